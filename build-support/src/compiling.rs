@@ -1,0 +1,241 @@
+//! Gets each program's verdict from each device, from earlier builds wherever it can.
+
+use crate::clang::Clang;
+use crate::drivers::Drivers;
+use crate::programs::tree_from_copies;
+use crate::shelf::Shelf;
+use crate::worker::{Device, Pool, Task};
+use crate::{Precompile, cargo};
+use clbake_binary::vendor::{Failure, Output};
+use clbake_binary::{EXTENSION, Entry, Header, Identity, Key, PLAIN, Store};
+use clbake_source::{Hasher, LocalSizes, Severity};
+use clbake_syntax::{DeviceOutcome, Record, Verdict};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// The tag, in a file's name, of an entry that a build finished for this device.
+pub fn entry_tag(device: &Identity, sizes: &LocalSizes) -> String {
+    if device.vendor().finishes_local_sizes() { sizes.tag() } else { PLAIN.into() }
+}
+
+/// Whether an entry holds all that a build would make.
+pub fn is_finished_for(header: &Header, sizes: &LocalSizes) -> bool {
+    !header.identity.vendor().finishes_local_sizes()
+        || sizes.declared.iter().all(|size| header.local_sizes.declared.contains(size))
+}
+
+pub fn verdict_of_failure(failure: Failure) -> Verdict {
+    match failure {
+        Failure::Rejected(log) => Verdict::Rejected(log.errors()),
+        Failure::Declined(cause) | Failure::Broke(cause) => Verdict::Failed(cause),
+    }
+}
+
+pub struct Compiler<'a> {
+    pub shelf: &'a Shelf,
+    pub store: Option<Store>,
+    /// The headers of the sound baked entries.
+    pub baked: &'a BTreeMap<Key, Header>,
+    pub scratch: PathBuf,
+    pub limit: Duration,
+    /// Made only if something has to run.
+    pub pool: OnceCell<Result<Pool, String>>,
+}
+
+/// One combination of one program on one device.
+struct Question<'a> {
+    record: &'a Record,
+    combination: usize,
+    device: &'a Device,
+    key: Key,
+    tag: String,
+}
+
+/// A verdict, and the driver's warnings.
+type Answer = (Verdict, Vec<String>);
+
+impl Question<'_> {
+    fn file(&self, extension: &str) -> String {
+        format!("{}.{}.{extension}", self.key, self.tag)
+    }
+}
+
+impl Compiler<'_> {
+    fn pool(&self) -> Result<&Pool, String> {
+        self.pool.get_or_init(|| Pool::new(self.scratch.clone(), self.limit)).as_ref().map_err(String::clone)
+    }
+
+    /// A crash or a time-out is never remembered, here or below: the next run tries again.
+    pub fn devices(&self, drivers: &Drivers) -> Result<Vec<Device>, String> {
+        let name = format!("{}.devices", drivers.fingerprint);
+        if let Some(devices) = self.shelf.get(&name) {
+            return Ok(devices);
+        }
+        let discovery = self.pool()?.discover(drivers);
+        discovery.problems.iter().for_each(|problem| cargo::warning(problem));
+        if discovery.problems.is_empty() {
+            self.shelf.put(&name, &discovery.devices)?;
+        }
+        Ok(discovery.devices)
+    }
+
+    /// Fills in the records' outcomes.
+    pub fn ask(&self, records: &mut [Record], devices: &[Device]) -> Result<(), String> {
+        let mut questions = Vec::new();
+        for (index, record) in records.iter().enumerate() {
+            for (combination, digest) in record.survey.digests.iter().enumerate() {
+                for device in devices.iter().filter(|device| record.spec.wants(&device.identity)) {
+                    let tag = if record.mode == Precompile::Check {
+                        "check".into()
+                    } else {
+                        entry_tag(&device.identity, &record.spec.local_sizes)
+                    };
+                    questions.push((
+                        index,
+                        Question { record, combination, device, key: device.identity.key(*digest), tag },
+                    ));
+                }
+            }
+        }
+        let (mut answers, mut open, mut seen) = (BTreeMap::new(), Vec::new(), BTreeSet::new());
+        for (_, question) in questions.iter().filter(|(_, question)| seen.insert(question.file(""))) {
+            match self.recall(question)? {
+                Some(answer) => drop(answers.insert(question.file(""), answer)),
+                None => open.push(question),
+            }
+        }
+        if !open.is_empty() {
+            let (pool, shelf, store) = (self.pool()?, self.shelf, self.store.as_ref());
+            for (question, answer) in open.iter().zip(pool.map(&open, |question| compile(pool, shelf, store, question)))
+            {
+                answers.insert(question.file(""), answer?);
+            }
+        }
+        let warnings: BTreeSet<&String> = answers.values().flat_map(|(_, warnings)| warnings).collect();
+        warnings.into_iter().for_each(|warning| cargo::warning(warning));
+        let outcome = |(index, question): &(usize, Question<'_>)| {
+            let verdict = answers.get(&question.file(""))?.0.clone();
+            Some((
+                *index,
+                question.combination,
+                DeviceOutcome { device: question.device.identity.to_string(), verdict },
+            ))
+        };
+        for (index, combination, outcome) in questions.iter().filter_map(outcome).collect::<Vec<_>>() {
+            records[index].outcomes[combination].push(outcome);
+        }
+        Ok(())
+    }
+
+    fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>, String> {
+        let is_sound =
+            |name: &str| Entry::open(&self.shelf.folder.join(name)).is_ok_and(|entry| entry.key == question.key);
+        match self.shelf.get::<Answer>(&question.file("verdict")) {
+            Some((Verdict::Accepted(Some(name)), _)) if !is_sound(&name) => {}
+            Some(answer) => {
+                self.shelf.keep(&question.file(EXTENSION));
+                return Ok(Some(answer));
+            }
+            None => {}
+        }
+        if self
+            .baked
+            .get(&question.key)
+            .is_some_and(|header| is_finished_for(header, &question.record.spec.local_sizes))
+        {
+            return Ok(Some((Verdict::Accepted(None), Vec::new())));
+        }
+        let cached = self.store.as_ref().and_then(|store| store.read(question.key, &question.tag).ok());
+        cached.map(|entry| settle(self.shelf, question, Some(&entry), Vec::new())).transpose()
+    }
+
+    /// Only a driver's verdict fails a build, so clang's is a warning.
+    pub fn ask_clang(&self, records: &[Record]) -> Result<(), String> {
+        let unasked = records.iter().flat_map(|record| {
+            (record.spec.incomplete..record.outcomes.len()).map(move |combination| (record, combination))
+        });
+        let unasked: Vec<(&Record, usize)> =
+            unasked.filter(|(record, combination)| record.outcomes[*combination].is_empty()).collect();
+        let Some(clang) = (!unasked.is_empty()).then(Clang::on_path).flatten() else { return Ok(()) };
+        let name = |&(record, combination): &(&Record, usize)| {
+            format!(
+                "{}.clang",
+                Hasher::new("clbake clang")
+                    .value(&clang.executable)
+                    .value(&record.survey.digests[combination])
+                    .finish()
+            )
+        };
+        let shelf = self.shelf;
+        let open: Vec<(&Record, usize)> =
+            unasked.iter().copied().filter(|item| shelf.get::<Vec<String>>(&name(item)).is_none()).collect();
+        if !open.is_empty() {
+            let pool = self.pool()?;
+            let check = |item: &(&Record, usize)| {
+                let task = Task::new(item.0, &tree_from_copies(&shelf.folder, &item.0.survey)?, item.1);
+                clang.check(pool, &task).map_or(Ok(()), |errors| shelf.put(&name(item), &errors))
+            };
+            pool.map(&open, check).into_iter().collect::<Result<(), String>>()?;
+        }
+        let mut shown = BTreeSet::new();
+        for item @ (record, combination) in &unasked {
+            for error in shelf
+                .get::<Vec<String>>(&name(item))
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|error| shown.insert(error.clone()))
+            {
+                cargo::warning(&format!(
+                    "{error}\n  = note: {} was rejected by clang; there was no device to ask",
+                    record.spec.describe(&record.name, *combination)
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn compile(pool: &Pool, shelf: &Shelf, store: Option<&Store>, question: &Question<'_>) -> Result<Answer, String> {
+    let Question { record, combination, device, .. } = *question;
+    let task = Task::new(record, &tree_from_copies(&shelf.folder, &record.survey)?, combination);
+    match pool.compile(&task, device, record.mode == Precompile::Check) {
+        Ok(Output { bytes, log }) => {
+            let entry = Entry::verify(bytes.into()).ok();
+            if let Some(Err(miss)) = store
+                .filter(|store| store.is_writable())
+                .zip(entry.as_ref())
+                .map(|(store, entry)| store.write(entry, &question.tag))
+            {
+                cargo::warning(&format!("`{}` is not stored in the cache: {miss}", record.name));
+            }
+            let warnings = log
+                .diagnostics
+                .iter()
+                .filter(|diagnostic| diagnostic.severity == Severity::Warning && diagnostic.place.is_some());
+            settle(shelf, question, entry.as_ref(), warnings.map(ToString::to_string).collect())
+        }
+        Err(failure) => {
+            let is_settled = !matches!(failure, Failure::Broke(_));
+            let answer = (verdict_of_failure(failure), Vec::new());
+            if is_settled {
+                shelf.put(&question.file("verdict"), &answer)?;
+            }
+            Ok(answer)
+        }
+    }
+}
+
+fn settle(
+    shelf: &Shelf,
+    question: &Question<'_>,
+    entry: Option<&Entry>,
+    warnings: Vec<String>,
+) -> Result<Answer, String> {
+    let name = entry
+        .map(|entry| shelf.put_bytes(&question.file(EXTENSION), entry.bytes()).map(|()| question.file(EXTENSION)))
+        .transpose()?;
+    let answer = (Verdict::Accepted(name), warnings);
+    shelf.put(&question.file("verdict"), &answer).map(|()| answer)
+}

@@ -1,0 +1,94 @@
+//! What is installed, as far as that can be told without loading a driver.
+
+use clbake_binary::{processor_features, vendor};
+use clbake_source::{Digest, Hasher, Stamp};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+const VENDORS: &str = "OCL_ICD_VENDORS";
+const VENDOR_PATH: &str = "OPENCL_VENDOR_PATH";
+const FILENAMES: &str = "OCL_ICD_FILENAMES";
+const LOADER: &str = "OPENCL_DYLIB_PATH";
+const LOADER_VARIABLES: [&str; 5] = [VENDORS, VENDOR_PATH, FILENAMES, LOADER, "OPENCL_LAYERS"];
+
+/// Changes whenever a library is installed.
+const LIBRARY_INDEX: &str = "/etc/ld.so.cache";
+
+pub struct Drivers {
+    /// The library that each ICD file names. Empty where the system registers drivers otherwise.
+    pub libraries: Vec<String>,
+    /// The paths and variables whose change may mean another driver.
+    pub paths: Vec<PathBuf>,
+    pub variables: Vec<String>,
+    /// Stays the same for as long as the drivers would answer the same.
+    pub fingerprint: Digest,
+}
+
+impl Drivers {
+    pub fn installed() -> Self {
+        let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
+        let registry =
+            PathBuf::from(variable(VENDORS).or_else(|| variable(VENDOR_PATH)).unwrap_or("/etc/OpenCL/vendors".into()));
+        let mut icd_files: Vec<PathBuf> = registry
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|item| item.path())
+            .chain([registry.clone()])
+            .collect();
+        icd_files.retain(|path| path.extension().is_some_and(|extension| extension == "icd"));
+        icd_files.sort();
+        let mut libraries: Vec<String> =
+            icd_files.iter().filter_map(|path| Some(fs::read_to_string(path).ok()?.trim().into())).collect();
+        libraries.extend(variable(FILENAMES).iter().flat_map(env::split_paths).map(|path| path.display().to_string()));
+        libraries.retain(|library| !library.is_empty());
+
+        let loaders = variable(LOADER).unwrap_or_default();
+        let named = libraries.iter().map(String::as_str).chain(loaders.split(';')).chain(["libOpenCL.so.1"]);
+        let mut paths: Vec<PathBuf> = named.filter_map(locate).collect();
+        paths.extend(system_registry());
+        paths.push(if registry.exists() { registry } else { LIBRARY_INDEX.into() });
+
+        let mut patterns = LOADER_VARIABLES.to_vec();
+        patterns.extend(vendor::all().flat_map(|vendor| [vendor.code_variables(), vendor.device_variables()].concat()));
+        let set = vendor::set_variables(&patterns);
+        let stamps: Vec<Stamp> = paths.iter().map(|path| Stamp::of(path)).collect();
+        let fingerprint = Hasher::new("clbake drivers")
+            .value(&libraries)
+            .value(&stamps)
+            .value(&set)
+            .value(&processor_features())
+            .finish();
+        let exact = patterns.iter().filter(|pattern| !pattern.ends_with('*')).map(|name| name.to_string());
+        Self { libraries, paths, variables: exact.chain(set.into_iter().map(|(name, _)| name)).collect(), fingerprint }
+    }
+}
+
+/// The variables that show a process one driver alone: a broken one then hides no other, and two
+/// versions of one do not meet. `folder` must hold nothing else.
+pub fn isolate(library: &str, folder: &Path) -> std::io::Result<Vec<(String, String)>> {
+    fs::create_dir_all(folder)?;
+    fs::write(folder.join("only.icd"), format!("{library}\n"))?;
+    // Some loaders join the folder and the file's name with nothing between them.
+    Ok(vec![(VENDORS.into(), format!("{}/", folder.display())), (FILENAMES.into(), String::new())])
+}
+
+/// Where the dynamic linker will most likely find a library.
+fn locate(library: &str) -> Option<PathBuf> {
+    let architecture = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
+    let search = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let folders = env::split_paths(&search)
+        .chain([&*architecture, "/usr/local/lib", "/usr/lib64", "/usr/lib"].map(PathBuf::from));
+    let found = folders.map(|folder| folder.join(library)).find(|path| path.is_file());
+    found.or_else(|| (!library.is_empty() && !library.contains('/')).then(|| LIBRARY_INDEX.into()))
+}
+
+/// A file that changes when the system's drivers do, where there are no ICD files.
+fn system_registry() -> Option<PathBuf> {
+    if cfg!(windows) {
+        Some(Path::new(&env::var_os("SystemRoot")?).join("INF/setupapi.dev.log"))
+    } else {
+        cfg!(target_os = "macos").then(|| "/System/Library/CoreServices/SystemVersion.plist".into())
+    }
+}

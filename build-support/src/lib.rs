@@ -1,0 +1,58 @@
+//! The `build.rs` half of [clbake](https://docs.rs/clbake): finds a package's `cl_program!`
+//! declarations, and compiles them for this machine's OpenCL devices.
+//!
+//! ```no_run
+//! // In `fn main` of build.rs:
+//! clbake_build::precompile();
+//! ```
+//!
+//! Drivers run only in worker processes, so one that crashes or hangs costs a warning. The build
+//! script loads none after an edit that touches only Rust.
+//!
+//! | variable | values |
+//! | --- | --- |
+//! | `CLBAKE_PRECOMPILE` | `try` (default), `check`, `off`, `require`: see [`Precompile`] |
+//! | `CLBAKE_TIMEOUT` | the seconds that one worker may take; by default 600 |
+//! | `CLBAKE_CACHE_DIR` | a cache that outlives `cargo clean`; without it, nothing is written outside `OUT_DIR` |
+//! | `CLBAKE_CACHE`, `CLBAKE_CACHE_SIZE`, `CLBAKE_CACHE_SHARED` | as at run time |
+
+mod cargo;
+#[doc(hidden)]
+mod clang;
+#[doc(hidden)]
+mod compiling;
+#[doc(hidden)]
+mod drivers;
+#[doc(hidden)]
+mod find;
+mod programs;
+mod run;
+mod settings;
+mod shelf;
+#[doc(hidden)]
+mod worker;
+
+pub use clbake_binary::CacheMode;
+pub use clbake_syntax::Precompile;
+pub use settings::{Build, Error};
+
+/// Precompiles every program that the package declares, with the default settings.
+///
+/// Call it once, after writing any `out_dir` sources. It tells Cargo what to watch, which ends
+/// Cargo's habit of rerunning the script on any change: name your own inputs with `cargo:rerun-if-changed`.
+pub fn precompile() {
+    Build::new().precompile();
+}
+
+/// For `cargo-clbake`. Not a stable interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::clang::Clang;
+    pub use crate::compiling::{entry_tag, is_finished_for, verdict_of_failure};
+    pub use crate::drivers::Drivers;
+    pub use crate::find::{Conditions, Found, find, target_files};
+    pub use crate::programs::tree_from_copies;
+    pub use crate::run::SURVEY_VARIABLE;
+    pub use crate::settings::time_limit;
+    pub use crate::worker::{Device, Discovery, Pool, Task};
+}

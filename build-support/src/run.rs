@@ -1,0 +1,129 @@
+//! One run of the build script, step by step.
+
+use crate::cargo::{self, Package, Watched};
+use crate::compiling::Compiler;
+use crate::drivers::Drivers;
+use crate::find::{Conditions, Found, find, parse_declarations, target_files};
+use crate::settings::{TIMEOUT_VARIABLE, time_limit};
+use crate::shelf::Shelf;
+use crate::{Build, Precompile, programs};
+use clbake_binary::{CacheSettings, Header, Key, Miss, Store};
+use clbake_source::{Digest, Hasher, Stamp};
+use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, record_name};
+use clbake_syntax::{Record, baked, judge};
+use std::collections::{BTreeMap, BTreeSet};
+use std::env;
+
+/// Set by `cargo clbake`, which wants the records and runs the drivers itself.
+pub const SURVEY_VARIABLE: &str = "CLBAKE_SURVEY";
+const DOCS_RS: &str = "DOCS_RS";
+
+pub fn run(build: &Build) -> Result<(), String> {
+    cargo::watch_variables(
+        [Precompile::VARIABLE, TIMEOUT_VARIABLE, SURVEY_VARIABLE, DOCS_RS].into_iter().chain(CacheSettings::VARIABLES),
+    );
+    let package = Package::from_environment()?;
+    let foreign = package.is_foreign();
+    let mode = mode(build, foreign)?;
+    let (cache, limit) = (build.cache.or_environment()?, time_limit(build.timeout)?);
+    let shelf = Shelf::open(&package.out_dir)?;
+    let mut watched = Watched::new(&package);
+
+    let found = declarations(build, &package, &shelf, &mut watched)?;
+    let (mut records, mut seen) = (Vec::new(), BTreeSet::new());
+    for (name, spec) in found.programs.into_iter().filter(|(_, spec)| seen.insert(spec.digest())) {
+        if let Some(survey) = programs::survey(&spec, &package, &shelf, &mut watched)? {
+            let outcomes = vec![Vec::new(); survey.digests.len()];
+            records.push(Record { name, spec, root: package.root.clone(), mode, foreign, survey, outcomes });
+        }
+    }
+    watched.add(&package.root.join(baked::FOLDER));
+    let (baked, baked_programs) = baked_entries(&package, &records, &found.disabled);
+
+    if mode != Precompile::Off && !records.is_empty() {
+        let drivers = Drivers::installed();
+        cargo::watch_variables(drivers.variables.iter().map(String::as_str));
+        watched.add_all(&drivers.paths);
+        let scratch = package.out_dir.join("clbake-workers");
+        let compiler = Compiler {
+            shelf: &shelf,
+            store: shared_store(&cache),
+            baked: &baked,
+            scratch,
+            limit,
+            pool: Default::default(),
+        };
+        compiler.ask(&mut records, &compiler.devices(&drivers)?)?;
+        if !foreign {
+            compiler.ask_clang(&records)?;
+        }
+    }
+
+    for record in &records {
+        // Errors are the macro's to report: only it knows whether rustc compiles the declaration.
+        let is_baked = |combination: usize| baked_programs.contains(&record.survey.digests[combination]);
+        judge(record, is_baked).warnings.iter().for_each(|warning| cargo::warning(warning));
+        shelf.put(&record_name(record.spec.digest()), record)?;
+    }
+    shelf.put(DISABLED, &found.disabled)?;
+    shelf.tidy();
+    watched.announce(&shelf.folder);
+    cargo::set_variable(RAN_VARIABLE, &package.name);
+    Ok(())
+}
+
+fn mode(build: &Build, foreign: bool) -> Result<Precompile, String> {
+    let from_code = build.mode.filter(|mode| !(foreign && *mode == Precompile::Require));
+    Ok(match Precompile::or_environment(from_code)? {
+        _ if [DOCS_RS, SURVEY_VARIABLE].iter().any(|name| env::var_os(name).is_some()) => Precompile::Off,
+        Some(mode) => mode,
+        None if Package::is_cross_build() => Precompile::Off,
+        None => Precompile::Try,
+    })
+}
+
+fn declarations(build: &Build, package: &Package, shelf: &Shelf, watched: &mut Watched) -> Result<Found, String> {
+    let manifest = package.root.join("Cargo.toml");
+    watched.add(&manifest);
+    // Targets that the manifest does not name are in the usual folders, which are searched anyway.
+    let name = format!("{}.targets", Hasher::new("clbake targets").value(&Stamp::of(&manifest)).finish());
+    let targets = shelf.get(&name).unwrap_or_else(|| target_files(&package.root));
+    shelf.put(&name, &targets)?;
+    let mut found = find(&package.root, &targets, &Conditions::OfThisBuild);
+    build.declarations.iter().try_for_each(|text| parse_declarations(text, &Conditions::OfThisBuild, &mut found))?;
+    watched.add_all(&found.watched);
+    Ok(found)
+}
+
+/// The sound baked entries' headers and programs. Warns of the others.
+fn baked_entries(
+    package: &Package,
+    records: &[Record],
+    disabled: &[String],
+) -> (BTreeMap<Key, Header>, BTreeSet<Digest>) {
+    let digests: Vec<Digest> = records.iter().flat_map(|record| record.survey.digests.clone()).collect();
+    let (mut headers, mut programs) = (BTreeMap::new(), BTreeSet::new());
+    for file in baked::list(&package.root) {
+        match file.claims(&digests).map(|index| file.open(digests[index])) {
+            Some(Ok(entry)) => {
+                programs.insert(entry.program);
+                headers.insert(entry.key, entry.header);
+            }
+            Some(Err(miss)) => cargo::warning(&file.damage_warning(&miss)),
+            None if file.is_of_any(disabled) => {}
+            None => cargo::warning(&file.stale_warning()),
+        }
+    }
+    (headers, programs)
+}
+
+/// A build writes outside `OUT_DIR` only where it was given a folder.
+fn shared_store(cache: &CacheSettings) -> Option<Store> {
+    cache.dir.as_ref()?;
+    let warn = |miss: &Miss| {
+        if *miss != Miss::CacheOff {
+            cargo::warning(&format!("the cache is not used: {miss}"));
+        }
+    };
+    Store::open(cache).inspect_err(warn).ok()
+}

@@ -1,0 +1,103 @@
+//! clbake's folder in `OUT_DIR`, which Cargo never cleans.
+
+use crate::settings::cannot_write;
+use clbake_binary::publish;
+use clbake_source::wire::Wire;
+use clbake_syntax::out_dir::{FOLDER, MISSED, RECORD, read_sealed, seal};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+/// For each file in use, how many from earlier builds are kept, so that an undone edit compiles nothing.
+const SPARES_PER_FILE: usize = 3;
+
+/// Cargo watches the folder, so that damage to it, or a note from the macro, reruns the script.
+/// What the script itself writes must therefore look older than the run.
+const BACKDATING: Duration = Duration::from_secs(24 * 60 * 60);
+
+pub struct Shelf {
+    pub folder: PathBuf,
+    in_use: Mutex<BTreeSet<String>>,
+}
+
+impl Shelf {
+    pub fn open(out_dir: &Path) -> Result<Self, String> {
+        let folder = out_dir.join(FOLDER);
+        fs::create_dir_all(&folder).map_err(cannot_write(&folder))?;
+        Ok(Self { folder, in_use: Mutex::default() })
+    }
+
+    /// Returns whether the file was not in use before.
+    pub fn keep(&self, name: &str) -> bool {
+        self.in_use.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into())
+    }
+
+    pub fn is_kept(&self, name: &str) -> bool {
+        self.in_use.lock().unwrap_or_else(PoisonError::into_inner).contains(name)
+    }
+
+    pub fn peek<T: Wire>(&self, name: &str) -> Option<T> {
+        read_sealed(&self.folder.join(name))
+    }
+
+    pub fn get<T: Wire>(&self, name: &str) -> Option<T> {
+        let value = self.peek(name)?;
+        self.keep(name);
+        Some(value)
+    }
+
+    pub fn put(&self, name: &str, value: &impl Wire) -> Result<(), String> {
+        self.put_bytes(name, &seal(value))
+    }
+
+    pub fn put_bytes(&self, name: &str, bytes: &[u8]) -> Result<(), String> {
+        let path = self.folder.join(name);
+        self.keep(name);
+        publish(&path, bytes).map_err(cannot_write(&path))
+    }
+
+    pub fn tidy(&self) {
+        let in_use = self.in_use.lock().unwrap_or_else(PoisonError::into_inner);
+        let date = SystemTime::now() - BACKDATING;
+        let mut spares = Vec::new();
+        for item in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let (name, path) = (item.file_name().to_string_lossy().into_owned(), item.path());
+            let (stem, extension) = name.rsplit_once('.').unwrap_or_default();
+            // A note for a declaration that is still not seen stays, or the macro would leave it again.
+            if in_use.contains(&name) || extension == MISSED && !in_use.contains(&format!("{stem}.{RECORD}")) {
+                set_date(&path, date);
+            } else {
+                // A file that someone else changed is younger than any date set here.
+                let used = item
+                    .metadata()
+                    .and_then(|metadata| metadata.modified())
+                    .ok()
+                    .filter(|used| *used < date && ![RECORD, MISSED].contains(&extension));
+                spares.push((used, path));
+            }
+        }
+        spares.sort_by(|a, b| b.cmp(a));
+        for (_, (_, path)) in spares
+            .iter()
+            .enumerate()
+            .filter(|(rank, (used, _))| used.is_none() || *rank >= SPARES_PER_FILE * in_use.len())
+        {
+            let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+        }
+        set_date(&self.folder, date);
+    }
+}
+
+fn set_date(path: &Path, date: SystemTime) {
+    let mut options = fs::File::options();
+    options.read(true);
+    // FILE_WRITE_ATTRIBUTES, and FILE_FLAG_BACKUP_SEMANTICS to open a folder.
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::custom_flags(
+        std::os::windows::fs::OpenOptionsExt::access_mode(&mut options, 0x100),
+        0x0200_0000,
+    );
+    let _ = options.open(path).and_then(|file| file.set_modified(date));
+}

@@ -1,0 +1,69 @@
+//! Starts one worker, and waits for its answer.
+
+use super::{ANSWER, FOLDER_VARIABLE, ORDER, Order, inside};
+use clbake_binary::publish;
+use clbake_source::wire::Wire;
+use clbake_syntax::out_dir::{read_sealed, seal};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+pub const TIMED_OUT: &str = "the driver did not finish in time";
+
+/// How much of a failed worker's output is shown.
+const LAST_WORDS: u64 = 600;
+
+/// `folder` is this worker's alone. An empty value in `variables` removes that variable.
+pub fn ask<T: Wire>(
+    order: &Order,
+    folder: &Path,
+    variables: &[(String, String)],
+    limit: Duration,
+) -> Result<T, String> {
+    let output = folder.join("output");
+    let status = start(order, folder, &output, variables).and_then(|mut child| wait_with_limit(&mut child, limit));
+    match status.map_err(|error| format!("cannot run a worker in `{}`: {error}", folder.display()))? {
+        Some(status) => read_sealed(&folder.join(ANSWER))
+            .ok_or_else(|| format!("the driver crashed ({status}){}", last_words(&output).unwrap_or_default())),
+        None => Err(format!("{TIMED_OUT} ({limit:?}; CLBAKE_TIMEOUT sets the limit)")),
+    }
+}
+
+fn start(order: &Order, folder: &Path, output: &Path, variables: &[(String, String)]) -> io::Result<Child> {
+    inside::keep_constructor();
+    publish(&folder.join(ORDER), &seal(order))?;
+    // Not to the script's own output, where a driver's words would be read as Cargo's directives.
+    let output = File::create(output)?;
+    let mut command = Command::new(std::env::current_exe()?);
+    command.env(FOLDER_VARIABLE, folder).stdin(Stdio::piped()).stdout(output.try_clone()?).stderr(output);
+    for (name, value) in variables {
+        if value.is_empty() {
+            command.env_remove(name)
+        } else {
+            command.env(name, value)
+        };
+    }
+    command.spawn()
+}
+
+/// Kills the child and returns `None` if it takes longer than `limit`.
+pub fn wait_with_limit(child: &mut Child, limit: Duration) -> io::Result<Option<ExitStatus>> {
+    let started = Instant::now();
+    while started.elapsed() < limit {
+        if let Some(status) = child.try_wait()? {
+            return Ok(Some(status));
+        }
+        std::thread::sleep((started.elapsed() / 50).clamp(Duration::from_millis(1), Duration::from_millis(20)));
+    }
+    child.kill()?;
+    child.wait().map(|_| None)
+}
+
+fn last_words(output: &Path) -> io::Result<String> {
+    let (mut file, mut bytes) = (File::open(output)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LAST_WORDS)))?;
+    file.read_to_end(&mut bytes)?;
+    Ok(format!("\n{}", String::from_utf8_lossy(&bytes).trim()).trim_end().into())
+}

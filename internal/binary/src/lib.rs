@@ -1,0 +1,33 @@
+//! Binaries: device identity, keys, the entry format, the store, driver calls and vendors.
+//!
+//! Internal to [clbake](https://docs.rs/clbake). Nothing here is a stable interface.
+#![allow(missing_docs)]
+// Handles reach this crate only through clbake's own wrappers, which keep them valid.
+#![allow(clippy::not_unsafe_ptr_arg_deref)]
+
+mod build_log;
+mod checksum;
+mod compiled;
+mod driver;
+mod entry;
+mod identity;
+mod miss;
+mod processor;
+mod publish;
+mod settings;
+mod store;
+mod summary;
+pub mod vendor;
+
+pub use build_log::BuildLog;
+pub use checksum::checksum;
+pub use compiled::Compiled;
+pub use driver::{Built, Context, DriverError, Kernel, Target, all_devices, parent_device};
+pub use entry::{EXTENSION, Entry, FORMAT_VERSION, Header, MAGIC, Part, Payload, Portable};
+pub use identity::{Identity, Key};
+pub use miss::Miss;
+pub use processor::features as processor_features;
+pub use publish::publish;
+pub use settings::{CacheMode, CacheSettings, parse_choice, parse_size, variable};
+pub use store::{Claim, PLAIN, SAVED, Store, StoredFile, Trial};
+pub use summary::{ArgSummary, KernelSummary, summarise};

@@ -1,0 +1,73 @@
+//! Keeps the cache within its size, touching only files that clbake named.
+
+use super::Store;
+use super::claim::LOCK;
+use super::trial::{MEMORY, TRIAL};
+use crate::EXTENSION;
+use crate::publish::TEMPORARY;
+use std::fs;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+/// No write or compile is believed to last longer.
+const ABANDONED_AFTER: Duration = Duration::from_secs(10 * 60);
+
+#[derive(Clone, Debug)]
+pub struct StoredFile {
+    pub path: PathBuf,
+    pub size: u64,
+    pub last_used: SystemTime,
+}
+
+impl StoredFile {
+    fn is_entry(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension == EXTENSION)
+    }
+
+    fn is_abandoned(&self) -> bool {
+        let is_trial = self.path.extension().is_some_and(|extension| extension == TRIAL);
+        self.last_used.elapsed().is_ok_and(|age| age > if is_trial { MEMORY } else { ABANDONED_AFTER })
+    }
+}
+
+/// `<key>.<tag>.<extension>`, where a temporary file has one more part.
+fn is_own(name: &str) -> bool {
+    let is_key = |key: &str| key.len() == 64 && key.bytes().all(|byte| byte.is_ascii_hexdigit());
+    matches!(name.split('.').collect::<Vec<_>>()[..], [key, _, EXTENSION | LOCK | TRIAL] | [key, _, _, TEMPORARY] if is_key(key))
+}
+
+impl Store {
+    fn files(&self) -> Vec<StoredFile> {
+        let listing = fs::read_dir(&self.dir).into_iter().flatten().flatten();
+        let describe = |item: fs::DirEntry| {
+            let metadata = item.metadata().ok().filter(|metadata| !metadata.is_dir())?;
+            Some(StoredFile { path: item.path(), size: metadata.len(), last_used: metadata.modified().ok()? })
+        };
+        let mut files: Vec<StoredFile> =
+            listing.filter(|item| item.file_name().to_str().is_some_and(is_own)).filter_map(describe).collect();
+        files.sort_by(|a, b| (b.last_used, &b.path).cmp(&(a.last_used, &a.path)));
+        files
+    }
+
+    /// The most recently used first.
+    pub fn entries(&self) -> Vec<StoredFile> {
+        self.files().into_iter().filter(StoredFile::is_entry).collect()
+    }
+
+    /// Removes leftovers, and the least recently used entries beyond `limit` bytes. Returns what went.
+    pub fn prune(&self, limit: u64) -> Vec<StoredFile> {
+        let mut kept = 0;
+        self.remove_where(|file| {
+            kept += if file.is_entry() { file.size } else { 0 };
+            if file.is_entry() { kept > limit } else { file.is_abandoned() }
+        })
+    }
+
+    pub fn clear(&self) -> Vec<StoredFile> {
+        self.remove_where(|_| true)
+    }
+
+    fn remove_where(&self, mut doomed: impl FnMut(&StoredFile) -> bool) -> Vec<StoredFile> {
+        self.files().into_iter().filter(|file| doomed(file) && fs::remove_file(&file.path).is_ok()).collect()
+    }
+}

@@ -1,0 +1,38 @@
+//! Files' names within a program: relative, with `/`, and the same on every machine.
+//!
+//! A first part in angle brackets, such as `<out_dir>`, stands for a folder outside the package.
+
+/// `path` as seen from `folder`, without `.` and with as few `..` as can be.
+pub fn join(folder: &str, path: &str) -> String {
+    let absolute = std::path::Path::new(path).is_absolute();
+    let folder = if absolute { "" } else { folder };
+    let mut parts: Vec<&str> = Vec::new();
+    for part in folder.split('/').chain(path.split(['/', '\\'])) {
+        match (part, &parts[..]) {
+            ("" | ".", _) => {}
+            ("..", [mount]) if mount.starts_with('<') => parts.push(part),
+            ("..", [.., last]) if *last != ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    let root = if folder.starts_with('/') || path.starts_with('/') { "/" } else { "" };
+    format!("{root}{}", parts.join("/"))
+}
+
+pub fn folder_of(name: &str) -> &str {
+    name.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// `text` as a C string literal that stays on its line.
+pub fn quoted(text: &str) -> String {
+    let mut literal = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' | '?' => literal.extend(['\\', character]),
+            _ if character.is_ascii_control() => literal.push_str(&format!("\\{:03o}", character as u32)),
+            _ => literal.push(character),
+        }
+    }
+    literal.push('"');
+    literal
+}

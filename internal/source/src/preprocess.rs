@@ -1,0 +1,327 @@
+//! The C preprocessor, over a spliced program, noting which tokens depend on the device.
+
+use crate::device_macros::is_device_macro;
+use crate::expand::{Expander, Host, Runaway};
+use crate::lexer::{Kind, Lexer, Token, join};
+use crate::macros::Macro;
+use crate::{Assumptions, Branches, Diagnostic, Spliced, arithmetic};
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+/// How to decide conditionals.
+#[derive(Clone, Copy)]
+pub enum Choice<'a> {
+    /// As on the typical device, except that these branches are taken instead of their siblings.
+    Typical(&'a Branches),
+    /// As a driver reported.
+    Reported(&'a Branches),
+}
+
+#[derive(Clone, Default)]
+struct Slot<'a> {
+    definition: Option<Rc<Macro<'a>>>,
+    may_be_undefined: bool,
+    varies: bool,
+}
+
+struct Chain {
+    /// The offsets of the `#if` and of the current branch.
+    first: usize,
+    current: usize,
+    /// Whether the text around the chain is read.
+    outer_active: bool,
+    outer_on_device: bool,
+    active: bool,
+    taken: bool,
+    /// Whether the device decides this branch, or one around it.
+    on_device: bool,
+}
+
+/// The reading of directives; [`Preprocessor`] adds the expansion of macros.
+struct Directives<'a> {
+    lexer: Lexer<'a>,
+    choice: Choice<'a>,
+    macros: HashMap<Cow<'a, str>, Slot<'a>>,
+    pushed: HashMap<String, Vec<Slot<'a>>>,
+    chains: Vec<Chain>,
+    /// For conditions, which are expanded while the text's own expansion waits.
+    conditions: Expander<'a>,
+    /// Whether the tokens looked up since this was last cleared depend on the device.
+    met_device_macro: bool,
+    in_condition: bool,
+    /// If the device could have tokens before the next one: whether they end a declaration.
+    gap: Option<bool>,
+    file: Cow<'a, str>,
+    line_shift: usize,
+    counter: usize,
+    hidden_kernels: Vec<Branches>,
+}
+
+pub struct Preprocessor<'a> {
+    directives: Directives<'a>,
+    expander: Expander<'a>,
+}
+
+impl<'a> Preprocessor<'a> {
+    pub fn new(text: &'a str, assumptions: &Assumptions, choice: Choice<'a>) -> Self {
+        let mut macros = HashMap::new();
+        for assumed in &assumptions.macros {
+            let tokens: Vec<Token<'a>> =
+                Lexer::new(&format!("{} {}", assumed.head, assumed.value)).map(|token| token.owned()).collect();
+            if let [name, rest @ ..] = &tokens[..] {
+                let definition = Macro::parse(rest).map(Rc::new);
+                macros.insert(
+                    name.text.clone(),
+                    Slot { definition, may_be_undefined: !assumed.always_defined, varies: !assumed.fixed },
+                );
+            }
+        }
+        let directives = Directives {
+            lexer: Lexer::new(text),
+            choice,
+            macros,
+            pushed: HashMap::new(),
+            chains: Vec::new(),
+            conditions: Expander::default(),
+            met_device_macro: false,
+            in_condition: false,
+            gap: None,
+            file: "\"\"".into(),
+            line_shift: 0,
+            counter: 0,
+            hidden_kernels: Vec::new(),
+        };
+        Self { directives, expander: Expander::default() }
+    }
+
+    pub fn next(&mut self) -> Result<Option<Token<'a>>, Runaway> {
+        let token = self.expander.next(&mut self.directives)?;
+        if let Some(operator) = token.as_ref().filter(|token| token.is("_Pragma")) {
+            let mut operand = || self.expander.next(&mut self.directives);
+            let (_open, text, _close) = (operand()?, operand()?, operand()?);
+            return Ok(text.map(|text| operator.with(Kind::Pragma, text.text.trim_matches('"').to_string())));
+        }
+        Ok(token)
+    }
+
+    /// For each skipped branch in which some device could find a kernel: how to get there.
+    pub fn into_hidden_kernels(self) -> Vec<Branches> {
+        self.directives.hidden_kernels
+    }
+}
+
+impl<'a> Directives<'a> {
+    fn is_active(&self) -> bool {
+        self.chains.last().is_none_or(|chain| chain.active)
+    }
+
+    fn is_on_device(&self) -> bool {
+        self.chains.last().is_some_and(|chain| chain.on_device)
+    }
+
+    /// Obeys one directive. A `#pragma` is handed on as a token.
+    fn directive(&mut self, hash: &Token<'a>) -> Result<Option<Token<'a>>, Runaway> {
+        let tokens = self.lexer.rest_of_line();
+        let [name, operands @ ..] = &tokens[..] else { return Ok(None) };
+        match (&*name.text, operands) {
+            ("if" | "ifdef" | "ifndef", _) => {
+                let (outer_active, outer_on_device) = (self.is_active(), self.is_on_device());
+                let first = hash.offset;
+                self.chains.push(Chain {
+                    first,
+                    current: first,
+                    outer_active,
+                    outer_on_device,
+                    active: false,
+                    taken: false,
+                    on_device: outer_on_device,
+                });
+                self.branch(hash, &name.text, operands)?;
+            }
+            ("elif" | "elifdef" | "elifndef" | "else", _) => self.branch(hash, &name.text[2..], operands)?,
+            ("endif", _) => drop(self.chains.pop()),
+            ("define" | "undef", [macro_name, rest @ ..]) => self.define(macro_name, name.is("define").then_some(rest)),
+            _ if !self.is_active() => {}
+            ("line", [number, file @ ..]) => {
+                self.line_shift = number.text.parse().unwrap_or(0usize).wrapping_sub(self.lexer.line);
+                self.file = file.first().map_or(&self.file, |file| &file.text).clone();
+            }
+            ("pragma", [action, _, quoted, _]) if action.is("push_macro") || action.is("pop_macro") => {
+                let name = quoted.text.trim_matches('"');
+                let stack = self.pushed.entry(name.into()).or_default();
+                if action.is("push_macro") {
+                    stack.push(self.macros.get(name).cloned().unwrap_or_default());
+                } else if let Some(slot) = stack.pop() {
+                    self.macros.insert(name.to_string().into(), slot);
+                }
+            }
+            ("pragma", _) => return Ok(Some(hash.with(Kind::Pragma, join(operands)))),
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    fn define(&mut self, name: &Token<'a>, definition: Option<&[Token<'a>]>) {
+        let (active, on_device) = (self.is_active(), self.is_on_device());
+        if active || on_device {
+            let slot = self.macros.entry(name.text.clone()).or_default();
+            (slot.varies, slot.may_be_undefined) = (on_device, on_device);
+            if active {
+                slot.definition = definition.and_then(Macro::parse).map(Rc::new);
+            }
+        }
+    }
+
+    fn branch(&mut self, hash: &Token<'a>, test: &str, operands: &[Token<'a>]) -> Result<(), Runaway> {
+        let Some(mut chain) = self.chains.pop() else { return Ok(()) };
+        let undecided = chain.outer_active && !chain.taken;
+        self.met_device_macro = false;
+        let holds = match self.choice {
+            Choice::Reported(taken) => taken.contains(&hash.offset),
+            // A forced way is given as its chain's `#if` plus one, and its own directive.
+            Choice::Typical(forced) if forced.contains(&(chain.first + 1)) => {
+                self.met_device_macro = true;
+                forced.contains(&hash.offset)
+            }
+            Choice::Typical(_) => undecided && self.holds(test, operands)?,
+        };
+        chain.on_device |= self.met_device_macro;
+        chain.current = hash.offset;
+        chain.active = undecided && holds;
+        chain.taken |= chain.active;
+        self.chains.push(chain);
+        Ok(())
+    }
+
+    fn holds(&mut self, test: &str, operands: &[Token<'a>]) -> Result<bool, Runaway> {
+        match (test, operands) {
+            ("if", _) => {
+                let mut expander = std::mem::take(&mut self.conditions);
+                self.in_condition = true;
+                let answered = self.answer_defined(operands);
+                let tokens = expander.expand_condition(self, answered)?;
+                (self.conditions, self.in_condition) = (expander, false);
+                self.met_device_macro |= tokens.iter().any(|token| token.doubt.varies);
+                Ok(arithmetic::holds(&tokens).unwrap_or(false))
+            }
+            ("ifdef" | "ifndef", [name, ..]) => {
+                let (defined, varies) = self.is_defined(&name.text);
+                self.met_device_macro = varies && !(test == "ifndef" && self.is_guard(&name.text));
+                Ok(defined == (test == "ifdef"))
+            }
+            _else => Ok(true),
+        }
+    }
+
+    /// Replaces each plain `defined(X)`, which can be the same on all devices where the value of X is not.
+    fn answer_defined(&self, mut tokens: &[Token<'a>]) -> Vec<Token<'a>> {
+        let mut answered = Vec::new();
+        loop {
+            let (name, rest) = match tokens {
+                [defined, open, name, _, rest @ ..] if defined.is("defined") && open.is("(") => (name, rest),
+                [defined, name, rest @ ..] if defined.is("defined") => (name, rest),
+                [other, rest @ ..] => {
+                    answered.push(other.clone());
+                    tokens = rest;
+                    continue;
+                }
+                [] => return answered,
+            };
+            let (defined, varies) = self.is_defined(&name.text);
+            let mut answer = name.with(Kind::Number, if defined { "1" } else { "0" });
+            answer.doubt.varies = varies && !self.is_guard(&name.text);
+            answered.push(answer);
+            tokens = rest;
+        }
+    }
+
+    /// Whether `name` is defined, and whether another device could disagree.
+    fn is_defined(&self, name: &str) -> (bool, bool) {
+        match self.macros.get(name) {
+            Some(slot) => (slot.definition.is_some(), slot.may_be_undefined),
+            None if matches!(name, "__LINE__" | "__FILE__" | "__COUNTER__" | "__has_include") => (true, false),
+            None => (false, is_device_macro(name)),
+        }
+    }
+
+    /// Whether the next line defines `name`, as in an include guard such as `__COMMON_H__`.
+    fn is_guard(&self, name: &str) -> bool {
+        let next = self.lexer.clone().take(3).map(|token| token.text);
+        name.starts_with("__") && !self.macros.contains_key(name) && next.eq(["#", "define", name])
+    }
+
+    /// Notes a token that this device skips and another could read.
+    fn skip(&mut self, token: &Token<'a>) {
+        self.gap = Some(token.is(";") || token.is("}"));
+        let is_keyword = |token: &Token<'_>| token.is("kernel") || token.is("__kernel");
+        let definition = self.macros.get(&token.text).and_then(|slot| slot.definition.as_ref());
+        if is_keyword(token) || definition.is_some_and(|definition| definition.body.iter().any(is_keyword)) {
+            let decided_here = self.chains.iter().rev().take_while(|chain| chain.on_device).take(64);
+            let way = decided_here
+                .filter(|chain| chain.outer_active || !chain.outer_on_device)
+                .flat_map(|chain| [chain.first + 1, chain.current])
+                .collect();
+            if self.hidden_kernels.last() != Some(&way) {
+                self.hidden_kernels.push(way);
+            }
+        }
+    }
+}
+
+impl<'a> Host<'a> for Directives<'a> {
+    fn next_token(&mut self) -> Result<Option<Token<'a>>, Runaway> {
+        while let Some(mut token) = self.lexer.next() {
+            if token.starts_directive() {
+                match self.directive(&token)? {
+                    Some(pragma) => token = pragma,
+                    None => continue,
+                }
+            }
+            let (active, on_device) = self.chains.last().map_or((true, false), |chain| (chain.active, chain.on_device));
+            if active {
+                token.doubt.conditional = on_device;
+                if let Some(ends_declaration) = self.gap.take() {
+                    (token.doubt.after_gap, token.doubt.varies) = (true, !ends_declaration);
+                }
+                return Ok(Some(token));
+            }
+            if on_device {
+                self.skip(&token);
+            }
+        }
+        Ok(None)
+    }
+
+    fn look_up(&mut self, name: &mut Token<'a>) -> Option<Rc<Macro<'a>>> {
+        if let Some(slot) = self.macros.get(&name.text) {
+            name.doubt.varies |= slot.varies;
+            return slot.definition.clone();
+        }
+        match &*name.text {
+            "__LINE__" => *name = name.with(Kind::Number, name.line.wrapping_add(self.line_shift).to_string()),
+            "__FILE__" => *name = name.with(Kind::String, self.file.clone()),
+            "__COUNTER__" => {
+                *name = name.with(Kind::Number, self.counter.to_string());
+                self.counter += 1;
+            }
+            other => name.doubt.varies |= self.in_condition && is_device_macro(other),
+        }
+        None
+    }
+}
+
+pub fn refusal(program: &Spliced, runaway: &Runaway) -> Diagnostic {
+    Diagnostic::error(runaway.message()).at(program.place_of_line(runaway.line, 0))
+}
+
+/// The text of every token on the typical device, without pragmas: for comparing with other compilers.
+pub fn preprocessed_tokens(program: &Spliced, assumptions: &Assumptions) -> Result<Vec<String>, Diagnostic> {
+    let nothing_forced = Branches::new();
+    let mut preprocessor = Preprocessor::new(program.text(), assumptions, Choice::Typical(&nothing_forced));
+    let mut texts = Vec::new();
+    while let Some(token) = preprocessor.next().map_err(|runaway| refusal(program, &runaway))? {
+        texts.extend((token.kind != Kind::Pragma).then(|| token.text.into_owned()));
+    }
+    Ok(texts)
+}

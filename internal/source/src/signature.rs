@@ -1,0 +1,81 @@
+//! What a host needs to know to call a program's kernels.
+
+use crate::{Enumeration, Record, Space, Type, wire_struct};
+use std::collections::{BTreeMap, BTreeSet};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Arg {
+    pub name: String,
+    /// As `clGetKernelArgInfo` spells it: the typedef's name, with no qualifier.
+    pub type_name: String,
+    pub ty: Type,
+}
+wire_struct!(Arg { name, type_name, ty });
+
+impl Arg {
+    pub fn space(&self) -> Space {
+        match self.ty {
+            Type::Pointer(space, _) => space,
+            Type::Image(_) => Space::Global,
+            _ => Space::Private,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Kernel {
+    pub name: String,
+    pub args: Vec<Arg>,
+    /// The comment above it, without its markers.
+    pub comment: String,
+    /// Its declaration, with macros expanded.
+    pub declaration: String,
+    /// From `reqd_work_group_size`.
+    pub work_group: Option<[usize; 3]>,
+    /// Whether some device, or some declared defines, may lack it.
+    pub optional: bool,
+    /// Why no typed launch can be made for it.
+    pub unbound: Option<String>,
+}
+wire_struct!(Kernel { name, args, comment, declaration, work_group, optional, unbound });
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signatures {
+    pub kernels: Vec<Kernel>,
+    pub records: BTreeMap<String, Record>,
+    pub enumerations: BTreeMap<String, Enumeration>,
+    /// Whether a device's own macros could change any of this.
+    pub depends_on_device: bool,
+}
+wire_struct!(Signatures { kernels, records, enumerations, depends_on_device });
+
+impl Signatures {
+    /// Adds another reading of the same program. A kernel that only one of them has is optional.
+    pub fn merge(&mut self, other: Self) {
+        let names =
+            |kernels: &[Kernel]| -> BTreeSet<String> { kernels.iter().map(|kernel| kernel.name.clone()).collect() };
+        let (ours, theirs) = (names(&self.kernels), names(&other.kernels));
+        self.kernels.extend(other.kernels.into_iter().filter(|kernel| !ours.contains(&kernel.name)));
+        for kernel in &mut self.kernels {
+            kernel.optional |= !(ours.contains(&kernel.name) && theirs.contains(&kernel.name));
+        }
+        self.records.extend(other.records);
+        self.enumerations.extend(other.enumerations);
+        self.depends_on_device |= other.depends_on_device;
+        self.drop_unused_types();
+    }
+
+    pub(crate) fn drop_unused_types(&mut self) {
+        let mut pending: Vec<&Type> = self.kernels.iter().flat_map(|kernel| &kernel.args).map(|arg| &arg.ty).collect();
+        let mut used = BTreeSet::new();
+        while let Some(ty) = pending.pop() {
+            if let (Type::Record(key) | Type::Enumeration(key), _) = ty.innermost()
+                && used.insert(key.clone())
+            {
+                pending.extend(self.records.get(key).iter().flat_map(|record| &record.fields).map(|field| &field.ty));
+            }
+        }
+        self.records.retain(|key, _| used.contains(key));
+        self.enumerations.retain(|key, _| used.contains(key));
+    }
+}

@@ -1,0 +1,162 @@
+//! OpenCL C's types, as far as a host can pass them.
+
+use crate::{wire_enum, wire_struct};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    Char,
+    Uchar,
+    Short,
+    Ushort,
+    Int,
+    Uint,
+    Long,
+    Ulong,
+    Half,
+    Float,
+    Double,
+}
+wire_enum!(Scalar { 0 => Char, 1 => Uchar, 2 => Short, 3 => Ushort, 4 => Int, 5 => Uint, 6 => Long, 7 => Ulong, 8 => Half, 9 => Float, 10 => Double });
+
+/// In the order of the enum: each scalar, its name and its size.
+const SCALARS: [(Scalar, &str, u64); 11] = [
+    (Scalar::Char, "char", 1),
+    (Scalar::Uchar, "uchar", 1),
+    (Scalar::Short, "short", 2),
+    (Scalar::Ushort, "ushort", 2),
+    (Scalar::Int, "int", 4),
+    (Scalar::Uint, "uint", 4),
+    (Scalar::Long, "long", 8),
+    (Scalar::Ulong, "ulong", 8),
+    (Scalar::Half, "half", 2),
+    (Scalar::Float, "float", 4),
+    (Scalar::Double, "double", 8),
+];
+
+impl Scalar {
+    pub fn name(self) -> &'static str {
+        SCALARS[self as usize].1
+    }
+
+    pub fn size(self) -> u64 {
+        SCALARS[self as usize].2
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        SCALARS.iter().find(|(_, known, _)| *known == name).map(|(scalar, ..)| *scalar)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Space {
+    #[default]
+    Private,
+    Global,
+    Constant,
+    Local,
+}
+wire_enum!(Space { 0 => Private, 1 => Global, 2 => Constant, 3 => Local });
+
+impl Space {
+    pub fn name(self) -> &'static str {
+        ["private", "global", "constant", "local"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Type {
+    Void,
+    /// Has no fixed size as an argument, and takes one byte in a struct.
+    Bool,
+    Scalar(Scalar),
+    Vector(Scalar, u64),
+    Array(Box<Type>, u64),
+    Pointer(Space, Box<Type>),
+    /// A struct or union, by its key in [`crate::Signatures::records`].
+    Record(String),
+    Enumeration(String),
+    Image(String),
+    Sampler,
+    /// A type whose layout is unknown, or differs between devices, by its C name.
+    Opaque(String),
+}
+wire_enum!(Type {
+    0 => Void, 1 => Bool, 2 => Scalar(scalar), 3 => Vector(scalar, lanes), 4 => Array(element, length),
+    5 => Pointer(space, target), 6 => Record(key), 7 => Enumeration(key), 8 => Image(name), 9 => Sampler, 10 => Opaque(name),
+});
+
+impl Type {
+    /// The type that OpenCL C itself gives this name.
+    pub(crate) fn built_in(name: &str) -> Option<Self> {
+        let element = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        Some(match (Scalar::named(element), &name[element.len()..], name) {
+            (Some(scalar), "", _) => Self::Scalar(scalar),
+            (Some(scalar), lanes @ ("2" | "3" | "4" | "8" | "16"), _) => Self::Vector(scalar, lanes.parse().ok()?),
+            (.., "void") => Self::Void,
+            (.., "bool" | "_Bool") => Self::Bool,
+            (.., "sampler_t") => Self::Sampler,
+            (.., "atomic_flag") => Self::Scalar(Scalar::Int),
+            _ if ["image1d_", "image2d_", "image3d_"].iter().any(|kind| name.starts_with(kind))
+                && name.ends_with("_t") =>
+            {
+                Self::Image(name.into())
+            }
+            _ => Self::Scalar(Scalar::named(name.strip_prefix("atomic_")?)?),
+        })
+    }
+
+    /// The type under any pointers and arrays, and how many of those there are.
+    pub fn innermost(&self) -> (&Self, usize) {
+        let (mut inner, mut depth) = (self, 0);
+        while let Self::Array(next, _) | Self::Pointer(_, next) = inner {
+            (inner, depth) = (next, depth + 1);
+        }
+        (inner, depth)
+    }
+}
+
+/// Spells the type without typedefs. Two types that a host must treat differently never read the same.
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Void => f.write_str("void"),
+            Self::Bool => f.write_str("bool"),
+            Self::Scalar(scalar) => f.write_str(scalar.name()),
+            Self::Vector(scalar, lanes) => write!(f, "{}{lanes}", scalar.name()),
+            Self::Array(element, length) => write!(f, "{element}[{length}]"),
+            Self::Pointer(space, target) => write!(f, "{} {target}*", space.name()),
+            Self::Sampler => f.write_str("sampler_t"),
+            Self::Record(name) | Self::Enumeration(name) | Self::Image(name) | Self::Opaque(name) => f.write_str(name),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// Empty for an anonymous struct or union.
+    pub name: String,
+    pub ty: Type,
+    pub offset: u64,
+    pub size: u64,
+}
+wire_struct!(Field { name, ty, offset, size });
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    pub name: String,
+    pub is_union: bool,
+    pub fields: Vec<Field>,
+    pub size: u64,
+    pub align: u64,
+    /// How many records are nested here, this one included.
+    pub depth: usize,
+}
+wire_struct!(Record { name, is_union, fields, size, align, depth });
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Enumeration {
+    pub name: String,
+    pub values: Vec<(String, i64)>,
+}
+wire_struct!(Enumeration { name, values });

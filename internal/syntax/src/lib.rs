@@ -1,0 +1,20 @@
+//! What the build script and the macro agree on: the grammar of `cl_program!`, the records in
+//! `OUT_DIR`, the names of baked entries, and how outcomes are judged.
+//!
+//! Internal to [clbake](https://docs.rs/clbake). Nothing here is a stable interface.
+#![allow(missing_docs)]
+#![forbid(unsafe_code)]
+
+pub mod baked;
+mod grammar;
+mod mode;
+pub mod out_dir;
+mod outcome;
+mod spec;
+mod survey;
+
+pub use grammar::{Declaration, Declarations, Declared};
+pub use mode::Precompile;
+pub use outcome::{DeviceOutcome, Judgement, Record, Verdict, judge};
+pub use spec::{Location, Source, Spec};
+pub use survey::{Blame, Survey, Surveyed, SurveyedFile};

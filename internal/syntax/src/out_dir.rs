@@ -1,0 +1,49 @@
+//! The files that the build script leaves for the macro, in one folder of `OUT_DIR`.
+
+use clbake_binary::checksum;
+use clbake_source::wire::Wire;
+use clbake_source::{Digest, Hasher};
+use std::path::Path;
+
+pub const FOLDER: &str = "clbake";
+
+/// Set for rustc by `precompile()`. Without it, whatever `OUT_DIR` holds is left from an earlier build.
+pub const RAN_VARIABLE: &str = "CLBAKE_BUILD_SCRIPT_RAN";
+
+pub const RECORD: &str = "program";
+/// Left by the macro for a declaration with no fresh record. The folder is watched, so the build script runs again.
+pub const MISSED: &str = "missed";
+/// The names of the declarations that features and cfgs switch off.
+pub const DISABLED: &str = "names.disabled";
+
+pub fn record_name(spec: Digest) -> String {
+    format!("{spec}.{RECORD}")
+}
+
+/// A source file as it is embedded. Linkers merge equal strings that end with a NUL, so that a
+/// header that many programs share is in the executable once.
+pub fn text_bytes(text: &str) -> Vec<u8> {
+    [text.as_bytes(), b"\0"].concat()
+}
+
+pub fn text_name(text: &str) -> String {
+    let digest = Hasher::new("clbake text").bytes(text.as_bytes()).finish().short();
+    format!("{digest}-{:016x}.text", checksum(&text_bytes(text)))
+}
+
+pub fn is_sound_text(name: &str, bytes: &[u8]) -> bool {
+    name.ends_with(&format!("-{:016x}.text", checksum(bytes)))
+}
+
+/// A record with its checksum.
+pub fn seal(value: &impl Wire) -> Vec<u8> {
+    let mut bytes = value.to_bytes();
+    checksum(&bytes).put(&mut bytes);
+    bytes
+}
+
+pub fn read_sealed<T: Wire>(path: &Path) -> Option<T> {
+    let bytes = path.is_file().then(|| std::fs::read(path))?.ok()?;
+    let (body, sum) = bytes.split_last_chunk()?;
+    (checksum(body) == u64::from_le_bytes(*sum)).then(|| T::from_bytes(body))?
+}

@@ -1,0 +1,72 @@
+//! One program as it was declared: plain data, with no trace of where its tokens stood.
+
+use clbake_binary::Identity;
+use clbake_source::{Defines, Digest, Hasher, LocalSizes, wire_enum, wire_struct};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// From the package root, or absolute.
+    Package(String),
+    OutDir(String),
+}
+wire_enum!(Location { 0 => Package(path), 1 => OutDir(path) });
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    File(Location),
+    Inline(String),
+}
+wire_enum!(Source { 0 => File(location), 1 => Inline(text) });
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Spec {
+    pub sources: Vec<Source>,
+    pub include_dirs: Vec<Location>,
+    pub ignored: Vec<String>,
+    /// The defines to precompile. The first are the default.
+    pub combinations: Vec<Defines>,
+    /// How many combinations at the start lack a name that every one of `define_sets` gives.
+    /// They may not be meant to compile.
+    pub incomplete: usize,
+    pub options: Vec<String>,
+    pub local_sizes: LocalSizes,
+    /// In lower case.
+    pub devices: Vec<String>,
+    pub requires: Vec<String>,
+}
+wire_struct!(Spec {
+    sources,
+    include_dirs,
+    ignored,
+    combinations,
+    incomplete,
+    options,
+    local_sizes,
+    devices,
+    requires
+});
+
+impl Spec {
+    pub fn digest(&self) -> Digest {
+        Hasher::new("clbake declaration").bytes(env!("CARGO_PKG_VERSION").as_bytes()).value(self).finish()
+    }
+
+    /// Whether the program is to be precompiled for this device, and judged by it.
+    pub fn wants(&self, device: &Identity) -> bool {
+        let matches = |wanted: &String| match &**wanted {
+            "gpu" | "cpu" | "accelerator" => device.get("type").contains(wanted),
+            _ => ["vendor", "platform"].iter().any(|part| device.get(part).to_lowercase().contains(wanted)),
+        };
+        (self.devices.is_empty() || self.devices.iter().any(matches))
+            && self.requires.iter().all(|extension| device.has_extension(extension))
+    }
+
+    /// Names a combination for a message, by the defines that are not the same in all.
+    pub fn describe(&self, name: &str, combination: usize) -> String {
+        let varying = self.combinations[combination]
+            .iter()
+            .filter(|define| !self.combinations.iter().all(|other| other.iter().any(|known| known == *define)));
+        let varying: Vec<String> = varying.map(|define| format!("{}={}", define.head(), define.value())).collect();
+        if varying.is_empty() { format!("`{name}`") } else { format!("`{name}` with {}", varying.join(", ")) }
+    }
+}

@@ -1,0 +1,134 @@
+//! Everything about a declared program that can be known without a driver.
+
+use crate::out_dir::text_name;
+use crate::{Location, Source, Spec};
+use clbake_source::{
+    Assumptions, Diagnostic, Digest, GatherError, Input, Inputs, Looked, Signatures, Stamp, Tree, Type, program_digest,
+    read_signatures, wire_struct,
+};
+use std::path::{Path, PathBuf};
+
+/// Combinations whose kernels are read. A kernel that only a later one has stays reachable by name.
+const MAX_READINGS: usize = 32;
+
+#[derive(Clone, Debug)]
+pub struct SurveyedFile {
+    pub name: String,
+    pub first_name: String,
+    pub path: Option<PathBuf>,
+    /// The name of its copy in `OUT_DIR`.
+    pub copy: String,
+}
+wire_struct!(SurveyedFile { name, first_name, path, copy });
+
+#[derive(Clone, Debug)]
+pub struct Survey {
+    pub files: Vec<SurveyedFile>,
+    /// The tree, without its files.
+    pub arrangement: Tree,
+    pub tree_digest: Digest,
+    /// One for each combination of defines.
+    pub digests: Vec<Digest>,
+    pub signatures: Signatures,
+    /// The combination that the signatures were typed from.
+    pub typed: usize,
+    pub looked: Looked,
+}
+wire_struct!(Survey { files, arrangement, tree_digest, digests, signatures, typed, looked });
+
+/// The part of a declaration that a mistake belongs to.
+#[derive(Clone, Copy, Debug)]
+pub enum Blame {
+    Source(usize),
+    IncludeDir(usize),
+}
+
+pub enum Surveyed {
+    Sound(Box<Survey>, Tree),
+    Faulty(Vec<(Blame, Diagnostic)>, Looked),
+}
+
+impl Survey {
+    pub fn take(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Surveyed {
+        let inputs = match inputs(spec, root, out_dir) {
+            Ok(inputs) => inputs,
+            Err(blame) => {
+                return Surveyed::Faulty(vec![(blame, Diagnostic::error("`out_dir` needs a build script"))], Vec::new());
+            }
+        };
+        let gathered = Tree::default().gather(&inputs, &spec.combinations);
+        let blame = |error: GatherError| match error {
+            GatherError::Source(index, diagnostic) => (Blame::Source(index), diagnostic),
+            GatherError::IncludeDir(index, diagnostic) => (Blame::IncludeDir(index), diagnostic),
+        };
+        let tree = match gathered.tree {
+            Ok(tree) => tree,
+            Err(errors) => return Surveyed::Faulty(errors.into_iter().map(blame).collect(), gathered.looked),
+        };
+        let (signatures, typed) = match signatures(spec, &tree) {
+            Ok(read) => read,
+            Err(diagnostic) => return Surveyed::Faulty(vec![(Blame::Source(0), diagnostic)], gathered.looked),
+        };
+        let tree_digest = tree.digest();
+        let files = tree.files.values().map(|file| SurveyedFile {
+            name: file.name.clone(),
+            first_name: file.first_name.clone(),
+            path: file.path.clone(),
+            copy: text_name(&file.text),
+        });
+        let survey = Self {
+            files: files.collect(),
+            arrangement: Tree { files: Default::default(), ..tree.clone() },
+            tree_digest,
+            digests: spec
+                .combinations
+                .iter()
+                .map(|defines| program_digest(tree_digest, defines, &spec.options))
+                .collect(),
+            signatures,
+            typed,
+            looked: gathered.looked,
+        };
+        Surveyed::Sound(Box::new(survey), tree)
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        self.looked.iter().all(Stamp::is_fresh)
+    }
+}
+
+fn inputs(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Result<Inputs, Blame> {
+    let path = |location: &Location| match location {
+        Location::Package(path) => Some(PathBuf::from(path.replace('\\', "/"))),
+        Location::OutDir(path) => Some(out_dir?.join(path)),
+    };
+    let source = |(index, source): (usize, &Source)| match source {
+        Source::File(location) => path(location).map(Input::Path).ok_or(Blame::Source(index)),
+        Source::Inline(text) => Ok(Input::Text(format!("<inline source {}>", index + 1), text.clone())),
+    };
+    let folder = |(index, location): (usize, &Location)| path(location).ok_or(Blame::IncludeDir(index));
+    Ok(Inputs {
+        root: Some(root.into()),
+        out_dir: out_dir.map(PathBuf::from),
+        sources: spec.sources.iter().enumerate().map(source).collect::<Result<_, _>>()?,
+        include_dirs: spec.include_dirs.iter().enumerate().map(folder).collect::<Result<_, _>>()?,
+        headers: Vec::new(),
+        ignored: spec.ignored.clone(),
+    })
+}
+
+fn signatures(spec: &Spec, tree: &Tree) -> Result<(Signatures, usize), Diagnostic> {
+    let assumptions = Assumptions::new(&spec.options, &spec.requires);
+    let read = |index: usize| read_signatures(&tree.splice(&spec.combinations[index])?, &assumptions, None);
+    let (mut signatures, mut typed) = (read(0)?, 0);
+    let names_unknown_type = |kernel: &clbake_source::Kernel| {
+        kernel.unbound.is_some() || kernel.args.iter().any(|arg| matches!(arg.ty.innermost().0, Type::Opaque(_)))
+    };
+    if spec.incomplete > 0 && signatures.kernels.iter().any(names_unknown_type) {
+        (signatures, typed) = (read(spec.incomplete)?, spec.incomplete);
+    }
+    for index in (typed + 1..spec.combinations.len()).take(MAX_READINGS) {
+        signatures.merge(read(index)?);
+    }
+    Ok((signatures, typed))
+}

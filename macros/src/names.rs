@@ -1,0 +1,52 @@
+//! C names as Rust identifiers.
+
+use std::collections::BTreeSet;
+
+const KEYWORDS: [&str; 48] = [
+    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn", "else", "enum",
+    "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro", "match", "mod", "move",
+    "mut", "override", "priv", "pub", "ref", "return", "static", "struct", "trait", "true", "try", "type", "typeof",
+    "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+];
+
+/// The identifiers of one scope. A name that is taken gets a number.
+#[derive(Default)]
+pub struct Scope(BTreeSet<String>);
+
+impl Scope {
+    pub fn reserving(names: &[&str]) -> Self {
+        Self(names.iter().map(|name| name.to_string()).collect())
+    }
+
+    fn claim(&mut self, stem: &str, suffix: &str) -> String {
+        let mut name = format!("{stem}{suffix}");
+        for number in 2.. {
+            if self.0.insert(name.clone()) {
+                break;
+            }
+            name = format!("{stem}{number}{suffix}");
+        }
+        name
+    }
+
+    /// A field or a constant keeps its C spelling. `unnamed` serves where C gave none.
+    pub fn member(&mut self, name: &str, unnamed: &str) -> String {
+        let name = match name {
+            "" => unnamed.into(),
+            // These cannot be raw identifiers.
+            "self" | "Self" | "super" | "crate" | "_" => format!("{name}_"),
+            _ if name.is_ascii() && !name.contains('$') => name.into(),
+            _ => name.replace(|c: char| !c.is_ascii_alphanumeric(), "_") + "_",
+        };
+        let name = self.claim(&name, "");
+        if KEYWORDS.binary_search(&&*name).is_ok() { format!("r#{name}") } else { name }
+    }
+
+    /// `blur_rows` becomes `BlurRows`.
+    pub fn type_name(&mut self, name: &str, suffix: &str) -> String {
+        let capitalised = |word: &str| word[..1].to_ascii_uppercase() + &word[1..];
+        let camel: String =
+            name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).map(capitalised).collect();
+        self.claim(&if camel.starts_with(char::is_alphabetic) { camel } else { format!("C{camel}") }, suffix)
+    }
+}

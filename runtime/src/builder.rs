@@ -1,0 +1,318 @@
+//! Describes a program at run time.
+
+use crate::job::Job;
+use crate::recipe::{Declaration, owned};
+use crate::{AsContext, AsDevice, CacheMode, DefineValue, Error, Key, KeyPart, Program, Recipe, load};
+use clbake_binary::{Built, CacheSettings};
+use clbake_source::{Define, Defines, DriverOption, Input, parse_option};
+use opencl3::device::Device;
+use opencl3::types::cl_program;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) type DeviceValue = Arc<dyn Fn(&Device, usize) -> String + Send + Sync>;
+
+/// A program made at run time. It goes through the same key, cache and errors as a declared one.
+///
+/// The driver gets the defines, then the functions, then the sources in the order given. A mistake
+/// in any call is reported when the builder is used.
+///
+/// ```no_run
+/// # fn load(context: &clbake::opencl3::context::Context) -> Result<(), clbake::Error> {
+/// let program = clbake::Builder::new("combine")
+///     .define("T", "float")
+///     .function("T op(T a, T b)", "return a + b;")
+///     .source("kernel void combine(global T *x) { x[0] = op(x[0], x[1]); }")
+///     .load(context)?;
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Builder {
+    pub(crate) name: String,
+    pub(crate) declaration: Option<&'static Declaration>,
+    pub(crate) defines: Defines,
+    pub(crate) device_defines: Vec<(Define, DeviceValue)>,
+    pub(crate) functions: Vec<(String, String)>,
+    pub(crate) sources: Vec<Input>,
+    pub(crate) headers: Vec<(String, String)>,
+    pub(crate) include_dirs: Vec<PathBuf>,
+    pub(crate) options: Vec<String>,
+    pub(crate) il: Option<Arc<[u8]>>,
+    pub(crate) key_parts: Vec<(u8, Box<[u8]>)>,
+    pub(crate) generator: Option<Arc<dyn Fn() -> String + Send + Sync>>,
+    pub(crate) cache: CacheSettings,
+    pub(crate) mistakes: Vec<String>,
+}
+
+/// Describing the program.
+impl Builder {
+    /// An empty program. `name` is for messages, and is part of the key only where the source is not.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            declaration: None,
+            defines: Defines::default(),
+            device_defines: Vec::new(),
+            functions: Vec::new(),
+            sources: Vec::new(),
+            headers: Vec::new(),
+            include_dirs: Vec::new(),
+            options: Vec::new(),
+            il: None,
+            key_parts: Vec::new(),
+            generator: None,
+            cache: CacheSettings::default(),
+            mistakes: Vec::new(),
+        }
+    }
+
+    pub(crate) fn seeded(declaration: &'static Declaration) -> Self {
+        let builder =
+            Self { declaration: Some(declaration), options: owned(declaration.options), ..Self::new(declaration.name) };
+        declaration.defines.iter().fold(builder, |builder, (name, value)| builder.define(name, value))
+    }
+
+    fn apply<T>(mut self, checked: Result<T, String>, add: impl FnOnce(&mut Self, T)) -> Self {
+        match checked {
+            Ok(value) => add(&mut self, value),
+            Err(mistake) => self.mistakes.push(mistake),
+        }
+        self
+    }
+
+    fn set_define(&mut self, define: Define) {
+        self.device_defines.retain(|(known, _)| known.name() != define.name());
+        self.defines.set(define);
+    }
+
+    /// Defines a macro, replacing any of that name. The name may be function-like: `"SQ(x)"`.
+    pub fn define(self, name: &str, value: impl DefineValue) -> Self {
+        self.apply(Define::new(name, &value.spell()), Self::set_define)
+    }
+
+    /// Defines a macro whose value depends on the device and its index in the context.
+    pub fn define_per_device<V: DefineValue>(
+        self,
+        name: &str,
+        value: impl Fn(&Device, usize) -> V + Send + Sync + 'static,
+    ) -> Self {
+        let spell: DeviceValue = Arc::new(move |device, index| value(device, index).spell());
+        self.apply(Define::new(name, ""), |builder, head| builder.device_defines.push((head, spell)))
+    }
+
+    /// Adds a function, before all sources.
+    pub fn function(mut self, signature: impl Into<String>, body: impl Into<String>) -> Self {
+        self.functions.push((signature.into(), body.into()));
+        self
+    }
+
+    /// Adds OpenCL C text.
+    pub fn source(mut self, text: impl Into<String>) -> Self {
+        self.sources.push(Input::Text(format!("<source {}>", self.sources.len() + 1), text.into()));
+        self
+    }
+
+    /// Adds a file, which is read at each load. Its content counts in the key; its location does not.
+    pub fn file(self, path: impl AsRef<Path>) -> Self {
+        self.apply(absolute(path.as_ref()), |builder, path| builder.sources.push(Input::Path(path)))
+    }
+
+    /// Adds a header that `#include "name"` finds, replacing any of that name.
+    pub fn header(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        let name = name.into();
+        self.headers.retain(|(known, _)| *known != name);
+        self.headers.push((name, text.into()));
+        self
+    }
+
+    /// Adds a folder in which includes are searched.
+    pub fn include_dir(self, path: impl AsRef<Path>) -> Self {
+        self.apply(absolute(path.as_ref()), |builder, path| builder.include_dirs.push(path))
+    }
+
+    /// Adds one driver option. `-D` and `-I` act as [`define`](Self::define) and [`include_dir`](Self::include_dir).
+    pub fn option(self, option: impl AsRef<str>) -> Self {
+        match parse_option(option.as_ref()) {
+            Ok(DriverOption::IncludeDir(folder)) => self.include_dir(folder),
+            Ok(DriverOption::Define(define)) => self.apply(Ok(define), Self::set_define),
+            Ok(DriverOption::Flag(flag)) => self.apply(Ok(flag), |builder, flag| builder.options.push(flag)),
+            Err(mistake) => self.apply(Err(mistake), |_, ()| {}),
+        }
+    }
+
+    /// Gives the program as a SPIR-V module. Devices that take none use the sources, if there are any.
+    pub fn il(self, module: impl AsRef<[u8]>) -> Self {
+        const MAGIC: u32 = 0x0723_0203;
+        let module = module.as_ref();
+        let has_header = module.len() >= 20
+            && [MAGIC.to_le_bytes(), MAGIC.to_be_bytes()].iter().any(|magic| module.starts_with(magic));
+        let checked = if has_header && module.len() % 4 == 0 {
+            Ok(module)
+        } else {
+            Err("the bytes given to `il` are not a SPIR-V module".into())
+        };
+        self.apply(checked, |builder, module| builder.il = Some(module.into()))
+    }
+
+    /// Adds a part to the key, for whatever else decides the program.
+    pub fn key_part(mut self, part: impl KeyPart) -> Self {
+        self.key_parts.push(part.frame());
+        self
+    }
+
+    /// Adds a last source that is made only if the cache misses.
+    ///
+    /// The key cannot cover that text, and has the builder's name instead: the name and the key
+    /// parts must tell apart everything that `generate` can make, in every version of your code.
+    /// The text can include [headers](Self::header), but no file that is not part of the key already.
+    pub fn source_on_miss(mut self, generate: impl Fn() -> String + Send + Sync + 'static) -> Self {
+        self.generator = Some(Arc::new(generate));
+        self
+    }
+
+    /// The twin of `CLBAKE_CACHE`. Like the settings below, it wins over its variable.
+    pub fn cache(mut self, mode: CacheMode) -> Self {
+        self.cache.mode = Some(mode);
+        self
+    }
+
+    /// The twin of `CLBAKE_CACHE_DIR`.
+    pub fn cache_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cache.dir = Some(folder.into());
+        self
+    }
+
+    /// The twin of `CLBAKE_CACHE_SIZE`, in bytes.
+    pub fn cache_size(mut self, bytes: u64) -> Self {
+        self.cache.limit = Some(bytes);
+        self
+    }
+
+    /// The twin of `CLBAKE_CACHE_SHARED`. Whoever can write to the cache can run code in this process.
+    pub fn cache_shared(mut self, shared: bool) -> Self {
+        self.cache.shared = Some(shared);
+        self
+    }
+}
+
+/// Reading the description back.
+impl Builder {
+    /// The program's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Each define's name and C text, sorted by name. Those per device are not among them.
+    pub fn defines(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.defines.iter().map(|define| (define.head(), define.value()))
+    }
+
+    /// Each function's signature and body.
+    pub fn functions(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.functions.iter().map(|(signature, body)| (&**signature, &**body))
+    }
+
+    /// The texts given to [`source`](Self::source).
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        self.sources.iter().filter_map(|source| if let Input::Text(_, text) = source { Some(&**text) } else { None })
+    }
+
+    /// The paths given to [`file`](Self::file), made absolute.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.sources.iter().filter_map(|source| if let Input::Path(path) = source { Some(&**path) } else { None })
+    }
+
+    /// Each header's name and text.
+    pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.headers.iter().map(|(name, text)| (&**name, &**text))
+    }
+
+    /// The options that the driver gets.
+    pub fn options(&self) -> impl Iterator<Item = &str> {
+        self.options.iter().map(String::as_str)
+    }
+
+    /// The one string that a driver gets, without the defines per device.
+    pub fn joined_source(&self) -> Result<String, Error> {
+        Ok(Job::new(self, None, Arc::default())?.source()?.map(|source| source.text().into()).unwrap_or_default())
+    }
+
+    /// The key of this program on one device of `context`.
+    pub fn key(&self, context: &impl AsContext, device: impl AsDevice) -> Result<Key, Error> {
+        Ok(Key(load::Request::on(self, context, device.as_raw_device())?.key))
+    }
+}
+
+/// Loading.
+impl Builder {
+    /// Loads the program on every device of `context`: embedded, else from the cache, else compiled.
+    pub fn load(&self, context: &impl AsContext) -> Result<Program, Error> {
+        load::load(&self.name, load::Request::all(self, context)?)
+    }
+
+    /// Loads the program on one device of `context`.
+    pub fn load_on(&self, context: &impl AsContext, device: impl AsDevice) -> Result<Program, Error> {
+        load::load(&self.name, vec![load::Request::on(self, context, device.as_raw_device())?])
+    }
+
+    /// Whether every device of `context` has a sound binary, embedded or cached. Builds nothing.
+    pub fn is_cached(&self, context: &impl AsContext) -> Result<bool, Error> {
+        Ok(load::Request::all(self, context)?.iter().all(load::Request::has_binary))
+    }
+
+    /// Builds a driver's raw binary on one device, and caches it under this builder's key.
+    ///
+    /// # Safety
+    /// `binary` must be whole, and made by this device's driver for this program. clbake cannot
+    /// verify it, and drivers crash on bad ones. An [`Entry`](crate::Entry) is safe to load.
+    pub unsafe fn load_binary(
+        &self,
+        context: &impl AsContext,
+        device: impl AsDevice,
+        binary: &[u8],
+    ) -> Result<Program, Error> {
+        let request = load::Request::on(self, context, device.as_raw_device())?;
+        // SAFETY: the caller vouches for the binary.
+        Program::new(&self.name, vec![unsafe { load::from_binary(request, binary) }])
+    }
+
+    /// Takes over a program that the caller built, and caches it under this builder's key. The
+    /// caller keeps its own reference.
+    ///
+    /// # Safety
+    /// `program` must be a live `cl_program`, and be the program that this builder's key stands for.
+    pub unsafe fn adopt(&self, program: cl_program) -> Result<Program, Error> {
+        // SAFETY: the caller vouches for the handle.
+        let built = unsafe { Built::adopt(program) }.map_err(Error::driver)?;
+        Program::new(&self.name, built.into_iter().map(|built| load::adopt(self, built)).collect::<Result<_, _>>()?)
+    }
+}
+
+fn absolute(path: &Path) -> Result<PathBuf, String> {
+    std::path::absolute(path).map_err(|error| format!("cannot use the path {path:?}: {error}"))
+}
+
+impl From<Recipe> for Builder {
+    fn from(recipe: Recipe) -> Self {
+        recipe.builder()
+    }
+}
+
+impl From<&Self> for Builder {
+    fn from(builder: &Self) -> Self {
+        builder.clone()
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let defines: Vec<_> = self.defines().collect();
+        f.debug_struct("Builder")
+            .field("name", &self.name)
+            .field("defines", &defines)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,183 @@
+//! The public reader of entries.
+
+use crate::load::{self, Request};
+use crate::{AsContext, AsDevice, Builder, Error, ErrorKind, Miss, Origin, Program};
+use clbake_binary::{self as binary, ArgSummary, Identity, KernelSummary};
+use opencl3::device::Device;
+use std::fmt;
+use std::path::Path;
+
+/// Names one program on one kind of device. It displays as 64 hex digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key(pub(crate) binary::Key);
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A verified binary with its description: the format of the cache, of baked files, and of
+/// [`Program::entry`]. Only loading one unpacks its payload or calls a compiler.
+///
+/// The checksum finds damage, not forgery: an entry is machine code, to be trusted like an executable.
+///
+/// ```no_run
+/// # fn run(program: &clbake::Program, context: &clbake::opencl3::context::Context) -> Result<(), clbake::Error> {
+/// program.entry()?.write("blur.clbake")?;
+/// let again = clbake::Entry::open("blur.clbake")?.load(context)?;
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+pub struct Entry(pub(crate) binary::Entry);
+
+impl Entry {
+    /// Whether `bytes` start like an entry of any version.
+    pub fn is_entry(bytes: &[u8]) -> bool {
+        bytes.starts_with(&binary::MAGIC)
+    }
+
+    /// Verifies an entry.
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
+        binary::Entry::verify(bytes.into()).map(Self).map_err(Error::entry)
+    }
+
+    /// Reads and verifies an entry.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        binary::Entry::open(path).map(Self).map_err(|miss| match miss {
+            binary::Miss::Io(..) => Error::entry(miss),
+            binary::Miss::Absent => Error::entry(binary::Miss::Io(path.into(), "it does not exist".into())),
+            _ => Error::entry(binary::Miss::Io(path.into(), miss.to_string())),
+        })
+    }
+
+    /// Writes the entry so that readers see all of it or none.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        if path.is_dir() {
+            return Err(Error::new(
+                ErrorKind::Entry,
+                format!("cannot write an entry to `{}`: it is a folder", path.display()),
+            ));
+        }
+        binary::publish(path, self.as_bytes()).map_err(|error| Error::entry(binary::Miss::io(path, &error)))
+    }
+
+    /// The entry as it is stored.
+    pub fn as_bytes(&self) -> &[u8] {
+        self.0.bytes()
+    }
+
+    /// Its size in bytes, as stored.
+    pub fn size(&self) -> usize {
+        self.as_bytes().len()
+    }
+
+    /// The size of the binary once unpacked.
+    pub fn binary_size(&self) -> usize {
+        self.0.binary_size()
+    }
+
+    /// Its key.
+    pub fn key(&self) -> Key {
+        Key(self.0.key)
+    }
+
+    /// The name of the program that it was made from.
+    pub fn name(&self) -> &str {
+        &self.0.header.name
+    }
+
+    /// The kind of binary and how it was finished, in words.
+    pub fn kind(&self) -> &str {
+        &self.0.header.kind
+    }
+
+    /// The identity of the device that it was made for: each part's name and value.
+    pub fn identity(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.header.identity.parts.iter().map(|(name, value)| (&**name, &**value))
+    }
+
+    /// Its kernels.
+    pub fn kernels(&self) -> impl Iterator<Item = EntryKernel<'_>> {
+        self.0.header.kernels.iter().map(EntryKernel)
+    }
+
+    /// Whether it can be loaded on `device`, and if not, which part of the identity differs.
+    pub fn fits(&self, device: &Device) -> Result<(), Miss> {
+        let identity = Identity::of(device.id()).map_err(|error| binary::Miss::Refused(error.to_string()));
+        identity.and_then(|identity| self.0.fits(&identity)).map_err(|cause| Miss { route: Origin::Binary, cause })
+    }
+
+    /// Loads it on every device of `context`, all of which it must fit.
+    pub fn load(&self, context: &impl AsContext) -> Result<Program, Error> {
+        self.load_all(Request::all(&self.builder(), context)?)
+    }
+
+    /// Loads it on one device of `context`.
+    pub fn load_on(&self, context: &impl AsContext, device: impl AsDevice) -> Result<Program, Error> {
+        self.load_all(vec![Request::on(&self.builder(), context, device.as_raw_device())?])
+    }
+
+    fn builder(&self) -> Builder {
+        Builder { options: self.0.header.options.clone(), ..Builder::new(self.name()) }
+    }
+
+    fn load_all(&self, requests: Vec<Request>) -> Result<Program, Error> {
+        let load = |request: Request| load::from_entry(Request { key: self.0.key, ..request }, &self.0);
+        Program::new(self.name(), requests.into_iter().map(load).collect())
+    }
+}
+
+impl fmt::Debug for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Entry")
+            .field("name", &self.name())
+            .field("key", &self.key())
+            .field("kind", &self.kind())
+            .finish_non_exhaustive()
+    }
+}
+
+/// A kernel in an [`Entry`].
+#[derive(Clone, Copy, Debug)]
+pub struct EntryKernel<'a>(&'a KernelSummary);
+
+impl<'a> EntryKernel<'a> {
+    /// Its name.
+    pub fn name(&self) -> &'a str {
+        &self.0.name
+    }
+
+    /// Its arguments, unless the entry was made with no source to read them from.
+    pub fn args(&self) -> Option<Vec<EntryArg<'a>>> {
+        Some(self.0.args.as_ref()?.iter().map(EntryArg).collect())
+    }
+
+    /// Its `reqd_work_group_size`.
+    pub fn required_local_size(&self) -> Option<[usize; 3]> {
+        self.0.work_group
+    }
+}
+
+/// An argument of an [`EntryKernel`].
+#[derive(Clone, Copy, Debug)]
+pub struct EntryArg<'a>(&'a ArgSummary);
+
+impl<'a> EntryArg<'a> {
+    /// Its name.
+    pub fn name(&self) -> &'a str {
+        &self.0.name
+    }
+
+    /// Its type as `clGetKernelArgInfo` spells it, such as `float4*`.
+    pub fn type_name(&self) -> &'a str {
+        &self.0.type_name
+    }
+
+    /// `global`, `constant`, `local` or `private`.
+    pub fn address_space(&self) -> &'a str {
+        &self.0.address_space
+    }
+}

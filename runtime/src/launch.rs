@@ -1,0 +1,13 @@
+//! Typed launches.
+
+mod binder;
+mod check;
+mod grid;
+mod launcher;
+mod memory;
+
+pub use binder::{Arguments, Binder, Plain, zeroed};
+pub use check::check;
+pub use grid::Grid;
+pub use launcher::Launcher;
+pub use memory::{Global, Local, Memory, Null, RawBuffer, RawSvm, Reinterpreted, reinterpret};

@@ -1,0 +1,112 @@
+//! The work-items of one launch.
+
+use crate::AsEvent;
+use opencl3::types::cl_event;
+use std::marker::PhantomData;
+
+/// The work-items of one launch, in `D` dimensions: one, two or three.
+///
+/// With no local size given, a launch takes the kernel's `reqd_work_group_size`, or else the first
+/// of the declared `local_sizes` that divides the grid, or else leaves the choice to the driver.
+///
+/// ```
+/// use clbake::Grid;
+/// let image = Grid::new([1920, 1080]);
+/// let tiles = Grid::groups([120, 68]).local([16, 16]).offset([0, 8]);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Grid<'a, const D: usize> {
+    pub(super) shape: Shape,
+    events: PhantomData<&'a ()>,
+}
+
+/// A grid with its sizes padded to three dimensions.
+#[derive(Clone, Debug)]
+pub(super) struct Shape {
+    pub dimensions: usize,
+    pub size: [usize; 3],
+    pub counts_groups: bool,
+    pub local: Option<[usize; 3]>,
+    pub offset: Option<[usize; 3]>,
+    pub events: Vec<cl_event>,
+}
+
+#[inline]
+fn padded<const D: usize>(numbers: [usize; D], padding: usize) -> [usize; 3] {
+    const { assert!(D >= 1 && D <= 3, "a grid has one, two or three dimensions") };
+    let mut all = [padding; 3];
+    all[..D].copy_from_slice(&numbers);
+    all
+}
+
+impl<'a, const D: usize> Grid<'a, D> {
+    /// Exactly this many work-items; it is never rounded. An empty grid runs nothing.
+    #[inline]
+    pub fn new(items: [usize; D]) -> Self {
+        let shape = Shape {
+            dimensions: D,
+            size: padded(items, 1),
+            counts_groups: false,
+            local: None,
+            offset: None,
+            events: Vec::new(),
+        };
+        Self { shape, events: PhantomData }
+    }
+
+    /// This many work-groups, of the given, required or first declared local size.
+    #[inline]
+    pub fn groups(groups: [usize; D]) -> Self {
+        let mut grid = Self::new(groups);
+        grid.shape.counts_groups = true;
+        grid
+    }
+
+    /// Sets the size of a work-group.
+    #[inline]
+    pub fn local(mut self, size: [usize; D]) -> Self {
+        self.shape.local = Some(padded(size, 1));
+        self
+    }
+
+    /// Sets the first global ID.
+    #[inline]
+    pub fn offset(mut self, offset: [usize; D]) -> Self {
+        self.shape.offset = Some(padded(offset, 0));
+        self
+    }
+
+    /// Makes the launch wait for these events too.
+    pub fn after<E: AsEvent + 'a>(mut self, events: impl IntoIterator<Item = &'a E>) -> Self {
+        self.shape.events.extend(events.into_iter().map(AsEvent::as_raw_event));
+        self
+    }
+}
+
+impl Shape {
+    /// Whether work-groups of this size can make up the grid.
+    #[inline]
+    pub fn takes(&self, local: [usize; 3]) -> bool {
+        (0..3).all(|axis| {
+            if self.counts_groups {
+                axis < self.dimensions || local[axis] == 1
+            } else {
+                self.size[axis].is_multiple_of(local[axis])
+            }
+        })
+    }
+
+    /// The number of work-items.
+    #[inline]
+    pub fn global(&self, local: Option<[usize; 3]>) -> Result<[usize; 3], &'static str> {
+        if !self.counts_groups {
+            return Ok(self.size);
+        }
+        let local = local.ok_or("`Grid::groups` needs a local size: call `local`, or declare one in `local_sizes`")?;
+        let product = |axis: usize| {
+            self.size[axis].checked_mul(local[axis]).ok_or("the grid has more work-items than can be counted")
+        };
+        Ok([product(0)?, product(1)?, product(2)?])
+    }
+}

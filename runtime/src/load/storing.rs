@@ -1,0 +1,104 @@
+//! Puts what was compiled into the cache. A failure here is never a load's failure.
+
+use super::Request;
+use super::binaries::CACHED;
+use crate::on_device::OnDevice;
+use clbake_binary::{Built, CacheMode, Claim, Compiled, DriverError, Entry, Miss, PLAIN, SAVED, Store, summarise};
+use clbake_source::{LocalSizes, Spliced};
+
+/// The most kernels that `load` stores unasked, on a driver that compiles each to hand out a binary.
+const MAX_KERNELS_WHEN_SLOW: usize = 8;
+
+pub fn is_slow(request: &Request, built: &Built) -> bool {
+    request.identity.vendor().reading_compiles()
+        && built.kernel_names().is_ok_and(|names| names.len() > MAX_KERNELS_WHEN_SLOW)
+}
+
+/// Finds out, before any time is spent on a binary, whether storing it can work.
+pub fn claim(request: &Request) -> Result<(&Store, Claim), String> {
+    let store = request.store.as_ref().map_err(Miss::to_string)?;
+    if !store.is_writable() {
+        return Err("the cache is read-only".into());
+    }
+    let claim = store.trial(request.key, CACHED).check_hope().and_then(|()| store.claim(request.key));
+    Ok((store, claim.map_err(|miss| warn(request, &miss))?))
+}
+
+fn warn(request: &Request, miss: &Miss) -> String {
+    log::warn!("`{}` is not stored in the cache: {miss}", request.job.name);
+    miss.to_string()
+}
+
+/// `binary` is the program's own, where the caller has it already.
+pub fn make_entry(
+    request: &Request,
+    built: &Built,
+    source: Option<&Spliced>,
+    log: &str,
+    binary: Option<&[u8]>,
+) -> Result<Entry, Miss> {
+    let failed = |error: DriverError| Miss::NoBinary(error.to_string());
+    let Request { job, identity, .. } = request;
+    let kernels = summarise(built, source, &job.options).map_err(failed)?;
+    let compiled = Compiled {
+        name: &job.name,
+        program: job.digest,
+        identity,
+        options: &job.options,
+        local_sizes: LocalSizes::default(),
+        kernels,
+        log: log.into(),
+    };
+    compiled.into_entry(binary.map_or_else(|| built.binary(), |binary| Ok(binary.into())).map_err(failed)?)
+}
+
+pub fn after_miss(
+    request: &Request,
+    claim: Result<(&Store, Claim), String>,
+    is_slow: bool,
+    make: impl FnOnce() -> Result<Entry, Miss>,
+) -> (Option<Entry>, Result<(), String>) {
+    let (store, _claim) = match claim {
+        Ok(claimed) => claimed,
+        Err(cause) => return (None, Err(cause)),
+    };
+    if is_slow && store.mode != CacheMode::Always {
+        return (
+            None,
+            Err("this driver compiles every kernel to hand out a binary; call `save`, or set CLBAKE_CACHE=always"
+                .into()),
+        );
+    }
+    let made = make();
+    let trial = store.trial(request.key, CACHED);
+    match made.and_then(|entry| if trial.is_convicted(&entry) { Err(Miss::Hopeless) } else { Ok(entry) }) {
+        Ok(entry) => {
+            drop(trial);
+            let stored = write(request, store, &entry, PLAIN);
+            (Some(entry), stored)
+        }
+        Err(miss) => {
+            if miss == Miss::Hopeless {
+                trial.give_up()
+            } else {
+                trial.count_failure()
+            }
+            (None, Err(warn(request, &miss)))
+        }
+    }
+}
+
+/// Writes under one of the two tags that are made at run time, and removes what the other had.
+fn write(request: &Request, store: &Store, entry: &Entry, tag: &str) -> Result<(), String> {
+    store.write(entry, tag).map_err(|miss| warn(request, &miss))?;
+    store.remove(entry.key, if tag == PLAIN { SAVED } else { PLAIN });
+    Ok(())
+}
+
+/// Returns whether the entry was stored.
+pub fn save(loaded: &OnDevice) -> Result<bool, Miss> {
+    let request = &loaded.request;
+    let Ok((store, _claim)) = claim(request) else { return Ok(false) };
+    let tag = if request.identity.vendor().finishes_local_sizes() { SAVED } else { PLAIN };
+    Ok(write(request, store, &loaded.latest_entry()?, tag).is_ok())
+}

@@ -1,0 +1,158 @@
+//! A loaded program.
+
+use crate::load::{self, Outcome};
+use crate::on_device::OnDevice;
+use crate::{AsDevice, BuildInfo, Entry, Error, Origin};
+use opencl3::kernel::Kernel;
+use opencl3::types::{cl_device_id, cl_program};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::sync::Arc;
+
+/// A program that is ready on one or more devices. Cheap to clone, `Send` and `Sync`.
+///
+/// Each device has its own `cl_program`. It keeps its context alive, and is released with the last clone.
+#[derive(Clone)]
+pub struct Program(Arc<Loaded>);
+
+struct Loaded {
+    name: String,
+    devices: Vec<OnDevice>,
+    builds: Vec<BuildInfo>,
+}
+
+impl Program {
+    pub(crate) fn new(name: &str, outcomes: Vec<Outcome>) -> Result<Self, Error> {
+        let (mut devices, mut builds, mut failure) = (Vec::new(), Vec::new(), None::<Error>);
+        for Outcome { info, loaded } in outcomes {
+            log::info!("`{name}` on {info}");
+            match loaded {
+                Ok(loaded) => devices.push(loaded),
+                Err(error) => {
+                    let error =
+                        error.reworded(|cause| format!("cannot load `{name}` on {}: {cause}", info.device_name));
+                    failure = Some(
+                        failure
+                            .map_or(error.clone(), |first| first.reworded(|earlier| format!("{earlier}\n\n{error}"))),
+                    );
+                }
+            }
+            builds.push(info);
+        }
+        match failure {
+            Some(error) => Err(error.with_builds(builds)),
+            None if devices.is_empty() => {
+                Err(Error::input(format!("cannot load `{name}`: there is no device that it is built for")))
+            }
+            None => Ok(Self(Arc::new(Loaded { name: name.into(), devices, builds }))),
+        }
+    }
+
+    pub(crate) fn devices(&self) -> &[OnDevice] {
+        &self.0.devices
+    }
+
+    fn only(&self, call: &str) -> Result<&OnDevice, Error> {
+        match self.devices() {
+            [only] => Ok(only),
+            all => Err(Error::input(format!(
+                "`{}` is loaded on {} devices; use `{call}_on` to name one",
+                self.name(),
+                all.len()
+            ))),
+        }
+    }
+
+    pub(crate) fn index_of(&self, device: cl_device_id) -> Option<usize> {
+        self.devices().iter().position(|loaded| loaded.request.target.device == device)
+    }
+
+    fn on(&self, device: impl AsDevice) -> Result<&OnDevice, Error> {
+        let index = self
+            .index_of(device.as_raw_device())
+            .ok_or_else(|| Error::input(format!("`{}` is not loaded on this device", self.name())))?;
+        Ok(&self.devices()[index])
+    }
+
+    /// The program's name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The route that served it; with several devices, the slowest one.
+    pub fn origin(&self) -> Origin {
+        self.builds().iter().map(BuildInfo::origin).max_by_key(|origin| *origin as u8).unwrap_or(Origin::Source)
+    }
+
+    /// What happened on each device, in the context's order.
+    pub fn builds(&self) -> &[BuildInfo] {
+        &self.0.builds
+    }
+
+    /// The names of the kernels that the driver found, on any device.
+    pub fn kernel_names(&self) -> Vec<String> {
+        let mut seen = BTreeSet::new();
+        self.devices()
+            .iter()
+            .flat_map(|loaded| &loaded.kernel_names)
+            .filter(|name| seen.insert(*name))
+            .cloned()
+            .collect()
+    }
+
+    /// A new kernel object, for a program on one device.
+    pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
+        self.kernel_on(self.only("kernel")?.request.target.device, name)
+    }
+
+    /// A new kernel object for one of the program's devices.
+    pub fn kernel_on(&self, device: impl AsDevice, name: &str) -> Result<Kernel, Error> {
+        Ok(Kernel::new(self.on(device)?.kernel(name)?.into_raw()))
+    }
+
+    /// Every kernel by its name, for a program on one device.
+    pub fn kernels(&self) -> Result<BTreeMap<String, Kernel>, Error> {
+        self.kernels_on(self.only("kernels")?.request.target.device)
+    }
+
+    /// Every kernel by its name, for one of the program's devices.
+    pub fn kernels_on(&self, device: impl AsDevice) -> Result<BTreeMap<String, Kernel>, Error> {
+        let loaded = self.on(&device)?;
+        loaded.deliver_all();
+        loaded.kernel_names.iter().map(|name| Ok((name.clone(), self.kernel_on(&device, name)?))).collect()
+    }
+
+    /// The raw handle, for a program on one device. It is borrowed: retain it to keep it longer than `self`.
+    pub fn raw(&self) -> Result<cl_program, Error> {
+        self.raw_on(self.only("raw")?.request.target.device)
+    }
+
+    /// The borrowed raw handle for one of the program's devices.
+    pub fn raw_on(&self, device: impl AsDevice) -> Result<cl_program, Error> {
+        let loaded = self.on(device)?;
+        loaded.deliver_all();
+        Ok(loaded.built.raw())
+    }
+
+    /// Stores the binaries in the cache now, with the code that the launches so far have made,
+    /// however long that takes. Returns whether all were stored: a cache that cannot be written is no error.
+    pub fn save(&self) -> Result<bool, Error> {
+        self.devices().iter().try_fold(true, |all, loaded| Ok(load::save(loaded).map_err(Error::entry)? && all))
+    }
+
+    /// The binary as an [`Entry`], to write where you like, for a program on one device.
+    pub fn entry(&self) -> Result<Entry, Error> {
+        self.entry_on(self.only("entry")?.request.target.device)
+    }
+
+    /// The binary for one of the program's devices, as an [`Entry`].
+    pub fn entry_on(&self, device: impl AsDevice) -> Result<Entry, Error> {
+        self.on(device)?.latest_entry().map(Entry).map_err(Error::entry)
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Program").field("name", &self.name()).field("builds", &self.builds()).finish()
+    }
+}

@@ -1,0 +1,66 @@
+//! A table of programs for one context.
+
+use crate::handles::RawContext;
+use crate::load::{self, Request};
+use crate::{AsContext, Builder, Error, Program};
+use clbake_binary::Key;
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+type Slot = Arc<OnceLock<Result<Program, Error>>>;
+
+/// Builds each key once, even when threads ask at the same time. Dropping it releases its programs
+/// and its hold on the context.
+///
+/// ```no_run
+/// # fn run(context: &clbake::opencl3::context::Context) -> Result<(), clbake::Error> {
+/// let programs = clbake::Programs::new(context)?;
+/// let builder = clbake::Builder::new("zero").source("kernel void zero(global int *x) { x[0] = 0; }");
+/// programs.load(&builder)?;
+/// programs.load(&builder)?;
+/// assert_eq!(programs.len(), 1);
+/// # Ok(()) }
+/// ```
+pub struct Programs {
+    slots: Mutex<HashMap<Vec<Key>, Slot>>,
+    context: RawContext,
+}
+
+impl Programs {
+    /// An empty table.
+    pub fn new(context: &impl AsContext) -> Result<Self, Error> {
+        Ok(Self { slots: Mutex::default(), context: RawContext::sharing(context)? })
+    }
+
+    fn slots(&self) -> MutexGuard<'_, HashMap<Vec<Key>, Slot>> {
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The program of a [`Builder`] or [`Recipe`](crate::Recipe), loaded now unless it was before.
+    /// A failure is not remembered.
+    pub fn load(&self, program: impl Into<Builder>) -> Result<Program, Error> {
+        let builder = program.into();
+        let requests = Request::all(&builder, &self.context)?;
+        let keys: Vec<Key> = requests.iter().map(|request| request.key).collect();
+        let slot = self.slots().entry(keys.clone()).or_default().clone();
+        let load = || load::load(&builder.name, requests).inspect_err(|_| drop(self.slots().remove(&keys)));
+        slot.get_or_init(load).clone()
+    }
+
+    /// How many programs are loaded.
+    pub fn len(&self) -> usize {
+        self.slots().values().filter(|slot| slot.get().is_some()).count()
+    }
+
+    /// Whether no program is loaded.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+impl fmt::Debug for Programs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Programs").field("len", &self.len()).finish_non_exhaustive()
+    }
+}

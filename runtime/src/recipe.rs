@@ -1,0 +1,104 @@
+//! A program that `cl_program!` declared.
+
+use crate::{AsContext, AsDevice, Builder, DefineValue, Error, KernelInfo, Program};
+use clbake_source::{File, LocalSize, LocalSizes, Tree};
+use std::fmt;
+use std::sync::Arc;
+
+#[doc(hidden)]
+pub struct Declaration {
+    pub name: &'static str,
+    /// Name, first name, and the text with a NUL after it.
+    pub files: &'static [(&'static str, &'static str, &'static [u8])],
+    pub sources: &'static [&'static str],
+    pub include_dirs: &'static [&'static str],
+    pub ignored: &'static [&'static str],
+    pub tree_digest: [u8; 32],
+    pub defines: &'static [(&'static str, &'static str)],
+    pub options: &'static [&'static str],
+    pub requires: &'static [&'static str],
+    /// An empty name stands for every kernel.
+    pub local_sizes: &'static [(&'static str, [usize; 3])],
+    /// Of each declared combination of defines.
+    pub digests: &'static [[u8; 32]],
+    pub entries: &'static [&'static [u8]],
+    pub why_none: &'static str,
+    pub kernels: &'static [KernelInfo],
+    /// The index of the digest that `kernels` was typed from.
+    pub typed: usize,
+    pub depends_on_device: bool,
+}
+
+pub(crate) fn owned(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(|text| text.to_string()).collect()
+}
+
+impl Declaration {
+    pub(crate) fn tree(&self) -> Tree {
+        let file = |&(name, first_name, text): &(&str, &str, &'static [u8])| {
+            let text = String::from_utf8_lossy(text.strip_suffix(b"\0").unwrap_or(text));
+            (name.to_string(), Arc::new(File { name: name.into(), first_name: first_name.into(), text, path: None }))
+        };
+        Tree {
+            files: self.files.iter().map(file).collect(),
+            sources: owned(self.sources),
+            include_dirs: owned(self.include_dirs),
+            ignored: owned(self.ignored),
+        }
+    }
+
+    pub(crate) fn local_sizes(&self) -> LocalSizes {
+        let size = |&(kernel, size): &(&str, [usize; 3])| LocalSize {
+            kernel: (!kernel.is_empty()).then(|| kernel.into()),
+            size,
+        };
+        LocalSizes { declared: self.local_sizes.iter().map(size).collect() }
+    }
+}
+
+/// A declared program, with its sources and binaries embedded: the `PROGRAM` of a [`cl_program!`](crate::cl_program) module.
+#[derive(Clone, Copy)]
+pub struct Recipe(pub(crate) &'static Declaration);
+
+#[doc(hidden)]
+pub const fn recipe(declaration: &'static Declaration) -> Recipe {
+    Recipe(declaration)
+}
+
+impl Recipe {
+    /// Loads the program on every device of `context`: embedded, else from the cache, else from source.
+    pub fn load(&self, context: &impl AsContext) -> Result<Program, Error> {
+        self.builder().load(context)
+    }
+
+    /// Loads the program on one device of `context`.
+    pub fn load_on(&self, context: &impl AsContext, device: impl AsDevice) -> Result<Program, Error> {
+        self.builder().load_on(context, device)
+    }
+
+    /// This program with a define added or replaced. A declared value is still embedded.
+    pub fn define(&self, name: &str, value: impl DefineValue) -> Builder {
+        self.builder().define(name, value)
+    }
+
+    /// A builder that starts from this program, to add to it or to set its cache.
+    pub fn builder(&self) -> Builder {
+        Builder::seeded(self.0)
+    }
+
+    /// The module's name, as `module::variant` for a variant.
+    pub const fn name(&self) -> &'static str {
+        self.0.name
+    }
+
+    /// The kernels, as read from the source. Needs no driver.
+    pub const fn kernels(&self) -> &'static [KernelInfo] {
+        self.0.kernels
+    }
+}
+
+impl fmt::Debug for Recipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Recipe").field(&self.name()).finish()
+    }
+}
