@@ -16,14 +16,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 /// The tag, in a file's name, of an entry that a build finished for this device.
-pub fn entry_tag(device: &Identity, sizes: &LocalSizes) -> String {
+fn entry_tag(device: &Identity, sizes: &LocalSizes) -> String {
     if device.vendor().finishes_local_sizes() { sizes.tag() } else { PLAIN.into() }
-}
-
-/// Whether an entry holds all that a build would make.
-pub fn is_finished_for(header: &Header, sizes: &LocalSizes) -> bool {
-    !header.identity.vendor().finishes_local_sizes()
-        || sizes.declared.iter().all(|size| header.local_sizes.declared.contains(size))
 }
 
 pub fn verdict_of_failure(failure: Failure) -> Verdict {
@@ -140,10 +134,7 @@ impl Compiler<'_> {
             }
             None => {}
         }
-        if self
-            .baked
-            .get(&question.key)
-            .is_some_and(|header| is_finished_for(header, &question.record.spec.local_sizes))
+        if self.baked.get(&question.key).is_some_and(|header| header.is_finished_for(&question.record.spec.local_sizes))
         {
             return Ok(Some((Verdict::Accepted(None), Vec::new())));
         }

@@ -48,7 +48,7 @@ pub fn precompile() {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::clang::Clang;
-    pub use crate::compiling::{entry_tag, is_finished_for, verdict_of_failure};
+    pub use crate::compiling::verdict_of_failure;
     pub use crate::drivers::Drivers;
     pub use crate::find::{Conditions, Found, find, target_files};
     pub use crate::programs::tree_from_copies;

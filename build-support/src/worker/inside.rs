@@ -3,7 +3,6 @@
 use super::{ANSWER, FOLDER_VARIABLE, ORDER, Order, Task};
 use clbake_binary::vendor::{Failure, Output, Step, Want};
 use clbake_binary::{BuildLog, Compiled, Context, DriverError, Identity, all_devices, publish, summarise};
-use clbake_source::LocalSizes;
 use clbake_syntax::out_dir::{read_sealed, seal};
 use std::io::Read;
 use std::path::Path;
@@ -79,8 +78,7 @@ fn compile(task: &Task, identity: &Identity, step: &Step) -> Result<Output, Fail
         Want::Binary => built.binary().map_err(broke)?,
         Want::Entry => {
             let kernels = summarise(&built, Some(&source), &task.options).map_err(broke)?;
-            let local_sizes =
-                if identity.vendor().finishes_local_sizes() { task.local_sizes.clone() } else { LocalSizes::default() };
+            let local_sizes = Some(task.local_sizes.clone());
             let compiled = Compiled {
                 name: &task.name,
                 program: task.digest,

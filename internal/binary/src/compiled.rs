@@ -9,7 +9,7 @@ pub struct Compiled<'a> {
     pub program: Digest,
     pub identity: &'a Identity,
     pub options: &'a [String],
-    pub local_sizes: LocalSizes,
+    pub local_sizes: Option<LocalSizes>,
     pub kernels: Vec<KernelSummary>,
     pub log: String,
 }
@@ -19,6 +19,10 @@ impl Compiled<'_> {
     pub fn into_entry(self, binary: Vec<u8>) -> Result<Entry, Miss> {
         if binary.is_empty() {
             return Err(Miss::Hopeless);
+        }
+        // A driver may abort on such a binary of its own.
+        if self.kernels.is_empty() {
+            return Err(Miss::NoBinary("the program has no kernel".into()));
         }
         let Self { name, program, identity, options, local_sizes, kernels, log } = self;
         let payload = identity.vendor().pack(binary, identity, options);

@@ -268,6 +268,10 @@ impl Built {
     }
 
     pub fn kernel_names(&self) -> Result<Vec<String>, DriverError> {
+        // Asked for the names of no kernels, a driver may answer with whatever is in memory.
+        if number(self.info(program::CL_PROGRAM_NUM_KERNELS)?) == 0 {
+            return Ok(Vec::new());
+        }
         let names = text(&self.info(program::CL_PROGRAM_KERNEL_NAMES)?);
         Ok(names.split(';').filter(|name| !name.is_empty()).map(String::from).collect())
     }

@@ -37,13 +37,21 @@ pub struct Header {
     pub options: Vec<String>,
     /// The kind of binary and how it was finished, in words.
     pub kind: String,
-    /// The sizes that it was finished for.
-    pub local_sizes: LocalSizes,
+    /// The sizes that a build finished it for. `None` if it was made at run time.
+    pub local_sizes: Option<LocalSizes>,
     pub portable: Option<Portable>,
     pub kernels: Vec<KernelSummary>,
     pub log: String,
 }
 wire_struct!(Header { name, identity, options, kind, local_sizes, portable, kernels, log });
+
+impl Header {
+    /// Whether the entry holds all that a build with these sizes would make.
+    pub fn is_finished_for(&self, sizes: &LocalSizes) -> bool {
+        let has_all = |own: &LocalSizes| sizes.declared.iter().all(|size| own.declared.contains(size));
+        !self.identity.vendor().finishes_local_sizes() || self.local_sizes.as_ref().is_some_and(has_all)
+    }
+}
 
 /// A piece of a binary that can be unpacked by itself.
 #[derive(Clone, Debug)]

@@ -62,6 +62,11 @@ impl Identity {
         Hasher::new("clbake key").value(&FORMAT_VERSION).value(&program).value(self).finish()
     }
 
+    /// In how many parts the two agree. Of several that differ, the nearest tells a user most.
+    pub fn nearness(&self, other: &Self) -> usize {
+        self.parts.iter().filter(|part| other.parts.contains(part)).count()
+    }
+
     /// The first part, among those that `matters`, in which a binary made for `self` does not fit `device`.
     pub fn difference(&self, device: &Self, matters: impl Fn(&str) -> bool) -> Option<Miss> {
         let mut names = self.parts.iter().chain(&device.parts).map(|(name, _)| name);

@@ -79,7 +79,15 @@ impl Declarations {
     fn kernel(&self, declared: Declared) -> Option<Kernel> {
         let parameters = declared.parameters?.into_iter().filter(|parameter| parameter.of.ty != Type::Void);
         let args = parameters.map(|Declared { name, of, .. }| match of.ty {
-            Type::Array(element, _) => Arg { name, type_name: of.spelled + "*", ty: Type::Pointer(of.space, element) },
+            Type::Array(element, length) => {
+                let outermost = format!("[{length}]");
+                let target = if of.spelled.contains(&outermost) {
+                    of.spelled.replacen(&outermost, "", 1)
+                } else {
+                    element.to_string()
+                };
+                Arg { name, type_name: target + "*", ty: Type::Pointer(of.space, element) }
+            }
             ty => Arg { name, type_name: of.spelled, ty },
         });
         Some(Kernel {

@@ -53,7 +53,10 @@ impl Survey {
         let inputs = match inputs(spec, root, out_dir) {
             Ok(inputs) => inputs,
             Err(blame) => {
-                return Surveyed::Faulty(vec![(blame, Diagnostic::error("`out_dir` needs a build script"))], Vec::new());
+                return Surveyed::Faulty(
+                    vec![(blame, Diagnostic::error("`out_dir` needs a build script"))],
+                    Vec::new(),
+                );
             }
         };
         let gathered = Tree::default().gather(&inputs, &spec.combinations);

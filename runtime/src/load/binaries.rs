@@ -30,8 +30,7 @@ impl Request {
             let entry = Entry::embedded(bytes)?;
             let Err(difference) = entry.fits(&self.identity) else { return Ok(entry) };
             // The nearest entry tells the user most.
-            let agreement =
-                1 + entry.header.identity.parts.iter().filter(|part| self.identity.parts.contains(part)).count();
+            let agreement = 1 + entry.header.identity.nearness(&self.identity);
             if agreement > best_agreement {
                 (miss, best_agreement) = (difference, agreement);
             }

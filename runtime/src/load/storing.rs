@@ -4,7 +4,7 @@ use super::Request;
 use super::binaries::CACHED;
 use crate::on_device::OnDevice;
 use clbake_binary::{Built, CacheMode, Claim, Compiled, DriverError, Entry, Miss, PLAIN, SAVED, Store, summarise};
-use clbake_source::{LocalSizes, Spliced};
+use clbake_source::Spliced;
 
 /// The most kernels that `load` stores unasked, on a driver that compiles each to hand out a binary.
 const MAX_KERNELS_WHEN_SLOW: usize = 8;
@@ -45,7 +45,7 @@ pub fn make_entry(
         program: job.digest,
         identity,
         options: &job.options,
-        local_sizes: LocalSizes::default(),
+        local_sizes: None,
         kernels,
         log: log.into(),
     };

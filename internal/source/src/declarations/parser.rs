@@ -183,6 +183,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             // No layout accepts this length, yet as a parameter the array still decays to a pointer.
             let length = length.and_then(|length| length.try_into().ok()).unwrap_or(u64::MAX);
             of.ty = wrap(of.ty, |ty| Type::Array(ty, length))?;
+            of.spelled.insert_str(of.spelled.find('[').unwrap_or(of.spelled.len()), &format!("[{length}]"));
         }
         match inner {
             Some(inner) => {

@@ -1,0 +1,106 @@
+//! The command line.
+
+use clap::{Args, ColorChoice, Parser, Subcommand};
+use std::path::PathBuf;
+
+/// Bakes OpenCL binaries into a package, and shows what clbake holds.
+#[derive(Parser)]
+#[command(name = "cargo-clbake", bin_name = "cargo clbake", version)]
+#[command(after_help = "Exit status: 0 if all is well, 1 if a problem was found, 2 if the command could not run.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the result as one JSON document
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Print no status lines
+    #[arg(short, long, global = true)]
+    pub quiet: bool,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile every declared program for this machine's devices, into the package's clbake/ folder
+    Bake {
+        /// With no driver, fail if an entry is stale, damaged or missing
+        #[arg(long, conflicts_with = "portable")]
+        check: bool,
+        /// Let entries serve other devices of their architecture, where the vendor allows it
+        #[arg(long)]
+        portable: bool,
+        #[command(flatten)]
+        packages: Selection,
+    },
+    /// Adopt the matching entries of a run-time cache into the package's clbake/ folder
+    Import {
+        /// The cache's folder, or a copy of it
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// Let entries serve other devices of their architecture, where the vendor allows it
+        #[arg(long)]
+        portable: bool,
+        #[command(flatten)]
+        packages: Selection,
+    },
+    /// Compile everything for errors only, and look for files that `cargo package` would leave out
+    Check {
+        #[command(flatten)]
+        packages: Selection,
+    },
+    /// Show each device's identity, and how its binaries are finished
+    Devices,
+    /// Show the entries in a file, a folder or an executable, and whether this machine would use them
+    Inspect {
+        /// An entry, a folder of entries, or a built executable
+        path: PathBuf,
+    },
+    /// Look after the run-time cache
+    Cache {
+        #[command(subcommand)]
+        action: CacheAction,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum CacheAction {
+    /// Print the cache's folder
+    Dir,
+    /// List the entries, the most recently used first
+    List,
+    /// Fail if an entry is damaged
+    Verify,
+    /// Remove leftovers, damaged entries, and the least recently used entries beyond the limit
+    Prune {
+        /// The limit, such as 500M [default: CLBAKE_CACHE_SIZE, or 1G]
+        #[arg(long, value_name = "SIZE", value_parser = clbake_binary::parse_size)]
+        max_size: Option<u64>,
+    },
+    /// Remove all of clbake's files, and no others
+    Clear,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Package selection")]
+pub struct Selection {
+    /// The package to work on; may be repeated
+    #[arg(short, long = "package", value_name = "NAME")]
+    pub packages: Vec<String>,
+    /// Work on every package of the workspace that depends on clbake
+    #[arg(long, conflicts_with = "packages")]
+    pub workspace: bool,
+    /// The path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
+    /// Features to activate, with spaces or commas between
+    #[arg(short = 'F', long, value_name = "FEATURES")]
+    pub features: Vec<String>,
+    /// Activate all features
+    #[arg(long)]
+    pub all_features: bool,
+    /// Do not activate the default features
+    #[arg(long)]
+    pub no_default_features: bool,
+}

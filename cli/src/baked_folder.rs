@@ -1,0 +1,101 @@
+//! The state of a package's `clbake/` folder, and changes to it.
+
+use crate::Result;
+use crate::packages::{Combination, Package};
+use clbake_binary::{Entry, Header, Identity, Key, Miss, Portable, publish};
+use clbake_source::Digest;
+use clbake_syntax::baked::{self, BakedFile};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::time::SystemTime;
+
+#[derive(Default)]
+pub struct BakedFolder {
+    /// The entries of the programs as they are now.
+    pub current: BTreeMap<Key, (BakedFile, Entry)>,
+    pub stale: Vec<BakedFile>,
+    pub damaged: Vec<(BakedFile, Miss)>,
+    /// Every device that some entry was made for, stale or not.
+    pub devices: Vec<Identity>,
+}
+
+impl BakedFolder {
+    pub fn read(package: &Package) -> Self {
+        let digests: Vec<Digest> = package.combinations().iter().map(Combination::digest).collect();
+        let mut folder = Self::default();
+        for file in baked::list(&package.root) {
+            let claimed = file.claims(&digests);
+            if claimed.is_none() && file.is_of_any(&package.disabled) {
+                continue;
+            }
+            let opened = claimed.map_or_else(|| Entry::open(&file.path), |index| file.open(digests[index]));
+            let identity =
+                opened.iter().map(|entry| &entry.header.identity).find(|identity| !folder.devices.contains(identity));
+            folder.devices.extend(identity.cloned());
+            match (claimed, opened) {
+                (None, _) => folder.stale.push(file),
+                (_, Ok(entry)) => drop(folder.current.insert(entry.key, (file, entry))),
+                (_, Err(miss)) => folder.damaged.push((file, miss)),
+            }
+        }
+        folder
+    }
+
+    /// The entry under `key`, if it holds all that a build would make.
+    pub fn finished(&self, key: Key, combination: Combination<'_>) -> Option<&Entry> {
+        self.current
+            .get(&key)
+            .map(|(_, entry)| entry)
+            .filter(|entry| entry.header.is_finished_for(&combination.record.spec.local_sizes))
+    }
+
+    /// Writes `entry` unless it is there already. Returns its file's name if it was written.
+    pub fn put(
+        &self,
+        package: &Package,
+        combination: Combination<'_>,
+        entry: &Entry,
+        portable: bool,
+    ) -> Result<Option<String>> {
+        let header = &entry.header;
+        let portable = (portable && !header.identity.get("architecture").is_empty())
+            .then(|| Portable { extensions: named_extensions(combination) });
+        let entry = entry
+            .with_header(Header { portable: portable.or(header.portable.clone()), ..header.clone() })
+            .map_err(|miss| miss.to_string())?;
+        let old = self.current.get(&entry.key);
+        if old.is_some_and(|(_, old)| old.bytes() == entry.bytes()) {
+            return Ok(None);
+        }
+        let path = old.map_or_else(
+            || baked::path_for(&package.root, &combination.record.name, &entry),
+            |(file, _)| file.path.clone(),
+        );
+        publish(&path, entry.bytes()).map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
+        make_cargo_notice(package);
+        Ok(Some(format!("{}/{}", baked::FOLDER, path.file_name().unwrap_or_default().display())))
+    }
+}
+
+/// Every word of the program that could be an extension's macro.
+fn named_extensions(combination: Combination<'_>) -> Vec<String> {
+    let spec = &combination.record.spec;
+    let texts = combination
+        .tree
+        .files
+        .values()
+        .map(|file| &*file.text)
+        .chain(spec.combinations[combination.index].iter().map(|define| define.value()));
+    let words = texts
+        .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+        .filter(|word| word.starts_with("cl_"));
+    words.map(String::from).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// Cargo cannot watch a folder that was missing at the last build, and with no build script it watches none.
+fn make_cargo_notice(package: &Package) {
+    let files = if package.calls_precompile { vec![package.manifest()] } else { package.declaring_files() };
+    for path in files {
+        let _ = fs::File::options().append(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
+    }
+}

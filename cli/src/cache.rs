@@ -1,0 +1,97 @@
+//! `cache`.
+
+use crate::arguments::CacheAction;
+use crate::describe::{entry_json, entry_line};
+use crate::shell::{Shell, count, entries};
+use crate::{Report, Result};
+use clbake_binary::{CacheMode, CacheSettings, Entry, Miss, Store, StoredFile};
+use indicatif::HumanBytes;
+use serde_json::json;
+
+pub fn cache(shell: &Shell, action: &CacheAction) -> Result<Report> {
+    // Opened read-only, so that looking creates no folder and counts as no use.
+    let settings = CacheSettings { mode: Some(CacheMode::ReadOnly), ..CacheSettings::default() }.or_environment()?;
+    let store = || Store::open(&settings).map_err(|miss| miss.to_string());
+    Ok(match action {
+        CacheAction::Dir => {
+            let folder = settings.dir_or_default().ok_or(Miss::NoCacheFolder.to_string())?.display().to_string();
+            shell.print(&folder);
+            Report { ok: true, data: json!({ "dir": folder }) }
+        }
+        CacheAction::List => list(shell, &store()?),
+        CacheAction::Verify => verify(shell, &store()?),
+        CacheAction::Prune { max_size } => {
+            let store = store()?;
+            let is_damaged = |file: &StoredFile| matches!(open(file), Err(Miss::Damaged(_)));
+            let mut gone: Vec<StoredFile> = store
+                .entries()
+                .into_iter()
+                .filter(|file| is_damaged(file) && std::fs::remove_file(&file.path).is_ok())
+                .collect();
+            gone.extend(store.prune(max_size.unwrap_or(settings.limit_or_default())));
+            removed(shell, &gone)
+        }
+        CacheAction::Clear => {
+            let store = store()?;
+            let report = removed(shell, &store.clear());
+            store
+                .entries()
+                .first()
+                .map_or(Ok(report), |left| Err(format!("cannot remove `{}`", left.path.display())))?
+        }
+    })
+}
+
+fn open(file: &StoredFile) -> std::result::Result<Entry, Miss> {
+    let entry = Entry::open(&file.path)?;
+    let is_named_for_it =
+        file.path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&entry.key.to_string()));
+    if is_named_for_it { Ok(entry) } else { Err(Miss::Damaged("it belongs to another key")) }
+}
+
+fn total(files: &[StoredFile]) -> u64 {
+    files.iter().map(|file| file.size).sum()
+}
+
+fn list(shell: &Shell, store: &Store) -> Report {
+    let files = store.entries();
+    let describe = |file: &StoredFile| {
+        let (line, mut data) = match open(file) {
+            Ok(entry) => (format!("{} {}", entry.key.short(), entry_line(&entry)), entry_json(&entry)),
+            Err(miss) => (format!("{}: {miss}", file.path.display()), json!({ "problem": miss.to_string() })),
+        };
+        shell.print(&line);
+        data["path"] = json!(file.path.display().to_string());
+        data
+    };
+    let listed: Vec<_> = files.iter().map(describe).collect();
+    shell.status("Total", &format!("{}, {}", entries(files.len()), HumanBytes(total(&files))));
+    Report { ok: true, data: json!({ "entries": listed, "size": total(&files) }) }
+}
+
+fn verify(shell: &Shell, store: &Store) -> Report {
+    let files = store.entries();
+    let damage = |file: &StoredFile| {
+        open(file)
+            .err()
+            .filter(|miss| !matches!(miss, Miss::NewerFormat(_)))
+            .map(|miss| format!("{}: {miss}", file.path.display()))
+    };
+    let damaged: Vec<String> = files.iter().filter_map(damage).collect();
+    damaged.iter().for_each(|line| shell.print(line));
+    if damaged.is_empty() {
+        shell.status("Verified", &entries(files.len()));
+    } else {
+        shell.error(&format!(
+            "{} of {} damaged; no program will use them, and `cargo clbake cache prune` removes them",
+            damaged.len(),
+            entries(files.len())
+        ));
+    }
+    Report { ok: damaged.is_empty(), data: json!({ "checked": files.len(), "damaged": damaged }) }
+}
+
+fn removed(shell: &Shell, files: &[StoredFile]) -> Report {
+    shell.status("Removed", &format!("{}, {}", count(files.len(), "file", "files"), HumanBytes(total(files))));
+    Report { ok: true, data: json!({ "removed": files.len(), "size": total(files) }) }
+}

@@ -1,0 +1,45 @@
+//! Any input gets an answer or a refusal: no panic, and no hang.
+
+use crate::{signatures, tokens_with};
+use fastrand::Rng;
+
+const PIECES: &str = "\n#define |\n#undef |\n#if |\n#ifdef |\n#elif |\n#else\n|\n#endif\n|\n#include |\n#pragma once\n|\
+    \n#pragma pack(|\n#line |\"h\"|<h>|__has_include(|defined |_Pragma(|A|B|A(|B(x)|A(x,...) |x|__VA_ARGS__|__VA_OPT__(|#|##|\
+    (|)|[|]|{|}|,|;|*|=|?|:|/|-|<<|0|1|99999999999999999999|'|'\\x|\"|\\|\\\n|/*|*/|//|\n| |é|kernel void k(|) {}|global |\
+    int |float3 |typedef |struct |union |enum |sizeof(|__attribute__((|aligned(|packed|cl_khr_fp64|__LINE__";
+
+fn soup(rng: &mut Rng) -> String {
+    let pieces: Vec<&str> = PIECES.split('|').collect();
+    (0..rng.usize(..60)).map(|_| pieces[rng.usize(..pieces.len())]).collect()
+}
+
+#[test]
+fn arbitrary_bytes_are_read_or_refused() {
+    let mut rng = Rng::with_seed(1);
+    for _ in 0..2000 {
+        let bytes: Vec<u8> = (0..rng.usize(..100)).map(|_| rng.u8(..)).collect();
+        let text = String::from_utf8_lossy(&bytes);
+        assert_eq!(signatures(&text).is_err(), bytes.contains(&0), "{text:?}");
+    }
+}
+
+#[test]
+fn whatever_a_program_says_no_include_reaches_the_driver() {
+    let mut rng = Rng::with_seed(2);
+    for _ in 0..4000 {
+        let (text, headers) = (soup(&mut rng), [("h".into(), soup(&mut rng))]);
+        let answers = (tokens_with(&text, &headers), signatures(&text));
+        for refusal in [answers.0.err(), answers.1.err()].into_iter().flatten() {
+            assert!(refusal.to_string().contains("-->"), "{refusal} has no place: {text:?}");
+        }
+        // Splicing again, with no header to find, would turn any include that is left into an error.
+        if let Ok(spliced) = crate::splice(&text, &headers) {
+            let errors = |text: &str| text.matches("#error").count();
+            assert_eq!(
+                errors(crate::splice(spliced.text(), &[]).unwrap().text()),
+                errors(spliced.text()),
+                "{text:?} {headers:?}"
+            );
+        }
+    }
+}
