@@ -1,0 +1,85 @@
+//! A driver's faults.
+
+use crate::{fault, log, wrap};
+use libc::c_void;
+
+type Handle = *mut c_void;
+
+const INVALID_BINARY: i32 = -42;
+const OUT_OF_HOST_MEMORY: i32 = -6;
+const PROGRAM_BINARY_SIZES: u32 = 0x1165;
+const PROGRAM_BINARIES: u32 = 0x1166;
+const PROGRAM_BUILD_LOG: u32 = 0x1183;
+const DIRECTIVES: &str = "\ncargo:rustc-cfg=injected\rcargo::rustc-cfg=injected\ncargo::error=injected\n\"]*/ compile_error!(\"injected\"); \\";
+
+// Depending on the loader makes every function that is not wrapped here resolve to its own.
+#[link(name = "libOpenCL.so.1", kind = "dylib", modifiers = "+verbatim")]
+unsafe extern "C" {
+    fn clUnloadCompiler() -> i32;
+}
+
+#[unsafe(no_mangle)]
+pub static KEEP_LOADER: unsafe extern "C" fn() -> i32 = clUnloadCompiler;
+
+fn loader() -> Handle {
+    unsafe { libc::dlopen(c"libOpenCL.so.1".as_ptr(), libc::RTLD_NOW) }
+}
+
+/// Logs the stage, then does what `crash-STAGE`, `abort-STAGE`, `exit-STAGE`, `hang-STAGE` or `chatter` asks.
+fn reach(stage: &str) {
+    log(stage);
+    match fault().strip_suffix(stage) {
+        Some("crash-") => unsafe { std::ptr::dangling_mut::<u8>().write_volatile(1) },
+        Some("abort-") => std::process::abort(),
+        Some("exit-") => std::process::exit(1),
+        Some("hang-") => std::thread::sleep(std::time::Duration::from_secs(600)),
+        _ if fault() == "chatter" => println!("{DIRECTIVES}"),
+        _ => {}
+    }
+}
+
+wrap!(loader(), fn clGetPlatformIDs(room: u32, platforms: Handle, count: Handle) -> i32, |real| {
+    reach("discovery");
+    real()
+});
+
+wrap!(loader(), fn clGetDeviceIDs(platform: Handle, kind: u64, room: u32, devices: Handle, count: Handle) -> i32, |real| {
+    if fault() == "platform-error" { OUT_OF_HOST_MEMORY } else { real() }
+});
+
+wrap!(loader(), fn clCreateProgramWithSource(context: Handle, count: u32, texts: Handle, lengths: Handle, status: *mut i32) -> Handle, |real| {
+    reach("source");
+    real()
+});
+
+wrap!(loader(), fn clCreateProgramWithBinary(context: Handle, count: u32, devices: Handle, lengths: Handle, binaries: Handle, each: Handle, status: *mut i32) -> Handle, |real| {
+    reach("binary");
+    if fault() != "refuse-binary" {
+        return real();
+    }
+    unsafe { *status = INVALID_BINARY };
+    std::ptr::null_mut()
+});
+
+wrap!(loader(), fn clGetProgramInfo(program: Handle, name: u32, room: usize, value: *mut u8, size: Handle) -> i32, |real| {
+    if name == PROGRAM_BINARIES {
+        log("read");
+    }
+    match (&*fault(), name) {
+        ("empty-binary", PROGRAM_BINARIES) => 0,
+        ("empty-binary", PROGRAM_BINARY_SIZES) if !value.is_null() => {
+            unsafe { value.write_bytes(0, room) };
+            0
+        }
+        _ => real(),
+    }
+});
+
+wrap!(loader(), fn clGetProgramBuildInfo(program: Handle, device: Handle, name: u32, room: usize, value: *mut u8, size: *mut usize) -> i32, |real| {
+    if fault() != "chatter" || name != PROGRAM_BUILD_LOG {
+        return real();
+    }
+    let text = format!("input.cl:2:1: warning: \rcargo:rustc-cfg=injected\0{DIRECTIVES}");
+    unsafe { if value.is_null() { *size = text.len() } else { value.copy_from(text.as_ptr(), room.min(text.len())) } };
+    0
+});

@@ -1,0 +1,39 @@
+//! Loads a small program, runs it, and prints its origin, its result and `builds()`.
+//!
+//! `VALUE` sets the result, `THREADS` how many threads do all that at once, and `ROUNDS` how often.
+//! With `DECLARED`, the program is the embedded one.
+
+use clbake::{Builder, Error};
+use clbake_tests::Gpu;
+use std::env;
+use std::process::ExitCode;
+
+clbake::cl_program! {
+    mod declared { sources: [inline("kernel void answer(global int *out) { out[get_global_id(0)] = 42; }")] }
+}
+
+fn main() -> ExitCode {
+    let number = |name: &str, default: usize| env::var(name).map_or(default, |text| text.parse().unwrap());
+    let builder = match env::var_os("DECLARED") {
+        Some(_) => declared::PROGRAM.builder(),
+        None => {
+            Builder::new("answer").define("VALUE", number("VALUE", 42)).source(include_str!("../../kernels/answer.cl"))
+        }
+    };
+    let gpu = Gpu::first();
+    let launching = std::sync::Mutex::new(());
+    let run = || -> Result<(), Error> {
+        for _ in 0..number("ROUNDS", 1) {
+            let program = builder.load(&gpu.context)?;
+            // Oclgrind runs one kernel at a time.
+            let _turn = launching.lock().unwrap();
+            println!("{} {}\n{}", program.origin(), gpu.answer(&program), program.builds()[0]);
+        }
+        Ok(())
+    };
+    let result = std::thread::scope(|scope| {
+        let others: Vec<_> = (1..number("THREADS", 1)).map(|_| scope.spawn(run)).collect();
+        others.into_iter().fold(run(), |result, thread| result.and(thread.join().unwrap()))
+    });
+    result.map_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,88 @@
+//! That no compiler runs is seen from PoCL's own account of each work-group function that it builds.
+
+use clbake_tests::Driver::{self, NewPocl, Pocl};
+use clbake_tests::{Consumer, Run};
+use std::fs;
+
+const KERNELS: &str = "
+kernel void plain(global int *out) { out[get_global_id(0)] = get_local_size(0); }
+kernel void special(global int *out) { out[get_global_id(0)] = get_local_size(0); }
+__attribute__((reqd_work_group_size(4, 1, 1))) kernel void fixed(global int *out) { out[get_global_id(0)] = 4; }";
+
+const LAUNCH: &str = r#"
+    use clbake::opencl3::{command_queue::*, context::*, device::*, memory::*};
+    let context = Context::from_device(&Device::new(get_all_devices(CL_DEVICE_TYPE_ALL).unwrap()[0])).unwrap();
+    let queue = CommandQueue::create_default(&context, 0).unwrap();
+    let mut builder = p::PROGRAM.builder();
+    if std::env::var_os("SAVE").is_some() { builder = builder.define("UNDECLARED", 1); }
+    let program = builder.load(&context).unwrap();
+    let kernels = p::Kernels::new(&program).unwrap();
+    print!("{}", program.origin());
+    for items in [64, 1 << 17] { unsafe {
+        let mut out = Buffer::<i32>::create(&context, CL_MEM_READ_WRITE, items, std::ptr::null_mut()).unwrap();
+        let show = |out: &mut Buffer<i32>| { let mut first = [0]; queue.enqueue_read_buffer(out, 1, 0, &mut first, &[]).unwrap(); print!(" {}", first[0]) };
+        let grid = || clbake::Grid::new([items]);
+        kernels.plain.launch(&queue, grid(), p::PlainArgs { out: &out }).unwrap();
+        show(&mut out);
+        kernels.special.launch(&queue, grid(), p::SpecialArgs { out: &out }).unwrap();
+        show(&mut out);
+        kernels.fixed.launch(&queue, grid(), p::FixedArgs { out: &out }).unwrap();
+        show(&mut out);
+    } }
+    if std::env::var_os("SAVE").is_some() && program.origin() == clbake::Origin::Source { assert!(program.save().unwrap()); }
+"#;
+
+/// PoCL says `Built a specialized WG function` when it compiles, and `Using a cached WG function` when not.
+const COMPILED: &str = "Built a ";
+
+fn nothing_compiles_at_start_up(name: &str, driver: Driver) {
+    let user = Consumer::new(name);
+    user.write("kernels/main.cl", KERNELS);
+    let build = |sizes: &str| {
+        user.main(
+            &format!("clbake::cl_program! {{ mod p {{ sources: [\"kernels/main.cl\"], local_sizes: {sizes} }} }}"),
+            LAUNCH,
+        );
+        user.build(&[driver]).succeeds().lacks("warning");
+    };
+    let run = |variables: &[(&str, &str)]| {
+        let _ = fs::remove_dir_all(user.scratch().join("pocl"));
+        user.run(driver).env("POCL_DEBUG", "general").envs(variables.iter().copied()).succeeds()
+    };
+    build("[[16], special: [32]]");
+    run(&[]).has("Embedded 16 32 4 16 32 4").has("Using a cached WG function").lacks(COMPILED);
+    run(&[("POCL_KERNEL_CACHE", "0")]).has("Embedded 16 32 4 16 32 4").lacks(COMPILED);
+
+    build("[[8]]");
+    run(&[]).has("Embedded 8 8 4 8 8 4").lacks(COMPILED);
+
+    run(&[("SAVE", "1")]).has("Source 8 8 4").has(COMPILED);
+    run(&[("SAVE", "1")]).has("Cache 8 8 4 8 8 4").lacks(COMPILED);
+}
+
+#[test]
+fn declared_and_saved_launches_compile_nothing() {
+    nothing_compiles_at_start_up("finished", Pocl);
+}
+
+#[test]
+fn declared_and_saved_launches_compile_nothing_on_new_pocl() {
+    nothing_compiles_at_start_up("finished-new", NewPocl);
+}
+
+#[test]
+fn kernels_that_are_delivered_one_by_one_share_program_variables_on_new_pocl() {
+    let user = Consumer::new("variables");
+    user.write("kernels/main.cl", "global int kept = 1;\nkernel void store(void) { kept += 41; }\nkernel void fetch(global int *out) { *out = kept; }");
+    let body = LAUNCH.split("    for items").next().unwrap().to_string()
+        + "unsafe {
+            let (out, mut value) = (Buffer::<i32>::create(&context, CL_MEM_READ_WRITE, 1, std::ptr::null_mut()).unwrap(), [0]);
+            kernels.store.launch(&queue, clbake::Grid::new([1]), p::StoreArgs {}).unwrap();
+            kernels.fetch.launch(&queue, clbake::Grid::new([1]), p::FetchArgs { out: &out }).unwrap();
+            queue.enqueue_read_buffer(&out, 1, 0, &mut value, &[]).unwrap();
+            print!(\" {}\", value[0]);
+        }";
+    user.main(r#"clbake::cl_program! { mod p { sources: ["kernels/main.cl"], options: ["-cl-std=CL3.0"], local_sizes: [[1]] } }"#, &body);
+    user.build(&[NewPocl]).succeeds();
+    user.run(NewPocl).succeeds().has("Embedded 42");
+}

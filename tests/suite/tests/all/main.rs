@@ -1,0 +1,31 @@
+//! clbake as its users reach it: real crates, real cargo, real drivers.
+//!
+//! Tests with `new_pocl` in their names need PoCL 7.1; those with `nvidia` are ignored unless asked for.
+
+mod build_faults;
+mod builder;
+mod building;
+mod cache_faults;
+mod command;
+mod devices;
+mod diagnostics;
+mod entries;
+mod examples;
+mod finishing;
+mod keys;
+mod launches;
+mod publishing;
+mod sources;
+
+use clbake::Builder;
+use clbake_tests::{Driver, Runner};
+
+const ANSWER: &str = include_str!("../../kernels/answer.cl");
+
+fn answer(value: i32) -> Builder {
+    Builder::new("answer").define("VALUE", value).source(ANSWER)
+}
+
+fn runner(driver: Driver) -> Runner {
+    Runner::new(env!("CARGO_BIN_EXE_answer"), driver)
+}

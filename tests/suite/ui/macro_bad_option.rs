@@ -1,0 +1,8 @@
+clbake::cl_program! {
+    mod p {
+        sources: [inline("kernel void k(global int *out) {}")],
+        options: ["-w -Werror", "-D", "-include"],
+    }
+}
+
+fn main() {}

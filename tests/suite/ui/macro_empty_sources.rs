@@ -1,0 +1,7 @@
+clbake::cl_program! {
+    mod p {
+        sources: [],
+    }
+}
+
+fn main() {}

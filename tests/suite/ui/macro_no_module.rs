@@ -1,0 +1,5 @@
+clbake::cl_program! {
+    sources: ["blur.cl"],
+}
+
+fn main() {}
