@@ -16,6 +16,7 @@
 //! | `CLBAKE_CACHE_DIR` | a cache that outlives `cargo clean`; without it, nothing is written outside `OUT_DIR` |
 //! | `CLBAKE_CACHE`, `CLBAKE_CACHE_SIZE`, `CLBAKE_CACHE_SHARED` | as at run time |
 
+// What is `doc(hidden)` here is shared with `cargo-clbake` through `__private`.
 mod cargo;
 #[doc(hidden)]
 mod clang;

@@ -7,6 +7,7 @@ mod unfinished;
 use crate::{BuildLog, Built, Entry, Identity, Miss, Part, Payload, Target};
 use cl3::types::cl_device_id;
 use clbake_source::{LocalSizes, wire_enum, wire_struct};
+use std::borrow::Cow;
 use std::path::Path;
 
 pub trait Vendor: Sync {
@@ -45,6 +46,11 @@ pub trait Vendor: Sync {
         false
     }
 
+    /// What it puts before the name of a kernel that is named like a built-in function.
+    fn renaming_prefix(&self) -> &'static str {
+        ""
+    }
+
     /// Whether its logs count the lines of the whole string.
     fn ignores_line_marks(&self) -> bool {
         false
@@ -63,6 +69,11 @@ pub trait Vendor: Sync {
     /// The finishing that can be done within any process.
     fn pack(&self, binary: Vec<u8>, _identity: &Identity, _options: &[String]) -> Payload {
         plain(binary)
+    }
+
+    /// One binary that holds the code of these kernels.
+    fn binary_for<'e>(&self, entry: &'e Entry, _kernels: &[&str]) -> Result<Cow<'e, [u8]>, Miss> {
+        entry.part(entry.labels().next().unwrap_or_default())
     }
 
     /// Builds the first of the entry's parts that the driver takes.

@@ -40,6 +40,12 @@ impl Axis {
                 "expected `:`, as in `RADIUS: 3`; quote a function-like name, as in `\"SQ(x)\": \"((x)*(x))\"`",
             ));
         }
+        if input.is_empty() {
+            return Err(Error::new(
+                span,
+                format!("`{head}` has no value; give one, or drop the `:` to define it as 1"),
+            ));
+        }
         let value = |input: ParseStream<'_>, _: &mut Mistakes| {
             let span = input.span();
             Define::new(&head, &spell(input)?).map_err(|cause| Error::new(span, cause))
