@@ -37,8 +37,10 @@ pub struct Task {
     pub defines: Defines,
     pub options: Vec<String>,
     pub local_sizes: LocalSizes,
+    /// How many were read from the source.
+    pub kernels: usize,
 }
-wire_struct!(Task { name, digest, tree, defines, options, local_sizes });
+wire_struct!(Task { name, digest, tree, defines, options, local_sizes, kernels });
 
 impl Task {
     pub fn new(record: &clbake_syntax::Record, tree: &Tree, combination: usize) -> Self {
@@ -50,6 +52,7 @@ impl Task {
             defines: spec.combinations[combination].clone(),
             options: spec.options.clone(),
             local_sizes: spec.local_sizes.clone(),
+            kernels: record.survey.signatures.kernels.len(),
         }
     }
 }

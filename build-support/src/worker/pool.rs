@@ -159,4 +159,8 @@ impl Workers for Team<'_> {
     fn parallelism(&self) -> usize {
         self.pool.slots.count
     }
+
+    fn kernels(&self) -> usize {
+        self.task.kernels
+    }
 }

@@ -144,6 +144,8 @@ pub trait Workers: Sync {
     /// Waits for a free processor, then runs the step.
     fn run(&self, step: Step) -> Result<Output, Failure>;
     fn parallelism(&self) -> usize;
+    /// How many kernels the source seems to have.
+    fn kernels(&self) -> usize;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

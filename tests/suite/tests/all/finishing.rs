@@ -37,7 +37,9 @@ const COMPILED: &str = "Built a ";
 
 fn nothing_compiles_at_start_up(name: &str, driver: Driver) {
     let user = Consumer::new(name);
-    user.write("kernels/main.cl", KERNELS);
+    // Enough kernels for the work to be shared out.
+    let more: String = (0..9).map(|index| format!("kernel void more{index}(void) {{}}\n")).collect();
+    user.write("kernels/main.cl", more + KERNELS);
     let build = |sizes: &str| {
         user.main(
             &format!("clbake::cl_program! {{ mod p {{ sources: [\"kernels/main.cl\"], local_sizes: {sizes} }} }}"),
@@ -53,6 +55,7 @@ fn nothing_compiles_at_start_up(name: &str, driver: Driver) {
     run(&[]).has("Embedded 16 32 4 16 32 4").has("Using a cached WG function").lacks(COMPILED);
     run(&[("POCL_KERNEL_CACHE", "0")]).has("Embedded 16 32 4 16 32 4").lacks(COMPILED);
 
+    user.write("kernels/main.cl", KERNELS);
     build("[[8]]");
     run(&[]).has("Embedded 8 8 4 8 8 4").lacks(COMPILED);
 

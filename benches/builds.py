@@ -1,0 +1,87 @@
+"""What clbake adds to `cargo build`, on PoCL 3.1."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import drivers
+from crates import Crate
+from measure import ROOT, Sample, driver_cache, interleave, run
+from report import Comparison
+
+DARKTABLE = ROOT / "target/kernels/darktable/usr/share/darktable/kernels"
+SAXPY = ROOT / "benches/sample/kernels/saxpy.cl"
+SIZES = "local_sizes: [[16, 16]]"
+
+Way = Callable[[], Sample]
+
+
+def compare(rounds: int, what: str, way: Way, baseline_is: str, baseline: Way, field: str = "process_ms") -> Comparison:
+    figures = interleave(rounds, {"way": way, "baseline": baseline})
+    return Comparison(what, figures["way"][field], baseline_is, figures["baseline"][field])
+
+
+def clean_build(rounds: int, scratch: Path) -> Iterator[Comparison]:
+    ours = Crate.with_clbake(scratch / "minimal", [SAXPY], "local_sizes: [[64]]")
+    bare = Crate.with_opencl3(scratch / "minimal-bare", [SAXPY])
+    yield compare(rounds, "clean build, one kernel", ours.build_from_nothing, "opencl3 alone", bare.build_from_nothing)
+
+
+def rust_edits(rounds: int, scratch: Path) -> Iterator[Comparison]:
+    for name, what, files in [("small", "one kernel", [SAXPY]), ("large", "darktable", sorted(DARKTABLE.glob("*.cl")))]:
+        # Compiling all of darktable would take minutes, and is no part of such a rebuild.
+        mode = {"CLBAKE_PRECOMPILE": "try" if name == "small" else "off"}
+        crates = Crate.with_clbake(scratch / name, files), Crate.with_opencl3(scratch / f"{name}-bare", files)
+        ours, bare = (partial(crate.build_after_rust_edit, mode) for crate in crates)
+        ours()
+        bare()
+        yield compare(rounds * 5, f"rebuild after a Rust edit, {what}", ours, "opencl3 alone", bare)
+
+
+def finish_in_turn(samples: Path, scratch: Path) -> Sample:
+    """PoCL makes one of the two forms in a process, so this is two, one after the other."""
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        variables = {**drivers.show(["pocl-3.1"]), **driver_cache(Path(folder))}
+        command: list[str | Path] = [samples / "release", "prepare", "basic", "plain", folder]
+        forms = ["16-16-1-goffs0-smallgrid", "16-16-1-goffs0"]
+        steps = [run(command, {**variables, "POCL_BINARY_SPECIALIZE_WG": form}) for form in forms]
+        return {"process_ms": sum(step["process_ms"] for step in steps)}
+
+
+def kernel_edit(rounds: int, scratch: Path, samples: Path) -> Iterator[Comparison]:
+    basic = shutil.copytree(DARKTABLE, scratch / "darktable") / "basic.cl"
+    crate = Crate.with_clbake(scratch / "basic", [basic], SIZES)
+    crate.build({"CLBAKE_PRECOMPILE": "off"})
+    ours, serial = partial(crate.build_after_edit, basic), partial(finish_in_turn, samples, scratch)
+    yield compare(rounds, "rebuild after an edit to basic.cl", ours, "the same finishing, serially", serial)
+
+
+def more_programs(rounds: int, scratch: Path) -> Iterator[Comparison]:
+    files = [scratch / f"saxpy{index}.cl" for index in range(20)]
+    for index, file in enumerate(files):
+        file.write_text(SAXPY.read_text().replace("+ y[i]", f"+ {index} * y[i]"))
+    few, many = (Crate.with_clbake(scratch / f"programs{count}", files[:count], SIZES) for count in [2, 20])
+    few.build()
+    yield compare(rounds, "building 20 programs", many.build_without_dependencies, "2", few.build_without_dependencies)
+    yield compare(rounds * 10, "one load among 20 programs", many.load, "among 2", few.load, "ms")
+
+
+def more_devices(rounds: int, scratch: Path) -> Iterator[Comparison]:
+    """A variable that changes PoCL's code makes it another device."""
+    run(["cargo", "build", "--package", "cargo-clbake"], {})
+
+    def bake_and_build(crate: Crate, count: int) -> Sample:
+        shutil.rmtree(crate.root / "clbake", ignore_errors=True)
+        devices = [{"POCL_EXTRA_BUILD_FLAGS": f"-DDEVICE={index}"} if index else {} for index in range(count)]
+        steps = [crate.run([ROOT / "target/debug/cargo-clbake", "bake", "--quiet"], device) for device in devices]
+        steps.append(crate.build_without_dependencies({"CLBAKE_PRECOMPILE": "off"}))
+        return {"process_ms": sum(step["process_ms"] for step in steps)}
+
+    one, ten = (Crate.with_clbake(scratch / f"devices{count}", [SAXPY], SIZES) for count in [1, 10])
+    for crate in [one, ten]:
+        bake_and_build(crate, 1)
+    what = "baking for 10 devices, then building"
+    yield compare(rounds, what, partial(bake_and_build, ten, 10), "for 1", partial(bake_and_build, one, 1))
+    yield compare(rounds * 10, "one load among 10 devices' entries", ten.load, "among 1", one.load, "ms")

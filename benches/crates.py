@@ -1,0 +1,94 @@
+"""Users' crates, written into a scratch folder and built by cargo."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import drivers
+from measure import ROOT, Sample, Variables, driver_cache, run
+
+WITH_CLBAKE = f"""
+[dependencies]
+clbake.path = "{ROOT}/runtime"
+[build-dependencies]
+clbake-build.path = "{ROOT}/build-support"
+"""
+WITH_OPENCL3 = '[dependencies]\nopencl3 = "0.12"\n'
+
+MAIN = """
+fn main() {
+    use opencl3::{context::Context, device::*};
+    let context = Context::from_device(&Device::new(get_all_devices(CL_DEVICE_TYPE_ALL).unwrap()[0])).unwrap();
+    let started = std::time::Instant::now();
+    load(&context, std::env::args().count() - 1);
+    println!("{{\\"ms\\": {}}}", started.elapsed().as_secs_f64() * 1e3);
+}
+"""
+
+
+@dataclass(frozen=True)
+class Crate:
+    """Its executable loads the first of its programs. Crates in one folder share their dependencies."""
+
+    root: Path
+
+    @staticmethod
+    def write(root: Path, dependencies: str, items: str) -> "Crate":
+        (root / "src").mkdir(parents=True)
+        manifest = f'[package]\nname = "{root.name}"\nedition = "2024"\n[workspace]\n{dependencies}'
+        (root / "Cargo.toml").write_text(manifest)
+        (root / "src/main.rs").write_text(items + MAIN)
+        shutil.copy(ROOT / "Cargo.lock", root)
+        return Crate(root)
+
+    @staticmethod
+    def with_clbake(root: Path, files: list[Path], fields: str = "") -> "Crate":
+        modules = [f'mod p{index} {{ sources: ["{file}"], {fields} }}' for index, file in enumerate(files)]
+        recipes = ", ".join(f"p{index}::PROGRAM" for index in range(len(files)))
+        crate = Crate.write(root, WITH_CLBAKE, f"""
+            use clbake::opencl3;
+            clbake::cl_program! {{ {" ".join(modules)} }}
+            fn load(context: &opencl3::context::Context, index: usize) {{
+                let program = [{recipes}][index].load(context).unwrap();
+                assert_eq!(program.origin(), clbake::Origin::Embedded);
+            }}""")
+        (root / "build.rs").write_text("fn main() { clbake_build::precompile(); }")
+        return crate
+
+    @staticmethod
+    def with_opencl3(root: Path, files: list[Path]) -> "Crate":
+        sources = ", ".join(f'include_str!("{file}")' for file in files)
+        return Crate.write(root, WITH_OPENCL3, f"""
+            fn load(context: &opencl3::context::Context, index: usize) {{
+                opencl3::program::Program::create_and_build_from_source(context, [{sources}][index], "").unwrap();
+            }}""")
+
+    @property
+    def target(self) -> Path:
+        return self.root.parent / "target"
+
+    def run(self, command: list[str | Path], variables: Variables = {}) -> Sample:
+        own = {"CARGO_TARGET_DIR": self.target, "CLBAKE_CACHE": "off", **driver_cache(self.root.parent / "driver")}
+        return run(command, {**drivers.show(["pocl-3.1"]), **own, **variables}, self.root)
+
+    def build(self, variables: Variables = {}) -> Sample:
+        return self.run(["cargo", "build", "--offline"], variables)
+
+    def build_from_nothing(self) -> Sample:
+        shutil.rmtree(self.target, ignore_errors=True)
+        return self.build()
+
+    def build_without_dependencies(self, variables: Variables = {}) -> Sample:
+        self.run(["cargo", "clean", "--offline", "--package", self.root.name])
+        return self.build(variables)
+
+    def build_after_edit(self, file: Path, variables: Variables = {}) -> Sample:
+        with file.open("a") as text:
+            text.write("// An edit.\n")
+        return self.build(variables)
+
+    def build_after_rust_edit(self, variables: Variables = {}) -> Sample:
+        return self.build_after_edit(self.root / "src/main.rs", variables)
+
+    def load(self) -> Sample:
+        return self.run([self.target / "debug" / self.root.name])

@@ -1,0 +1,55 @@
+//! Takes one sample for the benchmarks, and prints its figures as JSON. `benches/run.py` starts it.
+
+mod floor;
+mod memory;
+mod routes;
+mod steady;
+mod workloads;
+
+use clbake::opencl3::command_queue::CommandQueue;
+use clbake::opencl3::context::Context;
+use clbake::opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
+use clbake::opencl3::platform::get_platforms;
+use std::env;
+use std::path::Path;
+use workloads::Workload;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Figures = Vec<(&'static str, f64)>;
+
+struct Gpu {
+    context: Context,
+    queue: CommandQueue,
+}
+
+/// The first device of the platform that `BENCH_PLATFORM` names a part of.
+fn device() -> Result<Device> {
+    let part = env::var("BENCH_PLATFORM").unwrap_or_default();
+    let platform = get_platforms()?.into_iter().find(|platform| platform.name().is_ok_and(|name| name.contains(&part)));
+    let devices = platform.ok_or(format!("no platform is named like {part:?}"))?.get_devices(CL_DEVICE_TYPE_ALL)?;
+    Ok(Device::new(*devices.first().ok_or("the platform has no device")?))
+}
+
+impl Gpu {
+    fn open() -> Result<Self> {
+        let context = Context::from_device(&device()?)?;
+        Ok(Self { queue: CommandQueue::create_default(&context, 0)?, context })
+    }
+}
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    let figures = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["prepare", workload, route, folder] => routes::prepare(Workload::named(workload)?, route, Path::new(folder)),
+        ["start", workload, route, folder] => routes::start(Workload::named(workload)?, route, Path::new(folder)),
+        ["speed", workload, route, folder] => routes::speed(Workload::named(workload)?, route, Path::new(folder)),
+        ["store"] => routes::store_all(),
+        ["launches"] => steady::launches(),
+        ["contexts", route] => steady::contexts(route == "clbake"),
+        ["read", kernels] => steady::read_source(kernels.parse()?),
+        _ => Err("this is a part of the benchmarks; run scripts/bench".into()),
+    }?;
+    let fields: Vec<String> = figures.iter().map(|(name, value)| format!("{name:?}: {value}")).collect();
+    println!("{{{}}}", fields.join(", "));
+    Ok(())
+}

@@ -1,0 +1,86 @@
+//! Costs that repeat: launches, contexts, and reading source.
+
+use crate::workloads::{buffer, one};
+use crate::{Figures, Gpu, Result, memory};
+use clbake::Grid;
+use clbake::opencl3::program::Program;
+use clbake_source::{Assumptions, Defines, Input, Inputs, Tree, read_signatures};
+use std::ptr;
+use std::time::Instant;
+
+const LAUNCHES: usize = 200;
+const BATCHES: usize = 201;
+const CONTEXTS: usize = 1000;
+
+/// The median microseconds of one launch, typed and with the fewest opencl3 calls, in alternating batches.
+pub fn launches() -> Result<Figures> {
+    let gpu = Gpu::open()?;
+    let program = one::PROGRAM.load(&gpu.context)?;
+    let (kernels, kernel) = (one::Kernels::new(&program)?, program.kernel("saxpy")?);
+    let (x, y) = (buffer(&gpu, &mut [0f32; 64])?, buffer(&gpu, &mut [0f32; 64])?);
+    let typed = || {
+        // SAFETY: both buffers have one number for each item.
+        Ok(unsafe { kernels.saxpy.launch(&gpu.queue, Grid::new([64]), one::SaxpyArgs { a: 2.0, x: &x, y: &y }) }?)
+    };
+    // SAFETY: as above, and these are the kernel's arguments.
+    let by_hand = || unsafe {
+        kernel.set_arg(0, &2f32)?;
+        kernel.set_arg(1, &x)?;
+        kernel.set_arg(2, &y)?;
+        Ok(gpu.queue.enqueue_nd_range_kernel(kernel.get(), 1, ptr::null(), &64, &64, &[])?)
+    };
+    let ways: [&dyn Fn() -> Result<_>; 2] = [&typed, &by_hand];
+    let mut times = [Vec::new(), Vec::new()];
+    for way in (0..BATCHES).flat_map(|batch| [batch % 2, 1 - batch % 2]) {
+        let started = Instant::now();
+        (0..LAUNCHES).try_for_each(|_| ways[way]().map(drop))?;
+        gpu.queue.finish()?;
+        times[way].push(started.elapsed().as_secs_f64() * 1e6 / LAUNCHES as f64);
+    }
+    let [typed, by_hand] = times.map(|mut times| *times.select_nth_unstable_by(BATCHES / 2, f64::total_cmp).1);
+    Ok(vec![("typed_us", typed), ("by_hand_us", by_hand)])
+}
+
+/// How much memory grows over contexts that each get a program. One more stays open, as some
+/// drivers shut down with their last.
+pub fn contexts(with_clbake: bool) -> Result<Figures> {
+    let kept = Gpu::open()?;
+    let entry = crate::floor::embedded_entry(one::PROGRAM.load(&kept.context)?.builds()[0].key())?;
+    let binary = crate::floor::binary(&entry, &["saxpy"])?;
+    let cycle = |_| -> Result<()> {
+        let gpu = Gpu::open()?;
+        if with_clbake {
+            one::PROGRAM.load(&gpu.context)?;
+        } else {
+            Program::create_and_build_from_binary(&gpu.context, &[&binary], "")?;
+        }
+        Ok(())
+    };
+    (0..CONTEXTS / 10).try_for_each(cycle)?;
+    let before = memory::resident_kb()?;
+    (0..CONTEXTS).try_for_each(cycle)?;
+    Ok(vec![("grown_kb", memory::resident_kb()? - before), ("resident_kb", before)])
+}
+
+/// All that a build does to a program's text: gathering, digesting, splicing and reading signatures.
+pub fn read_source(kernels: usize) -> Result<Figures> {
+    let kernel = |n: usize| {
+        format!(
+            "#include \"common.h\"\n#define GAIN_{n} SQ({n}.0f)\ntypedef struct {{ int a; float4 b; }} pair_{n};\n\
+             #if {n} % 2\n#define ODD_{n}\n#endif\n\
+             // Scales.\nkernel void k{n}(global float *x, pair_{n} p) {{ x[get_global_id(0)] *= GAIN_{n} + p.a; }}\n"
+        )
+    };
+    let before = memory::resident_kb()?;
+    let sources = vec![Input::Text("main.cl".into(), (0..kernels).map(kernel).collect())];
+    let headers = vec![("common.h".into(), "#pragma once\n#define SQ(x) ((x) * (x))\n".into())];
+    let started = Instant::now();
+    let gathered = Tree::default().gather(&Inputs { sources, headers, ..Inputs::default() }, &[Defines::default()]);
+    let tree = gathered.tree.map_err(|errors| format!("{errors:?}"))?;
+    std::hint::black_box(tree.digest());
+    let read =
+        tree.splice(&Defines::default()).and_then(|text| read_signatures(&text, &Assumptions::new(&[], &[]), None));
+    let found = read.map_err(|error| error.to_string())?.kernels.len();
+    assert_eq!(found, kernels);
+    Ok(vec![("ms", started.elapsed().as_secs_f64() * 1e3), ("peak_kb", memory::peak_kb()? - before)])
+}
