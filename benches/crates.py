@@ -68,7 +68,7 @@ class Crate:
         return self.root.parent / "target"
 
     def run(self, command: list[str | Path], variables: Variables = {}) -> Sample:
-        own = {"CARGO_TARGET_DIR": self.target, "CLBAKE_CACHE": "off", **driver_cache(self.root.parent / "driver")}
+        own = {"CARGO_TARGET_DIR": str(self.target), "CLBAKE_CACHE": "off", **driver_cache(self.target / "driver")}
         return run(command, {**drivers.show(["pocl-3.1"]), **own, **variables}, self.root)
 
     def build(self, variables: Variables = {}) -> Sample:

@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 DRIVER_CACHES = ["POCL_CACHE_DIR", "CUDA_CACHE_PATH", "MESA_SHADER_CACHE_DIR"]
 
 Sample = dict[str, float]
-Variables = Mapping[str, str | Path]
+Variables = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def run(command: Sequence[str | Path], variables: Variables, folder: Path = ROOT
 
 
 def driver_cache(folder: Path) -> Variables:
-    return dict.fromkeys(DRIVER_CACHES, folder)
+    return dict.fromkeys(DRIVER_CACHES, str(folder))
 
 
 def summarise(values: list[float]) -> Figure:

@@ -5,19 +5,23 @@ import os
 import sys
 import time
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pyopencl as cl
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[np.generic]
 
 SIDE = 32
 PICTURE = ((SIDE, SIDE), (16, 16))
 
 
-def buffer(queue: cl.CommandQueue, values: np.ndarray) -> cl.Buffer:
+def buffer(queue: cl.CommandQueue, values: Array) -> cl.Buffer:
     return cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
 
 
-def saxpy(queue: cl.CommandQueue, program: cl.Program) -> np.ndarray:
+def saxpy(queue: cl.CommandQueue, program: cl.Program) -> Array:
     values = np.full(SIDE * SIDE, 1.5, np.float32)
     x, y = buffer(queue, values), buffer(queue, values)
     program.saxpy(queue, values.shape, (64,), np.float32(2), x, y)
@@ -25,7 +29,7 @@ def saxpy(queue: cl.CommandQueue, program: cl.Program) -> np.ndarray:
     return values
 
 
-def draw(queue: cl.CommandQueue, program: cl.Program) -> np.ndarray:
+def draw(queue: cl.CommandQueue, program: cl.Program) -> Array:
     values = np.zeros(SIDE * SIDE * 4, np.uint8)
     pixels, halfway, edges = (buffer(queue, values) for _ in range(3))
     size, blur = np.array([SIDE, SIDE], np.int32), program.blur
@@ -38,7 +42,7 @@ def draw(queue: cl.CommandQueue, program: cl.Program) -> np.ndarray:
     return values
 
 
-def expose(queue: cl.CommandQueue, program: cl.Program) -> np.ndarray:
+def expose(queue: cl.CommandQueue, program: cl.Program) -> Array:
     values = np.full((SIDE, SIDE, 4), 0.75, np.float32)
     source, output = (cl.image_from_array(queue.context, values, 4, mode) for mode in "rw")
     program.exposure(queue, *PICTURE, source, output, np.int32(SIDE), np.int32(SIDE), np.float32(0.25), np.float32(4))

@@ -25,7 +25,7 @@ def build_samples(names: list[str]) -> Path:
     samples.mkdir(parents=True, exist_ok=True)
     for profile, folder in [("release", "release"), ("dev", "debug")]:
         command = ["cargo", "build", "--package", "bench-sample", "--features", "darktable", "--profile", profile]
-        run(command, {**drivers.show(names), "CLBAKE_CACHE_DIR": OUTPUT / "cache"})
+        run(command, {**drivers.show(names), "CLBAKE_CACHE_DIR": str(OUTPUT / "cache")})
         shutil.copy(ROOT / "target" / folder / "bench-sample", samples / folder)
     return samples
 
@@ -48,7 +48,7 @@ def build_rows(samples: Path, rounds: int, scratch: Path) -> Iterator[Comparison
 
 
 def draw_chart() -> None:
-    groups = {}
+    groups: dict[str, dict[str, float]] = {}
     for name, label in CHARTED.items():
         if (OUTPUT / f"{name}.json").exists():
             medians = json.loads((OUTPUT / f"{name}.json").read_text())

@@ -36,8 +36,8 @@ class Case:
             variables = {
                 **drivers.show([self.driver]),
                 **driver_cache(self.folder / f"warm {name}" if warm else Path(empty, "driver")),
-                "CLBAKE_CACHE_DIR": Path(empty, "clbake") if name == "miss" else self.folder / "clbake",
-                "XDG_CACHE_HOME": self.folder,
+                "CLBAKE_CACHE_DIR": str(Path(empty if name == "miss" else self.folder, "clbake")),
+                "XDG_CACHE_HOME": str(self.folder),
             }
             return run(command, variables)
 

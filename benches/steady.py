@@ -18,7 +18,7 @@ def launches(samples: Path, driver: str, rounds: int, scratch: Path) -> Iterator
 
 
 def contexts(samples: Path, driver: str, scratch: Path) -> Iterator[Comparison]:
-    variables = {**drivers.show([driver]), **driver_cache(scratch / "contexts"), "CLBAKE_CACHE_DIR": scratch / "cache"}
+    variables = {**drivers.show([driver]), **driver_cache(scratch / "contexts"), "CLBAKE_CACHE_DIR": str(scratch)}
     ways = {way: partial(run, [samples / "release", "contexts", way], variables) for way in ["clbake", "bare"]}
     grown = {way: figures["grown_kb"] for way, figures in interleave(1, ways).items()}
     yield Comparison("growth over 1,000 contexts with a program, KiB", grown["clbake"], "bare calls", grown["bare"])
@@ -40,7 +40,8 @@ def full_cache(samples: Path, driver: str, rounds: int, scratch: Path) -> Iterat
 
 
 def long_source(samples: Path, rounds: int) -> Iterator[Comparison]:
-    figures = interleave(rounds, {count: partial(run, [samples / "debug", "read", count], {}) for count in ["500", "5000"]})
+    ways = {count: partial(run, [samples / "debug", "read", count], {}) for count in ["500", "5000"]}
+    figures = interleave(rounds, ways)
     for field, unit in [("ms", "ms"), ("peak_kb", "KiB")]:
         what = f"reading 5,000 kernels in a debug build, {unit}"
         yield Comparison(what, figures["5000"][field], "500 kernels", figures["500"][field])

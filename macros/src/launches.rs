@@ -68,10 +68,13 @@ fn arguments(kernel: &Kernel, name: &str, doc: &str, types: &Types, out: &mut St
         let _ = write!(fields, "{doc} pub {field}: {ty},");
         let _ = write!(binds, "_to.{method}({}_args.{field});", if is_reference { "" } else { "&" });
     }
+    // `derive` would cost every rebuild a check of each field.
     let [generic, fixed] = if borrows { ["<'a>", "<'static>"] } else { ["", ""] };
     let _ = write!(
         out,
-        "{doc} #[derive(Clone, Copy)] pub struct {name}{generic} {{ {fields} }}
+        "{doc} pub struct {name}{generic} {{ {fields} }}
+        impl{generic} ::core::marker::Copy for {name}{generic} {{}}
+        impl{generic} ::core::clone::Clone for {name}{generic} {{ #[inline] fn clone(&self) -> Self {{ *self }} }}
         impl __clbake::Arguments for {name}{fixed} {{
             type Of<'a> = {name}{generic};
             #[inline] fn bind(_args: &Self::Of<'_>, _to: &mut __clbake::Binder) {{ {binds} }}

@@ -49,11 +49,12 @@ fn program(krate: &TokenTree, package: &Package, declared: &Declared) -> syn::Re
     if signatures.kernels.is_empty() && errors.is_empty() {
         warnings.push(format!("`{}` has no kernel; check its sources and defines, and `ignore_includes` for a header that defines `kernel` away", declared.name));
     }
-    // As text: the compiler reads it many times faster than an unoptimised macro builds tokens.
+    // As text, and past proc-macro2's own lexer: the compiler reads it many times faster than an unoptimised macro can.
     let code = recipe::code(declared, &findings, &embedding) + &launches::code(signatures);
     let code: TokenStream = code
-        .parse()
-        .map_err(|error| Error::new(declared.span, format!("clbake made code that does not parse: {error}")))?;
+        .parse::<proc_macro::TokenStream>()
+        .map_err(|error| Error::new(declared.span, format!("clbake made code that does not parse: {error}")))?
+        .into();
     let errors = errors.into_iter().map(Error::into_compile_error);
     let warnings = warnings.iter().map(|message| warning(declared.span, message));
     Ok(quote! {

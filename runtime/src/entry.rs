@@ -152,7 +152,7 @@ impl<'a> EntryKernel<'a> {
 
     /// Its arguments, unless the entry was made with no source to read them from.
     pub fn args(&self) -> Option<Vec<EntryArg<'a>>> {
-        Some(self.0.args.as_ref()?.iter().map(EntryArg).collect())
+        Some(self.0.args.as_ref()?.list().into_iter().map(EntryArg).collect())
     }
 
     /// Its `reqd_work_group_size`.
@@ -163,21 +163,21 @@ impl<'a> EntryKernel<'a> {
 
 /// An argument of an [`EntryKernel`].
 #[derive(Clone, Copy, Debug)]
-pub struct EntryArg<'a>(&'a ArgSummary);
+pub struct EntryArg<'a>(ArgSummary<'a>);
 
 impl<'a> EntryArg<'a> {
     /// Its name.
     pub fn name(&self) -> &'a str {
-        &self.0.name
+        self.0.name
     }
 
     /// Its type as `clGetKernelArgInfo` spells it, such as `float4*`.
     pub fn type_name(&self) -> &'a str {
-        &self.0.type_name
+        self.0.type_name
     }
 
     /// `global`, `constant`, `local` or `private`.
     pub fn address_space(&self) -> &'a str {
-        &self.0.address_space
+        self.0.address_space
     }
 }

@@ -1,18 +1,39 @@
 //! Asks Cargo where a package's targets are.
+//!
+//! Not through cargo_metadata, which with serde would be a quarter of a user's clean build.
 
+use nojson::{JsonParseError, RawJson, RawJsonValue};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-/// Each target's root file and required features. Empty where Cargo cannot say, as in a vendored
-/// package; the usual folders then serve.
-pub fn target_files(root: &Path) -> Vec<(PathBuf, Vec<String>)> {
+/// A target's root file and required features.
+type Target = (PathBuf, Vec<String>);
+
+/// Empty where Cargo cannot say, as in a vendored package; the usual folders then serve.
+pub fn target_files(root: &Path) -> Vec<Target> {
     let manifest = root.join("Cargo.toml");
-    let metadata = cargo_metadata::MetadataCommand::new()
-        .manifest_path(&manifest)
-        .no_deps()
-        .other_options(["--offline".into()])
-        .exec();
-    let package =
-        metadata.into_iter().flat_map(|metadata| metadata.packages).filter(|package| package.manifest_path == manifest);
-    let targets = package.flat_map(|package| package.targets).filter(|target| !target.is_custom_build());
-    targets.map(|target| (target.src_path.into(), target.required_features)).collect()
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.args(["metadata", "--format-version=1", "--no-deps", "--offline", "--manifest-path"]).arg(&manifest);
+    let printed = cargo.output().map(|output| output.stdout).unwrap_or_default();
+    targets(&String::from_utf8_lossy(&printed), &manifest).unwrap_or_default()
+}
+
+fn targets(metadata: &str, manifest: &Path) -> Result<Vec<Target>, JsonParseError> {
+    let (metadata, mut targets) = (RawJson::parse(metadata)?, Vec::new());
+    for package in field(metadata.value(), "packages")?.to_array()? {
+        if PathBuf::try_from(field(package, "manifest_path")?)? != manifest {
+            continue;
+        }
+        for target in field(package, "targets")?.to_array()? {
+            if Vec::<String>::try_from(field(target, "kind")?)? != ["custom-build"] {
+                let features = target.to_member("required-features")?.map(Vec::try_from)?;
+                targets.push((field(target, "src_path")?.try_into()?, features.unwrap_or_default()));
+            }
+        }
+    }
+    Ok(targets)
+}
+
+fn field<'t, 'r>(object: RawJsonValue<'t, 'r>, name: &str) -> Result<RawJsonValue<'t, 'r>, JsonParseError> {
+    object.to_member(name)?.required()
 }

@@ -3,6 +3,7 @@
 use super::{ANSWER, FOLDER_VARIABLE, ORDER, Order, Task};
 use clbake_binary::vendor::{Failure, Output, Step, Want};
 use clbake_binary::{BuildLog, Compiled, Context, DriverError, Identity, all_devices, publish, summarise};
+use clbake_source::Spliced;
 use clbake_syntax::out_dir::{read_sealed, seal};
 use std::io::Read;
 use std::path::Path;
@@ -58,7 +59,8 @@ fn compile(task: &Task, identity: &Identity, step: &Step) -> Result<Output, Fail
     let device = all_devices().into_iter().find(|device| Identity::of(*device).is_ok_and(|found| found == *identity));
     let device = device.ok_or(Failure::Broke(super::pool::DEVICE_GONE.into()))?;
     let context = Context::new(device).map_err(broke)?;
-    let source = task.tree.splice(&task.defines).map_err(|diagnostic| {
+    let source = if step.binary.is_some() { Ok(Spliced::default()) } else { task.tree.splice(&task.defines) };
+    let source = source.map_err(|diagnostic| {
         Failure::Rejected(BuildLog { text: diagnostic.labelled(), diagnostics: vec![diagnostic] })
     })?;
     let built = match &step.binary {

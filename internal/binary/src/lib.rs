@@ -30,4 +30,4 @@ pub use processor::features as processor_features;
 pub use publish::publish;
 pub use settings::{CacheMode, CacheSettings, parse_choice, parse_size, variable};
 pub use store::{Claim, PLAIN, SAVED, Store, StoredFile, Trial};
-pub use summary::{ArgSummary, KernelSummary, summarise};
+pub use summary::{ArgSummary, Args, KernelSummary, summarise};

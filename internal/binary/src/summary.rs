@@ -1,26 +1,54 @@
 //! The kernels of a built program, as an entry's header lists them.
 
 use crate::{Built, DriverError};
+use clbake_source::wire::{Wire, put_slice, take_slice};
 use clbake_source::{Arg, Assumptions, BranchProbe, Signatures, Spliced, read_signatures, wire_struct};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ArgSummary {
-    pub name: String,
-    pub type_name: String,
-    pub address_space: String,
+#[derive(Clone, Copy, Debug)]
+pub struct ArgSummary<'a> {
+    pub name: &'a str,
+    pub type_name: &'a str,
+    pub address_space: &'a str,
     /// The type without typedefs, which typed launches compare.
-    pub resolved_type: String,
+    pub resolved_type: &'a str,
 }
-wire_struct!(ArgSummary { name, type_name, address_space, resolved_type });
 
-impl From<&Arg> for ArgSummary {
-    fn from(arg: &Arg) -> Self {
-        Self {
-            name: arg.name.clone(),
-            type_name: arg.type_name.clone(),
-            address_space: arg.space().name().into(),
-            resolved_type: arg.ty.to_string(),
+const TEXTS_PER_ARG: usize = 4;
+
+/// A kernel's arguments, left encoded: they are most of a header, and a load seldom looks at them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Args(Box<[u8]>);
+
+impl Args {
+    fn new(args: &[Arg]) -> Self {
+        let mut bytes = args.len().to_bytes();
+        for arg in args {
+            let texts: [&str; TEXTS_PER_ARG] = [&arg.name, &arg.type_name, arg.space().name(), &arg.ty.to_string()];
+            texts.iter().for_each(|text| put_slice(text.as_bytes(), &mut bytes));
         }
+        Self(bytes.into())
+    }
+
+    pub fn list(&self) -> Vec<ArgSummary<'_>> {
+        let mut input = &self.0[size_of::<u64>()..];
+        let mut text = || str::from_utf8(take_slice(&mut input)?).ok();
+        let next =
+            || Some(ArgSummary { name: text()?, type_name: text()?, address_space: text()?, resolved_type: text()? });
+        std::iter::from_fn(next).collect()
+    }
+}
+
+impl Wire for Args {
+    fn put(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(&self.0);
+    }
+
+    fn take(input: &mut &[u8]) -> Option<Self> {
+        let start = *input;
+        for _ in 0..usize::take(input)?.checked_mul(TEXTS_PER_ARG)? {
+            take_slice(input)?;
+        }
+        Some(Self(start[..start.len() - input.len()].into()))
     }
 }
 
@@ -29,7 +57,7 @@ pub struct KernelSummary {
     pub name: String,
     pub work_group: Option<[usize; 3]>,
     /// `None` where there was no source to read them from, or it could not be read.
-    pub args: Option<Vec<ArgSummary>>,
+    pub args: Option<Args>,
 }
 wire_struct!(KernelSummary { name, work_group, args });
 
@@ -45,7 +73,7 @@ pub fn summarise(
     let summary = |name: String| {
         let kernel = built.kernel(&name)?;
         let read = by_name.get(&*name).filter(|read| Some(read.args.len()) == kernel.arg_count());
-        let args = read.map(|read| read.args.iter().map(ArgSummary::from).collect());
+        let args = read.map(|read| Args::new(&read.args));
         Ok(KernelSummary { work_group: kernel.required_work_group(built.target.device), args, name })
     };
     built.kernel_names()?.into_iter().map(summary).collect()

@@ -4,7 +4,7 @@ use super::{Arguments, Launcher};
 use crate::on_device::OnDevice;
 use crate::recipe::Declaration;
 use crate::{Error, ErrorKind, KernelInfo, Program};
-use clbake_binary::KernelSummary;
+use clbake_binary::{Args, KernelSummary};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[doc(hidden)]
@@ -49,12 +49,12 @@ fn difference(loaded: &OnDevice, declaration: &Declaration) -> Option<String> {
 
 fn kernel_difference(expected: &KernelInfo, found: Option<&KernelSummary>) -> Option<String> {
     let name = expected.name;
-    let Some(args) = found.and_then(|found| found.args.as_ref()) else {
+    let Some(args) = found.and_then(|found| found.args.as_ref()).map(Args::list) else {
         return Some(format!("the signature of `{name}` cannot be read there; reach it with `Program::kernel`"));
     };
     let help = "for defines that change a signature, declare `variants`";
     if let Some((was, is)) =
-        expected.args.iter().zip(args).find(|(was, is)| (was.name, was.resolved_type) != (&is.name, &is.resolved_type))
+        expected.args.iter().zip(&args).find(|(was, is)| (was.name, was.resolved_type) != (is.name, is.resolved_type))
     {
         return Some(format!(
             "the argument `{}` of `{name}` was `{} {}`, and is now `{} {}`; {help}",

@@ -59,7 +59,7 @@ fn entries_of_format_1_open_whole_and_keep_their_keys() {
             parts
         );
         assert_eq!(entry.header.kernels.iter().map(|kernel| &*kernel.name).collect::<Vec<_>>(), ["answer", "second"]);
-        assert_eq!(entry.header.kernels[0].args.as_ref().unwrap()[0].resolved_type, "global int*");
+        assert_eq!(entry.header.kernels[0].args.as_ref().unwrap().list()[0].resolved_type, "global int*");
         assert_eq!(entry.header.identity.key(entry.program), entry.key, "stored entries would no longer be found");
         assert_eq!(entry.with_header(entry.header.clone()).unwrap().bytes(), entry.bytes());
     }
