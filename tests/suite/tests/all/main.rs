@@ -14,6 +14,7 @@ mod examples;
 mod finishing;
 mod keys;
 mod launches;
+mod manual;
 mod publishing;
 mod sources;
 
