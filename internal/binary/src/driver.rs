@@ -1,6 +1,6 @@
 //! Calls to the OpenCL driver, and handles that release themselves.
 
-use crate::vendor;
+use crate::vendor::{self, Vendor};
 use cl3::error_codes::{
     CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS, CL_INVALID_KERNEL_NAME, CL_INVALID_VALUE, error_text,
 };
@@ -274,21 +274,21 @@ impl Built {
             return Ok(Vec::new());
         }
         let names = text(&self.info(program::CL_PROGRAM_KERNEL_NAMES)?);
-        let prefix = self.renaming_prefix()?;
+        let prefix = self.vendor()?.renaming_prefix();
         let in_source = |name: &str| name.strip_prefix(prefix).unwrap_or(name).to_string();
         Ok(names.split(';').filter(|name| !name.is_empty()).map(in_source).collect())
     }
 
-    fn renaming_prefix(&self) -> Result<&'static str, DriverError> {
+    pub(crate) fn vendor(&self) -> Result<&'static dyn Vendor, DriverError> {
         let platform = device_number(self.target.device, device::CL_DEVICE_PLATFORM)? as cl_platform_id;
-        Ok(vendor::of_platform(&platform_text(platform, platform::CL_PLATFORM_NAME)?).renaming_prefix())
+        Ok(vendor::of_platform(&platform_text(platform, platform::CL_PLATFORM_NAME)?))
     }
 
     pub fn kernel(&self, name: &str) -> Result<Kernel, DriverError> {
         let create =
             |name: &str| kernel::create_kernel(self.raw(), &CString::new(name).map_err(|_| CL_INVALID_KERNEL_NAME)?);
         let created = match create(name) {
-            Err(CL_INVALID_KERNEL_NAME) => create(&format!("{}{name}", self.renaming_prefix()?)),
+            Err(CL_INVALID_KERNEL_NAME) => create(&format!("{}{name}", self.vendor()?.renaming_prefix())),
             created => created,
         };
         created.map(Kernel).map_err(DriverError::of("clCreateKernel"))

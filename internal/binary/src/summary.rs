@@ -61,7 +61,8 @@ pub struct KernelSummary {
 }
 wire_struct!(KernelSummary { name, work_group, args });
 
-/// Creates every kernel, which some drivers also need before their binary is complete.
+/// Creates every kernel, which some drivers need before their binary is complete, unless that would
+/// only compile them all to confirm what the source says.
 pub fn summarise(
     built: &Built,
     source: Option<&Spliced>,
@@ -70,10 +71,17 @@ pub fn summarise(
     let signatures = source.and_then(|source| signatures_on_device(built, source, options)).unwrap_or_default();
     let by_name: std::collections::BTreeMap<&str, _> =
         signatures.kernels.iter().map(|kernel| (&*kernel.name, kernel)).collect();
+    // Only the driver can work out every expression for a required size.
+    let may_require_sizes = (source.map(Spliced::text).into_iter().chain(options.iter().map(String::as_str)))
+        .any(|text| text.contains("reqd_work_group_size"));
+    let trusts_source = built.vendor()?.creating_compiles() && !may_require_sizes;
     let summary = |name: String| {
+        let read = by_name.get(&*name);
+        if let Some(read) = read.filter(|read| trusts_source && read.unbound.is_none()) {
+            return Ok(KernelSummary { work_group: read.work_group, args: Some(Args::new(&read.args)), name });
+        }
         let kernel = built.kernel(&name)?;
-        let read = by_name.get(&*name).filter(|read| Some(read.args.len()) == kernel.arg_count());
-        let args = read.map(|read| Args::new(&read.args));
+        let args = read.filter(|read| Some(read.args.len()) == kernel.arg_count()).map(|read| Args::new(&read.args));
         Ok(KernelSummary { work_group: kernel.required_work_group(built.target.device), args, name })
     };
     built.kernel_names()?.into_iter().map(summary).collect()

@@ -46,6 +46,11 @@ pub trait Vendor: Sync {
         false
     }
 
+    /// Whether creating a kernel compiles it, and adds nothing to the program's binary.
+    fn creating_compiles(&self) -> bool {
+        false
+    }
+
     /// What it puts before the name of a kernel that is named like a built-in function.
     fn renaming_prefix(&self) -> &'static str {
         ""

@@ -61,6 +61,11 @@ wrap!(loader(), fn clCreateProgramWithBinary(context: Handle, count: u32, device
     std::ptr::null_mut()
 });
 
+wrap!(loader(), fn clCreateKernel(program: Handle, name: Handle, status: Handle) -> Handle, |real| {
+    log("kernel");
+    real()
+});
+
 wrap!(loader(), fn clGetProgramInfo(program: Handle, name: u32, room: usize, value: *mut u8, size: Handle) -> i32, |real| {
     if name == PROGRAM_BINARIES {
         log("read");

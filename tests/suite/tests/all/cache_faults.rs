@@ -1,6 +1,6 @@
 use crate::runner;
 use clbake_binary::{CacheSettings, Entry, Header, Store, publish};
-use clbake_tests::Driver::{self, NewPocl, Oclgrind, Pocl};
+use clbake_tests::Driver::{self, NewPocl, Oclgrind, Pocl, Rusticl};
 use clbake_tests::{Run, Runner, Said, wait_until};
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -130,6 +130,16 @@ fn a_variable_that_changes_the_drivers_code_changes_the_key() {
         .env("DECLARED", "1")
         .succeeds()
         .has("is for POCL_EXTRA_BUILD_FLAGS (none), this device has `-cl-fast-relaxed-math`");
+}
+
+#[test]
+fn storing_creates_every_kernel_except_where_that_only_compiles_it() {
+    for (driver, created) in [(Oclgrind, 2), (Rusticl, 1)] {
+        let runner = runner(driver);
+        runner.with_fault("").succeeds().has("Source 42");
+        assert_eq!(runner.calls("kernel"), created, "one is for the launch, on {driver:?}");
+        runner.expect("Cache");
+    }
 }
 
 #[test]

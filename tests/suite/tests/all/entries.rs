@@ -33,6 +33,19 @@ fn an_entry_is_saved_read_and_loaded_back() {
 }
 
 #[test]
+fn an_entry_has_the_drivers_word_on_what_clbake_cannot_read() {
+    in_child(&Driver::ALL_FROM_DEBIAN, &[], |_| {
+        let gpu = Gpu::first();
+        let entry_with = |source| answer(42).source(source).load(&gpu.context).unwrap().entry().unwrap();
+        let sized = entry_with("__attribute__((reqd_work_group_size(__builtin_ctz(16), 1, 1))) kernel void other() {}");
+        let other = sized.kernels().find(|kernel| kernel.name() == "other").unwrap();
+        assert_eq!(other.required_local_size(), Some([4, 1, 1]));
+        let unreadable = entry_with("kernel void other(global int *out, __typeof__(1 + 1) count) {}");
+        assert!(unreadable.kernels().find(|kernel| kernel.name() == "other").unwrap().args().is_none());
+    });
+}
+
+#[test]
 fn another_drivers_entry_never_reaches_the_driver() {
     in_child(&[Oclgrind], &[], |_| {
         let (gpu, entry) = (Gpu::first(), Entry::open(fixture("pocl")).unwrap());
