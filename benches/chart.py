@@ -2,6 +2,7 @@
 
 import math
 
+TITLE = "Milliseconds from a ready context to the first result, with the driver's cache empty (logarithmic)"
 BARS = {
     "source": ("opencl3, from source", "#8c959f"),
     "PyOpenCL": ("PyOpenCL", "#afb8c1"),
@@ -23,7 +24,7 @@ def text(x: float, y: float, words: str, anchor: str = "start") -> str:
 def draw(groups: dict[str, dict[str, float]]) -> str:
     """`groups` gives each route's milliseconds, under each group's label."""
     bottom = TOP + len(groups) * (len(BARS) * BAR + GAP)
-    shapes = [text(12, 20, "Milliseconds from a ready context to the first result, with the driver's cache empty")]
+    shapes = [text(12, 20, TITLE)]
     for index, (label, colour) in enumerate(BARS.values()):
         shapes += [f'<rect x="{12 + index * 170}" y="33" width="12" height="12" fill="{colour}"/>']
         shapes += [text(30 + index * 170, 43, label)]
