@@ -71,10 +71,7 @@ pub fn summarise(
     let signatures = source.and_then(|source| signatures_on_device(built, source, options)).unwrap_or_default();
     let by_name: std::collections::BTreeMap<&str, _> =
         signatures.kernels.iter().map(|kernel| (&*kernel.name, kernel)).collect();
-    // Only the driver can work out every expression for a required size.
-    let may_require_sizes = (source.map(Spliced::text).into_iter().chain(options.iter().map(String::as_str)))
-        .any(|text| text.contains("reqd_work_group_size"));
-    let trusts_source = built.vendor()?.creating_compiles() && !may_require_sizes;
+    let trusts_source = built.vendor()?.creating_compiles() && !may_require_sizes(source, options);
     let summary = |name: String| {
         let read = by_name.get(&*name);
         if let Some(read) = read.filter(|read| trusts_source && read.unbound.is_none()) {
@@ -85,6 +82,12 @@ pub fn summarise(
         Ok(KernelSummary { work_group: kernel.required_work_group(built.target.device), args, name })
     };
     built.kernel_names()?.into_iter().map(summary).collect()
+}
+
+/// Only the driver can work out every expression for a required size.
+fn may_require_sizes(source: Option<&Spliced>, options: &[String]) -> bool {
+    let mut texts = source.map(Spliced::text).into_iter().chain(options.iter().map(String::as_str));
+    texts.any(|text| text.contains("reqd_work_group_size"))
 }
 
 fn signatures_on_device(built: &Built, source: &Spliced, options: &[String]) -> Option<Signatures> {
