@@ -37,7 +37,9 @@ fn the_readmes_program_prints_what_it_says_and_shows_a_typo_as_it_says() {
     user.write("kernels/saxpy.cl", kernel.replace("a * x[i]", "a * z[i]"));
     let said = user.build(&[Pocl]).fails();
     let shown = text.split("```text\nerror").nth(1).unwrap().split("```").next().unwrap();
-    shown.lines().fold(&said, |said, line| said.has(line.trim()));
+    for line in shown.lines() {
+        said.has(line.trim());
+    }
 }
 
 #[test]
