@@ -13,7 +13,8 @@ pub struct Package {
 impl Package {
     pub fn from_environment() -> Result<Self, String> {
         let get = |name: &str| {
-            env::var_os(name).ok_or_else(|| format!("{name} is not set; call clbake_build from a build script"))
+            env::var_os(name)
+                .ok_or_else(|| format!("{name} is not set; call clbake_build from a build script"))
         };
         Ok(Self {
             name: get("CARGO_PKG_NAME")?.to_string_lossy().into(),
@@ -24,9 +25,14 @@ impl Package {
 
     /// Whether it was downloaded or vendored, and so is not the user's to mend.
     pub fn is_foreign(&self) -> bool {
-        let home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
-        let is_downloaded =
-            home.is_some_and(|home| ["registry", "git"].iter().any(|folder| self.root.starts_with(home.join(folder))));
+        let home = env::var_os("CARGO_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(env::home_dir()?.join(".cargo")));
+        let is_downloaded = home.is_some_and(|home| {
+            ["registry", "git"]
+                .iter()
+                .any(|folder| self.root.starts_with(home.join(folder)))
+        });
         is_downloaded || self.root.join(".cargo-checksum.json").exists()
     }
 
@@ -37,7 +43,10 @@ impl Package {
 
 fn say(directive: &str, text: &str) {
     for line in text.split(['\n', '\r']) {
-        println!("cargo::{directive}={}", line.replace(|c: char| c.is_control(), " "));
+        println!(
+            "cargo::{directive}={}",
+            line.replace(|c: char| c.is_control(), " ")
+        );
     }
 }
 
@@ -54,7 +63,9 @@ pub fn set_variable(name: &str, value: &str) {
 }
 
 pub fn watch_variables<'a>(names: impl IntoIterator<Item = &'a str>) {
-    names.into_iter().for_each(|name| say("rerun-if-env-changed", name));
+    names
+        .into_iter()
+        .for_each(|name| say("rerun-if-env-changed", name));
 }
 
 /// The paths whose change must run the build script again.
@@ -66,7 +77,10 @@ pub struct Watched {
 impl Watched {
     pub fn new(package: &Package) -> Self {
         Self {
-            out_dir: package.out_dir.canonicalize().unwrap_or_else(|_| package.out_dir.clone()),
+            out_dir: package
+                .out_dir
+                .canonicalize()
+                .unwrap_or_else(|_| package.out_dir.clone()),
             paths: BTreeSet::new(),
         }
     }
@@ -75,9 +89,9 @@ impl Watched {
     /// changes. Returns whether the path is watched.
     pub fn add(&mut self, path: &Path) -> bool {
         let steady = self.paths.contains(path)
-            || path
-                .canonicalize()
-                .is_ok_and(|real| !real.starts_with(&self.out_dir) && !self.out_dir.starts_with(&real));
+            || path.canonicalize().is_ok_and(|real| {
+                !real.starts_with(&self.out_dir) && !self.out_dir.starts_with(&real)
+            });
         if steady && !self.paths.contains(path) {
             match path.ancestors().find(|above| is_sayable(above)) {
                 Some(above) if above != path => return self.add(above),
@@ -95,8 +109,11 @@ impl Watched {
 
     /// For a file that could appear: watches its folder, or the one above if that is missing too.
     pub fn add_absent(&mut self, path: &Path) {
-        if let Some(folder) =
-            path.ancestors().skip(1).take(2).find(|folder| folder.is_dir() && folder.iter().count() > 2)
+        if let Some(folder) = path
+            .ancestors()
+            .skip(1)
+            .take(2)
+            .find(|folder| folder.is_dir() && folder.iter().count() > 2)
         {
             self.add(folder);
         }
@@ -104,12 +121,19 @@ impl Watched {
 
     /// `own_folder` is in `OUT_DIR`, and dated so that only a change by someone else counts.
     pub fn announce(&self, own_folder: &Path) {
-        for path in self.paths.iter().map(PathBuf::as_path).chain([own_folder]).filter(|path| is_sayable(path)) {
+        for path in self
+            .paths
+            .iter()
+            .map(PathBuf::as_path)
+            .chain([own_folder])
+            .filter(|path| is_sayable(path))
+        {
             say("rerun-if-changed", &path.to_string_lossy());
         }
     }
 }
 
 fn is_sayable(path: &Path) -> bool {
-    path.to_str().is_some_and(|text| !text.contains(char::is_control) && text.trim() == text)
+    path.to_str()
+        .is_some_and(|text| !text.contains(char::is_control) && text.trim() == text)
 }

@@ -17,7 +17,11 @@ use std::time::Duration;
 
 /// The tag, in a file's name, of an entry that a build finished for this device.
 fn entry_tag(device: &Identity, sizes: &LocalSizes) -> String {
-    if device.vendor().finishes_local_sizes() { sizes.tag() } else { PLAIN.into() }
+    if device.vendor().finishes_local_sizes() {
+        sizes.tag()
+    } else {
+        PLAIN.into()
+    }
 }
 
 pub fn verdict_of_failure(failure: Failure) -> Verdict {
@@ -58,7 +62,10 @@ impl Question<'_> {
 
 impl Compiler<'_> {
     fn pool(&self) -> Result<&Pool, String> {
-        self.pool.get_or_init(|| Pool::new(self.scratch.clone(), self.limit)).as_ref().map_err(String::clone)
+        self.pool
+            .get_or_init(|| Pool::new(self.scratch.clone(), self.limit))
+            .as_ref()
+            .map_err(String::clone)
     }
 
     /// A crash or a time-out is never remembered, here or below: the next run tries again.
@@ -68,7 +75,10 @@ impl Compiler<'_> {
             return Ok(devices);
         }
         let discovery = self.pool()?.discover(drivers);
-        discovery.problems.iter().for_each(|problem| cargo::warning(problem));
+        discovery
+            .problems
+            .iter()
+            .for_each(|problem| cargo::warning(problem));
         if discovery.problems.is_empty() {
             self.shelf.put(&name, &discovery.devices)?;
         }
@@ -80,7 +90,10 @@ impl Compiler<'_> {
         let mut questions = Vec::new();
         for (index, record) in records.iter().enumerate() {
             for (combination, digest) in record.survey.digests.iter().enumerate() {
-                for device in devices.iter().filter(|device| record.spec.wants(&device.identity)) {
+                for device in devices
+                    .iter()
+                    .filter(|device| record.spec.wants(&device.identity))
+                {
                     let tag = if record.mode == Precompile::Check {
                         "check".into()
                     } else {
@@ -88,13 +101,22 @@ impl Compiler<'_> {
                     };
                     questions.push((
                         index,
-                        Question { record, combination, device, key: device.identity.key(*digest), tag },
+                        Question {
+                            record,
+                            combination,
+                            device,
+                            key: device.identity.key(*digest),
+                            tag,
+                        },
                     ));
                 }
             }
         }
         let (mut answers, mut open, mut seen) = (BTreeMap::new(), Vec::new(), BTreeSet::new());
-        for (_, question) in questions.iter().filter(|(_, question)| seen.insert(question.file(""))) {
+        for (_, question) in questions
+            .iter()
+            .filter(|(_, question)| seen.insert(question.file("")))
+        {
             match self.recall(question)? {
                 Some(answer) => drop(answers.insert(question.file(""), answer)),
                 None => open.push(question),
@@ -102,30 +124,43 @@ impl Compiler<'_> {
         }
         if !open.is_empty() {
             let (pool, shelf, store) = (self.pool()?, self.shelf, self.store.as_ref());
-            for (question, answer) in open.iter().zip(pool.map(&open, |question| compile(pool, shelf, store, question)))
+            for (question, answer) in open
+                .iter()
+                .zip(pool.map(&open, |question| compile(pool, shelf, store, question)))
             {
                 answers.insert(question.file(""), answer?);
             }
         }
-        let warnings: BTreeSet<&String> = answers.values().flat_map(|(_, warnings)| warnings).collect();
-        warnings.into_iter().for_each(|warning| cargo::warning(warning));
+        let warnings: BTreeSet<&String> = answers
+            .values()
+            .flat_map(|(_, warnings)| warnings)
+            .collect();
+        warnings
+            .into_iter()
+            .for_each(|warning| cargo::warning(warning));
         let outcome = |(index, question): &(usize, Question<'_>)| {
             let verdict = answers.get(&question.file(""))?.0.clone();
             Some((
                 *index,
                 question.combination,
-                DeviceOutcome { device: question.device.identity.to_string(), verdict },
+                DeviceOutcome {
+                    device: question.device.identity.to_string(),
+                    verdict,
+                },
             ))
         };
-        for (index, combination, outcome) in questions.iter().filter_map(outcome).collect::<Vec<_>>() {
+        for (index, combination, outcome) in
+            questions.iter().filter_map(outcome).collect::<Vec<_>>()
+        {
             records[index].outcomes[combination].push(outcome);
         }
         Ok(())
     }
 
     fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>, String> {
-        let is_sound =
-            |name: &str| Entry::open(&self.shelf.folder.join(name)).is_ok_and(|entry| entry.key == question.key);
+        let is_sound = |name: &str| {
+            Entry::open(&self.shelf.folder.join(name)).is_ok_and(|entry| entry.key == question.key)
+        };
         match self.shelf.get::<Answer>(&question.file("verdict")) {
             Some((Verdict::Accepted(Some(name)), _)) if !is_sound(&name) => {}
             Some(answer) => {
@@ -134,22 +169,34 @@ impl Compiler<'_> {
             }
             None => {}
         }
-        if self.baked.get(&question.key).is_some_and(|header| header.is_finished_for(&question.record.spec.local_sizes))
+        if self
+            .baked
+            .get(&question.key)
+            .is_some_and(|header| header.is_finished_for(&question.record.spec.local_sizes))
         {
             return Ok(Some((Verdict::Accepted(None), Vec::new())));
         }
-        let cached = self.store.as_ref().and_then(|store| store.read(question.key, &question.tag).ok());
-        cached.map(|entry| settle(self.shelf, question, Some(&entry), Vec::new())).transpose()
+        let cached = self
+            .store
+            .as_ref()
+            .and_then(|store| store.read(question.key, &question.tag).ok());
+        cached
+            .map(|entry| settle(self.shelf, question, Some(&entry), Vec::new()))
+            .transpose()
     }
 
     /// Only a driver's verdict fails a build, so clang's is a warning.
     pub fn ask_clang(&self, records: &[Record]) -> Result<(), String> {
         let unasked = records.iter().flat_map(|record| {
-            (record.spec.incomplete..record.outcomes.len()).map(move |combination| (record, combination))
+            (record.spec.incomplete..record.outcomes.len())
+                .map(move |combination| (record, combination))
         });
-        let unasked: Vec<(&Record, usize)> =
-            unasked.filter(|(record, combination)| record.outcomes[*combination].is_empty()).collect();
-        let Some(clang) = (!unasked.is_empty()).then(Clang::on_path).flatten() else { return Ok(()) };
+        let unasked: Vec<(&Record, usize)> = unasked
+            .filter(|(record, combination)| record.outcomes[*combination].is_empty())
+            .collect();
+        let Some(clang) = (!unasked.is_empty()).then(Clang::on_path).flatten() else {
+            return Ok(());
+        };
         let name = |&(record, combination): &(&Record, usize)| {
             format!(
                 "{}.clang",
@@ -160,15 +207,26 @@ impl Compiler<'_> {
             )
         };
         let shelf = self.shelf;
-        let open: Vec<(&Record, usize)> =
-            unasked.iter().copied().filter(|item| shelf.get::<Vec<String>>(&name(item)).is_none()).collect();
+        let open: Vec<(&Record, usize)> = unasked
+            .iter()
+            .copied()
+            .filter(|item| shelf.get::<Vec<String>>(&name(item)).is_none())
+            .collect();
         if !open.is_empty() {
             let pool = self.pool()?;
             let check = |item: &(&Record, usize)| {
-                let task = Task::new(item.0, &tree_from_copies(&shelf.folder, &item.0.survey)?, item.1);
-                clang.check(pool, &task).map_or(Ok(()), |errors| shelf.put(&name(item), &errors))
+                let task = Task::new(
+                    item.0,
+                    &tree_from_copies(&shelf.folder, &item.0.survey)?,
+                    item.1,
+                );
+                clang
+                    .check(pool, &task)
+                    .map_or(Ok(()), |errors| shelf.put(&name(item), &errors))
             };
-            pool.map(&open, check).into_iter().collect::<Result<(), String>>()?;
+            pool.map(&open, check)
+                .into_iter()
+                .collect::<Result<(), String>>()?;
         }
         let mut shown = BTreeSet::new();
         for item @ (record, combination) in &unasked {
@@ -188,9 +246,23 @@ impl Compiler<'_> {
     }
 }
 
-fn compile(pool: &Pool, shelf: &Shelf, store: Option<&Store>, question: &Question<'_>) -> Result<Answer, String> {
-    let Question { record, combination, device, .. } = *question;
-    let task = Task::new(record, &tree_from_copies(&shelf.folder, &record.survey)?, combination);
+fn compile(
+    pool: &Pool,
+    shelf: &Shelf,
+    store: Option<&Store>,
+    question: &Question<'_>,
+) -> Result<Answer, String> {
+    let Question {
+        record,
+        combination,
+        device,
+        ..
+    } = *question;
+    let task = Task::new(
+        record,
+        &tree_from_copies(&shelf.folder, &record.survey)?,
+        combination,
+    );
     match pool.compile(&task, device, record.mode == Precompile::Check) {
         Ok(Output { bytes, log }) => {
             let entry = Entry::verify(bytes.into()).ok();
@@ -199,13 +271,20 @@ fn compile(pool: &Pool, shelf: &Shelf, store: Option<&Store>, question: &Questio
                 .zip(entry.as_ref())
                 .map(|(store, entry)| store.write(entry, &question.tag))
             {
-                cargo::warning(&format!("`{}` is not stored in the cache: {miss}", record.name));
+                cargo::warning(&format!(
+                    "`{}` is not stored in the cache: {miss}",
+                    record.name
+                ));
             }
-            let warnings = log
-                .diagnostics
-                .iter()
-                .filter(|diagnostic| diagnostic.severity == Severity::Warning && diagnostic.place.is_some());
-            settle(shelf, question, entry.as_ref(), warnings.map(ToString::to_string).collect())
+            let warnings = log.diagnostics.iter().filter(|diagnostic| {
+                diagnostic.severity == Severity::Warning && diagnostic.place.is_some()
+            });
+            settle(
+                shelf,
+                question,
+                entry.as_ref(),
+                warnings.map(ToString::to_string).collect(),
+            )
         }
         Err(failure) => {
             let is_settled = !matches!(failure, Failure::Broke(_));
@@ -225,8 +304,14 @@ fn settle(
     warnings: Vec<String>,
 ) -> Result<Answer, String> {
     let name = entry
-        .map(|entry| shelf.put_bytes(&question.file(EXTENSION), entry.bytes()).map(|()| question.file(EXTENSION)))
+        .map(|entry| {
+            shelf
+                .put_bytes(&question.file(EXTENSION), entry.bytes())
+                .map(|()| question.file(EXTENSION))
+        })
         .transpose()?;
     let answer = (Verdict::Accepted(name), warnings);
-    shelf.put(&question.file("verdict"), &answer).map(|()| answer)
+    shelf
+        .put(&question.file("verdict"), &answer)
+        .map(|()| answer)
 }

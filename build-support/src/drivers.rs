@@ -27,8 +27,11 @@ pub struct Drivers {
 impl Drivers {
     pub fn installed() -> Self {
         let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
-        let registry =
-            PathBuf::from(variable(VENDORS).or_else(|| variable(VENDOR_PATH)).unwrap_or("/etc/OpenCL/vendors".into()));
+        let registry = PathBuf::from(
+            variable(VENDORS)
+                .or_else(|| variable(VENDOR_PATH))
+                .unwrap_or("/etc/OpenCL/vendors".into()),
+        );
         let mut icd_files: Vec<PathBuf> = registry
             .read_dir()
             .into_iter()
@@ -39,19 +42,37 @@ impl Drivers {
             .collect();
         icd_files.retain(|path| path.extension().is_some_and(|extension| extension == "icd"));
         icd_files.sort();
-        let mut libraries: Vec<String> =
-            icd_files.iter().filter_map(|path| Some(fs::read_to_string(path).ok()?.trim().into())).collect();
-        libraries.extend(variable(FILENAMES).iter().flat_map(env::split_paths).map(|path| path.display().to_string()));
+        let mut libraries: Vec<String> = icd_files
+            .iter()
+            .filter_map(|path| Some(fs::read_to_string(path).ok()?.trim().into()))
+            .collect();
+        libraries.extend(
+            variable(FILENAMES)
+                .iter()
+                .flat_map(env::split_paths)
+                .map(|path| path.display().to_string()),
+        );
         libraries.retain(|library| !library.is_empty());
 
         let loaders = variable(LOADER).unwrap_or_default();
-        let named = libraries.iter().map(String::as_str).chain(loaders.split(';')).chain(["libOpenCL.so.1"]);
+        let named = libraries
+            .iter()
+            .map(String::as_str)
+            .chain(loaders.split(';'))
+            .chain(["libOpenCL.so.1"]);
         let mut paths: Vec<PathBuf> = named.filter_map(locate).collect();
         paths.extend(system_registry());
-        paths.push(if registry.exists() { registry } else { LIBRARY_INDEX.into() });
+        paths.push(if registry.exists() {
+            registry
+        } else {
+            LIBRARY_INDEX.into()
+        });
 
         let mut patterns = LOADER_VARIABLES.to_vec();
-        patterns.extend(vendor::all().flat_map(|vendor| [vendor.code_variables(), vendor.device_variables()].concat()));
+        patterns.extend(
+            vendor::all()
+                .flat_map(|vendor| [vendor.code_variables(), vendor.device_variables()].concat()),
+        );
         let set = vendor::set_variables(&patterns);
         let stamps: Vec<Stamp> = paths.iter().map(|path| Stamp::of(path)).collect();
         let fingerprint = Hasher::new("clbake drivers")
@@ -60,8 +81,16 @@ impl Drivers {
             .value(&set)
             .value(&processor_features())
             .finish();
-        let exact = patterns.iter().filter(|pattern| !pattern.ends_with('*')).map(|name| name.to_string());
-        Self { libraries, paths, variables: exact.chain(set.into_iter().map(|(name, _)| name)).collect(), fingerprint }
+        let exact = patterns
+            .iter()
+            .filter(|pattern| !pattern.ends_with('*'))
+            .map(|name| name.to_string());
+        Self {
+            libraries,
+            paths,
+            variables: exact.chain(set.into_iter().map(|(name, _)| name)).collect(),
+            fingerprint,
+        }
     }
 }
 
@@ -71,7 +100,10 @@ pub fn isolate(library: &str, folder: &Path) -> std::io::Result<Vec<(String, Str
     fs::create_dir_all(folder)?;
     fs::write(folder.join("only.icd"), format!("{library}\n"))?;
     // Some loaders join the folder and the file's name with nothing between them.
-    Ok(vec![(VENDORS.into(), format!("{}/", folder.display())), (FILENAMES.into(), String::new())])
+    Ok(vec![
+        (VENDORS.into(), format!("{}/", folder.display())),
+        (FILENAMES.into(), String::new()),
+    ])
 }
 
 /// Where the dynamic linker will most likely find a library.
@@ -80,7 +112,9 @@ fn locate(library: &str) -> Option<PathBuf> {
     let search = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
     let folders = env::split_paths(&search)
         .chain([&*architecture, "/usr/local/lib", "/usr/lib64", "/usr/lib"].map(PathBuf::from));
-    let found = folders.map(|folder| folder.join(library)).find(|path| path.is_file());
+    let found = folders
+        .map(|folder| folder.join(library))
+        .find(|path| path.is_file());
     found.or_else(|| (!library.is_empty() && !library.contains('/')).then(|| LIBRARY_INDEX.into()))
 }
 

@@ -30,25 +30,44 @@ pub struct Found {
 
 /// `targets` are the root files of the package's targets, each with its required features.
 pub fn find(root: &Path, targets: &[(PathBuf, Vec<String>)], conditions: &Conditions) -> Found {
-    let mut folders: BTreeSet<PathBuf> = USUAL_FOLDERS.iter().map(|folder| root.join(folder)).collect();
-    folders.extend(targets.iter().filter_map(|(file, _)| Some(file.parent()?.into())));
+    let mut folders: BTreeSet<PathBuf> = USUAL_FOLDERS
+        .iter()
+        .map(|folder| root.join(folder))
+        .collect();
+    folders.extend(
+        targets
+            .iter()
+            .filter_map(|(file, _)| Some(file.parent()?.into())),
+    );
     let (mut pending, mut visited) = (Vec::new(), BTreeSet::new());
-    folders.iter().for_each(|folder| rust_files(folder, &mut visited, &mut pending));
+    folders
+        .iter()
+        .for_each(|folder| rust_files(folder, &mut visited, &mut pending));
     pending.sort_by(|a, b| b.cmp(a));
-    let mut found = Found { watched: [root.join(USUAL_FOLDERS[0])].into(), ..Found::default() };
+    let mut found = Found {
+        watched: [root.join(USUAL_FOLDERS[0])].into(),
+        ..Found::default()
+    };
     while let Some(file) = pending.pop() {
-        let Ok(text) = fs::read_to_string(&file) else { continue };
+        let Ok(text) = fs::read_to_string(&file) else {
+            continue;
+        };
         if !file.canonicalize().is_ok_and(|real| visited.insert(real)) {
             continue;
         }
         if text.contains("#[path") || text.contains("include!") {
-            pending.extend(tokens::named_files(&text).iter().filter_map(|name| Some(file.parent()?.join(name))));
+            pending.extend(
+                tokens::named_files(&text)
+                    .iter()
+                    .filter_map(|name| Some(file.parent()?.join(name))),
+            );
         }
         if text.contains(MACRO) {
             let lacks_features = targets.iter().any(|(target, features)| {
                 *target == file && features.iter().any(|name| conditions.lacks_feature(name))
             });
-            let enabled = !lacks_features && is_module_enabled(&file, root, conditions, &mut found.watched);
+            let enabled =
+                !lacks_features && is_module_enabled(&file, root, conditions, &mut found.watched);
             tokens::scan(&text, conditions, enabled, &mut found);
             found.watched.insert(file);
         }
@@ -69,30 +88,54 @@ fn rust_files(folder: &Path, visited: &mut BTreeSet<PathBuf>, files: &mut Vec<Pa
         let path = item.path();
         if path.extension().is_some_and(|extension| extension == "rs") && path.is_file() {
             files.push(path);
-        } else if path.is_dir() && !["Cargo.toml", "CACHEDIR.TAG"].iter().any(|mark| path.join(mark).exists()) {
+        } else if path.is_dir()
+            && !["Cargo.toml", "CACHEDIR.TAG"]
+                .iter()
+                .any(|mark| path.join(mark).exists())
+        {
             rust_files(&path, visited, files);
         }
     }
 }
 
 /// False if a `#[cfg]` on the `mod` item of this file, or of a module above it, is known to be false.
-fn is_module_enabled(file: &Path, root: &Path, conditions: &Conditions, watched: &mut BTreeSet<PathBuf>) -> bool {
-    let module = if file.ends_with("mod.rs") { file.parent().unwrap_or(file).into() } else { file.with_extension("") };
-    module.ancestors().take_while(|module| module.starts_with(root) && *module != root).all(|module| {
-        let (Some(name), Some(folder)) = (module.file_name().and_then(|name| name.to_str()), module.parent()) else {
-            return true;
-        };
-        let parents = ["mod.rs", "lib.rs", "main.rs"]
-            .map(|parent| folder.join(parent))
-            .into_iter()
-            .chain([folder.with_extension("rs")]);
-        let mut verdicts = Vec::new();
-        for (text, parent) in parents
-            .filter_map(|parent| Some((fs::read_to_string(&parent).ok().filter(|text| text.contains("cfg"))?, parent)))
-        {
-            verdicts.extend(tokens::module_verdicts(&text, name, conditions));
-            watched.insert(parent);
-        }
-        verdicts.is_empty() || verdicts.contains(&true)
-    })
+fn is_module_enabled(
+    file: &Path,
+    root: &Path,
+    conditions: &Conditions,
+    watched: &mut BTreeSet<PathBuf>,
+) -> bool {
+    let module = if file.ends_with("mod.rs") {
+        file.parent().unwrap_or(file).into()
+    } else {
+        file.with_extension("")
+    };
+    module
+        .ancestors()
+        .take_while(|module| module.starts_with(root) && *module != root)
+        .all(|module| {
+            let (Some(name), Some(folder)) = (
+                module.file_name().and_then(|name| name.to_str()),
+                module.parent(),
+            ) else {
+                return true;
+            };
+            let parents = ["mod.rs", "lib.rs", "main.rs"]
+                .map(|parent| folder.join(parent))
+                .into_iter()
+                .chain([folder.with_extension("rs")]);
+            let mut verdicts = Vec::new();
+            for (text, parent) in parents.filter_map(|parent| {
+                Some((
+                    fs::read_to_string(&parent)
+                        .ok()
+                        .filter(|text| text.contains("cfg"))?,
+                    parent,
+                ))
+            }) {
+                verdicts.extend(tokens::module_verdicts(&text, name, conditions));
+                watched.insert(parent);
+            }
+            verdicts.is_empty() || verdicts.contains(&true)
+        })
 }

@@ -10,7 +10,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 /// `None` if the declaration has a mistake, which the macro will report.
-pub fn survey(spec: &Spec, package: &Package, shelf: &Shelf, watched: &mut Watched) -> Result<Option<Survey>, String> {
+pub fn survey(
+    spec: &Spec,
+    package: &Package,
+    shelf: &Shelf,
+    watched: &mut Watched,
+) -> Result<Option<Survey>, String> {
     for folder in &spec.include_dirs {
         if let Location::Package(folder) = folder
             && !watched.add(&package.root.join(folder))
@@ -19,9 +24,12 @@ pub fn survey(spec: &Spec, package: &Package, shelf: &Shelf, watched: &mut Watch
         }
     }
     let has_copy = |file: &SurveyedFile| {
-        shelf.is_kept(&file.copy) || read_copy(&shelf.folder, file).is_some() && shelf.keep(&file.copy)
+        shelf.is_kept(&file.copy)
+            || read_copy(&shelf.folder, file).is_some() && shelf.keep(&file.copy)
     };
-    let earlier = shelf.peek::<Record>(&record_name(spec.digest())).filter(|record| record.root == package.root);
+    let earlier = shelf
+        .peek::<Record>(&record_name(spec.digest()))
+        .filter(|record| record.root == package.root);
     let survey = match earlier
         .map(|record| record.survey)
         .filter(|survey| survey.is_fresh() && survey.files.iter().all(has_copy))
@@ -29,8 +37,11 @@ pub fn survey(spec: &Spec, package: &Package, shelf: &Shelf, watched: &mut Watch
         Some(survey) => survey,
         None => match Survey::take(spec, &package.root, Some(&package.out_dir)) {
             Surveyed::Sound(survey, tree) => {
-                for (surveyed, file) in
-                    survey.files.iter().zip(tree.files.values()).filter(|(surveyed, _)| !shelf.is_kept(&surveyed.copy))
+                for (surveyed, file) in survey
+                    .files
+                    .iter()
+                    .zip(tree.files.values())
+                    .filter(|(surveyed, _)| !shelf.is_kept(&surveyed.copy))
                 {
                     shelf.put_bytes(&surveyed.copy, &text_bytes(&file.text))?;
                 }
@@ -58,15 +69,23 @@ fn watch(looked: &Looked, watched: &mut Watched) {
 
 fn read_copy(shelf: &Path, file: &SurveyedFile) -> Option<Vec<u8>> {
     let path = shelf.join(&file.copy);
-    path.is_file().then(|| fs::read(path))?.ok().filter(|bytes| is_sound_text(&file.copy, bytes))
+    path.is_file()
+        .then(|| fs::read(path))?
+        .ok()
+        .filter(|bytes| is_sound_text(&file.copy, bytes))
 }
 
 /// The program's files as they were when it was surveyed.
 pub fn tree_from_copies(shelf: &Path, survey: &Survey) -> Result<Tree, String> {
     let mut tree = survey.arrangement.clone();
     for file in &survey.files {
-        let mut bytes = read_copy(shelf, file)
-            .ok_or_else(|| format!("the copy of `{}` in `{}` is damaged", file.name, shelf.display()))?;
+        let mut bytes = read_copy(shelf, file).ok_or_else(|| {
+            format!(
+                "the copy of `{}` in `{}` is damaged",
+                file.name,
+                shelf.display()
+            )
+        })?;
         bytes.pop();
         let text = String::from_utf8_lossy(&bytes).into_owned().into();
         tree.files.insert(

@@ -20,7 +20,14 @@ const DOCS_RS: &str = "DOCS_RS";
 
 pub fn run(build: &Build) -> Result<(), String> {
     cargo::watch_variables(
-        [Precompile::VARIABLE, TIMEOUT_VARIABLE, SURVEY_VARIABLE, DOCS_RS].into_iter().chain(CacheSettings::VARIABLES),
+        [
+            Precompile::VARIABLE,
+            TIMEOUT_VARIABLE,
+            SURVEY_VARIABLE,
+            DOCS_RS,
+        ]
+        .into_iter()
+        .chain(CacheSettings::VARIABLES),
     );
     let package = Package::from_environment()?;
     let foreign = package.is_foreign();
@@ -31,10 +38,22 @@ pub fn run(build: &Build) -> Result<(), String> {
 
     let found = declarations(build, &package, &shelf, &mut watched)?;
     let (mut records, mut seen) = (Vec::new(), BTreeSet::new());
-    for (name, spec) in found.programs.into_iter().filter(|(_, spec)| seen.insert(spec.digest())) {
+    for (name, spec) in found
+        .programs
+        .into_iter()
+        .filter(|(_, spec)| seen.insert(spec.digest()))
+    {
         if let Some(survey) = programs::survey(&spec, &package, &shelf, &mut watched)? {
             let outcomes = vec![Vec::new(); survey.digests.len()];
-            records.push(Record { name, spec, root: package.root.clone(), mode, foreign, survey, outcomes });
+            records.push(Record {
+                name,
+                spec,
+                root: package.root.clone(),
+                mode,
+                foreign,
+                survey,
+                outcomes,
+            });
         }
     }
     watched.add(&package.root.join(baked::FOLDER));
@@ -61,8 +80,12 @@ pub fn run(build: &Build) -> Result<(), String> {
 
     for record in &records {
         // Errors are the macro's to report: only it knows whether rustc compiles the declaration.
-        let is_baked = |combination: usize| baked_programs.contains(&record.survey.digests[combination]);
-        judge(record, is_baked).warnings.iter().for_each(|warning| cargo::warning(warning));
+        let is_baked =
+            |combination: usize| baked_programs.contains(&record.survey.digests[combination]);
+        judge(record, is_baked)
+            .warnings
+            .iter()
+            .for_each(|warning| cargo::warning(warning));
         shelf.put(&record_name(record.spec.digest()), record)?;
     }
     shelf.put(DISABLED, &found.disabled)?;
@@ -73,24 +96,46 @@ pub fn run(build: &Build) -> Result<(), String> {
 }
 
 fn mode(build: &Build, foreign: bool) -> Result<Precompile, String> {
-    let from_code = build.mode.filter(|mode| !(foreign && *mode == Precompile::Require));
+    let from_code = build
+        .mode
+        .filter(|mode| !(foreign && *mode == Precompile::Require));
     Ok(match Precompile::or_environment(from_code)? {
-        _ if [DOCS_RS, SURVEY_VARIABLE].iter().any(|name| env::var_os(name).is_some()) => Precompile::Off,
+        _ if [DOCS_RS, SURVEY_VARIABLE]
+            .iter()
+            .any(|name| env::var_os(name).is_some()) =>
+        {
+            Precompile::Off
+        }
         Some(mode) => mode,
         None if Package::is_cross_build() => Precompile::Off,
         None => Precompile::Try,
     })
 }
 
-fn declarations(build: &Build, package: &Package, shelf: &Shelf, watched: &mut Watched) -> Result<Found, String> {
+fn declarations(
+    build: &Build,
+    package: &Package,
+    shelf: &Shelf,
+    watched: &mut Watched,
+) -> Result<Found, String> {
     let manifest = package.root.join("Cargo.toml");
     watched.add(&manifest);
     // Targets that the manifest does not name are in the usual folders, which are searched anyway.
-    let name = format!("{}.targets", Hasher::new("clbake targets").value(&Stamp::of(&manifest)).finish());
-    let targets = shelf.get(&name).unwrap_or_else(|| target_files(&package.root));
+    let name = format!(
+        "{}.targets",
+        Hasher::new("clbake targets")
+            .value(&Stamp::of(&manifest))
+            .finish()
+    );
+    let targets = shelf
+        .get(&name)
+        .unwrap_or_else(|| target_files(&package.root));
     shelf.put(&name, &targets)?;
     let mut found = find(&package.root, &targets, &Conditions::OfThisBuild);
-    build.declarations.iter().try_for_each(|text| parse_declarations(text, &Conditions::OfThisBuild, &mut found))?;
+    build
+        .declarations
+        .iter()
+        .try_for_each(|text| parse_declarations(text, &Conditions::OfThisBuild, &mut found))?;
     watched.add_all(&found.watched);
     Ok(found)
 }
@@ -101,7 +146,10 @@ fn baked_entries(
     records: &[Record],
     disabled: &[String],
 ) -> (BTreeMap<Key, Header>, BTreeSet<Digest>) {
-    let digests: Vec<Digest> = records.iter().flat_map(|record| record.survey.digests.clone()).collect();
+    let digests: Vec<Digest> = records
+        .iter()
+        .flat_map(|record| record.survey.digests.clone())
+        .collect();
     let (mut headers, mut programs) = (BTreeMap::new(), BTreeSet::new());
     for file in baked::list(&package.root) {
         match file.claims(&digests).map(|index| file.open(digests[index])) {

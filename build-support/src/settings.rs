@@ -32,32 +32,62 @@ impl Build {
     /// The twin of `CLBAKE_PRECOMPILE`. Where the package is built as someone's dependency,
     /// [`Precompile::Require`] set here acts as [`Precompile::Try`].
     pub fn mode(self, mode: Precompile) -> Self {
-        Self { mode: Some(mode), ..self }
+        Self {
+            mode: Some(mode),
+            ..self
+        }
     }
 
     /// The twin of `CLBAKE_TIMEOUT`: how long one worker may take.
     pub fn timeout(self, limit: Duration) -> Self {
-        Self { timeout: Some(limit), ..self }
+        Self {
+            timeout: Some(limit),
+            ..self
+        }
     }
 
     /// The twin of `CLBAKE_CACHE_DIR`.
     pub fn cache_dir(self, folder: impl Into<PathBuf>) -> Self {
-        Self { cache: CacheSettings { dir: Some(folder.into()), ..self.cache }, ..self }
+        Self {
+            cache: CacheSettings {
+                dir: Some(folder.into()),
+                ..self.cache
+            },
+            ..self
+        }
     }
 
     /// The twin of `CLBAKE_CACHE`.
     pub fn cache(self, mode: CacheMode) -> Self {
-        Self { cache: CacheSettings { mode: Some(mode), ..self.cache }, ..self }
+        Self {
+            cache: CacheSettings {
+                mode: Some(mode),
+                ..self.cache
+            },
+            ..self
+        }
     }
 
     /// The twin of `CLBAKE_CACHE_SIZE`, in bytes.
     pub fn cache_size(self, bytes: u64) -> Self {
-        Self { cache: CacheSettings { limit: Some(bytes), ..self.cache }, ..self }
+        Self {
+            cache: CacheSettings {
+                limit: Some(bytes),
+                ..self.cache
+            },
+            ..self
+        }
     }
 
     /// The twin of `CLBAKE_CACHE_SHARED`.
     pub fn cache_shared(self, shared: bool) -> Self {
-        Self { cache: CacheSettings { shared: Some(shared), ..self.cache }, ..self }
+        Self {
+            cache: CacheSettings {
+                shared: Some(shared),
+                ..self.cache
+            },
+            ..self
+        }
     }
 
     /// Adds a declaration that cannot be found in the package's files, such as one that another

@@ -26,16 +26,25 @@ impl Shelf {
     pub fn open(out_dir: &Path) -> Result<Self, String> {
         let folder = out_dir.join(FOLDER);
         fs::create_dir_all(&folder).map_err(cannot_write(&folder))?;
-        Ok(Self { folder, in_use: Mutex::default() })
+        Ok(Self {
+            folder,
+            in_use: Mutex::default(),
+        })
     }
 
     /// Returns whether the file was not in use before.
     pub fn keep(&self, name: &str) -> bool {
-        self.in_use.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into())
+        self.in_use
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(name.into())
     }
 
     pub fn is_kept(&self, name: &str) -> bool {
-        self.in_use.lock().unwrap_or_else(PoisonError::into_inner).contains(name)
+        self.in_use
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .contains(name)
     }
 
     pub fn peek<T: Wire>(&self, name: &str) -> Option<T> {
@@ -66,7 +75,9 @@ impl Shelf {
             let (name, path) = (item.file_name().to_string_lossy().into_owned(), item.path());
             let (stem, extension) = name.rsplit_once('.').unwrap_or_default();
             // A note for a declaration that is still not seen stays, or the macro would leave it again.
-            if in_use.contains(&name) || extension == MISSED && !in_use.contains(&format!("{stem}.{RECORD}")) {
+            if in_use.contains(&name)
+                || extension == MISSED && !in_use.contains(&format!("{stem}.{RECORD}"))
+            {
                 set_date(&path, date);
             } else {
                 // A file that someone else changed is younger than any date set here.

@@ -40,7 +40,15 @@ pub struct Task {
     /// How many were read from the source.
     pub kernels: usize,
 }
-wire_struct!(Task { name, digest, tree, defines, options, local_sizes, kernels });
+wire_struct!(Task {
+    name,
+    digest,
+    tree,
+    defines,
+    options,
+    local_sizes,
+    kernels
+});
 
 impl Task {
     pub fn new(record: &clbake_syntax::Record, tree: &Tree, combination: usize) -> Self {

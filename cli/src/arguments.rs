@@ -6,7 +6,9 @@ use std::path::PathBuf;
 /// Bakes OpenCL binaries into a package, and shows what clbake holds.
 #[derive(Parser)]
 #[command(name = "cargo-clbake", bin_name = "cargo clbake", version)]
-#[command(after_help = "Exit status: 0 if all is well, 1 if a problem was found, 2 if the command could not run.")]
+#[command(
+    after_help = "Exit status: 0 if all is well, 1 if a problem was found, 2 if the command could not run."
+)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,

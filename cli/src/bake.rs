@@ -30,27 +30,41 @@ pub fn bake(shell: &Shell, selection: &Selection, portable: bool) -> Result<Repo
     })
 }
 
-fn bake_package(shell: &Shell, machine: &Machine, package: &Package, portable: bool) -> Result<Report> {
+fn bake_package(
+    shell: &Shell,
+    machine: &Machine,
+    package: &Package,
+    portable: bool,
+) -> Result<Report> {
     let folder = BakedFolder::read(package);
     let mut keys = BTreeSet::new();
     let key = |(combination, device): &Question<'_>| device.identity.key(combination.digest());
-    let questions =
-        machine.questions(&package.combinations()).into_iter().filter(|question| keys.insert(key(question)));
+    let questions = machine
+        .questions(&package.combinations())
+        .into_iter()
+        .filter(|question| keys.insert(key(question)));
     let (fresh, open): (Vec<Question<'_>>, Vec<_>) =
         questions.partition(|question| folder.finished(key(question), question.0).is_some());
     let compiled = machine
         .compile(shell, &open, false)
         .into_iter()
         .map(|result| Entry::verify(result?).map_err(|miss| Verdict::Failed(miss.to_string())));
-    let kept =
-        fresh.iter().filter_map(|question| Some((question, Ok(folder.finished(key(question), question.0)?.clone()))));
+    let kept = fresh.iter().filter_map(|question| {
+        Some((
+            question,
+            Ok(folder.finished(key(question), question.0)?.clone()),
+        ))
+    });
 
     let (mut written, mut verdicts) = (Vec::new(), Vec::new());
     for ((combination, device), result) in open.iter().zip(compiled).chain(kept) {
         if let Ok(entry) = &result
             && let Some(file) = folder.put(package, *combination, entry, portable)?
         {
-            shell.status("Baked", &format!("{} for {}", combination.describe(), device.identity));
+            shell.status(
+                "Baked",
+                &format!("{} for {}", combination.describe(), device.identity),
+            );
             written.push(file);
         }
         verdicts.push((
@@ -61,12 +75,21 @@ fn bake_package(shell: &Shell, machine: &Machine, package: &Package, portable: b
             },
         ));
     }
-    let judgement = judge_all(shell, package.programs.iter().map(|(record, _)| record.clone()), &verdicts);
+    let judgement = judge_all(
+        shell,
+        package.programs.iter().map(|(record, _)| record.clone()),
+        &verdicts,
+    );
 
     // A typo must not cost the entries of other machines: they are fresh again once it is undone.
-    let doomed =
-        folder.stale.iter().chain(folder.damaged.iter().map(|(file, _)| file)).filter(|_| judgement.errors.is_empty());
-    let removed: Vec<&BakedFile> = doomed.filter(|file| !written.contains(&file.shown())).collect();
+    let doomed = folder
+        .stale
+        .iter()
+        .chain(folder.damaged.iter().map(|(file, _)| file))
+        .filter(|_| judgement.errors.is_empty());
+    let removed: Vec<&BakedFile> = doomed
+        .filter(|file| !written.contains(&file.shown()))
+        .collect();
     for file in &removed {
         std::fs::remove_file(&file.path)
             .map_err(|error| format!("cannot remove `{}`: {error}", file.path.display()))?;
@@ -83,7 +106,9 @@ fn bake_package(shell: &Shell, machine: &Machine, package: &Package, portable: b
         ),
     );
     let ok = judgement.errors.is_empty()
-        && !verdicts.iter().any(|(_, outcome)| matches!(outcome.verdict, Verdict::Failed(_)));
+        && !verdicts
+            .iter()
+            .any(|(_, outcome)| matches!(outcome.verdict, Verdict::Failed(_)));
     let removed: Vec<String> = removed.into_iter().map(BakedFile::shown).collect();
     let data = json!({
         "package": package.name, "written": written, "fresh": fresh.len(), "removed": removed,
@@ -96,7 +121,9 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
     let mut all = Vec::new();
     for package in select(shell, selection)? {
         let problems = problems(&package);
-        problems.iter().for_each(|(kind, what)| shell.print(&format!("{kind}: {what}")));
+        problems
+            .iter()
+            .for_each(|(kind, what)| shell.print(&format!("{kind}: {what}")));
         if problems.is_empty() {
             shell.status("Fresh", &package.name);
         } else {
@@ -104,29 +131,57 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
             shell.error(&format!("{found} in the baked entries of `{0}`; run `cargo clbake bake -p {0}` on each device's machine, or import from there", package.name));
         }
         all.extend(
-            problems.into_iter().map(|(kind, what)| json!({ "package": package.name, "kind": kind, "what": what })),
+            problems
+                .into_iter()
+                .map(|(kind, what)| json!({ "package": package.name, "kind": kind, "what": what })),
         );
     }
-    Ok(Report { ok: all.is_empty(), data: json!({ "problems": all }) })
+    Ok(Report {
+        ok: all.is_empty(),
+        data: json!({ "problems": all }),
+    })
 }
 
 fn problems(package: &Package) -> Vec<(&'static str, String)> {
     let folder = BakedFolder::read(package);
-    let mut problems: Vec<(&str, String)> = folder.stale.iter().map(|file| ("stale", file.shown())).collect();
-    problems.extend(folder.damaged.iter().map(|(file, miss)| ("damaged", format!("{} ({miss})", file.shown()))));
-    for combination in package.combinations().into_iter().filter(|combination| !combination.is_incomplete()) {
+    let mut problems: Vec<(&str, String)> = folder
+        .stale
+        .iter()
+        .map(|file| ("stale", file.shown()))
+        .collect();
+    problems.extend(
+        folder
+            .damaged
+            .iter()
+            .map(|(file, miss)| ("damaged", format!("{} ({miss})", file.shown()))),
+    );
+    for combination in package
+        .combinations()
+        .into_iter()
+        .filter(|combination| !combination.is_incomplete())
+    {
         let spec = &combination.record.spec;
         if folder.devices.is_empty() {
-            problems.push(("missing", format!("{} has no entry", combination.describe())));
+            problems.push((
+                "missing",
+                format!("{} has no entry", combination.describe()),
+            ));
         }
         // Whatever device one program was baked for, all are expected for.
         for device in folder.devices.iter().filter(|device| spec.wants(device)) {
             match folder.current.get(&device.key(combination.digest())) {
-                None => problems.push(("missing", format!("{} for {device}", combination.describe()))),
+                None => problems.push((
+                    "missing",
+                    format!("{} for {device}", combination.describe()),
+                )),
                 Some((file, Entry { header, .. }))
-                    if header.local_sizes.is_some() && !header.is_finished_for(&spec.local_sizes) =>
+                    if header.local_sizes.is_some()
+                        && !header.is_finished_for(&spec.local_sizes) =>
                 {
-                    problems.push(("stale", format!("{} (finished for other local sizes)", file.shown())));
+                    problems.push((
+                        "stale",
+                        format!("{} (finished for other local sizes)", file.shown()),
+                    ));
                 }
                 Some(_) => {}
             }

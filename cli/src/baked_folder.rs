@@ -21,16 +21,25 @@ pub struct BakedFolder {
 
 impl BakedFolder {
     pub fn read(package: &Package) -> Self {
-        let digests: Vec<Digest> = package.combinations().iter().map(Combination::digest).collect();
+        let digests: Vec<Digest> = package
+            .combinations()
+            .iter()
+            .map(Combination::digest)
+            .collect();
         let mut folder = Self::default();
         for file in baked::list(&package.root) {
             let claimed = file.claims(&digests);
             if claimed.is_none() && file.is_of_any(&package.disabled) {
                 continue;
             }
-            let opened = claimed.map_or_else(|| Entry::open(&file.path), |index| file.open(digests[index]));
-            let identity =
-                opened.iter().map(|entry| &entry.header.identity).find(|identity| !folder.devices.contains(identity));
+            let opened = claimed.map_or_else(
+                || Entry::open(&file.path),
+                |index| file.open(digests[index]),
+            );
+            let identity = opened
+                .iter()
+                .map(|entry| &entry.header.identity)
+                .find(|identity| !folder.devices.contains(identity));
             folder.devices.extend(identity.cloned());
             match (claimed, opened) {
                 (None, _) => folder.stale.push(file),
@@ -46,7 +55,11 @@ impl BakedFolder {
         self.current
             .get(&key)
             .map(|(_, entry)| entry)
-            .filter(|entry| entry.header.is_finished_for(&combination.record.spec.local_sizes))
+            .filter(|entry| {
+                entry
+                    .header
+                    .is_finished_for(&combination.record.spec.local_sizes)
+            })
     }
 
     /// Writes `entry` unless it is there already. Returns its file's name if it was written.
@@ -58,10 +71,15 @@ impl BakedFolder {
         portable: bool,
     ) -> Result<Option<String>> {
         let header = &entry.header;
-        let portable = (portable && !header.identity.get("architecture").is_empty())
-            .then(|| Portable { extensions: named_extensions(combination) });
+        let portable =
+            (portable && !header.identity.get("architecture").is_empty()).then(|| Portable {
+                extensions: named_extensions(combination),
+            });
         let entry = entry
-            .with_header(Header { portable: portable.or(header.portable.clone()), ..header.clone() })
+            .with_header(Header {
+                portable: portable.or(header.portable.clone()),
+                ..header.clone()
+            })
             .map_err(|miss| miss.to_string())?;
         let old = self.current.get(&entry.key);
         if old.is_some_and(|(_, old)| old.bytes() == entry.bytes()) {
@@ -71,9 +89,14 @@ impl BakedFolder {
             || baked::path_for(&package.root, &combination.record.name, &entry),
             |(file, _)| file.path.clone(),
         );
-        publish(&path, entry.bytes()).map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
+        publish(&path, entry.bytes())
+            .map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
         make_cargo_notice(package);
-        Ok(Some(format!("{}/{}", baked::FOLDER, path.file_name().unwrap_or_default().display())))
+        Ok(Some(format!(
+            "{}/{}",
+            baked::FOLDER,
+            path.file_name().unwrap_or_default().display()
+        )))
     }
 }
 
@@ -85,17 +108,32 @@ fn named_extensions(combination: Combination<'_>) -> Vec<String> {
         .files
         .values()
         .map(|file| &*file.text)
-        .chain(spec.combinations[combination.index].iter().map(|define| define.value()));
+        .chain(
+            spec.combinations[combination.index]
+                .iter()
+                .map(|define| define.value()),
+        );
     let words = texts
         .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
         .filter(|word| word.starts_with("cl_"));
-    words.map(String::from).collect::<BTreeSet<_>>().into_iter().collect()
+    words
+        .map(String::from)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 /// Cargo cannot watch a folder that was missing at the last build, and with no build script it watches none.
 fn make_cargo_notice(package: &Package) {
-    let files = if package.calls_precompile { vec![package.manifest()] } else { package.declaring_files() };
+    let files = if package.calls_precompile {
+        vec![package.manifest()]
+    } else {
+        package.declaring_files()
+    };
     for path in files {
-        let _ = fs::File::options().append(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
+        let _ = fs::File::options()
+            .append(true)
+            .open(path)
+            .and_then(|file| file.set_modified(SystemTime::now()));
     }
 }

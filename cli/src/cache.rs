@@ -10,13 +10,24 @@ use serde_json::json;
 
 pub fn cache(shell: &Shell, action: &CacheAction) -> Result<Report> {
     // Opened read-only, so that looking creates no folder and counts as no use.
-    let settings = CacheSettings { mode: Some(CacheMode::ReadOnly), ..CacheSettings::default() }.or_environment()?;
+    let settings = CacheSettings {
+        mode: Some(CacheMode::ReadOnly),
+        ..CacheSettings::default()
+    }
+    .or_environment()?;
     let store = || Store::open(&settings).map_err(|miss| miss.to_string());
     Ok(match action {
         CacheAction::Dir => {
-            let folder = settings.dir_or_default().ok_or(Miss::NoCacheFolder.to_string())?.display().to_string();
+            let folder = settings
+                .dir_or_default()
+                .ok_or(Miss::NoCacheFolder.to_string())?
+                .display()
+                .to_string();
             shell.print(&folder);
-            Report { ok: true, data: json!({ "dir": folder }) }
+            Report {
+                ok: true,
+                data: json!({ "dir": folder }),
+            }
         }
         CacheAction::List => list(shell, &store()?),
         CacheAction::Verify => verify(shell, &store()?),
@@ -34,19 +45,24 @@ pub fn cache(shell: &Shell, action: &CacheAction) -> Result<Report> {
         CacheAction::Clear => {
             let store = store()?;
             let report = removed(shell, &store.clear());
-            store
-                .entries()
-                .first()
-                .map_or(Ok(report), |left| Err(format!("cannot remove `{}`", left.path.display())))?
+            store.entries().first().map_or(Ok(report), |left| {
+                Err(format!("cannot remove `{}`", left.path.display()))
+            })?
         }
     })
 }
 
 fn open(file: &StoredFile) -> std::result::Result<Entry, Miss> {
     let entry = Entry::open(&file.path)?;
-    let is_named_for_it =
-        file.path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&entry.key.to_string()));
-    if is_named_for_it { Ok(entry) } else { Err(Miss::Damaged("it belongs to another key")) }
+    let is_named_for_it = file
+        .path
+        .file_name()
+        .is_some_and(|name| name.to_string_lossy().starts_with(&entry.key.to_string()));
+    if is_named_for_it {
+        Ok(entry)
+    } else {
+        Err(Miss::Damaged("it belongs to another key"))
+    }
 }
 
 fn total(files: &[StoredFile]) -> u64 {
@@ -57,16 +73,28 @@ fn list(shell: &Shell, store: &Store) -> Report {
     let files = store.entries();
     let describe = |file: &StoredFile| {
         let (line, mut data) = match open(file) {
-            Ok(entry) => (format!("{} {}", entry.key.short(), entry_line(&entry)), entry_json(&entry)),
-            Err(miss) => (format!("{}: {miss}", file.path.display()), json!({ "problem": miss.to_string() })),
+            Ok(entry) => (
+                format!("{} {}", entry.key.short(), entry_line(&entry)),
+                entry_json(&entry),
+            ),
+            Err(miss) => (
+                format!("{}: {miss}", file.path.display()),
+                json!({ "problem": miss.to_string() }),
+            ),
         };
         shell.print(&line);
         data["path"] = json!(file.path.display().to_string());
         data
     };
     let listed: Vec<_> = files.iter().map(describe).collect();
-    shell.status("Total", &format!("{}, {}", entries(files.len()), HumanBytes(total(&files))));
-    Report { ok: true, data: json!({ "entries": listed, "size": total(&files) }) }
+    shell.status(
+        "Total",
+        &format!("{}, {}", entries(files.len()), HumanBytes(total(&files))),
+    );
+    Report {
+        ok: true,
+        data: json!({ "entries": listed, "size": total(&files) }),
+    }
 }
 
 fn verify(shell: &Shell, store: &Store) -> Report {
@@ -88,10 +116,23 @@ fn verify(shell: &Shell, store: &Store) -> Report {
             entries(files.len())
         ));
     }
-    Report { ok: damaged.is_empty(), data: json!({ "checked": files.len(), "damaged": damaged }) }
+    Report {
+        ok: damaged.is_empty(),
+        data: json!({ "checked": files.len(), "damaged": damaged }),
+    }
 }
 
 fn removed(shell: &Shell, files: &[StoredFile]) -> Report {
-    shell.status("Removed", &format!("{}, {}", count(files.len(), "file", "files"), HumanBytes(total(files))));
-    Report { ok: true, data: json!({ "removed": files.len(), "size": total(files) }) }
+    shell.status(
+        "Removed",
+        &format!(
+            "{}, {}",
+            count(files.len(), "file", "files"),
+            HumanBytes(total(files))
+        ),
+    );
+    Report {
+        ok: true,
+        data: json!({ "removed": files.len(), "size": total(files) }),
+    }
 }

@@ -15,9 +15,16 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
     let packages = select(shell, selection)?;
     let machine = Machine::discover(shell)?;
     let (mut all_errors, mut all_warnings) = (Vec::new(), Vec::new());
-    for package in packages.iter().filter(|package| !package.programs.is_empty()) {
+    for package in packages
+        .iter()
+        .filter(|package| !package.programs.is_empty())
+    {
         let (verdicts, mut errors) = verdicts(shell, &machine, package);
-        let judgement = judge_all(shell, package.programs.iter().map(|(record, _)| record.clone()), &verdicts);
+        let judgement = judge_all(
+            shell,
+            package.programs.iter().map(|(record, _)| record.clone()),
+            &verdicts,
+        );
         if !package.calls_precompile {
             errors.push(format!(
                 "`{}` declares programs, and no build.rs of it calls `clbake_build::precompile()`",
@@ -26,12 +33,25 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
         }
         errors.extend(left_out_of_package(package)?);
         errors.iter().for_each(|error| shell.error(error));
-        shell.status("Checked", &format!("{}: {}", package.name, count(package.programs.len(), "program", "programs")));
-        let Judgement { errors: rejections, warnings } = judgement;
+        shell.status(
+            "Checked",
+            &format!(
+                "{}: {}",
+                package.name,
+                count(package.programs.len(), "program", "programs")
+            ),
+        );
+        let Judgement {
+            errors: rejections,
+            warnings,
+        } = judgement;
         all_errors.extend(rejections.into_iter().chain(errors));
         all_warnings.extend(warnings);
     }
-    Ok(Report { ok: all_errors.is_empty(), data: json!({ "errors": all_errors, "warnings": all_warnings }) })
+    Ok(Report {
+        ok: all_errors.is_empty(),
+        data: json!({ "errors": all_errors, "warnings": all_warnings }),
+    })
 }
 
 /// The devices' verdicts, or clang's where no device gives one; and an error for what nobody could judge.
@@ -43,19 +63,34 @@ fn verdicts<'a>(
     let mut combinations = package.combinations();
     let questions = machine.questions(&combinations);
     let mut verdicts = Vec::new();
-    for ((combination, device), result) in questions.iter().zip(machine.compile(shell, &questions, true)) {
+    for ((combination, device), result) in questions
+        .iter()
+        .zip(machine.compile(shell, &questions, true))
+    {
         let verdict = result.err().unwrap_or(Verdict::Accepted(None));
         if !matches!(verdict, Verdict::Failed(_)) {
             combinations.retain(|other| other.digest() != combination.digest());
         }
-        verdicts.push((*combination, DeviceOutcome { device: device.identity.to_string(), verdict }));
+        verdicts.push((
+            *combination,
+            DeviceOutcome {
+                device: device.identity.to_string(),
+                verdict,
+            },
+        ));
     }
     let clang = Clang::on_path();
     let ask_clang = |combination: &Combination<'_>| {
-        clang.as_ref()?.check(&machine.pool, &Task::new(combination.record, combination.tree, combination.index))
+        clang.as_ref()?.check(
+            &machine.pool,
+            &Task::new(combination.record, combination.tree, combination.index),
+        )
     };
     let mut unjudged = Vec::new();
-    for (combination, errors) in combinations.iter().zip(machine.pool.map(&combinations, ask_clang)) {
+    for (combination, errors) in combinations
+        .iter()
+        .zip(machine.pool.map(&combinations, ask_clang))
+    {
         match errors {
             Some(errors) if errors.is_empty() => {}
             Some(errors) => verdicts
@@ -71,28 +106,57 @@ fn verdicts<'a>(
 
 fn left_out_of_package(package: &Package) -> Result<Vec<String>> {
     let output = cargo()
-        .args(["package", "--list", "--quiet", "--allow-dirty", "--manifest-path"])
+        .args([
+            "package",
+            "--list",
+            "--quiet",
+            "--allow-dirty",
+            "--manifest-path",
+        ])
         .arg(package.manifest())
         .output();
     let output = output.map_err(|error| format!("cannot run cargo: {error}"))?;
     if !output.status.success() {
-        return Err(format!("`cargo package --list` failed:\n{}", String::from_utf8_lossy(&output.stderr).trim_end()));
+        return Err(format!(
+            "`cargo package --list` failed:\n{}",
+            String::from_utf8_lossy(&output.stderr).trim_end()
+        ));
     }
-    let listed: BTreeSet<PathBuf> = String::from_utf8_lossy(&output.stdout).lines().map(PathBuf::from).collect();
-    let files = package.programs.iter().flat_map(|(record, _)| &record.survey.files);
-    let kernels = files.filter(|file| !file.name.starts_with("<out_dir>")).filter_map(|file| {
-        Some(if file.name.starts_with('<') { file.path.clone()? } else { file.name.clone().into() })
-    });
-    let others = baked::list(&package.root).into_iter().map(|file| file.path).chain(package.build_script.clone());
-    let needed: BTreeSet<PathBuf> =
-        kernels.chain(others.map(|path| path.strip_prefix(&package.root).unwrap_or(&path).into())).collect();
+    let listed: BTreeSet<PathBuf> = String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .map(PathBuf::from)
+        .collect();
+    let files = package
+        .programs
+        .iter()
+        .flat_map(|(record, _)| &record.survey.files);
+    let kernels = files
+        .filter(|file| !file.name.starts_with("<out_dir>"))
+        .filter_map(|file| {
+            Some(if file.name.starts_with('<') {
+                file.path.clone()?
+            } else {
+                file.name.clone().into()
+            })
+        });
+    let others = baked::list(&package.root)
+        .into_iter()
+        .map(|file| file.path)
+        .chain(package.build_script.clone());
+    let needed: BTreeSet<PathBuf> = kernels
+        .chain(others.map(|path| path.strip_prefix(&package.root).unwrap_or(&path).into()))
+        .collect();
     let report = |path: &PathBuf| {
         let help = if path.is_absolute() || path.starts_with("..") {
             "it is outside the package"
         } else {
             "see `include` and `exclude` in Cargo.toml, and .gitignore"
         };
-        format!("`cargo package` would leave `{}` out of `{}`: {help}", path.display(), package.name)
+        format!(
+            "`cargo package` would leave `{}` out of `{}`: {help}",
+            path.display(),
+            package.name
+        )
     };
     Ok(needed.difference(&listed).map(report).collect())
 }

@@ -7,22 +7,37 @@ use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 pub fn entry_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let listing = folder.read_dir().map_err(|error| format!("cannot read `{}`: {error}", folder.display()))?;
+    let listing = folder
+        .read_dir()
+        .map_err(|error| format!("cannot read `{}`: {error}", folder.display()))?;
     let mut files: Vec<PathBuf> = listing
         .flatten()
         .map(|item| item.path())
-        .filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION))
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == EXTENSION)
+        })
         .collect();
     files.sort();
     Ok(files)
 }
 
 pub fn identity_json(identity: &Identity) -> Value {
-    identity.parts.iter().map(|(name, value)| (name.clone(), json!(value))).collect::<serde_json::Map<_, _>>().into()
+    identity
+        .parts
+        .iter()
+        .map(|(name, value)| (name.clone(), json!(value)))
+        .collect::<serde_json::Map<_, _>>()
+        .into()
 }
 
 pub fn entry_line(entry: &Entry) -> String {
-    format!("`{}` for {}, {}", entry.header.name, entry.header.identity, HumanBytes(entry.bytes().len() as u64))
+    format!(
+        "`{}` for {}, {}",
+        entry.header.name,
+        entry.header.identity,
+        HumanBytes(entry.bytes().len() as u64)
+    )
 }
 
 pub fn entry_json(entry: &Entry) -> Value {

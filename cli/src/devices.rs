@@ -11,15 +11,24 @@ pub fn devices(shell: &Shell) -> Result<Report> {
     for device in &Machine::discover(shell)?.devices {
         let (identity, finishing) = (&device.identity, device.identity.vendor().finishing());
         shell.print(&identity.to_string());
-        for (name, value) in
-            identity.parts.iter().map(|(name, value)| (&**name, &**value)).chain([("finishing", finishing)])
+        for (name, value) in identity
+            .parts
+            .iter()
+            .map(|(name, value)| (&**name, &**value))
+            .chain([("finishing", finishing)])
         {
-            shell.print(&format!("  {name:<18} {}", value.split_whitespace().collect::<Vec<_>>().join(" ")));
+            shell.print(&format!(
+                "  {name:<18} {}",
+                value.split_whitespace().collect::<Vec<_>>().join(" ")
+            ));
         }
         devices.push(json!({ "identity": identity_json(identity), "finishing": finishing }));
     }
     if devices.is_empty() {
         shell.error("this machine has no OpenCL device");
     }
-    Ok(Report { ok: !devices.is_empty(), data: json!({ "devices": devices }) })
+    Ok(Report {
+        ok: !devices.is_empty(),
+        data: json!({ "devices": devices }),
+    })
 }

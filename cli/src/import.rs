@@ -11,23 +11,35 @@ use serde_json::json;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub fn import(shell: &Shell, selection: &Selection, cache: &Path, portable: bool) -> Result<Report> {
+pub fn import(
+    shell: &Shell,
+    selection: &Selection,
+    cache: &Path,
+    portable: bool,
+) -> Result<Report> {
     let files = entry_files(cache)?;
     let (mut imported, mut matching) = (Vec::new(), 0);
     for package in select(shell, selection)? {
         let (folder, combinations) = (BakedFolder::read(&package), package.combinations());
         let mut best = BTreeMap::<Key, ((bool, usize), Combination<'_>, Entry)>::new();
         for path in &files {
-            let Ok(entry) = Entry::open(path)
-                .inspect_err(|miss| shell.warning(&format!("`{}` is skipped: {miss}", path.display())))
+            let Ok(entry) = Entry::open(path).inspect_err(|miss| {
+                shell.warning(&format!("`{}` is skipped: {miss}", path.display()))
+            }) else {
+                continue;
+            };
+            let Some(combination) = combinations
+                .iter()
+                .find(|combination| combination.digest() == entry.program)
             else {
                 continue;
             };
-            let Some(combination) = combinations.iter().find(|combination| combination.digest() == entry.program)
-            else {
-                continue;
-            };
-            let rank = (entry.header.is_finished_for(&combination.record.spec.local_sizes), entry.binary_size());
+            let rank = (
+                entry
+                    .header
+                    .is_finished_for(&combination.record.spec.local_sizes),
+                entry.binary_size(),
+            );
             if best.get(&entry.key).is_none_or(|(known, ..)| rank > *known) {
                 best.insert(entry.key, (rank, *combination, entry));
             }
@@ -36,7 +48,10 @@ pub fn import(shell: &Shell, selection: &Selection, cache: &Path, portable: bool
         for (_, combination, entry) in best.values() {
             let entry = folder.finished(entry.key, *combination).unwrap_or(entry);
             if let Some(file) = folder.put(&package, *combination, entry, portable)? {
-                shell.status("Imported", &format!("{} for {}", combination.describe(), entry.header.identity));
+                shell.status(
+                    "Imported",
+                    &format!("{} for {}", combination.describe(), entry.header.identity),
+                );
                 imported.push(json!({ "package": package.name, "file": file }));
             }
         }
@@ -50,8 +65,15 @@ pub fn import(shell: &Shell, selection: &Selection, cache: &Path, portable: bool
     } else {
         shell.status(
             "Finished",
-            &format!("{} imported, {} there already", entries(imported.len()), matching - imported.len()),
+            &format!(
+                "{} imported, {} there already",
+                entries(imported.len()),
+                matching - imported.len()
+            ),
         );
     }
-    Ok(Report { ok: matching > 0, data: json!({ "imported": imported, "matching": matching }) })
+    Ok(Report {
+        ok: matching > 0,
+        data: json!({ "imported": imported, "matching": matching }),
+    })
 }

@@ -18,11 +18,19 @@ pub type Question<'a> = (Combination<'a>, &'a Device);
 
 impl Machine {
     pub fn discover(shell: &Shell) -> Result<Self> {
-        let scratch = tempfile::tempdir().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
+        let scratch = tempfile::tempdir()
+            .map_err(|error| format!("cannot make a temporary folder: {error}"))?;
         let pool = Pool::new(scratch.path().join("workers"), time_limit(None)?)?;
         let discovery = pool.discover(&Drivers::installed());
-        discovery.problems.iter().for_each(|problem| shell.warning(problem));
-        Ok(Self { devices: discovery.devices, pool, _scratch: scratch })
+        discovery
+            .problems
+            .iter()
+            .for_each(|problem| shell.warning(problem));
+        Ok(Self {
+            devices: discovery.devices,
+            pool,
+            _scratch: scratch,
+        })
     }
 
     /// Each combination on each device that its program wants.
@@ -52,7 +60,9 @@ impl Machine {
                 verdict_only,
             );
             bar.inc(1);
-            result.map(|output| output.bytes.into()).map_err(verdict_of_failure)
+            result
+                .map(|output| output.bytes.into())
+                .map_err(verdict_of_failure)
         })
     }
 }
@@ -66,9 +76,9 @@ pub fn judge_all(
     let mut all = Judgement::default();
     for mut record in records {
         let outcomes_of = |index: usize| {
-            let own = verdicts
-                .iter()
-                .filter(|(combination, _)| combination.index == index && combination.record.spec == record.spec);
+            let own = verdicts.iter().filter(|(combination, _)| {
+                combination.index == index && combination.record.spec == record.spec
+            });
             own.map(|(_, outcome)| outcome.clone()).collect()
         };
         record.outcomes = (0..record.survey.digests.len()).map(outcomes_of).collect();
@@ -76,7 +86,9 @@ pub fn judge_all(
         all.errors.extend(errors);
         all.warnings.extend(warnings);
     }
-    all.warnings.iter().for_each(|warning| shell.warning(warning));
+    all.warnings
+        .iter()
+        .for_each(|warning| shell.warning(warning));
     all.errors.iter().for_each(|error| shell.error(error));
     all
 }

@@ -30,13 +30,25 @@ type Result<T> = std::result::Result<T, String>;
 
 fn main() -> ExitCode {
     // Cargo passes the subcommand's own name first.
-    let words = std::env::args_os().enumerate().filter(|(index, word)| *index != 1 || word != "clbake");
+    let words = std::env::args_os()
+        .enumerate()
+        .filter(|(index, word)| *index != 1 || word != "clbake");
     let arguments = Arguments::parse_from(words.map(|(_, word)| word));
     let shell = Shell::new(&arguments);
     let result = match &arguments.command {
-        Command::Bake { packages, check: true, .. } => bake::check(&shell, packages),
-        Command::Bake { packages, portable, .. } => bake::bake(&shell, packages, *portable),
-        Command::Import { folder, packages, portable } => import::import(&shell, packages, folder, *portable),
+        Command::Bake {
+            packages,
+            check: true,
+            ..
+        } => bake::check(&shell, packages),
+        Command::Bake {
+            packages, portable, ..
+        } => bake::bake(&shell, packages, *portable),
+        Command::Import {
+            folder,
+            packages,
+            portable,
+        } => import::import(&shell, packages, folder, *portable),
         Command::Check { packages } => check::check(&shell, packages),
         Command::Devices => devices::devices(&shell),
         Command::Inspect { path } => inspect::inspect(&shell, path),

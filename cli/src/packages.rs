@@ -51,7 +51,11 @@ impl Package {
         self.programs
             .iter()
             .flat_map(|(record, tree)| {
-                (0..record.survey.digests.len()).map(move |index| Combination { record, tree, index })
+                (0..record.survey.digests.len()).map(move |index| Combination {
+                    record,
+                    tree,
+                    index,
+                })
             })
             .collect()
     }
@@ -75,9 +79,14 @@ pub fn cargo() -> Command {
 
 pub fn select(shell: &Shell, selection: &Selection) -> Result<Vec<Package>> {
     let mut command = MetadataCommand::new();
-    selection.manifest_path.iter().fold(&mut command, |command, path| command.manifest_path(path));
+    selection
+        .manifest_path
+        .iter()
+        .fold(&mut command, |command, path| command.manifest_path(path));
     let metadata = command.no_deps().exec().map_err(|error| match error {
-        cargo_metadata::Error::CargoMetadata { stderr } => stderr.trim().trim_start_matches("error: ").into(),
+        cargo_metadata::Error::CargoMetadata { stderr } => {
+            stderr.trim().trim_start_matches("error: ").into()
+        }
         other => other.to_string(),
     })?;
     let members = metadata.workspace_packages();
@@ -88,20 +97,38 @@ pub fn select(shell: &Shell, selection: &Selection) -> Result<Vec<Package>> {
             .find(|package| package.name.as_str() == name)
             .ok_or_else(|| format!("the workspace has no package named `{name}`"))
     };
-    let mut chosen = selection.packages.iter().map(named).collect::<Result<Vec<_>>>()?;
+    let mut chosen = selection
+        .packages
+        .iter()
+        .map(named)
+        .collect::<Result<Vec<_>>>()?;
     if chosen.is_empty() {
-        chosen = if selection.workspace { members } else { metadata.workspace_default_packages() };
+        chosen = if selection.workspace {
+            members
+        } else {
+            metadata.workspace_default_packages()
+        };
         chosen.retain(|package| {
-            package.dependencies.iter().any(|dependency| ["clbake", "clbake-build"].contains(&&*dependency.name))
+            package
+                .dependencies
+                .iter()
+                .any(|dependency| ["clbake", "clbake-build"].contains(&&*dependency.name))
         });
     }
     if chosen.is_empty() {
-        return Err("no selected package depends on clbake; name one with `-p`, or use `--workspace`".into());
+        return Err(
+            "no selected package depends on clbake; name one with `-p`, or use `--workspace`"
+                .into(),
+        );
     }
     let out_dirs = run_build_scripts(shell, &metadata, &chosen, selection)?;
     let read = |package: &cargo_metadata::Package| {
         let out_dir = out_dirs.iter().find(|(id, ..)| *id == package.id);
-        read(package, out_dir.map(|(_, folder, _)| &**folder), out_dir.is_some_and(|(.., ran)| *ran))
+        read(
+            package,
+            out_dir.map(|(_, folder, _)| &**folder),
+            out_dir.is_some_and(|(.., ran)| *ran),
+        )
     };
     chosen.into_iter().map(read).collect()
 }
@@ -115,17 +142,47 @@ fn run_build_scripts(
 ) -> Result<Vec<(cargo_metadata::PackageId, PathBuf, bool)>> {
     let mut command = cargo();
     command
-        .args(["check", "--quiet", "--all-targets", "--message-format=json-render-diagnostics", "--manifest-path"])
+        .args([
+            "check",
+            "--quiet",
+            "--all-targets",
+            "--message-format=json-render-diagnostics",
+            "--manifest-path",
+        ])
         .arg(metadata.workspace_root.join("Cargo.toml"));
     // A folder of its own, so that the user's next build finds theirs untouched.
-    command.arg("--target-dir").arg(metadata.target_directory.join("clbake"));
-    command.args(packages.iter().map(|package| format!("--package={}@{}", package.name, package.version)));
-    command.args(selection.features.iter().map(|features| format!("--features={features}")));
+    command
+        .arg("--target-dir")
+        .arg(metadata.target_directory.join("clbake"));
+    command.args(
+        packages
+            .iter()
+            .map(|package| format!("--package={}@{}", package.name, package.version)),
+    );
+    command.args(
+        selection
+            .features
+            .iter()
+            .map(|features| format!("--features={features}")),
+    );
     command
         .args(selection.all_features.then_some("--all-features"))
-        .args(selection.no_default_features.then_some("--no-default-features"));
-    shell.status("Surveying", &packages.iter().map(|package| package.name.as_str()).collect::<Vec<_>>().join(", "));
-    let spinner = shell.progress("Checking", None).with_message("with cargo check");
+        .args(
+            selection
+                .no_default_features
+                .then_some("--no-default-features"),
+        );
+    shell.status(
+        "Surveying",
+        &packages
+            .iter()
+            .map(|package| package.name.as_str())
+            .collect::<Vec<_>>()
+            .join(", "),
+    );
+    let spinner = shell
+        .progress("Checking", None)
+        .with_message("with cargo check");
     let output = command
         .env(SURVEY_VARIABLE, "1")
         .env_remove(Precompile::VARIABLE)
@@ -133,30 +190,57 @@ fn run_build_scripts(
         .map_err(|error| format!("cannot run cargo: {error}"))?;
     drop(spinner);
     if !output.status.success() {
-        return Err(format!("`cargo check` failed:\n{}", String::from_utf8_lossy(&output.stderr).trim_end()));
+        return Err(format!(
+            "`cargo check` failed:\n{}",
+            String::from_utf8_lossy(&output.stderr).trim_end()
+        ));
     }
     let script = |message: Message| match message {
         Message::BuildScriptExecuted(script) => Some((
             script.package_id,
             script.out_dir.into(),
-            script.env.iter().any(|(name, _)| name == out_dir::RAN_VARIABLE),
+            script
+                .env
+                .iter()
+                .any(|(name, _)| name == out_dir::RAN_VARIABLE),
         )),
         _ => None,
     };
-    Ok(Message::parse_stream(&output.stdout[..]).flatten().filter_map(script).collect())
+    Ok(Message::parse_stream(&output.stdout[..])
+        .flatten()
+        .filter_map(script)
+        .collect())
 }
 
-fn read(metadata: &cargo_metadata::Package, out_dir: Option<&Path>, calls_precompile: bool) -> Result<Package> {
-    let root: PathBuf =
-        metadata.manifest_path.with_file_name("").components().collect::<cargo_metadata::camino::Utf8PathBuf>().into();
-    let build_script =
-        metadata.targets.iter().find(|target| target.is_custom_build()).map(|target| target.src_path.clone().into());
+fn read(
+    metadata: &cargo_metadata::Package,
+    out_dir: Option<&Path>,
+    calls_precompile: bool,
+) -> Result<Package> {
+    let root: PathBuf = metadata
+        .manifest_path
+        .with_file_name("")
+        .components()
+        .collect::<cargo_metadata::camino::Utf8PathBuf>()
+        .into();
+    let build_script = metadata
+        .targets
+        .iter()
+        .find(|target| target.is_custom_build())
+        .map(|target| target.src_path.clone().into());
     let (mut programs, disabled) = match out_dir.filter(|_| calls_precompile) {
         Some(out_dir) => from_records(&out_dir.join(out_dir::FOLDER))?,
         None => (from_files(&root, out_dir), Vec::new()),
     };
     programs.sort_by(|a, b| a.0.name.cmp(&b.0.name));
-    Ok(Package { name: metadata.name.to_string(), root, build_script, calls_precompile, programs, disabled })
+    Ok(Package {
+        name: metadata.name.to_string(),
+        root,
+        build_script,
+        calls_precompile,
+        programs,
+        disabled,
+    })
 }
 
 type Programs = Vec<(Record, Tree)>;
@@ -170,22 +254,37 @@ fn from_records(shelf: &Path) -> Result<(Programs, Vec<String>)> {
         )
     };
     let mut programs = Vec::new();
-    for path in shelf.read_dir().map_err(|_| unreadable(shelf))?.flatten().map(|item| item.path()) {
-        if path.extension().is_some_and(|extension| extension == out_dir::RECORD) {
-            let is_of_this_version = |record: &Record| path.ends_with(out_dir::record_name(record.spec.digest()));
-            let record: Record =
-                out_dir::read_sealed(&path).filter(is_of_this_version).ok_or_else(|| unreadable(&path))?;
+    for path in shelf
+        .read_dir()
+        .map_err(|_| unreadable(shelf))?
+        .flatten()
+        .map(|item| item.path())
+    {
+        if path
+            .extension()
+            .is_some_and(|extension| extension == out_dir::RECORD)
+        {
+            let is_of_this_version =
+                |record: &Record| path.ends_with(out_dir::record_name(record.spec.digest()));
+            let record: Record = out_dir::read_sealed(&path)
+                .filter(is_of_this_version)
+                .ok_or_else(|| unreadable(&path))?;
             let tree = tree_from_copies(shelf, &record.survey)?;
             programs.push((record, tree));
         }
     }
-    Ok((programs, out_dir::read_sealed(&shelf.join(out_dir::DISABLED)).unwrap_or_default()))
+    Ok((
+        programs,
+        out_dir::read_sealed(&shelf.join(out_dir::DISABLED)).unwrap_or_default(),
+    ))
 }
 
 /// `cargo check` has passed, so a declaration with a mistake is one that rustc does not compile.
 fn from_files(root: &Path, out_dir: Option<&Path>) -> Programs {
     let survey = |(name, spec)| {
-        let Surveyed::Sound(survey, tree) = Survey::take(&spec, root, out_dir) else { return None };
+        let Surveyed::Sound(survey, tree) = Survey::take(&spec, root, out_dir) else {
+            return None;
+        };
         Some((
             Record {
                 name,
@@ -199,5 +298,9 @@ fn from_files(root: &Path, out_dir: Option<&Path>) -> Programs {
             tree,
         ))
     };
-    find(root, &target_files(root), &Conditions::Unknown).programs.into_iter().filter_map(survey).collect()
+    find(root, &target_files(root), &Conditions::Unknown)
+        .programs
+        .into_iter()
+        .filter_map(survey)
+        .collect()
 }

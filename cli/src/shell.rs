@@ -28,7 +28,10 @@ impl Shell {
             clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
             clap::ColorChoice::Auto => {}
         }
-        Self { json: arguments.json, quiet: arguments.quiet }
+        Self {
+            json: arguments.json,
+            quiet: arguments.quiet,
+        }
     }
 
     pub fn status(&self, verb: &str, text: &str) {
@@ -65,11 +68,15 @@ impl Shell {
         } else {
             "{prefix:>12.cyan.bold} {spinner} {wide_msg}"
         };
-        let bar = if self.quiet { ProgressBar::hidden() } else { ProgressBar::new(steps.unwrap_or(0) as u64) };
-        bar.set_style(
-            ProgressStyle::with_template(template)
-                .map_or_else(|_| ProgressStyle::default_bar(), |style| style.progress_chars("=> ")),
-        );
+        let bar = if self.quiet {
+            ProgressBar::hidden()
+        } else {
+            ProgressBar::new(steps.unwrap_or(0) as u64)
+        };
+        bar.set_style(ProgressStyle::with_template(template).map_or_else(
+            |_| ProgressStyle::default_bar(),
+            |style| style.progress_chars("=> "),
+        ));
         bar.enable_steady_tick(Duration::from_millis(200));
         bar.with_prefix(verb)
     }

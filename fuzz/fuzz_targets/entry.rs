@@ -9,7 +9,11 @@ fn resealed(data: &[u8]) -> Option<Vec<u8>> {
     let body = bytes.len().checked_sub(108)?;
     let header = (u64::from_le_bytes(*bytes[20..].first_chunk()?) as usize).min(body);
     let payload_checksum = checksum(&bytes[108 + header..]);
-    for (offset, value) in [(20, header as u64), (28, (body - header) as u64), (36, payload_checksum)] {
+    for (offset, value) in [
+        (20, header as u64),
+        (28, (body - header) as u64),
+        (36, payload_checksum),
+    ] {
         bytes[offset..][..8].copy_from_slice(&value.to_le_bytes());
     }
     let header_checksum = checksum(&bytes[20..108 + header]);
@@ -18,14 +22,32 @@ fn resealed(data: &[u8]) -> Option<Vec<u8>> {
 }
 
 fn read(bytes: Vec<u8>) {
-    let Ok(entry) = Entry::verify(bytes) else { return };
+    let Ok(entry) = Entry::verify(bytes) else {
+        return;
+    };
     let identity = &entry.header.identity;
     assert_eq!(entry.fits(identity), Ok(()));
-    let unpacked: usize = entry.labels().take(1).flat_map(|label| entry.part(label)).map(|part| part.len()).sum();
+    let unpacked: usize = entry
+        .labels()
+        .take(1)
+        .flat_map(|label| entry.part(label))
+        .map(|part| part.len())
+        .sum();
     assert!(unpacked <= entry.binary_size());
-    let kernels: Vec<&str> = entry.header.kernels.iter().map(|kernel| &*kernel.name).collect();
+    let kernels: Vec<&str> = entry
+        .header
+        .kernels
+        .iter()
+        .map(|kernel| &*kernel.name)
+        .collect();
     let _ = identity.vendor().binary_for(&entry, &kernels);
-    assert_eq!(entry.with_header(entry.header.clone()).map(|copy| copy.header).as_ref(), Ok(&entry.header));
+    assert_eq!(
+        entry
+            .with_header(entry.header.clone())
+            .map(|copy| copy.header)
+            .as_ref(),
+        Ok(&entry.header)
+    );
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

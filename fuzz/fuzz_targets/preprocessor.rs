@@ -1,7 +1,9 @@
 //! Any source is read or refused. What follows a form feed is the header `h`.
 #![no_main]
 
-use clbake_source::{Assumptions, BranchProbe, Defines, Input, Inputs, Tree, preprocessed_tokens, read_signatures};
+use clbake_source::{
+    Assumptions, BranchProbe, Defines, Input, Inputs, Tree, preprocessed_tokens, read_signatures,
+};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let text = String::from_utf8_lossy(data);
@@ -12,9 +14,16 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         headers: vec![("h".into(), header.replace("include", "include_"))],
         ..Inputs::default()
     };
-    let Ok(mut tree) = Tree::default().gather(&inputs, &[Defines::default()]).tree else { return };
+    let Ok(mut tree) = Tree::default().gather(&inputs, &[Defines::default()]).tree else {
+        return;
+    };
     tree.sources.clear();
-    let Ok(spliced) = tree.append("fuzzed.cl", main).and_then(|tree| tree.splice(&Defines::default())) else { return };
+    let Ok(spliced) = tree
+        .append("fuzzed.cl", main)
+        .and_then(|tree| tree.splice(&Defines::default()))
+    else {
+        return;
+    };
     let assumptions = Assumptions::new(&[], &[]);
     let _ = preprocessed_tokens(&spliced, &assumptions);
     let _ = read_signatures(&spliced, &assumptions, None);

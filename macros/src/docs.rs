@@ -4,18 +4,39 @@ use clbake_source::Kernel;
 
 pub fn attribute(text: &str) -> String {
     // rustc refuses text-direction characters in doc comments.
-    let is_visible =
-        |c: char| c == '\n' || !(c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'));
+    let is_visible = |c: char| {
+        c == '\n'
+            || !(c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
+    };
     format!("#[doc = {:?}]", text.replace(|c| !is_visible(c), " "))
 }
 
 /// Indented lines would become doctests, and brackets links.
 pub fn prose(text: &str) -> String {
     let mut escaped = String::new();
-    for character in text.lines().flat_map(|line| line.trim().chars().chain(['\n'])) {
+    for character in text
+        .lines()
+        .flat_map(|line| line.trim().chars().chain(['\n']))
+    {
         if matches!(
             character,
-            '\\' | '`' | '~' | '*' | '_' | '[' | ']' | '<' | '>' | '#' | '&' | '|' | ':' | '-' | '+' | '=' | '.' | ')'
+            '\\' | '`'
+                | '~'
+                | '*'
+                | '_'
+                | '['
+                | ']'
+                | '<'
+                | '>'
+                | '#'
+                | '&'
+                | '|'
+                | ':'
+                | '-'
+                | '+'
+                | '='
+                | '.'
+                | ')'
         ) {
             escaped.push('\\');
         }
@@ -25,7 +46,13 @@ pub fn prose(text: &str) -> String {
 }
 
 pub fn of_kernel(kernel: &Kernel) -> String {
-    let summary =
-        if kernel.comment.is_empty() { prose(&format!("The kernel {}.", kernel.name)) } else { prose(&kernel.comment) };
-    attribute(&format!("{summary}\n```c\n{}\n```", kernel.declaration.replace('`', "'")))
+    let summary = if kernel.comment.is_empty() {
+        prose(&format!("The kernel {}.", kernel.name))
+    } else {
+        prose(&kernel.comment)
+    };
+    attribute(&format!(
+        "{summary}\n```c\n{}\n```",
+        kernel.declaration.replace('`', "'")
+    ))
 }

@@ -20,18 +20,28 @@ pub struct Embedding {
 impl Embedding {
     pub fn choose(package: &Package, declared: &Declared, findings: &Findings) -> Self {
         let record = findings.record.as_ref();
-        let mode = record.map(|record| record.mode).or(package.mode).unwrap_or(Precompile::Try);
+        let mode = record
+            .map(|record| record.mode)
+            .or(package.mode)
+            .unwrap_or(Precompile::Try);
         let why_none = match (record, mode) {
-            (None, _) if package.shelf.is_none() => "the package's build.rs does not call `clbake_build::precompile()`",
+            (None, _) if package.shelf.is_none() => {
+                "the package's build.rs does not call `clbake_build::precompile()`"
+            }
             (None, _) => "build.rs did not see this declaration",
-            (_, Precompile::Off) => "precompiling was off (by CLBAKE_PRECOMPILE, or for a cross build)",
+            (_, Precompile::Off) => {
+                "precompiling was off (by CLBAKE_PRECOMPILE, or for a cross build)"
+            }
             (_, Precompile::Check) => "CLBAKE_PRECOMPILE was `check`",
             (Some(record), _) if record.outcomes.iter().all(Vec::is_empty) => {
                 "the build machine had no OpenCL device for this program"
             }
             _ => "no driver on the build machine gave a binary",
         };
-        let mut embedding = Self { why_none, ..Self::default() };
+        let mut embedding = Self {
+            why_none,
+            ..Self::default()
+        };
         embedding.add_built(package, declared, findings);
         let baked = embedding.add_baked(package, declared, findings);
         match record {
@@ -43,9 +53,11 @@ impl Embedding {
             )),
             None => {}
         }
-        let uncovered =
-            (declared.spec.incomplete..findings.survey.digests.len()).find(|index| !embedding.covered.contains(index));
-        if let (Precompile::Require, Some(index), true) = (mode, uncovered, embedding.errors.is_empty()) {
+        let uncovered = (declared.spec.incomplete..findings.survey.digests.len())
+            .find(|index| !embedding.covered.contains(index));
+        if let (Precompile::Require, Some(index), true) =
+            (mode, uncovered, embedding.errors.is_empty())
+        {
             embedding.errors.push(format!(
                 "a precompiled binary is required, and {} has none: {why_none}",
                 declared.spec.describe(&declared.name, index)
@@ -65,12 +77,23 @@ impl Embedding {
     }
 
     fn add_built(&mut self, package: &Package, declared: &Declared, findings: &Findings) {
-        let (Some(record), Some(shelf)) = (&findings.record, &package.shelf) else { return };
-        for (combination, (outcomes, digest)) in record.outcomes.iter().zip(&findings.survey.digests).enumerate() {
+        let (Some(record), Some(shelf)) = (&findings.record, &package.shelf) else {
+            return;
+        };
+        for (combination, (outcomes, digest)) in record
+            .outcomes
+            .iter()
+            .zip(&findings.survey.digests)
+            .enumerate()
+        {
             for outcome in outcomes {
-                let Verdict::Accepted(Some(name)) = &outcome.verdict else { continue };
+                let Verdict::Accepted(Some(name)) = &outcome.verdict else {
+                    continue;
+                };
                 match Entry::open(&shelf.join(name)) {
-                    Ok(entry) if entry.program == *digest => self.add(combination, &entry, shelf.join(name)),
+                    Ok(entry) if entry.program == *digest => {
+                        self.add(combination, &entry, shelf.join(name))
+                    }
                     _ => package.report_missed(declared),
                 }
             }
@@ -78,17 +101,27 @@ impl Embedding {
     }
 
     /// Returns the combinations that have a baked entry.
-    fn add_baked(&mut self, package: &Package, declared: &Declared, findings: &Findings) -> BTreeSet<usize> {
+    fn add_baked(
+        &mut self,
+        package: &Package,
+        declared: &Declared,
+        findings: &Findings,
+    ) -> BTreeSet<usize> {
         let digests = &findings.survey.digests;
         let (mut combinations, mut warnings) = (BTreeSet::new(), Vec::new());
         for file in baked::list(&package.root) {
-            match file.claims(digests).map(|combination| (combination, file.open(digests[combination]))) {
+            match file
+                .claims(digests)
+                .map(|combination| (combination, file.open(digests[combination])))
+            {
                 Some((combination, Ok(entry))) => {
                     combinations.insert(combination);
                     self.add(combination, &entry, file.path);
                 }
                 Some((_, Err(miss))) => warnings.push(file.damage_warning(&miss)),
-                None if file.name == baked::file_stem(&declared.name) => warnings.push(file.stale_warning()),
+                None if file.name == baked::file_stem(&declared.name) => {
+                    warnings.push(file.stale_warning())
+                }
                 None => {}
             }
         }

@@ -22,15 +22,28 @@ impl Package {
             .ok_or_else(|| fail("CARGO_MANIFEST_DIR is not set; build with Cargo".into()))?;
         let out_dir = env::var_os("OUT_DIR").map(PathBuf::from);
         // A cargo that a test starts, as trybuild does, inherits the variables of the test's own package.
-        let ran = env::var(out_dir::RAN_VARIABLE).is_ok_and(|package| env::var("CARGO_PKG_NAME") == Ok(package));
-        let shelf = out_dir.as_ref().filter(|_| ran).map(|folder| folder.join(out_dir::FOLDER));
-        Ok(Self { root: root.into(), out_dir, shelf, mode: Precompile::or_environment(None).map_err(fail)? })
+        let ran = env::var(out_dir::RAN_VARIABLE)
+            .is_ok_and(|package| env::var("CARGO_PKG_NAME") == Ok(package));
+        let shelf = out_dir
+            .as_ref()
+            .filter(|_| ran)
+            .map(|folder| folder.join(out_dir::FOLDER));
+        Ok(Self {
+            root: root.into(),
+            out_dir,
+            shelf,
+            mode: Precompile::or_environment(None).map_err(fail)?,
+        })
     }
 
     /// Makes the build script run again at the next build, once.
     pub fn report_missed(&self, declared: &Declared) {
         if let Some(shelf) = &self.shelf {
-            let _ = std::fs::File::create_new(shelf.join(format!("{}.{}", declared.spec.digest(), out_dir::MISSED)));
+            let _ = std::fs::File::create_new(shelf.join(format!(
+                "{}.{}",
+                declared.spec.digest(),
+                out_dir::MISSED
+            )));
         }
     }
 }
@@ -44,20 +57,34 @@ pub struct Findings {
 
 impl Findings {
     pub fn gather(package: &Package, declared: &Declared) -> syn::Result<Self> {
-        let path = package.shelf.as_ref().map(|shelf| shelf.join(out_dir::record_name(declared.spec.digest())));
-        let record =
-            path.and_then(|path| out_dir::read_sealed::<Record>(&path)).filter(|record| record.root == package.root);
+        let path = package
+            .shelf
+            .as_ref()
+            .map(|shelf| shelf.join(out_dir::record_name(declared.spec.digest())));
+        let record = path
+            .and_then(|path| out_dir::read_sealed::<Record>(&path))
+            .filter(|record| record.root == package.root);
         if let Some(fresh) = record.as_ref().filter(|record| record.survey.is_fresh()) {
-            return Ok(Self { survey: fresh.survey.clone(), tree: None, record });
+            return Ok(Self {
+                survey: fresh.survey.clone(),
+                tree: None,
+                record,
+            });
         }
         package.report_missed(declared);
         match Survey::take(&declared.spec, &package.root, package.out_dir.as_deref()) {
             Surveyed::Sound(survey, tree) => {
                 let record = record.filter(|record| record.survey.digests == survey.digests);
-                Ok(Self { survey: *survey, tree: Some(tree), record })
+                Ok(Self {
+                    survey: *survey,
+                    tree: Some(tree),
+                    record,
+                })
             }
             Surveyed::Faulty(mistakes, _) => {
-                let error = |(blame, diagnostic): (Blame, Diagnostic)| Error::new(declared.span_of(blame), diagnostic);
+                let error = |(blame, diagnostic): (Blame, Diagnostic)| {
+                    Error::new(declared.span_of(blame), diagnostic)
+                };
                 let all = mistakes.into_iter().map(error).reduce(|mut all, next| {
                     all.combine(next);
                     all

@@ -8,10 +8,15 @@ use std::fmt::Write;
 
 pub fn code(signatures: &Signatures) -> String {
     let mut type_names = Scope::reserving(&["Kernels", "Self", "PROGRAM"]);
-    let typed = signatures.kernels.iter().enumerate().filter(|(_, kernel)| kernel.unbound.is_none());
+    let typed = signatures
+        .kernels
+        .iter()
+        .enumerate()
+        .filter(|(_, kernel)| kernel.unbound.is_none());
     // Kernels choose their names first: users type those.
-    let typed: Vec<(usize, &Kernel, String)> =
-        typed.map(|(index, kernel)| (index, kernel, type_names.type_name(&kernel.name, "Args"))).collect();
+    let typed: Vec<(usize, &Kernel, String)> = typed
+        .map(|(index, kernel)| (index, kernel, type_names.type_name(&kernel.name, "Args")))
+        .collect();
     let types = Types::define(signatures, &mut type_names);
     let (mut structs, mut fields, mut values) = (String::new(), String::new(), String::new());
     let mut field_names = Scope::default();
@@ -28,15 +33,16 @@ pub fn code(signatures: &Signatures) -> String {
         let _ = write!(fields, "{doc} pub {field}: {ty},");
         let _ = write!(values, "{field}: _checked.{getter}({index}),");
     }
-    let mut doc =
-        String::from("A typed launcher for each kernel. One that some devices or defines lack is an `Option`.\n");
+    let mut doc = String::from(
+        "A typed launcher for each kernel. One that some devices or defines lack is an `Option`.\n",
+    );
     for kernel in &signatures.kernels {
-        doc.extend(
-            kernel
-                .unbound
-                .iter()
-                .map(|cause| docs::prose(&format!("\nThe kernel {} is reached by its name: {cause}.", kernel.name))),
-        );
+        doc.extend(kernel.unbound.iter().map(|cause| {
+            docs::prose(&format!(
+                "\nThe kernel {} is reached by its name: {cause}.",
+                kernel.name
+            ))
+        }));
     }
     format!(
         "{definitions} {structs}
@@ -63,13 +69,28 @@ fn arguments(kernel: &Kernel, name: &str, doc: &str, types: &Types, out: &mut St
         let (ty, method) = binding(arg, types);
         let is_reference = ty.starts_with('&');
         borrows |= is_reference;
-        let space = if matches!(arg.ty, Type::Pointer(..)) { arg.space().name() } else { "" };
-        let doc = docs::attribute(&format!("`{}`", format!("{space} {}", arg.type_name).trim()));
+        let space = if matches!(arg.ty, Type::Pointer(..)) {
+            arg.space().name()
+        } else {
+            ""
+        };
+        let doc = docs::attribute(&format!(
+            "`{}`",
+            format!("{space} {}", arg.type_name).trim()
+        ));
         let _ = write!(fields, "{doc} pub {field}: {ty},");
-        let _ = write!(binds, "_to.{method}({}_args.{field});", if is_reference { "" } else { "&" });
+        let _ = write!(
+            binds,
+            "_to.{method}({}_args.{field});",
+            if is_reference { "" } else { "&" }
+        );
     }
     // `derive` would cost every rebuild a check of each field.
-    let [generic, fixed] = if borrows { ["<'a>", "<'static>"] } else { ["", ""] };
+    let [generic, fixed] = if borrows {
+        ["<'a>", "<'static>"]
+    } else {
+        ["", ""]
+    };
     let _ = write!(
         out,
         "{doc} pub struct {name}{generic} {{ {fields} }}
@@ -87,12 +108,14 @@ fn arguments(kernel: &Kernel, name: &str, doc: &str, types: &Types, out: &mut St
 fn binding(arg: &Arg, types: &Types) -> (String, &'static str) {
     let rust = |ty: &Type| types.in_memory(ty).map(|rust| rust.code);
     match &arg.ty {
-        Type::Pointer(Space::Local, target) => {
-            (format!("__clbake::Local<{}>", rust(target).unwrap_or("u8".into())), "local")
-        }
+        Type::Pointer(Space::Local, target) => (
+            format!("__clbake::Local<{}>", rust(target).unwrap_or("u8".into())),
+            "local",
+        ),
         Type::Pointer(_, target) => (
-            rust(target)
-                .map_or("&'a dyn __clbake::Memory".into(), |element| format!("&'a dyn __clbake::Global<{element}>")),
+            rust(target).map_or("&'a dyn __clbake::Memory".into(), |element| {
+                format!("&'a dyn __clbake::Global<{element}>")
+            }),
             "memory",
         ),
         Type::Image(_) => ("&'a dyn __clbake::AsImage".into(), "image"),

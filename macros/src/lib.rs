@@ -13,5 +13,7 @@ mod types;
 /// Takes the path of the `clbake` crate, then the declarations.
 #[proc_macro]
 pub fn cl_program(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    module::expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+    module::expand(input.into())
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }

@@ -10,22 +10,39 @@ use syn::Error;
 
 pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
     let mut tokens = input.into_iter();
-    let krate = tokens.next().ok_or_else(|| Error::new(Span::call_site(), "use `clbake::cl_program!`"))?;
+    let krate = tokens
+        .next()
+        .ok_or_else(|| Error::new(Span::call_site(), "use `clbake::cl_program!`"))?;
     let Declarations(declarations) = syn::parse2(tokens.collect())?;
     let package = Package::from_environment()?;
-    Ok(declarations.into_iter().map(|declaration| module(&krate, &package, declaration)).collect())
+    Ok(declarations
+        .into_iter()
+        .map(|declaration| module(&krate, &package, declaration))
+        .collect())
 }
 
 /// Errors and warnings go inside the module, so that its `#[cfg]` removes them with it.
 fn module(krate: &TokenTree, package: &Package, declaration: Declaration) -> TokenStream {
-    let Declaration { attributes, visibility, name, programs } = declaration;
+    let Declaration {
+        attributes,
+        visibility,
+        name,
+        programs,
+    } = declaration;
     let one = |declared: &Declared| {
         let items = program(krate, package, declared).unwrap_or_else(Error::into_compile_error);
         let doc = format!("The variant `{}`.", declared.name);
-        declared.variant.iter().fold(items, |items, variant| quote!(#[doc = #doc] pub mod #variant { #items }))
+        declared.variant.iter().fold(
+            items,
+            |items, variant| quote!(#[doc = #doc] pub mod #variant { #items }),
+        )
     };
-    let items = programs.map_or_else(Error::into_compile_error, |programs| programs.iter().map(one).collect());
-    let undocumented = !attributes.iter().any(|attribute| attribute.path().is_ident("doc"));
+    let items = programs.map_or_else(Error::into_compile_error, |programs| {
+        programs.iter().map(one).collect()
+    });
+    let undocumented = !attributes
+        .iter()
+        .any(|attribute| attribute.path().is_ident("doc"));
     let doc = undocumented.then(|| quote!(#[doc = "An OpenCL program and its kernels."]));
     quote! {
         #(#attributes)* #doc
@@ -39,11 +56,21 @@ fn program(krate: &TokenTree, package: &Package, declared: &Declared) -> syn::Re
     let findings = Findings::gather(package, declared)?;
     let embedding = Embedding::choose(package, declared, &findings);
     let signatures = &findings.survey.signatures;
-    let mut errors: Vec<Error> = embedding.errors.iter().map(|message| Error::new(declared.span, message)).collect();
-    for name in
-        declared.sized_kernels.iter().filter(|name| !signatures.kernels.iter().any(|kernel| *name == &kernel.name))
-    {
-        errors.push(Error::new(name.span(), format!("`{}` has no kernel named `{name}`", declared.name)));
+    let mut errors: Vec<Error> = embedding
+        .errors
+        .iter()
+        .map(|message| Error::new(declared.span, message))
+        .collect();
+    for name in declared.sized_kernels.iter().filter(|name| {
+        !signatures
+            .kernels
+            .iter()
+            .any(|kernel| *name == &kernel.name)
+    }) {
+        errors.push(Error::new(
+            name.span(),
+            format!("`{}` has no kernel named `{name}`", declared.name),
+        ));
     }
     let mut warnings = embedding.warnings.clone();
     if signatures.kernels.is_empty() && errors.is_empty() {
@@ -53,10 +80,17 @@ fn program(krate: &TokenTree, package: &Package, declared: &Declared) -> syn::Re
     let code = recipe::code(declared, &findings, &embedding) + &launches::code(signatures);
     let code: TokenStream = code
         .parse::<proc_macro::TokenStream>()
-        .map_err(|error| Error::new(declared.span, format!("clbake made code that does not parse: {error}")))?
+        .map_err(|error| {
+            Error::new(
+                declared.span,
+                format!("clbake made code that does not parse: {error}"),
+            )
+        })?
         .into();
     let errors = errors.into_iter().map(Error::into_compile_error);
-    let warnings = warnings.iter().map(|message| warning(declared.span, message));
+    let warnings = warnings
+        .iter()
+        .map(|message| warning(declared.span, message));
     Ok(quote! {
         use #krate::__private as __clbake;
         #code #(#errors)* #(#warnings)*

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 const KEYWORDS: [&str; 48] = [
-    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn", "else", "enum",
-    "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro", "match", "mod", "move",
-    "mut", "override", "priv", "pub", "ref", "return", "static", "struct", "trait", "true", "try", "type", "typeof",
-    "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn",
+    "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let",
+    "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub", "ref", "return",
+    "static", "struct", "trait", "true", "try", "type", "typeof", "unsafe", "unsized", "use",
+    "virtual", "where", "while", "yield",
 ];
 
 /// The identifiers of one scope. A name that is taken gets a number.
@@ -39,14 +40,28 @@ impl Scope {
             _ => name.replace(|c: char| !c.is_ascii_alphanumeric(), "_") + "_",
         };
         let name = self.claim(&name, "");
-        if KEYWORDS.binary_search(&&*name).is_ok() { format!("r#{name}") } else { name }
+        if KEYWORDS.binary_search(&&*name).is_ok() {
+            format!("r#{name}")
+        } else {
+            name
+        }
     }
 
     /// `blur_rows` becomes `BlurRows`.
     pub fn type_name(&mut self, name: &str, suffix: &str) -> String {
         let capitalised = |word: &str| word[..1].to_ascii_uppercase() + &word[1..];
-        let camel: String =
-            name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).map(capitalised).collect();
-        self.claim(&if camel.starts_with(char::is_alphabetic) { camel } else { format!("C{camel}") }, suffix)
+        let camel: String = name
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .map(capitalised)
+            .collect();
+        self.claim(
+            &if camel.starts_with(char::is_alphabetic) {
+                camel
+            } else {
+                format!("C{camel}")
+            },
+            suffix,
+        )
     }
 }

@@ -15,11 +15,18 @@ fn include(path: &Path) -> String {
 }
 
 fn file(file: &SurveyedFile, findings: &Findings) -> String {
-    let text = match findings.tree.as_ref().and_then(|tree| tree.files.get(&file.name)) {
+    let text = match findings
+        .tree
+        .as_ref()
+        .and_then(|tree| tree.files.get(&file.name))
+    {
         Some(read) => {
             // Including the file tells Cargo to watch it.
-            let watch =
-                file.path.as_ref().map(|path| format!("const _: &[u8] = {};", include(path))).unwrap_or_default();
+            let watch = file
+                .path
+                .as_ref()
+                .map(|path| format!("const _: &[u8] = {};", include(path)))
+                .unwrap_or_default();
             format!("{{ {watch} {:?}.as_bytes() }}", format!("{}\0", read.text))
         }
         None => format!(
@@ -41,17 +48,30 @@ fn kernel(kernel: &Kernel) -> String {
             arg.ty.to_string()
         )
     });
-    format!("__clbake::kernel({:?}, &[{args}], {}, {})", kernel.name, kernel.optional, kernel.unbound.is_none())
+    format!(
+        "__clbake::kernel({:?}, &[{args}], {}, {})",
+        kernel.name,
+        kernel.optional,
+        kernel.unbound.is_none()
+    )
 }
 
 pub fn code(declared: &Declared, findings: &Findings, embedding: &Embedding) -> String {
     let (spec, survey) = (&declared.spec, &findings.survey);
     let local_sizes = list(&spec.local_sizes.declared, |size| {
-        format!("({:?}, {:?})", size.kernel.as_deref().unwrap_or_default(), size.size)
+        format!(
+            "({:?}, {:?})",
+            size.kernel.as_deref().unwrap_or_default(),
+            size.size
+        )
     });
-    let defines = list(spec.combinations.iter().take(1).flat_map(|defines| defines.iter()), |define| {
-        format!("{:?}", (define.head(), define.value()))
-    });
+    let defines = list(
+        spec.combinations
+            .iter()
+            .take(1)
+            .flat_map(|defines| defines.iter()),
+        |define| format!("{:?}", (define.head(), define.value())),
+    );
     let digest = |digest: &clbake_source::Digest| format!("*b\"{}\"", digest.bytes.escape_ascii());
     format!(
         "const _: ::core::option::Option<&str> = ::core::option_env!({variable:?});

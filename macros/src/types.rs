@@ -25,7 +25,10 @@ pub struct Types {
 
 impl Types {
     pub fn define(signatures: &Signatures, scope: &mut Scope) -> Self {
-        let mut types = Self { named: BTreeMap::new(), definitions: String::new() };
+        let mut types = Self {
+            named: BTreeMap::new(),
+            definitions: String::new(),
+        };
         for (key, enumeration) in &signatures.enumerations {
             let rust = types.enumeration(enumeration, scope.type_name(&enumeration.name, ""));
             types.named.insert(key.clone(), rust);
@@ -41,12 +44,19 @@ impl Types {
 
     /// The type as it lies in memory, if its layout is known.
     pub fn in_memory(&self, ty: &Type) -> Option<Rust> {
-        let array = |element: Rust, length: u64| Rust { code: format!("[{}; {length}]", element.code), ..element };
+        let array = |element: Rust, length: u64| Rust {
+            code: format!("[{}; {length}]", element.code),
+            ..element
+        };
         match ty {
             Type::Bool => Some(scalar(Scalar::Uchar)),
             Type::Scalar(element) => Some(scalar(*element)),
-            Type::Vector(element, lanes) => Some(array(scalar(*element), lanes.next_power_of_two())),
-            Type::Array(element, length @ ..=0xffff_ffff) => Some(array(self.in_memory(element)?, *length)),
+            Type::Vector(element, lanes) => {
+                Some(array(scalar(*element), lanes.next_power_of_two()))
+            }
+            Type::Array(element, length @ ..=0xffff_ffff) => {
+                Some(array(self.in_memory(element)?, *length))
+            }
             Type::Record(key) | Type::Enumeration(key) => self.named.get(key).cloned(),
             _ => None,
         }
@@ -54,10 +64,17 @@ impl Types {
 
     /// A wrapper with constants, since a kernel may store any number in an enum.
     fn enumeration(&mut self, enumeration: &Enumeration, name: String) -> Rust {
-        let integer = if enumeration.values.iter().any(|(_, value)| *value < 0) { "i32" } else { "u32" };
+        let integer = if enumeration.values.iter().any(|(_, value)| *value < 0) {
+            "i32"
+        } else {
+            "u32"
+        };
         let mut scope = Scope::default();
         let constant = |(constant, value): &(String, i64)| {
-            format!("#[doc = \"{value}\"] pub const {}: Self = Self({value});", scope.member(constant, ""))
+            format!(
+                "#[doc = \"{value}\"] pub const {}: Self = Self({value});",
+                scope.member(constant, "")
+            )
         };
         let _ = write!(
             self.definitions,
@@ -66,38 +83,83 @@ impl Types {
             docs::attribute(&docs::prose(&format!("The C enum {}.", enumeration.name))),
             enumeration.values.iter().map(constant).collect::<String>(),
         );
-        Rust { code: name, align: 4, overaligned: false, has_union: false }
+        Rust {
+            code: name,
+            align: 4,
+            overaligned: false,
+            has_union: false,
+        }
     }
 
     fn record(&mut self, record: &Record, name: String) -> Rust {
-        let bytes = |size: u64| Rust { code: format!("[u8; {size}]"), ..scalar(Scalar::Uchar) };
-        let mut members: Vec<Rust> =
-            record.fields.iter().map(|field| self.in_memory(&field.ty).unwrap_or_else(|| bytes(field.size))).collect();
+        let bytes = |size: u64| Rust {
+            code: format!("[u8; {size}]"),
+            ..scalar(Scalar::Uchar)
+        };
+        let mut members: Vec<Rust> = record
+            .fields
+            .iter()
+            .map(|field| {
+                self.in_memory(&field.ty)
+                    .unwrap_or_else(|| bytes(field.size))
+            })
+            .collect();
         let packed = record
             .fields
             .iter()
             .zip(&members)
             .any(|(field, rust)| field.offset % rust.align != 0 || rust.align > record.align);
-        for (field, rust) in record.fields.iter().zip(&mut members).filter(|(_, rust)| packed && rust.overaligned) {
+        for (field, rust) in record
+            .fields
+            .iter()
+            .zip(&mut members)
+            .filter(|(_, rust)| packed && rust.overaligned)
+        {
             *rust = bytes(field.size);
         }
-        let natural = if packed { 1 } else { members.iter().map(|rust| rust.align).max().unwrap_or(1) };
+        let natural = if packed {
+            1
+        } else {
+            members.iter().map(|rust| rust.align).max().unwrap_or(1)
+        };
         let mut scope = Scope::default();
-        let names: Vec<String> = record.fields.iter().map(|field| scope.member(&field.name, "anonymous")).collect();
-        let mut padding =
-            |size: u64| format!("#[doc = \"Padding.\"] pub {}: [u8; {size}],", scope.member("_padding", ""));
+        let names: Vec<String> = record
+            .fields
+            .iter()
+            .map(|field| scope.member(&field.name, "anonymous"))
+            .collect();
+        let mut padding = |size: u64| {
+            format!(
+                "#[doc = \"Padding.\"] pub {}: [u8; {size}],",
+                scope.member("_padding", "")
+            )
+        };
         let (mut fields, mut checks, mut end) = (String::new(), String::new(), 0u64);
         for ((field, rust), member) in record.fields.iter().zip(&members).zip(&names) {
-            if !record.is_union && field.offset > end.next_multiple_of(if packed { 1 } else { rust.align }) {
+            if !record.is_union
+                && field.offset > end.next_multiple_of(if packed { 1 } else { rust.align })
+            {
                 fields += &padding(field.offset - end);
             }
             end = end.max(field.offset + field.size);
-            let _ = write!(fields, "#[doc = \"At byte {}.\"] pub {member}: {},", field.offset, rust.code);
-            let _ = write!(checks, " && ::core::mem::offset_of!({name}, {member}) == {}", field.offset);
+            let _ = write!(
+                fields,
+                "#[doc = \"At byte {}.\"] pub {member}: {},",
+                field.offset, rust.code
+            );
+            let _ = write!(
+                checks,
+                " && ::core::mem::offset_of!({name}, {member}) == {}",
+                field.offset
+            );
         }
         let align = if packed { 1 } else { record.align };
         if end.next_multiple_of(align) < record.size {
-            fields += &padding(if record.is_union { record.size } else { record.size - end });
+            fields += &padding(if record.is_union {
+                record.size
+            } else {
+                record.size - end
+            });
         }
         let has_union = record.is_union || members.iter().any(|rust| rust.has_union);
         let _ = write!(
@@ -134,5 +196,10 @@ pub fn scalar(scalar: Scalar) -> Rust {
         Scalar::Float => "f32",
         Scalar::Double => "f64",
     };
-    Rust { code: code.into(), align: scalar.size(), overaligned: false, has_union: false }
+    Rust {
+        code: code.into(),
+        align: scalar.size(),
+        overaligned: false,
+        has_union: false,
+    }
 }

@@ -171,9 +171,19 @@ impl BuildInfo {
 
 impl fmt::Display for BuildInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let failed = if self.status == Status::Success { "" } else { " failed" };
-        write!(f, "{}: {}{failed} in {:.1?}", self.device_name, self.origin, self.duration)?;
-        self.misses.iter().try_for_each(|miss| write!(f, "\n  {miss}"))?;
+        let failed = if self.status == Status::Success {
+            ""
+        } else {
+            " failed"
+        };
+        write!(
+            f,
+            "{}: {}{failed} in {:.1?}",
+            self.device_name, self.origin, self.duration
+        )?;
+        self.misses
+            .iter()
+            .try_for_each(|miss| write!(f, "\n  {miss}"))?;
         match &self.stored {
             Some(Ok(())) => f.write_str("\n  stored in the cache"),
             Some(Err(cause)) => write!(f, "\n  not stored: {cause}"),

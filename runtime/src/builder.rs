@@ -2,7 +2,9 @@
 
 use crate::job::Job;
 use crate::recipe::{Declaration, owned};
-use crate::{AsContext, AsDevice, CacheMode, DefineValue, Error, Key, KeyPart, Program, Recipe, load};
+use crate::{
+    AsContext, AsDevice, CacheMode, DefineValue, Error, Key, KeyPart, Program, Recipe, load,
+};
 use clbake_binary::{Built, CacheSettings};
 use clbake_source::{Define, Defines, DriverOption, Input, parse_option};
 use opencl3::device::Device;
@@ -69,9 +71,17 @@ impl Builder {
     }
 
     pub(crate) fn seeded(declaration: &'static Declaration) -> Self {
-        let builder =
-            Self { declaration: Some(declaration), options: owned(declaration.options), ..Self::new(declaration.name) };
-        declaration.defines.iter().fold(builder, |builder, (name, value)| builder.define(name, value))
+        let builder = Self {
+            declaration: Some(declaration),
+            options: owned(declaration.options),
+            ..Self::new(declaration.name)
+        };
+        declaration
+            .defines
+            .iter()
+            .fold(builder, |builder, (name, value)| {
+                builder.define(name, value)
+            })
     }
 
     fn apply<T>(mut self, checked: Result<T, String>, add: impl FnOnce(&mut Self, T)) -> Self {
@@ -83,7 +93,8 @@ impl Builder {
     }
 
     fn set_define(&mut self, define: Define) {
-        self.device_defines.retain(|(known, _)| known.name() != define.name());
+        self.device_defines
+            .retain(|(known, _)| known.name() != define.name());
         self.defines.set(define);
     }
 
@@ -99,7 +110,9 @@ impl Builder {
         value: impl Fn(&Device, usize) -> V + Send + Sync + 'static,
     ) -> Self {
         let spell: DeviceValue = Arc::new(move |device, index| value(device, index).spell());
-        self.apply(Define::new(name, ""), |builder, head| builder.device_defines.push((head, spell)))
+        self.apply(Define::new(name, ""), |builder, head| {
+            builder.device_defines.push((head, spell))
+        })
     }
 
     /// Adds a function, before all sources.
@@ -110,13 +123,18 @@ impl Builder {
 
     /// Adds OpenCL C text.
     pub fn source(mut self, text: impl Into<String>) -> Self {
-        self.sources.push(Input::Text(format!("<source {}>", self.sources.len() + 1), text.into()));
+        self.sources.push(Input::Text(
+            format!("<source {}>", self.sources.len() + 1),
+            text.into(),
+        ));
         self
     }
 
     /// Adds a file, which is read at each load. Its content counts in the key; its location does not.
     pub fn file(self, path: impl AsRef<Path>) -> Self {
-        self.apply(absolute(path.as_ref()), |builder, path| builder.sources.push(Input::Path(path)))
+        self.apply(absolute(path.as_ref()), |builder, path| {
+            builder.sources.push(Input::Path(path))
+        })
     }
 
     /// Adds a header that `#include "name"` finds, replacing any of that name.
@@ -129,7 +147,9 @@ impl Builder {
 
     /// Adds a folder in which includes are searched.
     pub fn include_dir(self, path: impl AsRef<Path>) -> Self {
-        self.apply(absolute(path.as_ref()), |builder, path| builder.include_dirs.push(path))
+        self.apply(absolute(path.as_ref()), |builder, path| {
+            builder.include_dirs.push(path)
+        })
     }
 
     /// Adds one driver option. `-D` and `-I` act as [`define`](Self::define) and [`include_dir`](Self::include_dir).
@@ -137,7 +157,9 @@ impl Builder {
         match parse_option(option.as_ref()) {
             Ok(DriverOption::IncludeDir(folder)) => self.include_dir(folder),
             Ok(DriverOption::Define(define)) => self.apply(Ok(define), Self::set_define),
-            Ok(DriverOption::Flag(flag)) => self.apply(Ok(flag), |builder, flag| builder.options.push(flag)),
+            Ok(DriverOption::Flag(flag)) => {
+                self.apply(Ok(flag), |builder, flag| builder.options.push(flag))
+            }
             Err(mistake) => self.apply(Err(mistake), |_, ()| {}),
         }
     }
@@ -147,7 +169,9 @@ impl Builder {
         const MAGIC: u32 = 0x0723_0203;
         let module = module.as_ref();
         let has_header = module.len() >= 20
-            && [MAGIC.to_le_bytes(), MAGIC.to_be_bytes()].iter().any(|magic| module.starts_with(magic));
+            && [MAGIC.to_le_bytes(), MAGIC.to_be_bytes()]
+                .iter()
+                .any(|magic| module.starts_with(magic));
         let checked = if has_header && module.len() % 4 == 0 {
             Ok(module)
         } else {
@@ -206,22 +230,38 @@ impl Builder {
 
     /// Each define's name and C text, sorted by name. Those per device are not among them.
     pub fn defines(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.defines.iter().map(|define| (define.head(), define.value()))
+        self.defines
+            .iter()
+            .map(|define| (define.head(), define.value()))
     }
 
     /// Each function's signature and body.
     pub fn functions(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.functions.iter().map(|(signature, body)| (&**signature, &**body))
+        self.functions
+            .iter()
+            .map(|(signature, body)| (&**signature, &**body))
     }
 
     /// The texts given to [`source`](Self::source).
     pub fn sources(&self) -> impl Iterator<Item = &str> {
-        self.sources.iter().filter_map(|source| if let Input::Text(_, text) = source { Some(&**text) } else { None })
+        self.sources.iter().filter_map(|source| {
+            if let Input::Text(_, text) = source {
+                Some(&**text)
+            } else {
+                None
+            }
+        })
     }
 
     /// The paths given to [`file`](Self::file), made absolute.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.sources.iter().filter_map(|source| if let Input::Path(path) = source { Some(&**path) } else { None })
+        self.sources.iter().filter_map(|source| {
+            if let Input::Path(path) = source {
+                Some(&**path)
+            } else {
+                None
+            }
+        })
     }
 
     /// Each header's name and text.
@@ -236,12 +276,20 @@ impl Builder {
 
     /// The one string that a driver gets, without the defines per device.
     pub fn joined_source(&self) -> Result<String, Error> {
-        Ok(Job::new(self, None, Arc::default())?.source()?.map(|source| source.text().into()).unwrap_or_default())
+        Ok(Job::new(self, None, Arc::default())?
+            .source()?
+            .map(|source| source.text().into())
+            .unwrap_or_default())
     }
 
     /// The key of this program on one device of `context`.
     pub fn key(&self, context: &impl AsContext, device: impl AsDevice) -> Result<Key, Error> {
-        Ok(Key(load::Request::on(self, context, device.as_raw_device())?.key))
+        Ok(Key(load::Request::on(
+            self,
+            context,
+            device.as_raw_device(),
+        )?
+        .key))
     }
 }
 
@@ -253,13 +301,22 @@ impl Builder {
     }
 
     /// Loads the program on one device of `context`.
-    pub fn load_on(&self, context: &impl AsContext, device: impl AsDevice) -> Result<Program, Error> {
-        load::load(&self.name, vec![load::Request::on(self, context, device.as_raw_device())?])
+    pub fn load_on(
+        &self,
+        context: &impl AsContext,
+        device: impl AsDevice,
+    ) -> Result<Program, Error> {
+        load::load(
+            &self.name,
+            vec![load::Request::on(self, context, device.as_raw_device())?],
+        )
     }
 
     /// Whether every device of `context` has a sound binary, embedded or cached. Builds nothing.
     pub fn is_cached(&self, context: &impl AsContext) -> Result<bool, Error> {
-        Ok(load::Request::all(self, context)?.iter().all(load::Request::has_binary))
+        Ok(load::Request::all(self, context)?
+            .iter()
+            .all(load::Request::has_binary))
     }
 
     /// Builds a driver's raw binary on one device, and caches it under this builder's key.
@@ -275,7 +332,10 @@ impl Builder {
     ) -> Result<Program, Error> {
         let request = load::Request::on(self, context, device.as_raw_device())?;
         // SAFETY: the caller vouches for the binary.
-        Program::new(&self.name, vec![unsafe { load::from_binary(request, binary) }])
+        Program::new(
+            &self.name,
+            vec![unsafe { load::from_binary(request, binary) }],
+        )
     }
 
     /// Takes over a program that the caller built, and caches it under this builder's key. The
@@ -286,7 +346,13 @@ impl Builder {
     pub unsafe fn adopt(&self, program: cl_program) -> Result<Program, Error> {
         // SAFETY: the caller vouches for the handle.
         let built = unsafe { Built::adopt(program) }.map_err(Error::driver)?;
-        Program::new(&self.name, built.into_iter().map(|built| load::adopt(self, built)).collect::<Result<_, _>>()?)
+        Program::new(
+            &self.name,
+            built
+                .into_iter()
+                .map(|built| load::adopt(self, built))
+                .collect::<Result<_, _>>()?,
+        )
     }
 }
 

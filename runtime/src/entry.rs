@@ -39,17 +39,23 @@ impl Entry {
 
     /// Verifies an entry.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
-        binary::Entry::verify(bytes.into()).map(Self).map_err(Error::entry)
+        binary::Entry::verify(bytes.into())
+            .map(Self)
+            .map_err(Error::entry)
     }
 
     /// Reads and verifies an entry.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        binary::Entry::open(path).map(Self).map_err(|miss| match miss {
-            binary::Miss::Io(..) => Error::entry(miss),
-            binary::Miss::Absent => Error::entry(binary::Miss::Io(path.into(), "it does not exist".into())),
-            _ => Error::entry(binary::Miss::Io(path.into(), miss.to_string())),
-        })
+        binary::Entry::open(path)
+            .map(Self)
+            .map_err(|miss| match miss {
+                binary::Miss::Io(..) => Error::entry(miss),
+                binary::Miss::Absent => {
+                    Error::entry(binary::Miss::Io(path.into(), "it does not exist".into()))
+                }
+                _ => Error::entry(binary::Miss::Io(path.into(), miss.to_string())),
+            })
     }
 
     /// Writes the entry so that readers see all of it or none.
@@ -58,10 +64,14 @@ impl Entry {
         if path.is_dir() {
             return Err(Error::new(
                 ErrorKind::Entry,
-                format!("cannot write an entry to `{}`: it is a folder", path.display()),
+                format!(
+                    "cannot write an entry to `{}`: it is a folder",
+                    path.display()
+                ),
             ));
         }
-        binary::publish(path, self.as_bytes()).map_err(|error| Error::entry(binary::Miss::io(path, &error)))
+        binary::publish(path, self.as_bytes())
+            .map_err(|error| Error::entry(binary::Miss::io(path, &error)))
     }
 
     /// The entry as it is stored.
@@ -96,7 +106,12 @@ impl Entry {
 
     /// The identity of the device that it was made for: each part's name and value.
     pub fn identity(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.header.identity.parts.iter().map(|(name, value)| (&**name, &**value))
+        self.0
+            .header
+            .identity
+            .parts
+            .iter()
+            .map(|(name, value)| (&**name, &**value))
     }
 
     /// Its kernels.
@@ -106,8 +121,14 @@ impl Entry {
 
     /// Whether it can be loaded on `device`, and if not, which part of the identity differs.
     pub fn fits(&self, device: &Device) -> Result<(), Miss> {
-        let identity = Identity::of(device.id()).map_err(|error| binary::Miss::Refused(error.to_string()));
-        identity.and_then(|identity| self.0.fits(&identity)).map_err(|cause| Miss { route: Origin::Binary, cause })
+        let identity =
+            Identity::of(device.id()).map_err(|error| binary::Miss::Refused(error.to_string()));
+        identity
+            .and_then(|identity| self.0.fits(&identity))
+            .map_err(|cause| Miss {
+                route: Origin::Binary,
+                cause,
+            })
     }
 
     /// Loads it on every device of `context`, all of which it must fit.
@@ -116,16 +137,35 @@ impl Entry {
     }
 
     /// Loads it on one device of `context`.
-    pub fn load_on(&self, context: &impl AsContext, device: impl AsDevice) -> Result<Program, Error> {
-        self.load_all(vec![Request::on(&self.builder(), context, device.as_raw_device())?])
+    pub fn load_on(
+        &self,
+        context: &impl AsContext,
+        device: impl AsDevice,
+    ) -> Result<Program, Error> {
+        self.load_all(vec![Request::on(
+            &self.builder(),
+            context,
+            device.as_raw_device(),
+        )?])
     }
 
     fn builder(&self) -> Builder {
-        Builder { options: self.0.header.options.clone(), ..Builder::new(self.name()) }
+        Builder {
+            options: self.0.header.options.clone(),
+            ..Builder::new(self.name())
+        }
     }
 
     fn load_all(&self, requests: Vec<Request>) -> Result<Program, Error> {
-        let load = |request: Request| load::from_entry(Request { key: self.0.key, ..request }, &self.0);
+        let load = |request: Request| {
+            load::from_entry(
+                Request {
+                    key: self.0.key,
+                    ..request
+                },
+                &self.0,
+            )
+        };
         Program::new(self.name(), requests.into_iter().map(load).collect())
     }
 }
@@ -152,7 +192,15 @@ impl<'a> EntryKernel<'a> {
 
     /// Its arguments, unless the entry was made with no source to read them from.
     pub fn args(&self) -> Option<Vec<EntryArg<'a>>> {
-        Some(self.0.args.as_ref()?.list().into_iter().map(EntryArg).collect())
+        Some(
+            self.0
+                .args
+                .as_ref()?
+                .list()
+                .into_iter()
+                .map(EntryArg)
+                .collect(),
+        )
     }
 
     /// Its `reqd_work_group_size`.

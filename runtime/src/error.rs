@@ -39,7 +39,12 @@ struct Details {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), code: None, builds: Vec::new() }))
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            code: None,
+            builds: Vec::new(),
+        }))
     }
 
     pub(crate) fn input(message: impl Into<String>) -> Self {

@@ -102,7 +102,10 @@ impl Sealed for *mut std::ffi::c_void {}
 pub(crate) fn devices_of(context: &impl AsContext) -> Vec<Target> {
     let (raw, devices) = context.as_raw_context();
     // SAFETY: the sealed trait gives a live context with its own devices, and programs keep it alive.
-    devices.iter().map(|device| unsafe { Target::new(raw, *device) }).collect()
+    devices
+        .iter()
+        .map(|device| unsafe { Target::new(raw, *device) })
+        .collect()
 }
 
 /// Someone else's `cl_context`. It is retained for as long as this lives.
@@ -125,13 +128,19 @@ impl RawContext {
     pub unsafe fn new(raw: cl_context) -> Result<Self, Error> {
         // SAFETY: the caller vouches for the handle.
         let context = unsafe { clbake_binary::Context::retain(raw) }.map_err(Error::driver)?;
-        Ok(Self { devices: context.devices().map_err(Error::driver)?, context })
+        Ok(Self {
+            devices: context.devices().map_err(Error::driver)?,
+            context,
+        })
     }
 
     pub(crate) fn sharing(context: &impl AsContext) -> Result<Self, Error> {
         let (raw, devices) = context.as_raw_context();
         // SAFETY: the sealed trait gives a live context.
-        Ok(Self { devices: devices.into(), ..unsafe { Self::new(raw) }? })
+        Ok(Self {
+            devices: devices.into(),
+            ..unsafe { Self::new(raw) }?
+        })
     }
 }
 

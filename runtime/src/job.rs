@@ -2,7 +2,9 @@
 
 use crate::recipe::Declaration;
 use crate::{Builder, Error};
-use clbake_source::{Define, Defines, Digest, Hasher, Input, Inputs, Spliced, Tree, program_digest};
+use clbake_source::{
+    Define, Defines, Digest, Hasher, Input, Inputs, Spliced, Tree, program_digest,
+};
 use opencl3::device::Device;
 use std::sync::{Arc, OnceLock};
 
@@ -23,16 +25,25 @@ pub struct Job {
 
 impl Job {
     /// `device` comes with its index in the context.
-    pub fn new(builder: &Builder, device: Option<(&Device, usize)>, generated: Generated) -> Result<Self, Error> {
-        let mistake = |cause: &str| Error::input(format!("in the program `{}`: {cause}", builder.name));
+    pub fn new(
+        builder: &Builder,
+        device: Option<(&Device, usize)>,
+        generated: Generated,
+    ) -> Result<Self, Error> {
+        let mistake =
+            |cause: &str| Error::input(format!("in the program `{}`: {cause}", builder.name));
         if !builder.mistakes.is_empty() {
             return Err(mistake(&builder.mistakes.join("; ")));
         }
         let mut defines = builder.defines.clone();
-        for ((head, value), (device, index)) in
-            builder.device_defines.iter().filter_map(|define| Some((define, device?)))
+        for ((head, value), (device, index)) in builder
+            .device_defines
+            .iter()
+            .filter_map(|define| Some((define, device?)))
         {
-            defines.set(Define::new(head.head(), &value(device, index)).map_err(|cause| mistake(&cause))?);
+            defines.set(
+                Define::new(head.head(), &value(device, index)).map_err(|cause| mistake(&cause))?,
+            );
         }
         let adds_nothing = builder.functions.is_empty()
             && builder.sources.is_empty()
@@ -41,7 +52,8 @@ impl Job {
         let (tree, tree_digest) = match builder.declaration {
             Some(declaration) if adds_nothing => (None, Digest::new(declaration.tree_digest)),
             _ => {
-                let tree = gather(builder, &defines).map_err(|causes| mistake(&causes.join("\n")))?;
+                let tree =
+                    gather(builder, &defines).map_err(|causes| mistake(&causes.join("\n")))?;
                 let digest = tree.digest();
                 (Some(tree), digest)
             }
@@ -50,13 +62,18 @@ impl Job {
         let is_named = builder.generator.is_some()
             || builder.il.is_none() && builder.sources.is_empty() && builder.declaration.is_none();
         if is_named || builder.il.is_some() || !builder.key_parts.is_empty() {
-            let hasher = Hasher::new("clbake program with key parts").value(&digest).value(&builder.key_parts);
+            let hasher = Hasher::new("clbake program with key parts")
+                .value(&digest)
+                .value(&builder.key_parts);
             digest = hasher
                 .value(&is_named.then(|| builder.name.clone()))
                 .bytes(builder.il.as_deref().unwrap_or_default())
                 .finish();
         }
-        let generator = builder.generator.clone().map(|generate| (generate, generated));
+        let generator = builder
+            .generator
+            .clone()
+            .map(|generate| (generate, generated));
         Ok(Self {
             name: builder.name.clone(),
             declaration: builder.declaration,
@@ -71,23 +88,40 @@ impl Job {
 
     /// The source, if there is any. Runs the generator.
     pub fn source(&self) -> Result<Option<Spliced>, Error> {
-        let mut tree = self.tree.clone().or_else(|| self.declaration.map(Declaration::tree)).unwrap_or_default();
+        let mut tree = self
+            .tree
+            .clone()
+            .or_else(|| self.declaration.map(Declaration::tree))
+            .unwrap_or_default();
         if let Some((generate, generated)) = &self.generator {
-            tree = tree.append("<generated source>", generated.get_or_init(|| generate())).map_err(Error::source)?;
+            tree = tree
+                .append("<generated source>", generated.get_or_init(|| generate()))
+                .map_err(Error::source)?;
         }
-        (!tree.sources.is_empty()).then(|| tree.splice(&self.defines).map_err(Error::source)).transpose()
+        (!tree.sources.is_empty())
+            .then(|| tree.splice(&self.defines).map_err(Error::source))
+            .transpose()
     }
 
     /// The source, if it can be had without running the generator.
     pub fn source_at_hand(&self) -> Option<Spliced> {
-        self.generator.as_ref().is_none_or(|(_, generated)| generated.get().is_some()).then(|| self.source().ok())??
+        self.generator
+            .as_ref()
+            .is_none_or(|(_, generated)| generated.get().is_some())
+            .then(|| self.source().ok())??
     }
 }
 
 fn gather(builder: &Builder, defines: &Defines) -> Result<Tree, Vec<String>> {
-    let declared = builder.declaration.map(Declaration::tree).unwrap_or_default();
+    let declared = builder
+        .declaration
+        .map(Declaration::tree)
+        .unwrap_or_default();
     let function = |(index, (signature, body)): (usize, &(String, String))| {
-        Input::Text(format!("<function {}>", index + 1), format!("{signature}\n{{\n{body}\n}}\n"))
+        Input::Text(
+            format!("<function {}>", index + 1),
+            format!("{signature}\n{{\n{body}\n}}\n"),
+        )
     };
     let sources = builder
         .functions
@@ -103,5 +137,10 @@ fn gather(builder: &Builder, defines: &Defines) -> Result<Tree, Vec<String>> {
         ..Inputs::default()
     };
     let gathered = declared.gather(&inputs, std::slice::from_ref(defines));
-    gathered.tree.map_err(|errors| errors.into_iter().map(|error| error.into_diagnostic().to_string()).collect())
+    gathered.tree.map_err(|errors| {
+        errors
+            .into_iter()
+            .map(|error| error.into_diagnostic().to_string())
+            .collect()
+    })
 }

@@ -28,8 +28,18 @@ pub struct ArgInfo {
 }
 
 #[doc(hidden)]
-pub const fn kernel(name: &'static str, args: &'static [ArgInfo], optional: bool, typed: bool) -> KernelInfo {
-    KernelInfo { name, args, optional, typed }
+pub const fn kernel(
+    name: &'static str,
+    args: &'static [ArgInfo],
+    optional: bool,
+    typed: bool,
+) -> KernelInfo {
+    KernelInfo {
+        name,
+        args,
+        optional,
+        typed,
+    }
 }
 
 #[doc(hidden)]
@@ -39,5 +49,10 @@ pub const fn arg(
     address_space: &'static str,
     resolved_type: &'static str,
 ) -> ArgInfo {
-    ArgInfo { name, type_name, address_space, resolved_type }
+    ArgInfo {
+        name,
+        type_name,
+        address_space,
+        resolved_type,
+    }
 }

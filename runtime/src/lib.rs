@@ -55,10 +55,13 @@ pub use clbake_binary::CacheMode;
 pub use entry::{Entry, EntryArg, EntryKernel, Key};
 pub use error::{Error, ErrorKind};
 pub use handles::{
-    AsContext, AsDevice, AsEvent, AsImage, AsQueue, AsSampler, RawContext, RawImage, RawQueue, RawSampler,
+    AsContext, AsDevice, AsEvent, AsImage, AsQueue, AsSampler, RawContext, RawImage, RawQueue,
+    RawSampler,
 };
 pub use kernel_info::{ArgInfo, KernelInfo};
-pub use launch::{Global, Grid, Launcher, Local, Memory, Null, RawBuffer, RawSvm, Reinterpreted, reinterpret};
+pub use launch::{
+    Global, Grid, Launcher, Local, Memory, Null, RawBuffer, RawSvm, Reinterpreted, reinterpret,
+};
 pub use opencl3;
 pub use program::Program;
 pub use programs::Programs;

@@ -54,7 +54,10 @@ pub unsafe fn from_binary(request: Request, binary: &[u8]) -> Outcome {
 pub fn from_entry(request: Request, entry: &Entry) -> Outcome {
     attempt(request, |attempt| {
         attempt.info.origin = Origin::Binary;
-        let built = attempt.request.build_entry(entry, binaries::GIVEN).map_err(Error::entry)?;
+        let built = attempt
+            .request
+            .build_entry(entry, binaries::GIVEN)
+            .map_err(Error::entry)?;
         Ok((built, Some(entry.clone())))
     })
 }
@@ -81,12 +84,19 @@ fn attempt(request: Request, serve: impl FnOnce(&mut Attempt<'_>) -> Served) -> 
         misses: Vec::new(),
         stored: None,
     };
-    let mut attempt = Attempt { request: &request, info };
+    let mut attempt = Attempt {
+        request: &request,
+        info,
+    };
     let served = serve(&mut attempt);
     let Attempt { mut info, .. } = attempt;
-    let loaded = served.and_then(|(built, entry)| OnDevice::new(request, built, entry, info.origin));
+    let loaded =
+        served.and_then(|(built, entry)| OnDevice::new(request, built, entry, info.origin));
     if let Ok(loaded) = &loaded {
-        (info.status, info.binary_type) = (Status::Success, BinaryType::from_driver(loaded.built.binary_type()));
+        (info.status, info.binary_type) = (
+            Status::Success,
+            BinaryType::from_driver(loaded.built.binary_type()),
+        );
         if let Some(entry) = loaded.entry.as_ref().filter(|_| info.log.is_empty()) {
             info.log.clone_from(&entry.header.log);
         }
@@ -103,22 +113,28 @@ impl Attempt<'_> {
         result: Result<(Built, Entry), binary::Miss>,
     ) -> Option<(Built, Option<Entry>)> {
         self.info.origin = route;
-        let (built, entry) = result.map_err(|cause| self.info.misses.push(Miss { route, cause })).ok()?;
+        let (built, entry) = result
+            .map_err(|cause| self.info.misses.push(Miss { route, cause }))
+            .ok()?;
         Some((built, Some(entry)))
     }
 
     fn by_any_route(&mut self, twin: Option<&OnDevice>) -> Served {
         let request = self.request;
         if let Some(declaration) = request.job.declaration {
-            if let Some(extension) =
-                declaration.requires.iter().find(|extension| !request.identity.has_extension(extension))
+            if let Some(extension) = declaration
+                .requires
+                .iter()
+                .find(|extension| !request.identity.has_extension(extension))
             {
                 return Err(Error::new(
                     ErrorKind::Unsupported,
                     format!("the device lacks the required extension {extension}"),
                 ));
             }
-            if let Some(served) = self.try_route(Origin::Embedded, request.load_embedded(declaration)) {
+            if let Some(served) =
+                self.try_route(Origin::Embedded, request.load_embedded(declaration))
+            {
                 return Ok(served);
             }
         }
@@ -127,7 +143,8 @@ impl Attempt<'_> {
         }
         if let Some(entry) = twin.and_then(OnDevice::entry_if_cheap) {
             let built = request.build_entry(&entry, binaries::GIVEN);
-            if let Some(served) = self.try_route(Origin::Binary, built.map(|built| (built, entry))) {
+            if let Some(served) = self.try_route(Origin::Binary, built.map(|built| (built, entry)))
+            {
                 return Ok(served);
             }
         }
@@ -143,7 +160,8 @@ impl Attempt<'_> {
         }
         let (built, source) = self.compile()?;
         let make = || make_entry(request, &built, source.as_ref(), &self.info.log, None);
-        let (entry, stored) = storing::after_miss(request, claim, storing::is_slow(request, &built), make);
+        let (entry, stored) =
+            storing::after_miss(request, claim, storing::is_slow(request, &built), make);
         self.info.stored = Some(stored);
         Ok((built, entry))
     }
@@ -155,33 +173,76 @@ impl Attempt<'_> {
             if target.takes_il() {
                 return Ok((self.judge(target.build_il(il, &job.options), None)?, None));
             }
-            self.info.misses.push(Miss { route: Origin::Il, cause: binary::Miss::NoIlSupport });
+            self.info.misses.push(Miss {
+                route: Origin::Il,
+                cause: binary::Miss::NoIlSupport,
+            });
         }
         let Some(source) = job.source()? else {
-            let kind = if job.il.is_some() { ErrorKind::Unsupported } else { ErrorKind::NotFound };
-            let cause = self.info.misses.last().map(|miss| miss.cause.to_string()).unwrap_or_default();
-            return Err(Error::new(kind, format!("{cause}, and the program has no source")));
+            let kind = if job.il.is_some() {
+                ErrorKind::Unsupported
+            } else {
+                ErrorKind::NotFound
+            };
+            let cause = self
+                .info
+                .misses
+                .last()
+                .map(|miss| miss.cause.to_string())
+                .unwrap_or_default();
+            return Err(Error::new(
+                kind,
+                format!("{cause}, and the program has no source"),
+            ));
         };
         self.info.origin = Origin::Source;
-        Ok((self.judge(target.build_source(source.text(), &job.options), Some(&source))?, Some(source)))
+        Ok((
+            self.judge(
+                target.build_source(source.text(), &job.options),
+                Some(&source),
+            )?,
+            Some(source),
+        ))
     }
 
     /// Keeps the log of a build, and words its failure.
-    fn judge(&mut self, result: Result<Built, DriverError>, source: Option<&Spliced>) -> Result<Built, Error> {
-        let raw = result.as_ref().map_or_else(|error| error.log.clone(), Built::log);
-        let log = BuildLog::map(&raw, self.request.identity.vendor(), source.unwrap_or(&Spliced::default()));
+    fn judge(
+        &mut self,
+        result: Result<Built, DriverError>,
+        source: Option<&Spliced>,
+    ) -> Result<Built, Error> {
+        let raw = result
+            .as_ref()
+            .map_or_else(|error| error.log.clone(), Built::log);
+        let log = BuildLog::map(
+            &raw,
+            self.request.identity.vendor(),
+            source.unwrap_or(&Spliced::default()),
+        );
         self.info.log.clone_from(&log.text);
         result.map_err(|error| {
-            let details =
-                if error.rejects_source() { format!("error: {}", log.errors().join("\nerror: ")) } else { log.text };
-            Error::new(ErrorKind::Build, format!("{error}\n{details}").trim_end()).with_code(error.code)
+            let details = if error.rejects_source() {
+                format!("error: {}", log.errors().join("\nerror: "))
+            } else {
+                log.text
+            };
+            Error::new(ErrorKind::Build, format!("{error}\n{details}").trim_end())
+                .with_code(error.code)
         })
     }
 
     /// Stores a program that the caller gave, who asks for that however long it takes.
     fn keep(&mut self, built: Built, binary: Option<&[u8]>) -> (Built, Option<Entry>) {
         let request = self.request;
-        let make = || make_entry(request, &built, request.job.source_at_hand().as_ref(), &self.info.log, binary);
+        let make = || {
+            make_entry(
+                request,
+                &built,
+                request.job.source_at_hand().as_ref(),
+                &self.info.log,
+                binary,
+            )
+        };
         let (entry, stored) = storing::after_miss(request, storing::claim(request), false, make);
         self.info.stored = Some(stored);
         (built, entry)

@@ -19,13 +19,28 @@ pub struct OnDevice {
 }
 
 impl OnDevice {
-    pub fn new(request: Request, built: Built, entry: Option<Entry>, origin: Origin) -> Result<Self, Error> {
+    pub fn new(
+        request: Request,
+        built: Built,
+        entry: Option<Entry>,
+        origin: Origin,
+    ) -> Result<Self, Error> {
         let kernel_names: Vec<String> = match &entry {
-            Some(entry) => entry.header.kernels.iter().map(|kernel| kernel.name.clone()).collect(),
+            Some(entry) => entry
+                .header
+                .kernels
+                .iter()
+                .map(|kernel| kernel.name.clone())
+                .collect(),
             None => built.kernel_names().map_err(Error::driver)?,
         };
-        let is_loaded_from_entry = entry.is_some() && !matches!(origin, Origin::Source | Origin::Il);
-        let held_back = kernel_names.iter().filter(|_| is_loaded_from_entry).cloned().collect();
+        let is_loaded_from_entry =
+            entry.is_some() && !matches!(origin, Origin::Source | Origin::Il);
+        let held_back = kernel_names
+            .iter()
+            .filter(|_| is_loaded_from_entry)
+            .cloned()
+            .collect();
         Ok(Self {
             request,
             built,
@@ -43,11 +58,22 @@ impl OnDevice {
 
     /// Makes sure that the driver has the finished code of these kernels.
     pub fn deliver<'n>(&self, kernels: impl IntoIterator<Item = &'n str>) {
-        let mut held_back = self.held_back.lock().unwrap_or_else(PoisonError::into_inner);
-        let kernels: Vec<&str> = kernels.into_iter().filter(|name| held_back.remove(*name)).collect();
+        let mut held_back = self
+            .held_back
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let kernels: Vec<&str> = kernels
+            .into_iter()
+            .filter(|name| held_back.remove(*name))
+            .collect();
         if let (Some(entry), false) = (&self.entry, kernels.is_empty()) {
             // SAFETY: the program was built from this entry's binary, on this target.
-            unsafe { self.request.identity.vendor().load_kernels(entry, self.request.target, &kernels) };
+            unsafe {
+                self.request
+                    .identity
+                    .vendor()
+                    .load_kernels(entry, self.request.target, &kernels)
+            };
         }
     }
 
@@ -67,7 +93,8 @@ impl OnDevice {
         }
         self.deliver([name]);
         self.built.kernel(name).map_err(|error| {
-            Error::driver(error).reworded(|cause| format!("cannot create `{name}` on {identity}: {cause}"))
+            Error::driver(error)
+                .reworded(|cause| format!("cannot create `{name}` on {identity}: {cause}"))
         })
     }
 
@@ -76,7 +103,12 @@ impl OnDevice {
         match &self.entry {
             Some(entry) => &entry.header.kernels,
             None => self.summaries.get_or_init(|| {
-                summarise(&self.built, self.source().as_ref(), &self.request.job.options).unwrap_or_default()
+                summarise(
+                    &self.built,
+                    self.source().as_ref(),
+                    &self.request.job.options,
+                )
+                .unwrap_or_default()
             }),
         }
     }
@@ -89,9 +121,9 @@ impl OnDevice {
 
     /// An entry for a twin device, unless making one would take longer than compiling again.
     pub fn entry_if_cheap(&self) -> Option<Entry> {
-        self.entry
-            .clone()
-            .or_else(|| (!is_slow(&self.request, &self.built)).then(|| self.read_entry(&self.built).ok())?)
+        self.entry.clone().or_else(|| {
+            (!is_slow(&self.request, &self.built)).then(|| self.read_entry(&self.built).ok())?
+        })
     }
 
     fn read_entry(&self, built: &Built) -> Result<Entry, Miss> {
@@ -101,16 +133,28 @@ impl OnDevice {
 
     /// An entry with the code that the launches so far have made.
     pub fn latest_entry(&self) -> Result<Entry, Miss> {
-        let Request { job, target, identity, .. } = &self.request;
+        let Request {
+            job,
+            target,
+            identity,
+            ..
+        } = &self.request;
         // A program always hands out the first binary that was read from it, so a second is built.
         if identity.vendor().finishes_local_sizes() && self.origin != Origin::Binary {
             self.deliver_all();
-            let from_il = job.il.as_ref().filter(|_| target.takes_il()).map(|il| target.build_il(il, &job.options));
-            if let Some(Ok(second)) = from_il.or_else(|| Some(target.build_source(self.source()?.text(), &job.options)))
+            let from_il = job
+                .il
+                .as_ref()
+                .filter(|_| target.takes_il())
+                .map(|il| target.build_il(il, &job.options));
+            if let Some(Ok(second)) =
+                from_il.or_else(|| Some(target.build_source(self.source()?.text(), &job.options)))
             {
                 return self.read_entry(&second);
             }
         }
-        self.entry.clone().map_or_else(|| self.read_entry(&self.built), Ok)
+        self.entry
+            .clone()
+            .map_or_else(|| self.read_entry(&self.built), Ok)
     }
 }

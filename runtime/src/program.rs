@@ -29,22 +29,26 @@ impl Program {
             match loaded {
                 Ok(loaded) => devices.push(loaded),
                 Err(error) => {
-                    let error =
-                        error.reworded(|cause| format!("cannot load `{name}` on {}: {cause}", info.device_name));
-                    failure = Some(
-                        failure
-                            .map_or(error.clone(), |first| first.reworded(|earlier| format!("{earlier}\n\n{error}"))),
-                    );
+                    let error = error.reworded(|cause| {
+                        format!("cannot load `{name}` on {}: {cause}", info.device_name)
+                    });
+                    failure = Some(failure.map_or(error.clone(), |first| {
+                        first.reworded(|earlier| format!("{earlier}\n\n{error}"))
+                    }));
                 }
             }
             builds.push(info);
         }
         match failure {
             Some(error) => Err(error.with_builds(builds)),
-            None if devices.is_empty() => {
-                Err(Error::input(format!("cannot load `{name}`: there is no device that it is built for")))
-            }
-            None => Ok(Self(Arc::new(Loaded { name: name.into(), devices, builds }))),
+            None if devices.is_empty() => Err(Error::input(format!(
+                "cannot load `{name}`: there is no device that it is built for"
+            ))),
+            None => Ok(Self(Arc::new(Loaded {
+                name: name.into(),
+                devices,
+                builds,
+            }))),
         }
     }
 
@@ -64,13 +68,15 @@ impl Program {
     }
 
     pub(crate) fn index_of(&self, device: cl_device_id) -> Option<usize> {
-        self.devices().iter().position(|loaded| loaded.request.target.device == device)
+        self.devices()
+            .iter()
+            .position(|loaded| loaded.request.target.device == device)
     }
 
     fn on(&self, device: impl AsDevice) -> Result<&OnDevice, Error> {
-        let index = self
-            .index_of(device.as_raw_device())
-            .ok_or_else(|| Error::input(format!("`{}` is not loaded on this device", self.name())))?;
+        let index = self.index_of(device.as_raw_device()).ok_or_else(|| {
+            Error::input(format!("`{}` is not loaded on this device", self.name()))
+        })?;
         Ok(&self.devices()[index])
     }
 
@@ -81,7 +87,11 @@ impl Program {
 
     /// The route that served it; with several devices, the slowest one.
     pub fn origin(&self) -> Origin {
-        self.builds().iter().map(BuildInfo::origin).max_by_key(|origin| *origin as u8).unwrap_or(Origin::Source)
+        self.builds()
+            .iter()
+            .map(BuildInfo::origin)
+            .max_by_key(|origin| *origin as u8)
+            .unwrap_or(Origin::Source)
     }
 
     /// What happened on each device, in the context's order.
@@ -119,7 +129,11 @@ impl Program {
     pub fn kernels_on(&self, device: impl AsDevice) -> Result<BTreeMap<String, Kernel>, Error> {
         let loaded = self.on(&device)?;
         loaded.deliver_all();
-        loaded.kernel_names.iter().map(|name| Ok((name.clone(), self.kernel_on(&device, name)?))).collect()
+        loaded
+            .kernel_names
+            .iter()
+            .map(|name| Ok((name.clone(), self.kernel_on(&device, name)?)))
+            .collect()
     }
 
     /// The raw handle, for a program on one device. It is borrowed: retain it to keep it longer than `self`.
@@ -137,7 +151,9 @@ impl Program {
     /// Stores the binaries in the cache now, with the code that the launches so far have made,
     /// however long that takes. Returns whether all were stored: a cache that cannot be written is no error.
     pub fn save(&self) -> Result<bool, Error> {
-        self.devices().iter().try_fold(true, |all, loaded| Ok(load::save(loaded).map_err(Error::entry)? && all))
+        self.devices().iter().try_fold(true, |all, loaded| {
+            Ok(load::save(loaded).map_err(Error::entry)? && all)
+        })
     }
 
     /// The binary as an [`Entry`], to write where you like, for a program on one device.
@@ -147,12 +163,18 @@ impl Program {
 
     /// The binary for one of the program's devices, as an [`Entry`].
     pub fn entry_on(&self, device: impl AsDevice) -> Result<Entry, Error> {
-        self.on(device)?.latest_entry().map(Entry).map_err(Error::entry)
+        self.on(device)?
+            .latest_entry()
+            .map(Entry)
+            .map_err(Error::entry)
     }
 }
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Program").field("name", &self.name()).field("builds", &self.builds()).finish()
+        f.debug_struct("Program")
+            .field("name", &self.name())
+            .field("builds", &self.builds())
+            .finish()
     }
 }

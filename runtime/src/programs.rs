@@ -30,7 +30,10 @@ pub struct Programs {
 impl Programs {
     /// An empty table.
     pub fn new(context: &impl AsContext) -> Result<Self, Error> {
-        Ok(Self { slots: Mutex::default(), context: RawContext::sharing(context)? })
+        Ok(Self {
+            slots: Mutex::default(),
+            context: RawContext::sharing(context)?,
+        })
     }
 
     fn slots(&self) -> MutexGuard<'_, HashMap<Vec<Key>, Slot>> {
@@ -44,13 +47,18 @@ impl Programs {
         let requests = Request::all(&builder, &self.context)?;
         let keys: Vec<Key> = requests.iter().map(|request| request.key).collect();
         let slot = self.slots().entry(keys.clone()).or_default().clone();
-        let load = || load::load(&builder.name, requests).inspect_err(|_| drop(self.slots().remove(&keys)));
+        let load = || {
+            load::load(&builder.name, requests).inspect_err(|_| drop(self.slots().remove(&keys)))
+        };
         slot.get_or_init(load).clone()
     }
 
     /// How many programs are loaded.
     pub fn len(&self) -> usize {
-        self.slots().values().filter(|slot| slot.get().is_some()).count()
+        self.slots()
+            .values()
+            .filter(|slot| slot.get().is_some())
+            .count()
     }
 
     /// Whether no program is loaded.
@@ -61,6 +69,8 @@ impl Programs {
 
 impl fmt::Debug for Programs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Programs").field("len", &self.len()).finish_non_exhaustive()
+        f.debug_struct("Programs")
+            .field("len", &self.len())
+            .finish_non_exhaustive()
     }
 }

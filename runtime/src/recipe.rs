@@ -37,7 +37,15 @@ impl Declaration {
     pub(crate) fn tree(&self) -> Tree {
         let file = |&(name, first_name, text): &(&str, &str, &'static [u8])| {
             let text = String::from_utf8_lossy(text.strip_suffix(b"\0").unwrap_or(text));
-            (name.to_string(), Arc::new(File { name: name.into(), first_name: first_name.into(), text, path: None }))
+            (
+                name.to_string(),
+                Arc::new(File {
+                    name: name.into(),
+                    first_name: first_name.into(),
+                    text,
+                    path: None,
+                }),
+            )
         };
         Tree {
             files: self.files.iter().map(file).collect(),
@@ -52,7 +60,9 @@ impl Declaration {
             kernel: (!kernel.is_empty()).then(|| kernel.into()),
             size,
         };
-        LocalSizes { declared: self.local_sizes.iter().map(size).collect() }
+        LocalSizes {
+            declared: self.local_sizes.iter().map(size).collect(),
+        }
     }
 }
 
@@ -72,7 +82,11 @@ impl Recipe {
     }
 
     /// Loads the program on one device of `context`.
-    pub fn load_on(&self, context: &impl AsContext, device: impl AsDevice) -> Result<Program, Error> {
+    pub fn load_on(
+        &self,
+        context: &impl AsContext,
+        device: impl AsDevice,
+    ) -> Result<Program, Error> {
         self.builder().load_on(context, device)
     }
 

@@ -5,12 +5,23 @@ use clbake_binary::{Entry, MAGIC};
 
 pub fn embedded_entry(key: clbake::Key) -> Result<Entry> {
     let executable = std::fs::read(std::env::current_exe()?)?;
-    let starts = executable.windows(MAGIC.len()).enumerate().filter(|(_, window)| *window == MAGIC);
+    let starts = executable
+        .windows(MAGIC.len())
+        .enumerate()
+        .filter(|(_, window)| *window == MAGIC);
     let mut entries = starts.filter_map(|(start, _)| Entry::at_start_of(&executable[start..]));
-    Ok(entries.find(|entry| entry.key.to_string() == key.to_string()).ok_or("nothing is embedded for this device")?)
+    Ok(entries
+        .find(|entry| entry.key.to_string() == key.to_string())
+        .ok_or("nothing is embedded for this device")?)
 }
 
 /// With the code of these kernels and no others, which is the least that a driver can be given.
 pub fn binary(entry: &Entry, kernels: &[&str]) -> Result<Vec<u8>> {
-    Ok(entry.header.identity.vendor().binary_for(entry, kernels).map_err(|miss| miss.to_string())?.into())
+    Ok(entry
+        .header
+        .identity
+        .vendor()
+        .binary_for(entry, kernels)
+        .map_err(|miss| miss.to_string())?
+        .into())
 }

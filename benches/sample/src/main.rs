@@ -25,31 +25,49 @@ struct Gpu {
 /// The first device of the platform that `BENCH_PLATFORM` names a part of.
 fn device() -> Result<Device> {
     let part = env::var("BENCH_PLATFORM").unwrap_or_default();
-    let platform = get_platforms()?.into_iter().find(|platform| platform.name().is_ok_and(|name| name.contains(&part)));
-    let devices = platform.ok_or(format!("no platform is named like {part:?}"))?.get_devices(CL_DEVICE_TYPE_ALL)?;
-    Ok(Device::new(*devices.first().ok_or("the platform has no device")?))
+    let platform = get_platforms()?
+        .into_iter()
+        .find(|platform| platform.name().is_ok_and(|name| name.contains(&part)));
+    let devices = platform
+        .ok_or(format!("no platform is named like {part:?}"))?
+        .get_devices(CL_DEVICE_TYPE_ALL)?;
+    Ok(Device::new(
+        *devices.first().ok_or("the platform has no device")?,
+    ))
 }
 
 impl Gpu {
     fn open() -> Result<Self> {
         let context = Context::from_device(&device()?)?;
-        Ok(Self { queue: CommandQueue::create_default(&context, 0)?, context })
+        Ok(Self {
+            queue: CommandQueue::create_default(&context, 0)?,
+            context,
+        })
     }
 }
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let figures = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["prepare", workload, route, folder] => routes::prepare(Workload::named(workload)?, route, Path::new(folder)),
-        ["start", workload, route, folder] => routes::start(Workload::named(workload)?, route, Path::new(folder)),
-        ["speed", workload, route, folder] => routes::speed(Workload::named(workload)?, route, Path::new(folder)),
+        ["prepare", workload, route, folder] => {
+            routes::prepare(Workload::named(workload)?, route, Path::new(folder))
+        }
+        ["start", workload, route, folder] => {
+            routes::start(Workload::named(workload)?, route, Path::new(folder))
+        }
+        ["speed", workload, route, folder] => {
+            routes::speed(Workload::named(workload)?, route, Path::new(folder))
+        }
         ["store"] => routes::store_all(),
         ["launches"] => steady::launches(),
         ["contexts", route] => steady::contexts(route == "clbake"),
         ["read", kernels] => steady::read_source(kernels.parse()?),
         _ => Err("this is a part of the benchmarks; run scripts/bench".into()),
     }?;
-    let fields: Vec<String> = figures.iter().map(|(name, value)| format!("{name:?}: {value}")).collect();
+    let fields: Vec<String> = figures
+        .iter()
+        .map(|(name, value)| format!("{name:?}: {value}"))
+        .collect();
     println!("{{{}}}", fields.join(", "));
     Ok(())
 }

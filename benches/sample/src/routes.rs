@@ -20,7 +20,11 @@ fn not_embedded(workload: &Workload) -> Builder {
 }
 
 fn kernels_of(workload: &Workload, program: &clbake::Program) -> Result<Vec<Kernel>> {
-    workload.kernels.iter().map(|name| Ok(program.kernel(name)?)).collect()
+    workload
+        .kernels
+        .iter()
+        .map(|name| Ok(program.kernel(name)?))
+        .collect()
 }
 
 /// Leaves what `route` starts from in `folder`, or in the cache. Needs an empty driver cache.
@@ -28,16 +32,32 @@ pub fn prepare(workload: &Workload, route: &str, folder: &Path) -> Result<Figure
     let (gpu, source) = (Gpu::open()?, workload.recipe.builder().joined_source()?);
     let input = match route {
         "source" => source.into(),
-        "plain" => Program::create_and_build_from_source(&gpu.context, &source, "")?.get_binaries()?.remove(0),
+        "plain" => Program::create_and_build_from_source(&gpu.context, &source, "")?
+            .get_binaries()?
+            .remove(0),
         "floor" => {
-            let entry = floor::embedded_entry(workload.recipe.builder().key(&gpu.context, gpu.context.devices()[0])?)?;
+            let entry = floor::embedded_entry(
+                workload
+                    .recipe
+                    .builder()
+                    .key(&gpu.context, gpu.context.devices()[0])?,
+            )?;
             fs::write(folder.join(route), floor::binary(&entry, workload.kernels)?)?;
             return Ok(vec![("binary_kb", entry.binary_size() as f64 / 1024.0)]);
         }
         _ => {
             let program = not_embedded(workload).load(&gpu.context)?;
-            (workload.run)(&gpu, &kernels_of(workload, &program)?, FIRST_SIDE, &mut |launch| launch())?;
-            return if program.save()? { Ok(Vec::new()) } else { Err("the program was not stored".into()) };
+            (workload.run)(
+                &gpu,
+                &kernels_of(workload, &program)?,
+                FIRST_SIDE,
+                &mut |launch| launch(),
+            )?;
+            return if program.save()? {
+                Ok(Vec::new())
+            } else {
+                Err("the program was not stored".into())
+            };
         }
     };
     Ok(fs::write(folder.join(route), input).map(|()| Vec::new())?)
@@ -45,10 +65,28 @@ pub fn prepare(workload: &Workload, route: &str, folder: &Path) -> Result<Figure
 
 /// `input` is read beforehand, as if it were embedded.
 fn load(gpu: &Gpu, workload: &Workload, route: &str, input: &[u8]) -> Result<Vec<Kernel>> {
-    let bare = |program: Program| workload.kernels.iter().map(|name| Ok(Kernel::create(&program, name)?)).collect();
+    let bare = |program: Program| {
+        workload
+            .kernels
+            .iter()
+            .map(|name| Ok(Kernel::create(&program, name)?))
+            .collect()
+    };
     let (program, origin) = match route {
-        "source" => return bare(Program::create_and_build_from_source(&gpu.context, str::from_utf8(input)?, "")?),
-        "plain" | "floor" => return bare(Program::create_and_build_from_binary(&gpu.context, &[input], "")?),
+        "source" => {
+            return bare(Program::create_and_build_from_source(
+                &gpu.context,
+                str::from_utf8(input)?,
+                "",
+            )?);
+        }
+        "plain" | "floor" => {
+            return bare(Program::create_and_build_from_binary(
+                &gpu.context,
+                &[input],
+                "",
+            )?);
+        }
         "embedded" => (workload.recipe.load(&gpu.context)?, Origin::Embedded),
         "cache" => (not_embedded(workload).load(&gpu.context)?, Origin::Cache),
         _ => (not_embedded(workload).load(&gpu.context)?, Origin::Source),
@@ -67,17 +105,28 @@ pub fn start(workload: &Workload, route: &str, folder: &Path) -> Result<Figures>
     let kernels = load(&gpu, workload, route, &input)?;
     let result = (workload.run)(&gpu, &kernels, FIRST_SIDE, &mut |launch| launch())?;
     let elapsed = started.elapsed();
-    Ok(vec![("ms", elapsed.as_secs_f64() * 1e3), ("result", result), ("peak_kb", memory::peak_kb()? - before)])
+    Ok(vec![
+        ("ms", elapsed.as_secs_f64() * 1e3),
+        ("result", result),
+        ("peak_kb", memory::peak_kb()? - before),
+    ])
 }
 
 /// The fastest of several runs on a large picture.
 pub fn speed(workload: &Workload, route: &str, folder: &Path) -> Result<Figures> {
     let gpu = Gpu::open()?;
-    let kernels = load(&gpu, workload, route, &fs::read(folder.join(route)).unwrap_or_default())?;
+    let kernels = load(
+        &gpu,
+        workload,
+        route,
+        &fs::read(folder.join(route)).unwrap_or_default(),
+    )?;
     let mut fastest = f64::MAX;
     (workload.run)(&gpu, &kernels, SPEED_SIDE, &mut |launch| {
         let began = Instant::now();
-        for _ in (0..MAX_SPEED_RUNS).take_while(|run| *run < 3 || began.elapsed().as_secs_f64() < 0.5) {
+        for _ in
+            (0..MAX_SPEED_RUNS).take_while(|run| *run < 3 || began.elapsed().as_secs_f64() < 0.5)
+        {
             let started = Instant::now();
             launch()?;
             gpu.queue.finish()?;
@@ -92,7 +141,11 @@ pub fn speed(workload: &Workload, route: &str, folder: &Path) -> Result<Figures>
 pub fn store_all() -> Result<Figures> {
     let gpu = Gpu::open()?;
     for workload in workloads::ALL {
-        workload.recipe.builder().cache(CacheMode::Always).load(&gpu.context)?;
+        workload
+            .recipe
+            .builder()
+            .cache(CacheMode::Always)
+            .load(&gpu.context)?;
     }
     Ok(Vec::new())
 }

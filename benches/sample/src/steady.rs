@@ -17,17 +17,32 @@ pub fn launches() -> Result<Figures> {
     let gpu = Gpu::open()?;
     let program = one::PROGRAM.load(&gpu.context)?;
     let (kernels, kernel) = (one::Kernels::new(&program)?, program.kernel("saxpy")?);
-    let (x, y) = (buffer(&gpu, &mut [0f32; 64])?, buffer(&gpu, &mut [0f32; 64])?);
+    let (x, y) = (
+        buffer(&gpu, &mut [0f32; 64])?,
+        buffer(&gpu, &mut [0f32; 64])?,
+    );
     let typed = || {
         // SAFETY: both buffers have one number for each item.
-        Ok(unsafe { kernels.saxpy.launch(&gpu.queue, Grid::new([64]), one::SaxpyArgs { a: 2.0, x: &x, y: &y }) }?)
+        Ok(unsafe {
+            kernels.saxpy.launch(
+                &gpu.queue,
+                Grid::new([64]),
+                one::SaxpyArgs {
+                    a: 2.0,
+                    x: &x,
+                    y: &y,
+                },
+            )
+        }?)
     };
     // SAFETY: as above, and these are the kernel's arguments.
     let by_hand = || unsafe {
         kernel.set_arg(0, &2f32)?;
         kernel.set_arg(1, &x)?;
         kernel.set_arg(2, &y)?;
-        Ok(gpu.queue.enqueue_nd_range_kernel(kernel.get(), 1, ptr::null(), &64, &64, &[])?)
+        Ok(gpu
+            .queue
+            .enqueue_nd_range_kernel(kernel.get(), 1, ptr::null(), &64, &64, &[])?)
     };
     let ways: [&dyn Fn() -> Result<_>; 2] = [&typed, &by_hand];
     let mut times = [Vec::new(), Vec::new()];
@@ -37,7 +52,8 @@ pub fn launches() -> Result<Figures> {
         gpu.queue.finish()?;
         times[way].push(started.elapsed().as_secs_f64() * 1e6 / LAUNCHES as f64);
     }
-    let [typed, by_hand] = times.map(|mut times| *times.select_nth_unstable_by(BATCHES / 2, f64::total_cmp).1);
+    let [typed, by_hand] =
+        times.map(|mut times| *times.select_nth_unstable_by(BATCHES / 2, f64::total_cmp).1);
     Ok(vec![("typed_us", typed), ("by_hand_us", by_hand)])
 }
 
@@ -59,7 +75,10 @@ pub fn contexts(with_clbake: bool) -> Result<Figures> {
     (0..CONTEXTS / 10).try_for_each(cycle)?;
     let before = memory::resident_kb()?;
     (0..CONTEXTS).try_for_each(cycle)?;
-    Ok(vec![("grown_kb", memory::resident_kb()? - before), ("resident_kb", before)])
+    Ok(vec![
+        ("grown_kb", memory::resident_kb()? - before),
+        ("resident_kb", before),
+    ])
 }
 
 /// All that a build does to a program's text: gathering, digesting, splicing and reading signatures.
@@ -72,15 +91,32 @@ pub fn read_source(kernels: usize) -> Result<Figures> {
         )
     };
     let before = memory::resident_kb()?;
-    let sources = vec![Input::Text("main.cl".into(), (0..kernels).map(kernel).collect())];
-    let headers = vec![("common.h".into(), "#pragma once\n#define SQ(x) ((x) * (x))\n".into())];
+    let sources = vec![Input::Text(
+        "main.cl".into(),
+        (0..kernels).map(kernel).collect(),
+    )];
+    let headers = vec![(
+        "common.h".into(),
+        "#pragma once\n#define SQ(x) ((x) * (x))\n".into(),
+    )];
     let started = Instant::now();
-    let gathered = Tree::default().gather(&Inputs { sources, headers, ..Inputs::default() }, &[Defines::default()]);
+    let gathered = Tree::default().gather(
+        &Inputs {
+            sources,
+            headers,
+            ..Inputs::default()
+        },
+        &[Defines::default()],
+    );
     let tree = gathered.tree.map_err(|errors| format!("{errors:?}"))?;
     std::hint::black_box(tree.digest());
-    let read =
-        tree.splice(&Defines::default()).and_then(|text| read_signatures(&text, &Assumptions::new(&[], &[]), None));
+    let read = tree
+        .splice(&Defines::default())
+        .and_then(|text| read_signatures(&text, &Assumptions::new(&[], &[]), None));
     let found = read.map_err(|error| error.to_string())?.kernels.len();
     assert_eq!(found, kernels);
-    Ok(vec![("ms", started.elapsed().as_secs_f64() * 1e3), ("peak_kb", memory::peak_kb()? - before)])
+    Ok(vec![
+        ("ms", started.elapsed().as_secs_f64() * 1e3),
+        ("peak_kb", memory::peak_kb()? - before),
+    ])
 }

@@ -33,26 +33,52 @@ pub struct Workload {
 }
 
 pub static ALL: &[Workload] = &[
-    Workload { recipe: one::PROGRAM, kernels: &["saxpy"], run: saxpy },
-    Workload { recipe: comic::PROGRAM, kernels: &["julia", "blur", "find_edges", "ink"], run: draw },
+    Workload {
+        recipe: one::PROGRAM,
+        kernels: &["saxpy"],
+        run: saxpy,
+    },
+    Workload {
+        recipe: comic::PROGRAM,
+        kernels: &["julia", "blur", "find_edges", "ink"],
+        run: draw,
+    },
     #[cfg(feature = "darktable")]
-    Workload { recipe: basic::PROGRAM, kernels: &["exposure"], run: expose },
+    Workload {
+        recipe: basic::PROGRAM,
+        kernels: &["exposure"],
+        run: expose,
+    },
 ];
 
 impl Workload {
     pub fn named(name: &str) -> Result<&'static Self> {
-        Ok(ALL.iter().find(|workload| workload.recipe.name() == name).ok_or(format!("there is no workload {name}"))?)
+        Ok(ALL
+            .iter()
+            .find(|workload| workload.recipe.name() == name)
+            .ok_or(format!("there is no workload {name}"))?)
     }
 }
 
 pub fn buffer<T>(gpu: &Gpu, values: &mut [T]) -> Result<Buffer<T>> {
     // SAFETY: the driver copies exactly these values.
-    Ok(unsafe { Buffer::create(&gpu.context, CL_MEM_COPY_HOST_PTR, values.len(), values.as_mut_ptr().cast()) }?)
+    Ok(unsafe {
+        Buffer::create(
+            &gpu.context,
+            CL_MEM_COPY_HOST_PTR,
+            values.len(),
+            values.as_mut_ptr().cast(),
+        )
+    }?)
 }
 
 /// Of a thousand evenly spread values, so that adding up takes no time in a debug build.
 fn sum<T: Copy + Into<f64>>(values: &[T]) -> f64 {
-    values.iter().step_by(values.len() / 1000 + 1).map(|value| (*value).into()).sum()
+    values
+        .iter()
+        .step_by(values.len() / 1000 + 1)
+        .map(|value| (*value).into())
+        .sum()
 }
 
 fn saxpy(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>) -> Result<f64> {
@@ -62,10 +88,16 @@ fn saxpy(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>) -> Result<f
     unsafe {
         pace(&mut || {
             let mut launch = ExecuteKernel::new(&kernels[0]);
-            launch.set_arg(&2f32).set_arg(&x).set_arg(&y).set_global_work_size(side * side).set_local_work_size(64);
+            launch
+                .set_arg(&2f32)
+                .set_arg(&x)
+                .set_arg(&y)
+                .set_global_work_size(side * side)
+                .set_local_work_size(64);
             Ok(launch.enqueue_nd_range(&gpu.queue).map(drop)?)
         })?;
-        gpu.queue.enqueue_read_buffer(&y, CL_BLOCKING, 0, &mut values, &[])?;
+        gpu.queue
+            .enqueue_read_buffer(&y, CL_BLOCKING, 0, &mut values, &[])?;
     }
     Ok(sum(&values))
 }
@@ -73,7 +105,9 @@ fn saxpy(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>) -> Result<f
 /// # Safety
 /// The arguments must be the kernel's, and fit a picture of this side.
 unsafe fn over_picture(gpu: &Gpu, launch: &mut ExecuteKernel<'_>, side: usize) -> Result<()> {
-    launch.set_global_work_sizes(&[side, side]).set_local_work_sizes(&[16, 16]);
+    launch
+        .set_global_work_sizes(&[side, side])
+        .set_local_work_sizes(&[16, 16]);
     // SAFETY: as the caller vouches.
     Ok(unsafe { launch.enqueue_nd_range(&gpu.queue) }.map(drop)?)
 }
@@ -81,18 +115,60 @@ unsafe fn over_picture(gpu: &Gpu, launch: &mut ExecuteKernel<'_>, side: usize) -
 /// The main example's pipeline.
 fn draw(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>) -> Result<f64> {
     let mut bytes = vec![0u8; side * side * 4];
-    let (pixels, halfway, edges) = (buffer(gpu, &mut bytes)?, buffer(gpu, &mut bytes)?, buffer(gpu, &mut bytes)?);
-    let (size, launch) = ([side as i32; 2], |index: usize| ExecuteKernel::new(&kernels[index]));
+    let (pixels, halfway, edges) = (
+        buffer(gpu, &mut bytes)?,
+        buffer(gpu, &mut bytes)?,
+        buffer(gpu, &mut bytes)?,
+    );
+    let (size, launch) = ([side as i32; 2], |index: usize| {
+        ExecuteKernel::new(&kernels[index])
+    });
     // SAFETY: each buffer has four bytes for each pixel, and the arguments are the kernels'.
     unsafe {
         pace(&mut || {
-            over_picture(gpu, launch(0).set_arg(&pixels).set_arg(&size).set_arg(&[-0.8f32, 0.2]), side)?;
-            over_picture(gpu, launch(1).set_arg(&pixels).set_arg(&halfway).set_arg(&size).set_arg(&[1, 0]), side)?;
-            over_picture(gpu, launch(1).set_arg(&halfway).set_arg(&pixels).set_arg(&size).set_arg(&[0, 1]), side)?;
-            over_picture(gpu, launch(2).set_arg(&pixels).set_arg(&edges).set_arg(&size), side)?;
-            over_picture(gpu, launch(3).set_arg(&pixels).set_arg(&edges).set_arg(&size).set_arg(&5f32), side)
+            over_picture(
+                gpu,
+                launch(0)
+                    .set_arg(&pixels)
+                    .set_arg(&size)
+                    .set_arg(&[-0.8f32, 0.2]),
+                side,
+            )?;
+            over_picture(
+                gpu,
+                launch(1)
+                    .set_arg(&pixels)
+                    .set_arg(&halfway)
+                    .set_arg(&size)
+                    .set_arg(&[1, 0]),
+                side,
+            )?;
+            over_picture(
+                gpu,
+                launch(1)
+                    .set_arg(&halfway)
+                    .set_arg(&pixels)
+                    .set_arg(&size)
+                    .set_arg(&[0, 1]),
+                side,
+            )?;
+            over_picture(
+                gpu,
+                launch(2).set_arg(&pixels).set_arg(&edges).set_arg(&size),
+                side,
+            )?;
+            over_picture(
+                gpu,
+                launch(3)
+                    .set_arg(&pixels)
+                    .set_arg(&edges)
+                    .set_arg(&size)
+                    .set_arg(&5f32),
+                side,
+            )
         })?;
-        gpu.queue.enqueue_read_buffer(&pixels, CL_BLOCKING, 0, &mut bytes, &[])?;
+        gpu.queue
+            .enqueue_read_buffer(&pixels, CL_BLOCKING, 0, &mut bytes, &[])?;
     }
     Ok(sum(&bytes))
 }
@@ -100,7 +176,10 @@ fn draw(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>) -> Result<f6
 #[cfg(feature = "darktable")]
 fn expose(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>) -> Result<f64> {
     let mut values = vec![0.75f32; side * side * 4];
-    let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_FLOAT };
+    let format = cl_image_format {
+        image_channel_order: CL_RGBA,
+        image_channel_data_type: CL_FLOAT,
+    };
     // SAFETY: zeroes are a valid description, the images have the size of `values`, and the arguments are the kernel's.
     unsafe {
         let shape = cl_image_desc {
@@ -114,11 +193,24 @@ fn expose(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>) -> Result<
         let (input, output) = (image()?, image()?);
         pace(&mut || {
             let mut launch = ExecuteKernel::new(&kernels[0]);
-            launch.set_arg(&input).set_arg(&output).set_arg(&(side as i32)).set_arg(&(side as i32));
+            launch
+                .set_arg(&input)
+                .set_arg(&output)
+                .set_arg(&(side as i32))
+                .set_arg(&(side as i32));
             over_picture(gpu, launch.set_arg(&0.25f32).set_arg(&4f32), side)
         })?;
         let (origin, region) = ([0; 3], [side, side, 1]);
-        gpu.queue.enqueue_read_image(&output, CL_BLOCKING, origin.as_ptr(), region.as_ptr(), 0, 0, memory, &[])?;
+        gpu.queue.enqueue_read_image(
+            &output,
+            CL_BLOCKING,
+            origin.as_ptr(),
+            region.as_ptr(),
+            0,
+            0,
+            memory,
+            &[],
+        )?;
     }
     Ok(sum(&values))
 }

@@ -17,15 +17,18 @@ impl Conditions {
 
     /// `None` for what only rustc knows, such as `test` or a cfg that the build script sets.
     fn is_set(&self, name: &str, value: Option<&str>) -> Option<bool> {
-        let variable =
-            |prefix: &str, name: &str| env::var(format!("{prefix}{}", name.to_uppercase().replace('-', "_"))).ok();
+        let variable = |prefix: &str, name: &str| {
+            env::var(format!("{prefix}{}", name.to_uppercase().replace('-', "_"))).ok()
+        };
         match (self, name, value) {
             (Self::Unknown, ..) => None,
             (_, "feature", Some(feature)) => Some(variable("CARGO_FEATURE_", feature).is_some()),
             (_, "unix" | "windows", None) => Some(variable("CARGO_CFG_", name).is_some()),
-            (_, _, Some(value)) if name.starts_with("target_") => {
-                Some(variable("CARGO_CFG_", name)?.split(',').any(|known| known == value))
-            }
+            (_, _, Some(value)) if name.starts_with("target_") => Some(
+                variable("CARGO_CFG_", name)?
+                    .split(',')
+                    .any(|known| known == value),
+            ),
             _ => None,
         }
     }
@@ -33,7 +36,9 @@ impl Conditions {
     /// Whether the contents of an attribute's brackets are a `cfg` that is known to be false.
     pub fn disables(&self, attribute: TokenStream) -> bool {
         match &attribute.into_iter().collect::<Vec<_>>()[..] {
-            [TokenTree::Ident(name), TokenTree::Group(predicate)] if name == "cfg" => self.is_false(predicate.stream()),
+            [TokenTree::Ident(name), TokenTree::Group(predicate)] if name == "cfg" => {
+                self.is_false(predicate.stream())
+            }
             _ => false,
         }
     }
@@ -44,14 +49,24 @@ impl Conditions {
 
     fn each(&self, list: TokenStream) -> Vec<Option<bool>> {
         let tokens: Vec<TokenTree> = list.into_iter().collect();
-        let predicates = tokens.split(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ','));
-        predicates.filter(|predicate| !predicate.is_empty()).map(|predicate| self.holds(predicate)).collect()
+        let predicates = tokens
+            .split(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ','));
+        predicates
+            .filter(|predicate| !predicate.is_empty())
+            .map(|predicate| self.holds(predicate))
+            .collect()
     }
 
     fn holds(&self, predicate: &[TokenTree]) -> Option<bool> {
         match predicate {
-            [TokenTree::Ident(name)] => name.to_string().parse().ok().or_else(|| self.is_set(&name.to_string(), None)),
-            [TokenTree::Ident(name), _, value] => self.is_set(&name.to_string(), Some(&super::tokens::string(value)?)),
+            [TokenTree::Ident(name)] => name
+                .to_string()
+                .parse()
+                .ok()
+                .or_else(|| self.is_set(&name.to_string(), None)),
+            [TokenTree::Ident(name), _, value] => {
+                self.is_set(&name.to_string(), Some(&super::tokens::string(value)?))
+            }
             [TokenTree::Ident(operator), TokenTree::Group(operands)] => {
                 let operands = self.each(operands.stream());
                 let decided_by = |value: bool| {

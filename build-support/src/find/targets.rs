@@ -13,8 +13,19 @@ type Target = (PathBuf, Vec<String>);
 pub fn target_files(root: &Path) -> Vec<Target> {
     let manifest = root.join("Cargo.toml");
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.args(["metadata", "--format-version=1", "--no-deps", "--offline", "--manifest-path"]).arg(&manifest);
-    let printed = cargo.output().map(|output| output.stdout).unwrap_or_default();
+    cargo
+        .args([
+            "metadata",
+            "--format-version=1",
+            "--no-deps",
+            "--offline",
+            "--manifest-path",
+        ])
+        .arg(&manifest);
+    let printed = cargo
+        .output()
+        .map(|output| output.stdout)
+        .unwrap_or_default();
     targets(&String::from_utf8_lossy(&printed), &manifest).unwrap_or_default()
 }
 
@@ -27,13 +38,19 @@ fn targets(metadata: &str, manifest: &Path) -> Result<Vec<Target>, JsonParseErro
         for target in field(package, "targets")?.to_array()? {
             if Vec::<String>::try_from(field(target, "kind")?)? != ["custom-build"] {
                 let features = target.to_member("required-features")?.map(Vec::try_from)?;
-                targets.push((field(target, "src_path")?.try_into()?, features.unwrap_or_default()));
+                targets.push((
+                    field(target, "src_path")?.try_into()?,
+                    features.unwrap_or_default(),
+                ));
             }
         }
     }
     Ok(targets)
 }
 
-fn field<'t, 'r>(object: RawJsonValue<'t, 'r>, name: &str) -> Result<RawJsonValue<'t, 'r>, JsonParseError> {
+fn field<'t, 'r>(
+    object: RawJsonValue<'t, 'r>,
+    name: &str,
+) -> Result<RawJsonValue<'t, 'r>, JsonParseError> {
     object.to_member(name)?.required()
 }

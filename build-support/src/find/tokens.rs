@@ -13,7 +13,9 @@ fn is_punct(token: &TokenTree, character: char) -> bool {
 }
 
 pub fn string(token: &TokenTree) -> Option<String> {
-    syn::parse2::<syn::LitStr>(token.clone().into()).ok().map(|literal| literal.value())
+    syn::parse2::<syn::LitStr>(token.clone().into())
+        .ok()
+        .map(|literal| literal.value())
 }
 
 /// Calls `visit` with the tokens from each position on, and whether `#[cfg]` leaves that place enabled.
@@ -33,26 +35,39 @@ fn walk(text: &str, conditions: &Conditions, visit: &mut dyn FnMut(&[TokenTree],
                 ([.., hash], TokenTree::Group(group)) if is_punct(hash, '#') => {
                     item_enabled &= !conditions.disables(group.stream())
                 }
-                ([.., hash, bang], TokenTree::Group(group)) if is_punct(hash, '#') && is_punct(bang, '!') => {
+                ([.., hash, bang], TokenTree::Group(group))
+                    if is_punct(hash, '#') && is_punct(bang, '!') =>
+                {
                     scope_enabled &= !conditions.disables(group.stream())
                 }
                 (_, TokenTree::Group(group)) => {
-                    level(group.stream(), scope_enabled && item_enabled, conditions, visit);
+                    level(
+                        group.stream(),
+                        scope_enabled && item_enabled,
+                        conditions,
+                        visit,
+                    );
                     item_enabled |= group.delimiter() == Delimiter::Brace;
                 }
                 _ => item_enabled |= is_punct(token, ';') || is_punct(token, ','),
             }
         }
     }
-    let code = text.strip_prefix("#!/").map_or(text, |script| script.trim_start_matches(|c| c != '\n'));
-    code.parse().into_iter().for_each(|stream| level(stream, true, conditions, visit));
+    let code = text
+        .strip_prefix("#!/")
+        .map_or(text, |script| script.trim_start_matches(|c| c != '\n'));
+    code.parse()
+        .into_iter()
+        .for_each(|stream| level(stream, true, conditions, visit));
 }
 
 pub fn scan(text: &str, conditions: &Conditions, file_enabled: bool, found: &mut Found) {
     let mut names = vec![MACRO.to_string()];
     if text.contains(&format!("{MACRO} as ")) {
         walk(text, conditions, &mut |tokens, _| match tokens {
-            [original, keyword, alias, ..] if is_word(original, MACRO) && is_word(keyword, "as") => {
+            [original, keyword, alias, ..]
+                if is_word(original, MACRO) && is_word(keyword, "as") =>
+            {
                 names.push(alias.to_string())
             }
             _ => {}
@@ -69,7 +84,12 @@ pub fn scan(text: &str, conditions: &Conditions, file_enabled: bool, found: &mut
     });
 }
 
-fn add(tokens: TokenStream, conditions: &Conditions, enabled: bool, found: &mut Found) -> syn::Result<()> {
+fn add(
+    tokens: TokenStream,
+    conditions: &Conditions,
+    enabled: bool,
+    found: &mut Found,
+) -> syn::Result<()> {
     let Declarations(declarations) = syn::parse2(tokens)?;
     let mut result = Ok(());
     for declaration in declarations {
@@ -80,18 +100,29 @@ fn add(tokens: TokenStream, conditions: &Conditions, enabled: bool, found: &mut 
             .filter(|list| list.path.is_ident("cfg"));
         let enabled = enabled && !cfgs.any(|cfg| conditions.is_false(cfg.tokens.clone()));
         match declaration.programs {
-            Ok(programs) if enabled => {
-                found.programs.extend(programs.into_iter().map(|program| (program.name, program.spec)))
-            }
-            Ok(programs) => found.disabled.extend(programs.into_iter().map(|program| program.name)),
+            Ok(programs) if enabled => found.programs.extend(
+                programs
+                    .into_iter()
+                    .map(|program| (program.name, program.spec)),
+            ),
+            Ok(programs) => found
+                .disabled
+                .extend(programs.into_iter().map(|program| program.name)),
             Err(error) => result = Err(error),
         }
     }
     result
 }
 
-pub fn parse_declarations(text: &str, conditions: &Conditions, found: &mut Found) -> Result<(), String> {
-    let added = text.parse().map_err(syn::Error::from).and_then(|tokens| add(tokens, conditions, true, found));
+pub fn parse_declarations(
+    text: &str,
+    conditions: &Conditions,
+    found: &mut Found,
+) -> Result<(), String> {
+    let added = text
+        .parse()
+        .map_err(syn::Error::from)
+        .and_then(|tokens| add(tokens, conditions, true, found));
     added.map_err(|error| format!("in the text given to `Build::declare`: {error}\n{text}"))
 }
 
@@ -99,7 +130,9 @@ pub fn parse_declarations(text: &str, conditions: &Conditions, found: &mut Found
 pub fn module_verdicts(text: &str, name: &str, conditions: &Conditions) -> Vec<bool> {
     let mut verdicts = Vec::new();
     walk(text, conditions, &mut |tokens, enabled| match tokens {
-        [keyword, module, end, ..] if is_word(keyword, "mod") && is_word(module, name) && is_punct(end, ';') => {
+        [keyword, module, end, ..]
+            if is_word(keyword, "mod") && is_word(module, name) && is_punct(end, ';') =>
+        {
             verdicts.push(enabled)
         }
         _ => {}

@@ -2,7 +2,9 @@
 
 use super::{ANSWER, FOLDER_VARIABLE, ORDER, Order, Task};
 use clbake_binary::vendor::{Failure, Output, Step, Want};
-use clbake_binary::{BuildLog, Compiled, Context, DriverError, Identity, all_devices, publish, summarise};
+use clbake_binary::{
+    BuildLog, Compiled, Context, DriverError, Identity, all_devices, publish, summarise,
+};
 use clbake_source::Spliced;
 use clbake_syntax::out_dir::{read_sealed, seal};
 use std::io::Read;
@@ -10,9 +12,15 @@ use std::path::Path;
 
 /// Runs before `main`, and before any constructor of the user's.
 #[used]
-#[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func,mod_init_funcs"))]
+#[cfg_attr(
+    target_vendor = "apple",
+    unsafe(link_section = "__DATA,__mod_init_func,mod_init_funcs")
+)]
 #[cfg_attr(windows, unsafe(link_section = ".CRT$XCT"))]
-#[cfg_attr(not(any(windows, target_vendor = "apple")), unsafe(link_section = ".init_array.00101"))]
+#[cfg_attr(
+    not(any(windows, target_vendor = "apple")),
+    unsafe(link_section = ".init_array.00101")
+)]
 static TAKE_OVER: extern "C" fn() = take_over;
 
 /// Refers to the constructor, so that no linker drops it.
@@ -21,7 +29,9 @@ pub fn keep_constructor() {
 }
 
 extern "C" fn take_over() {
-    let Some(folder) = std::env::var_os(FOLDER_VARIABLE) else { return };
+    let Some(folder) = std::env::var_os(FOLDER_VARIABLE) else {
+        return;
+    };
     let served = std::panic::catch_unwind(|| {
         // The parent holds the other end for as long as it lives, however it dies.
         std::thread::spawn(|| {
@@ -46,33 +56,55 @@ fn exit_now(code: i32) -> ! {
 
 fn serve(folder: &Path) -> Option<()> {
     let answer = match read_sealed(&folder.join(ORDER))? {
-        Order::Discover => {
-            seal(&all_devices().into_iter().filter_map(|device| Identity::of(device).ok()).collect::<Vec<_>>())
-        }
+        Order::Discover => seal(
+            &all_devices()
+                .into_iter()
+                .filter_map(|device| Identity::of(device).ok())
+                .collect::<Vec<_>>(),
+        ),
         Order::Compile(task, identity, step) => seal(&compile(&task, &identity, &step)),
     };
-    publish(&folder.join(ANSWER), &answer).inspect_err(|error| eprintln!("cannot write the answer: {error}")).ok()
+    publish(&folder.join(ANSWER), &answer)
+        .inspect_err(|error| eprintln!("cannot write the answer: {error}"))
+        .ok()
 }
 
 fn compile(task: &Task, identity: &Identity, step: &Step) -> Result<Output, Failure> {
     let broke = |error: DriverError| Failure::Broke(error.to_string());
-    let device = all_devices().into_iter().find(|device| Identity::of(*device).is_ok_and(|found| found == *identity));
+    let device = all_devices()
+        .into_iter()
+        .find(|device| Identity::of(*device).is_ok_and(|found| found == *identity));
     let device = device.ok_or(Failure::Broke(super::pool::DEVICE_GONE.into()))?;
     let context = Context::new(device).map_err(broke)?;
-    let source = if step.binary.is_some() { Ok(Spliced::default()) } else { task.tree.splice(&task.defines) };
+    let source = if step.binary.is_some() {
+        Ok(Spliced::default())
+    } else {
+        task.tree.splice(&task.defines)
+    };
     let source = source.map_err(|diagnostic| {
-        Failure::Rejected(BuildLog { text: diagnostic.labelled(), diagnostics: vec![diagnostic] })
+        Failure::Rejected(BuildLog {
+            text: diagnostic.labelled(),
+            diagnostics: vec![diagnostic],
+        })
     })?;
     let built = match &step.binary {
         // SAFETY: another worker has just read it from this driver, and a crash here costs a warning.
-        Some(binary) => unsafe { context.target(device).build_binary(binary, &task.options) }.map_err(broke)?,
-        None => context.target(device).build_source(source.text(), &task.options).map_err(|error| match error {
-            _ if error.rejects_source() => Failure::Rejected(BuildLog::map(&error.log, identity.vendor(), &source)),
-            _ if error.rejects_options() => {
-                Failure::Declined(format!("the driver refuses the options `{}`", task.options.join(" ")))
-            }
-            _ => broke(error),
-        })?,
+        Some(binary) => {
+            unsafe { context.target(device).build_binary(binary, &task.options) }.map_err(broke)?
+        }
+        None => context
+            .target(device)
+            .build_source(source.text(), &task.options)
+            .map_err(|error| match error {
+                _ if error.rejects_source() => {
+                    Failure::Rejected(BuildLog::map(&error.log, identity.vendor(), &source))
+                }
+                _ if error.rejects_options() => Failure::Declined(format!(
+                    "the driver refuses the options `{}`",
+                    task.options.join(" ")
+                )),
+                _ => broke(error),
+            })?,
     };
     let log = BuildLog::map(&built.log(), identity.vendor(), &source);
     let bytes = match step.want {
@@ -97,5 +129,8 @@ fn compile(task: &Task, identity: &Identity, step: &Step) -> Result<Output, Fail
                 .into()
         }
     };
-    Ok(Output { bytes: bytes.into(), log })
+    Ok(Output {
+        bytes: bytes.into(),
+        log,
+    })
 }

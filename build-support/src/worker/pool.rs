@@ -39,13 +39,22 @@ impl Pool {
     pub fn new(scratch: PathBuf, limit: Duration) -> Result<Self, String> {
         let _ = fs::remove_dir_all(&scratch);
         fs::create_dir_all(&scratch).map_err(cannot_write(&scratch))?;
-        let slots = Slots::new().map_err(|error| format!("cannot share out the processors: {error}"))?;
-        Ok(Self { scratch, limit, slots, folders: AtomicUsize::new(0), timed_out: Mutex::default() })
+        let slots =
+            Slots::new().map_err(|error| format!("cannot share out the processors: {error}"))?;
+        Ok(Self {
+            scratch,
+            limit,
+            slots,
+            folders: AtomicUsize::new(0),
+            timed_out: Mutex::default(),
+        })
     }
 
     /// Runs `work` with a folder of its own.
     pub fn in_folder<T>(&self, work: impl FnOnce(&Path) -> T) -> T {
-        let folder = self.scratch.join(self.folders.fetch_add(1, Ordering::Relaxed).to_string());
+        let folder = self
+            .scratch
+            .join(self.folders.fetch_add(1, Ordering::Relaxed).to_string());
         let _ = fs::create_dir(&folder);
         let result = work(&folder);
         let _ = fs::remove_dir_all(folder);
@@ -64,9 +73,14 @@ impl Pool {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(item) = items.get(index) else { break };
             let result = work(item);
-            results.lock().unwrap_or_else(PoisonError::into_inner).push((index, result));
+            results
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push((index, result));
         };
-        std::thread::scope(|scope| (0..self.slots.count.min(items.len())).for_each(|_| drop(scope.spawn(take_items))));
+        std::thread::scope(|scope| {
+            (0..self.slots.count.min(items.len())).for_each(|_| drop(scope.spawn(take_items)))
+        });
         let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
         results.sort_by_key(|(index, _)| *index);
         results.into_iter().map(|(_, result)| result).collect()
@@ -81,10 +95,13 @@ impl Pool {
         limit: Duration,
     ) -> Result<T, String> {
         self.in_folder(|folder| {
-            let mut variables: Vec<(String, String)> =
-                vendor::all().flat_map(|vendor| vendor.private_cache(cache)).collect();
+            let mut variables: Vec<(String, String)> = vendor::all()
+                .flat_map(|vendor| vendor.private_cache(cache))
+                .collect();
             if let Some(library) = library {
-                variables.extend(isolate(library, &folder.join("vendors")).map_err(cannot_write(folder))?);
+                variables.extend(
+                    isolate(library, &folder.join("vendors")).map_err(cannot_write(folder))?,
+                );
             }
             variables.extend_from_slice(extra);
             self.in_turn(|| ask(order, folder, &variables, limit))
@@ -95,20 +112,39 @@ impl Pool {
         let libraries: Vec<Option<&str>> = if drivers.libraries.is_empty() {
             vec![None]
         } else {
-            drivers.libraries.iter().map(|library| Some(&**library)).collect()
+            drivers
+                .libraries
+                .iter()
+                .map(|library| Some(&**library))
+                .collect()
         };
         let limit = self.limit.min(DISCOVERY_LIMIT);
         let answers = self.map(&libraries, |library| {
-            self.in_folder(|cache| self.ask::<Vec<Identity>>(&Order::Discover, *library, cache, &[], limit))
+            self.in_folder(|cache| {
+                self.ask::<Vec<Identity>>(&Order::Discover, *library, cache, &[], limit)
+            })
         });
-        let mut discovery = Discovery { devices: Vec::new(), problems: Vec::new() };
+        let mut discovery = Discovery {
+            devices: Vec::new(),
+            problems: Vec::new(),
+        };
         for (library, answer) in libraries.into_iter().zip(answers) {
             let problem = |cause: String| {
-                discovery.problems.push(format!("cannot list the devices of {}: {cause}", library.unwrap_or("OpenCL")))
+                discovery.problems.push(format!(
+                    "cannot list the devices of {}: {cause}",
+                    library.unwrap_or("OpenCL")
+                ))
             };
             for identity in answer.map_err(problem).unwrap_or_default() {
-                if discovery.devices.iter().all(|known| known.identity != identity) {
-                    discovery.devices.push(Device { identity, library: library.map(String::from) });
+                if discovery
+                    .devices
+                    .iter()
+                    .all(|known| known.identity != identity)
+                {
+                    discovery.devices.push(Device {
+                        identity,
+                        library: library.map(String::from),
+                    });
                 }
             }
         }
@@ -116,9 +152,19 @@ impl Pool {
     }
 
     /// Compiles and finishes, or with `verdict_only` just compiles.
-    pub fn compile(&self, task: &Task, device: &Device, verdict_only: bool) -> Result<Output, Failure> {
+    pub fn compile(
+        &self,
+        task: &Task,
+        device: &Device,
+        verdict_only: bool,
+    ) -> Result<Output, Failure> {
         self.in_folder(|cache| {
-            let team = Team { pool: self, task, device, cache };
+            let team = Team {
+                pool: self,
+                task,
+                device,
+                cache,
+            };
             if verdict_only {
                 team.run(Step::wanting(Want::Verdict))
             } else {
@@ -143,17 +189,34 @@ struct Team<'a> {
 
 impl Workers for Team<'_> {
     fn run(&self, step: Step) -> Result<Output, Failure> {
-        let Self { pool, task, device: Device { identity, library }, cache } = *self;
-        let timed_out = || pool.timed_out.lock().unwrap_or_else(PoisonError::into_inner);
-        if timed_out().iter().filter(|known| *known == identity).count() >= MAX_TIME_OUTS {
-            return Err(Failure::Broke("the driver has hung on other programs".into()));
+        let Self {
+            pool,
+            task,
+            device: Device { identity, library },
+            cache,
+        } = *self;
+        let timed_out = || {
+            pool.timed_out
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        if timed_out()
+            .iter()
+            .filter(|known| *known == identity)
+            .count()
+            >= MAX_TIME_OUTS
+        {
+            return Err(Failure::Broke(
+                "the driver has hung on other programs".into(),
+            ));
         }
         let variables = step.variables.clone();
         let order = Order::Compile(Box::new(task.clone()), identity.clone(), step);
-        pool.ask(&order, library.as_deref(), cache, &variables, pool.limit).unwrap_or_else(|cause| {
-            timed_out().extend(cause.starts_with(TIMED_OUT).then(|| identity.clone()));
-            Err(Failure::Broke(cause))
-        })
+        pool.ask(&order, library.as_deref(), cache, &variables, pool.limit)
+            .unwrap_or_else(|cause| {
+                timed_out().extend(cause.starts_with(TIMED_OUT).then(|| identity.clone()));
+                Err(Failure::Broke(cause))
+            })
     }
 
     fn parallelism(&self) -> usize {

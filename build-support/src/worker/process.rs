@@ -23,21 +23,39 @@ pub fn ask<T: Wire>(
     limit: Duration,
 ) -> Result<T, String> {
     let output = folder.join("output");
-    let status = start(order, folder, &output, variables).and_then(|mut child| wait_with_limit(&mut child, limit));
-    match status.map_err(|error| format!("cannot run a worker in `{}`: {error}", folder.display()))? {
-        Some(status) => read_sealed(&folder.join(ANSWER))
-            .ok_or_else(|| format!("the driver crashed ({status}){}", last_words(&output).unwrap_or_default())),
-        None => Err(format!("{TIMED_OUT} ({limit:?}; CLBAKE_TIMEOUT sets the limit)")),
+    let status = start(order, folder, &output, variables)
+        .and_then(|mut child| wait_with_limit(&mut child, limit));
+    match status
+        .map_err(|error| format!("cannot run a worker in `{}`: {error}", folder.display()))?
+    {
+        Some(status) => read_sealed(&folder.join(ANSWER)).ok_or_else(|| {
+            format!(
+                "the driver crashed ({status}){}",
+                last_words(&output).unwrap_or_default()
+            )
+        }),
+        None => Err(format!(
+            "{TIMED_OUT} ({limit:?}; CLBAKE_TIMEOUT sets the limit)"
+        )),
     }
 }
 
-fn start(order: &Order, folder: &Path, output: &Path, variables: &[(String, String)]) -> io::Result<Child> {
+fn start(
+    order: &Order,
+    folder: &Path,
+    output: &Path,
+    variables: &[(String, String)],
+) -> io::Result<Child> {
     inside::keep_constructor();
     publish(&folder.join(ORDER), &seal(order))?;
     // Not to the script's own output, where a driver's words would be read as Cargo's directives.
     let output = File::create(output)?;
     let mut command = Command::new(std::env::current_exe()?);
-    command.env(FOLDER_VARIABLE, folder).stdin(Stdio::piped()).stdout(output.try_clone()?).stderr(output);
+    command
+        .env(FOLDER_VARIABLE, folder)
+        .stdin(Stdio::piped())
+        .stdout(output.try_clone()?)
+        .stderr(output);
     for (name, value) in variables {
         if value.is_empty() {
             command.env_remove(name)
@@ -55,7 +73,9 @@ pub fn wait_with_limit(child: &mut Child, limit: Duration) -> io::Result<Option<
         if let Some(status) = child.try_wait()? {
             return Ok(Some(status));
         }
-        std::thread::sleep((started.elapsed() / 50).clamp(Duration::from_millis(1), Duration::from_millis(20)));
+        std::thread::sleep(
+            (started.elapsed() / 50).clamp(Duration::from_millis(1), Duration::from_millis(20)),
+        );
     }
     child.kill()?;
     child.wait().map(|_| None)
@@ -63,7 +83,11 @@ pub fn wait_with_limit(child: &mut Child, limit: Duration) -> io::Result<Option<
 
 fn last_words(output: &Path) -> io::Result<String> {
     let (mut file, mut bytes) = (File::open(output)?, Vec::new());
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LAST_WORDS)))?;
+    file.seek(SeekFrom::Start(
+        file.metadata()?.len().saturating_sub(LAST_WORDS),
+    ))?;
     file.read_to_end(&mut bytes)?;
-    Ok(format!("\n{}", String::from_utf8_lossy(&bytes).trim()).trim_end().into())
+    Ok(format!("\n{}", String::from_utf8_lossy(&bytes).trim())
+        .trim_end()
+        .into())
 }

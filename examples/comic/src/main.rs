@@ -23,18 +23,26 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Tells a child process which way to load the program.
 const ROLE: &str = "COMIC_ROLE";
-const DRIVER_CACHES: [&str; 4] = ["POCL_CACHE_DIR", "CUDA_CACHE_PATH", "MESA_SHADER_CACHE_DIR", "NEO_CACHE_DIR"];
+const DRIVER_CACHES: [&str; 4] = [
+    "POCL_CACHE_DIR",
+    "CUDA_CACHE_PATH",
+    "MESA_SHADER_CACHE_DIR",
+    "NEO_CACHE_DIR",
+];
 
 fn main() -> ExitCode {
     let result = arguments().and_then(|(input, output)| match env::var(ROLE) {
         Ok(role) => draw(input.as_deref(), &output, role == "source"),
         Err(_) => compare(input.as_deref(), &output),
     });
-    result.map_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    result
+        .map_err(|error| eprintln!("error: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 fn arguments() -> Result<(Option<PathBuf>, PathBuf)> {
-    let (mut input, mut output, mut arguments) = (None, PathBuf::from("comic.png"), env::args_os().skip(1));
+    let (mut input, mut output, mut arguments) =
+        (None, PathBuf::from("comic.png"), env::args_os().skip(1));
     while let Some(argument) = arguments.next() {
         match argument.as_encoded_bytes() {
             b"-o" => output = arguments.next().ok_or("`-o` needs a path")?.into(),
@@ -48,17 +56,32 @@ fn arguments() -> Result<(Option<PathBuf>, PathBuf)> {
 fn compare(input: Option<&Path>, output: &Path) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let run = |role: &str| -> Result<Vec<u8>> {
-        let (cache, picture) = (scratch.path().join(role), scratch.path().join(format!("{role}.png")));
+        let (cache, picture) = (
+            scratch.path().join(role),
+            scratch.path().join(format!("{role}.png")),
+        );
         let mut child = Command::new(env::current_exe()?);
-        child.args(input).arg("-o").arg(&picture).env(ROLE, role).envs(DRIVER_CACHES.map(|name| (name, &cache)));
-        if child.status()?.success() { Ok(fs::read(picture)?) } else { Err("no picture was drawn".into()) }
+        child
+            .args(input)
+            .arg("-o")
+            .arg(&picture)
+            .env(ROLE, role)
+            .envs(DRIVER_CACHES.map(|name| (name, &cache)));
+        if child.status()?.success() {
+            Ok(fs::read(picture)?)
+        } else {
+            Err("no picture was drawn".into())
+        }
     };
     let (with_clbake, from_source) = (run("clbake")?, run("source")?);
     if with_clbake != from_source {
         return Err("the two pictures differ".into());
     }
-    fs::write(output, with_clbake).map_err(|error| format!("cannot write `{}`: {error}", output.display()))?;
-    println!("Each ran in a fresh process with an empty driver cache, and both drew the same picture.");
+    fs::write(output, with_clbake)
+        .map_err(|error| format!("cannot write `{}`: {error}", output.display()))?;
+    println!(
+        "Each ran in a fresh process with an empty driver cache, and both drew the same picture."
+    );
     println!("Wrote {}", output.display());
     Ok(())
 }
@@ -71,7 +94,11 @@ fn draw(input: Option<&Path>, output: &Path, from_source: bool) -> Result<()> {
     let started = Instant::now();
     let program = if from_source {
         // Under another key nothing is embedded.
-        pipeline::comic::PROGRAM.builder().key_part("for comparison").cache(CacheMode::Off).load(&context)?
+        pipeline::comic::PROGRAM
+            .builder()
+            .key_part("for comparison")
+            .cache(CacheMode::Off)
+            .load(&context)?
     } else {
         pipeline::comic::PROGRAM.load(&context)?
     };
@@ -82,8 +109,15 @@ fn draw(input: Option<&Path>, output: &Path, from_source: bool) -> Result<()> {
         println!("From source  first result in {milliseconds:7.1} ms");
     } else {
         let build = &program.builds()[0];
-        println!("Device       {}\nOrigin       {}", build.device_name(), program.origin());
-        build.misses().iter().for_each(|miss| println!("             {miss}"));
+        println!(
+            "Device       {}\nOrigin       {}",
+            build.device_name(),
+            program.origin()
+        );
+        build
+            .misses()
+            .iter()
+            .for_each(|miss| println!("             {miss}"));
         println!("With clbake  first result in {milliseconds:7.1} ms");
     }
     picture.write(output)
@@ -96,11 +130,14 @@ fn best_device() -> Result<Device> {
         .iter()
         .flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default())
         .map(Device::new);
-    let rank = |device: &Device| match device.dev_type().unwrap_or_default() & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)
+    let rank = |device: &Device| match device.dev_type().unwrap_or_default()
+        & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)
     {
         CL_DEVICE_TYPE_GPU => 0,
         CL_DEVICE_TYPE_CPU => 1,
         _ => 2,
     };
-    Ok(devices.min_by_key(rank).ok_or("there is no OpenCL device; install a driver, such as PoCL")?)
+    Ok(devices
+        .min_by_key(rank)
+        .ok_or("there is no OpenCL device; install a driver, such as PoCL")?)
 }

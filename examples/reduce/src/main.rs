@@ -34,11 +34,20 @@ struct Reducer {
 
 impl Reducer {
     fn new() -> Result<Self> {
-        let device = get_platforms()?
-            .iter()
-            .find_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).ok()?.first().copied());
-        let context = Context::from_device(&Device::new(device.ok_or("there is no OpenCL device")?))?;
-        Ok(Self { queue: CommandQueue::create_default(&context, 0)?, programs: Programs::new(&context)?, context })
+        let device = get_platforms()?.iter().find_map(|platform| {
+            platform
+                .get_devices(CL_DEVICE_TYPE_ALL)
+                .ok()?
+                .first()
+                .copied()
+        });
+        let context =
+            Context::from_device(&Device::new(device.ok_or("there is no OpenCL device")?))?;
+        Ok(Self {
+            queue: CommandQueue::create_default(&context, 0)?,
+            programs: Programs::new(&context)?,
+            context,
+        })
     }
 
     /// `operator` is an expression in `a` and `b` that is associative and commutative.
@@ -58,7 +67,8 @@ impl Reducer {
                 values.len(),
                 values.as_ptr().cast_mut().cast(),
             )?;
-            let output = Buffer::<T>::create(&self.context, CL_MEM_WRITE_ONLY, 1, std::ptr::null_mut())?;
+            let output =
+                Buffer::<T>::create(&self.context, CL_MEM_WRITE_ONLY, 1, std::ptr::null_mut())?;
             ExecuteKernel::new(&program.kernel("reduce")?)
                 .set_arg(&input)
                 .set_arg(&u32::try_from(values.len())?)
@@ -67,7 +77,8 @@ impl Reducer {
                 .set_global_work_size(WORK_ITEMS)
                 .set_local_work_size(WORK_ITEMS)
                 .enqueue_nd_range(&self.queue)?;
-            self.queue.enqueue_read_buffer(&output, CL_BLOCKING, 0, &mut result, &[])?;
+            self.queue
+                .enqueue_read_buffer(&output, CL_BLOCKING, 0, &mut result, &[])?;
         }
         Ok((result[0], program.origin()))
     }
@@ -76,10 +87,22 @@ impl Reducer {
 fn main() -> Result<()> {
     let reducer = Reducer::new()?;
     let numbers: Vec<i32> = (1..=1000).collect();
-    let heights: Vec<f32> = numbers.iter().map(|number| (number * 37 % 501) as f32 / 4.0).collect();
-    println!("sum of 1 to 1000: {:?}", reducer.reduce(&numbers, 0, "a + b")?);
-    println!("sum of 1 to 10: {:?}", reducer.reduce(&numbers[..10], 0, "a + b")?);
-    println!("greatest height: {:?}", reducer.reduce(&heights, f32::NEG_INFINITY, "fmax(a, b)")?);
+    let heights: Vec<f32> = numbers
+        .iter()
+        .map(|number| (number * 37 % 501) as f32 / 4.0)
+        .collect();
+    println!(
+        "sum of 1 to 1000: {:?}",
+        reducer.reduce(&numbers, 0, "a + b")?
+    );
+    println!(
+        "sum of 1 to 10: {:?}",
+        reducer.reduce(&numbers[..10], 0, "a + b")?
+    );
+    println!(
+        "greatest height: {:?}",
+        reducer.reduce(&heights, f32::NEG_INFINITY, "fmax(a, b)")?
+    );
     println!("programs built: {}", reducer.programs.len());
     Ok(())
 }

@@ -22,10 +22,15 @@ clbake::cl_program! {
 const SHARE: u32 = 50_000;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let pair = get_platforms()?
-        .iter()
-        .find_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).ok()?.first_chunk::<2>().copied());
-    let devices = pair.ok_or("no platform has two devices; with PoCL, set POCL_DEVICES=\"basic pthread\"")?;
+    let pair = get_platforms()?.iter().find_map(|platform| {
+        platform
+            .get_devices(CL_DEVICE_TYPE_ALL)
+            .ok()?
+            .first_chunk::<2>()
+            .copied()
+    });
+    let devices =
+        pair.ok_or("no platform has two devices; with PoCL, set POCL_DEVICES=\"basic pthread\"")?;
     let context = Context::from_devices(&devices, &[], None, ptr::null_mut())?;
 
     let program = primes::PROGRAM.load(&context)?;
@@ -36,11 +41,19 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         // SAFETY: the device is the context's, and each share has a counter of its own.
         unsafe {
             let queue = CommandQueue::create(&context, device, 0)?;
-            let count = Buffer::<u32>::create(&context, CL_MEM_COPY_HOST_PTR, 1, [0u32].as_mut_ptr().cast())?;
+            let count = Buffer::<u32>::create(
+                &context,
+                CL_MEM_COPY_HOST_PTR,
+                1,
+                [0u32].as_mut_ptr().cast(),
+            )?;
             kernels.count_primes.launch(
                 &queue,
                 Grid::new([SHARE as usize]),
-                primes::CountPrimesArgs { first, count: &count },
+                primes::CountPrimesArgs {
+                    first,
+                    count: &count,
+                },
             )?;
             queue.flush()?;
             shares.push((queue, count));
@@ -52,7 +65,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let mut found = [0];
         // SAFETY: the buffer holds one number.
         unsafe { queue.enqueue_read_buffer(count, CL_BLOCKING, 0, &mut found, &[])? };
-        println!("{} ({}) found {}", build.device_name(), build.origin(), found[0]);
+        println!(
+            "{} ({}) found {}",
+            build.device_name(),
+            build.origin(),
+            found[0]
+        );
         total += found[0];
     }
     println!("primes below {}: {total}", 2 * SHARE);

@@ -37,19 +37,27 @@ impl BuildLog {
                     .filter(|_| !vendor.ignores_line_marks())
             };
             // Any header that is not the user's is the driver's own.
-            let by_line =
-                || source.place_of_line(located.line, located.column).filter(|_| !located.file.ends_with(".h"));
+            let by_line = || {
+                source
+                    .place_of_line(located.line, located.column)
+                    .filter(|_| !located.file.ends_with(".h"))
+            };
             let place = by_name().or_else(by_line);
             match &place {
                 Some(place) => {
-                    log.text +=
-                        &format!("{}:{}:{}{}{}\n", place.file, place.line, place.column, located.label, located.message)
+                    log.text += &format!(
+                        "{}:{}:{}{}{}\n",
+                        place.file, place.line, place.column, located.label, located.message
+                    )
                 }
                 None => log.text.extend([line, "\n"]),
             }
             // The quotes are those of an `#error` that stands for an include.
-            let message =
-                located.message.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(located.message);
+            let message = located
+                .message
+                .strip_prefix('"')
+                .and_then(|rest| rest.strip_suffix('"'))
+                .unwrap_or(located.message);
             log.diagnostics.push(Diagnostic {
                 severity: located.severity,
                 message: message.into(),
@@ -61,16 +69,26 @@ impl BuildLog {
 
     /// Each error in rustc's style, with its notes, and without the leading `error: `.
     pub fn errors(&self) -> Vec<String> {
-        let groups = self.diagnostics.chunk_by(|_, next| next.severity == Severity::Note);
+        let groups = self
+            .diagnostics
+            .chunk_by(|_, next| next.severity == Severity::Note);
         let render = |group: &[Diagnostic]| {
             group[1..]
                 .iter()
                 .filter(|note| note.place.is_some())
-                .fold(group[0].to_string(), |text, note| text + "\n" + &note.labelled())
+                .fold(group[0].to_string(), |text, note| {
+                    text + "\n" + &note.labelled()
+                })
         };
-        let errors: Vec<String> = groups.filter(|group| group[0].severity == Severity::Error).map(render).collect();
+        let errors: Vec<String> = groups
+            .filter(|group| group[0].severity == Severity::Error)
+            .map(render)
+            .collect();
         if errors.is_empty() {
-            vec![format!("the driver rejected the program:\n{}", self.text.trim_end())]
+            vec![format!(
+                "the driver rejected the program:\n{}",
+                self.text.trim_end()
+            )]
         } else {
             errors
         }
@@ -89,10 +107,23 @@ struct Located<'a> {
 
 impl<'a> Located<'a> {
     fn parse(text: &'a str) -> Option<Self> {
-        let found = SEVERITIES.iter().filter_map(|(label, severity)| Some((text.find(label)?, *label, *severity)));
+        let found = SEVERITIES
+            .iter()
+            .filter_map(|(label, severity)| Some((text.find(label)?, *label, *severity)));
         let (start, label, severity) = found.min_by_key(|(start, ..)| *start)?;
         let mut place = text[..start].rsplitn(3, ':');
-        let (column, line, file) = (place.next()?.parse().ok()?, place.next()?.parse().ok()?, place.next()?);
-        Some(Self { file, line, column, label, severity, message: &text[start + label.len()..] })
+        let (column, line, file) = (
+            place.next()?.parse().ok()?,
+            place.next()?.parse().ok()?,
+            place.next()?,
+        );
+        Some(Self {
+            file,
+            line,
+            column,
+            label,
+            severity,
+            message: &text[start + label.len()..],
+        })
     }
 }

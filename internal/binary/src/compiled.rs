@@ -24,7 +24,15 @@ impl Compiled<'_> {
         if self.kernels.is_empty() {
             return Err(Miss::NoBinary("the program has no kernel".into()));
         }
-        let Self { name, program, identity, options, local_sizes, kernels, log } = self;
+        let Self {
+            name,
+            program,
+            identity,
+            options,
+            local_sizes,
+            kernels,
+            log,
+        } = self;
         let payload = identity.vendor().pack(binary, identity, options);
         let header = Header {
             name: name.into(),

@@ -43,13 +43,28 @@ pub struct Header {
     pub kernels: Vec<KernelSummary>,
     pub log: String,
 }
-wire_struct!(Header { name, identity, options, kind, local_sizes, portable, kernels, log });
+wire_struct!(Header {
+    name,
+    identity,
+    options,
+    kind,
+    local_sizes,
+    portable,
+    kernels,
+    log
+});
 
 impl Header {
     /// Whether the entry holds all that a build with these sizes would make.
     pub fn is_finished_for(&self, sizes: &LocalSizes) -> bool {
-        let has_all = |own: &LocalSizes| sizes.declared.iter().all(|size| own.declared.contains(size));
-        !self.identity.vendor().finishes_local_sizes() || self.local_sizes.as_ref().is_some_and(has_all)
+        let has_all = |own: &LocalSizes| {
+            sizes
+                .declared
+                .iter()
+                .all(|size| own.declared.contains(size))
+        };
+        !self.identity.vendor().finishes_local_sizes()
+            || self.local_sizes.as_ref().is_some_and(has_all)
     }
 }
 
@@ -73,7 +88,12 @@ struct PartInfo {
     stored_length: usize,
     length: usize,
 }
-wire_struct!(PartInfo { label, compressed, stored_length, length });
+wire_struct!(PartInfo {
+    label,
+    compressed,
+    stored_length,
+    length
+});
 
 struct Prefix {
     header_checksum: u64,
@@ -83,11 +103,22 @@ struct Prefix {
     key: Key,
     program: Digest,
 }
-wire_struct!(Prefix { header_checksum, header_length, payload_length, payload_checksum, key, program });
+wire_struct!(Prefix {
+    header_checksum,
+    header_length,
+    payload_length,
+    payload_checksum,
+    key,
+    program
+});
 
 impl Prefix {
     fn read(mut bytes: &[u8]) -> Result<Self, Miss> {
-        let cut_short = Miss::Damaged(if bytes.is_empty() { "it is empty" } else { "it is cut short" });
+        let cut_short = Miss::Damaged(if bytes.is_empty() {
+            "it is empty"
+        } else {
+            "it is cut short"
+        });
         let (magic, version) = <([u8; 8], u32)>::take(&mut bytes).ok_or(cut_short.clone())?;
         match (magic, version) {
             (MAGIC, FORMAT_VERSION) => Self::take(&mut bytes).ok_or(cut_short),
@@ -97,11 +128,16 @@ impl Prefix {
     }
 
     fn entry_length(&self) -> Result<usize, Miss> {
-        let length = self.header_length.saturating_add(self.payload_length).saturating_add(PREFIX_BYTES);
+        let length = self
+            .header_length
+            .saturating_add(self.payload_length)
+            .saturating_add(PREFIX_BYTES);
         if length <= MAX_BYTES {
             Ok(length)
         } else {
-            Err(Miss::Damaged("it claims to be larger than the limit of 1 GB"))
+            Err(Miss::Damaged(
+                "it claims to be larger than the limit of 1 GB",
+            ))
         }
     }
 
@@ -130,10 +166,24 @@ pub struct Entry {
 impl Entry {
     pub fn new(program: Digest, header: Header, parts: Vec<Part>) -> Result<Self, Miss> {
         let (mut payload, mut infos) = (Vec::new(), Vec::new());
-        for Part { label, bytes, compress } in parts {
+        for Part {
+            label,
+            bytes,
+            compress,
+        } in parts
+        {
             let length = bytes.len();
-            let stored = if compress { lz4_flex::block::compress(&bytes) } else { bytes };
-            infos.push(PartInfo { label, compressed: compress, stored_length: stored.len(), length });
+            let stored = if compress {
+                lz4_flex::block::compress(&bytes)
+            } else {
+                bytes
+            };
+            infos.push(PartInfo {
+                label,
+                compressed: compress,
+                stored_length: stored.len(),
+                length,
+            });
             payload.extend_from_slice(&stored);
         }
         Self::assemble(program, header, infos, &payload)
@@ -141,7 +191,10 @@ impl Entry {
 
     /// The same binary under another header.
     pub fn with_header(&self, header: Header) -> Result<Self, Miss> {
-        let start = self.parts.first().map_or(self.bytes.len(), |(_, range)| range.start);
+        let start = self
+            .parts
+            .first()
+            .map_or(self.bytes.len(), |(_, range)| range.start);
         Self::assemble(
             self.program,
             header,
@@ -150,7 +203,12 @@ impl Entry {
         )
     }
 
-    fn assemble(program: Digest, header: Header, infos: Vec<PartInfo>, payload: &[u8]) -> Result<Self, Miss> {
+    fn assemble(
+        program: Digest,
+        header: Header,
+        infos: Vec<PartInfo>,
+        payload: &[u8],
+    ) -> Result<Self, Miss> {
         let key = header.identity.key(program);
         let header = (header, infos).to_bytes();
         let prefix = Prefix {
@@ -180,7 +238,9 @@ impl Entry {
 
     /// The key and the program's digest, read without looking at anything else.
     pub fn claims(bytes: &[u8]) -> Option<(Key, Digest)> {
-        Prefix::read(bytes).ok().map(|prefix| (prefix.key, prefix.program))
+        Prefix::read(bytes)
+            .ok()
+            .map(|prefix| (prefix.key, prefix.program))
     }
 
     /// The entry at the start of `bytes`, which may go on after it.
@@ -197,7 +257,9 @@ impl Entry {
         let failed = |error: std::io::Error| Miss::io(path, &error);
         let length = file.metadata().map_err(failed)?.len();
         let mut bytes = Vec::new();
-        file.take(PREFIX_BYTES as u64).read_to_end(&mut bytes).map_err(failed)?;
+        file.take(PREFIX_BYTES as u64)
+            .read_to_end(&mut bytes)
+            .map_err(failed)?;
         Prefix::read(&bytes)?.check_length(length)?;
         bytes.reserve_exact(length as usize);
         file.take(length).read_to_end(&mut bytes).map_err(failed)?;
@@ -215,11 +277,14 @@ impl Entry {
             return Err(Miss::Damaged("its checksum is wrong"));
         }
         let malformed = Miss::Damaged("its header is malformed");
-        let (header, infos) = <(Header, Vec<PartInfo>)>::from_bytes(&head[PREFIX_BYTES..]).ok_or(malformed.clone())?;
+        let (header, infos) = <(Header, Vec<PartInfo>)>::from_bytes(&head[PREFIX_BYTES..])
+            .ok_or(malformed.clone())?;
         let mut parts = Vec::new();
         for info in infos {
             let range = offset..offset.saturating_add(info.stored_length);
-            if range.end > bytes.len() || info.length > MAX_BYTES.min(info.stored_length.saturating_mul(MAX_RATIO)) {
+            if range.end > bytes.len()
+                || info.length > MAX_BYTES.min(info.stored_length.saturating_mul(MAX_RATIO))
+            {
                 return Err(malformed);
             }
             offset = range.end;
@@ -245,36 +310,56 @@ impl Entry {
 
     /// The size of the binary, unpacked.
     pub fn binary_size(&self) -> usize {
-        self.parts.iter().fold(0, |size, (info, _)| size.saturating_add(info.length))
+        self.parts
+            .iter()
+            .fold(0, |size, (info, _)| size.saturating_add(info.length))
     }
 
     pub fn part(&self, label: &str) -> Result<Cow<'_, [u8]>, Miss> {
-        let (info, range) =
-            self.parts.iter().find(|(info, _)| info.label == label).ok_or(Miss::Damaged("a part is missing"))?;
+        let (info, range) = self
+            .parts
+            .iter()
+            .find(|(info, _)| info.label == label)
+            .ok_or(Miss::Damaged("a part is missing"))?;
         let stored = &self.bytes[range.clone()];
         let part = if info.compressed {
-            lz4_flex::block::decompress(stored, info.length).ok().map(Cow::Owned)
+            lz4_flex::block::decompress(stored, info.length)
+                .ok()
+                .map(Cow::Owned)
         } else {
             Some(Cow::Borrowed(stored))
         };
-        part.filter(|part| part.len() == info.length && info.length > 0).ok_or(Miss::Damaged("a part does not unpack"))
+        part.filter(|part| part.len() == info.length && info.length > 0)
+            .ok_or(Miss::Damaged("a part does not unpack"))
     }
 
     pub fn fits(&self, device: &Identity) -> Result<(), Miss> {
         let own = &self.header.identity;
-        let Some(exact) = own.difference(device, |_| true) else { return Ok(()) };
-        let Some(portable) = self.header.portable.as_ref().filter(|_| !own.get("architecture").is_empty()) else {
+        let Some(exact) = own.difference(device, |_| true) else {
+            return Ok(());
+        };
+        let Some(portable) = self
+            .header
+            .portable
+            .as_ref()
+            .filter(|_| !own.get("architecture").is_empty())
+        else {
             return Err(exact);
         };
         let version = |identity: &Identity| -> Vec<u64> {
-            identity.get("driver version").split('.').map_while(|number| number.parse().ok()).collect()
+            identity
+                .get("driver version")
+                .split('.')
+                .map_while(|number| number.parse().ok())
+                .collect()
         };
         let matters = |part: &str| match part {
             "device" | "platform version" => false,
             "driver version" => version(device) < version(own),
-            "extensions" => {
-                portable.extensions.iter().any(|name| own.has_extension(name) != device.has_extension(name))
-            }
+            "extensions" => portable
+                .extensions
+                .iter()
+                .any(|name| own.has_extension(name) != device.has_extension(name)),
             _ => true,
         };
         own.difference(device, matters).map_or(Ok(()), Err)
@@ -283,7 +368,8 @@ impl Entry {
 
 /// Opening anything but a regular file could block.
 pub(crate) fn open_regular(path: &Path) -> Result<File, Miss> {
-    let opened = std::fs::metadata(path).and_then(|metadata| metadata.is_file().then(|| File::open(path)).transpose());
+    let opened = std::fs::metadata(path)
+        .and_then(|metadata| metadata.is_file().then(|| File::open(path)).transpose());
     match opened {
         Ok(file) => file.ok_or(Miss::Damaged("it is not a file")),
         Err(error) if error.kind() == ErrorKind::NotFound && path.is_symlink() => {

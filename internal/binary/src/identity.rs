@@ -22,32 +22,64 @@ impl Identity {
         let text = |name: cl_device_info| driver::device_text(device, name);
         let platform = driver::device_number(device, CL_DEVICE_PLATFORM)? as cl_platform_id;
         let bits = driver::device_number(device, CL_DEVICE_TYPE)?;
-        let kinds =
-            [(CL_DEVICE_TYPE_CPU, "cpu"), (CL_DEVICE_TYPE_GPU, "gpu"), (CL_DEVICE_TYPE_ACCELERATOR, "accelerator")];
-        let kinds: Vec<&str> = kinds.iter().filter(|(bit, _)| bits & bit != 0).map(|(_, kind)| *kind).collect();
+        let kinds = [
+            (CL_DEVICE_TYPE_CPU, "cpu"),
+            (CL_DEVICE_TYPE_GPU, "gpu"),
+            (CL_DEVICE_TYPE_ACCELERATOR, "accelerator"),
+        ];
+        let kinds: Vec<&str> = kinds
+            .iter()
+            .filter(|(bit, _)| bits & bit != 0)
+            .map(|(_, kind)| *kind)
+            .collect();
         let parts = [
-            ("platform", driver::platform_text(platform, CL_PLATFORM_NAME)?),
+            (
+                "platform",
+                driver::platform_text(platform, CL_PLATFORM_NAME)?,
+            ),
             ("driver version", text(CL_DRIVER_VERSION)?),
             ("device", text(CL_DEVICE_NAME)?),
             ("vendor", text(CL_DEVICE_VENDOR)?),
             ("type", kinds.join(" ")),
-            ("platform version", driver::platform_text(platform, CL_PLATFORM_VERSION)?),
+            (
+                "platform version",
+                driver::platform_text(platform, CL_PLATFORM_VERSION)?,
+            ),
             ("device version", text(CL_DEVICE_VERSION)?),
             ("extensions", text(CL_DEVICE_EXTENSIONS)?),
-            ("address bits", driver::device_number(device, CL_DEVICE_ADDRESS_BITS)?.to_string()),
+            (
+                "address bits",
+                driver::device_number(device, CL_DEVICE_ADDRESS_BITS)?.to_string(),
+            ),
         ];
-        let mut identity = Self { parts: parts.into_iter().map(|(name, value)| (name.into(), value)).collect() };
+        let mut identity = Self {
+            parts: parts
+                .into_iter()
+                .map(|(name, value)| (name.into(), value))
+                .collect(),
+        };
         if kinds == ["cpu"] {
-            identity.parts.push(("processor features".into(), processor::features()));
+            identity
+                .parts
+                .push(("processor features".into(), processor::features()));
         }
         let vendor = identity.vendor();
-        identity.parts.extend(vendor.architecture(device).map(|name| ("architecture".into(), name)));
-        identity.parts.extend(vendor::set_variables(vendor.code_variables()));
+        identity.parts.extend(
+            vendor
+                .architecture(device)
+                .map(|name| ("architecture".into(), name)),
+        );
+        identity
+            .parts
+            .extend(vendor::set_variables(vendor.code_variables()));
         Ok(identity)
     }
 
     pub fn get(&self, part: &str) -> &str {
-        self.parts.iter().find(|(name, _)| name == part).map_or("", |(_, value)| value)
+        self.parts
+            .iter()
+            .find(|(name, _)| name == part)
+            .map_or("", |(_, value)| value)
     }
 
     pub fn vendor(&self) -> &'static dyn Vendor {
@@ -55,16 +87,25 @@ impl Identity {
     }
 
     pub fn has_extension(&self, extension: &str) -> bool {
-        self.get("extensions").split(' ').any(|known| known == extension)
+        self.get("extensions")
+            .split(' ')
+            .any(|known| known == extension)
     }
 
     pub fn key(&self, program: Digest) -> Key {
-        Hasher::new("clbake key").value(&FORMAT_VERSION).value(&program).value(self).finish()
+        Hasher::new("clbake key")
+            .value(&FORMAT_VERSION)
+            .value(&program)
+            .value(self)
+            .finish()
     }
 
     /// In how many parts the two agree. Of several that differ, the nearest tells a user most.
     pub fn nearness(&self, other: &Self) -> usize {
-        self.parts.iter().filter(|part| other.parts.contains(part)).count()
+        self.parts
+            .iter()
+            .filter(|part| other.parts.contains(part))
+            .count()
     }
 
     /// The first part, among those that `matters`, in which a binary made for `self` does not fit `device`.
@@ -91,7 +132,12 @@ impl Identity {
 
 impl fmt::Display for Identity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = format!("{} ({} {})", self.get("device"), self.get("platform"), self.get("driver version"));
+        let text = format!(
+            "{} ({} {})",
+            self.get("device"),
+            self.get("platform"),
+            self.get("driver version")
+        );
         f.write_str(&text.replace(char::is_control, " "))
     }
 }

@@ -37,17 +37,34 @@ impl Miss {
 
 impl fmt::Display for Miss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let or_none = |value: &str| if value.is_empty() { "(none)".into() } else { format!("`{value}`") };
+        let or_none = |value: &str| {
+            if value.is_empty() {
+                "(none)".into()
+            } else {
+                format!("`{value}`")
+            }
+        };
         match self {
             Self::NotPrecompiled(reason) => write!(f, "nothing was precompiled: {reason}"),
-            Self::OtherProgram => {
-                f.write_str("these defines, options or sources are not among those that `cl_program!` declares")
-            }
-            Self::OtherDevice { part, made_for, found } => {
-                write!(f, "the binary is for {part} {}, this device has {}", or_none(made_for), or_none(found))
+            Self::OtherProgram => f.write_str(
+                "these defines, options or sources are not among those that `cl_program!` declares",
+            ),
+            Self::OtherDevice {
+                part,
+                made_for,
+                found,
+            } => {
+                write!(
+                    f,
+                    "the binary is for {part} {}, this device has {}",
+                    or_none(made_for),
+                    or_none(found)
+                )
             }
             Self::CacheOff => f.write_str("the cache is off"),
-            Self::NoCacheFolder => f.write_str("this user has no cache folder; set CLBAKE_CACHE_DIR"),
+            Self::NoCacheFolder => {
+                f.write_str("this user has no cache folder; set CLBAKE_CACHE_DIR")
+            }
             Self::Untrusted(path) => write!(
                 f,
                 "another user can write to `{}`; make it private (chmod go-w), or set CLBAKE_CACHE_SHARED=yes",
@@ -56,10 +73,16 @@ impl fmt::Display for Miss {
             Self::Absent => f.write_str("the cache has no entry for this program and device"),
             Self::Io(path, cause) => write!(f, "cannot use `{}`: {cause}", path.display()),
             Self::Damaged(cause) => write!(f, "the entry is damaged: {cause}"),
-            Self::NewerFormat(version) => write!(f, "the entry has format {version}, from a newer clbake"),
+            Self::NewerFormat(version) => {
+                write!(f, "the entry has format {version}, from a newer clbake")
+            }
             Self::Refused(cause) => write!(f, "the driver refused the binary: {cause}"),
-            Self::Condemned => f.write_str("this binary crashed the driver, or was refused by it, on an earlier run"),
-            Self::Hopeless => f.write_str("the driver hands out no binary of this program that it can load again"),
+            Self::Condemned => f.write_str(
+                "this binary crashed the driver, or was refused by it, on an earlier run",
+            ),
+            Self::Hopeless => {
+                f.write_str("the driver hands out no binary of this program that it can load again")
+            }
             Self::NoBinary(cause) => write!(f, "the driver handed out no binary: {cause}"),
             Self::NoIlSupport => f.write_str("the device does not take SPIR-V"),
         }

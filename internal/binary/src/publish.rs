@@ -10,7 +10,8 @@ pub const TEMPORARY: &str = "clbake-tmp";
 
 /// Does nothing if the file already holds `bytes`, so that its time of change means something.
 pub fn publish(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let same_size = fs::metadata(path).is_ok_and(|old| old.is_file() && old.len() == bytes.len() as u64);
+    let same_size =
+        fs::metadata(path).is_ok_and(|old| old.is_file() && old.len() == bytes.len() as u64);
     if same_size && fs::read(path).is_ok_and(|old| old == bytes) {
         return Ok(());
     }
@@ -21,13 +22,25 @@ pub fn publish(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub fn publish_with(path: &Path, bytes: &[u8], mut options: OpenOptions) -> io::Result<()> {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
     // With the time, since machines that share a folder repeat each other's process numbers.
-    let time = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
-    let unique = format!("{:x}-{:x}-{time:x}", std::process::id(), SERIAL.fetch_add(1, Ordering::Relaxed));
+    let time = SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default()
+        .as_nanos();
+    let unique = format!(
+        "{:x}-{:x}-{time:x}",
+        std::process::id(),
+        SERIAL.fetch_add(1, Ordering::Relaxed)
+    );
     let temporary = path.with_extension(format!("{unique}.{TEMPORARY}"));
-    let written = options.write(true).create_new(true).open(&temporary).and_then(|mut file| file.write_all(bytes));
+    let written = options
+        .write(true)
+        .create_new(true)
+        .open(&temporary)
+        .and_then(|mut file| file.write_all(bytes));
     let published = written.and_then(|()| {
         // A folder in the way is not clbake's to delete, unless it is empty.
-        if fs::symlink_metadata(path).is_ok_and(|old| old.is_dir()) && fs::remove_dir(path).is_err() {
+        if fs::symlink_metadata(path).is_ok_and(|old| old.is_dir()) && fs::remove_dir(path).is_err()
+        {
             fs::rename(path, path.with_extension(format!("{unique}.moved-aside")))?;
         }
         fs::rename(&temporary, path)

@@ -40,14 +40,25 @@ impl Store {
         }
         let dir = settings.dir_or_default().ok_or(Miss::NoCacheFolder)?;
         let dir = std::path::absolute(&dir).map_err(|error| Miss::io(&dir, &error))?;
-        let store = Self { dir, mode, limit: settings.limit_or_default(), shared: settings.shared.unwrap_or(false) };
+        let store = Self {
+            dir,
+            mode,
+            limit: settings.limit_or_default(),
+            shared: settings.shared.unwrap_or(false),
+        };
         let metadata = fs::metadata(&store.dir).or_else(|error| match error.kind() {
-            ErrorKind::NotFound if store.is_writable() => store.create_dir().and_then(|()| fs::metadata(&store.dir)),
+            ErrorKind::NotFound if store.is_writable() => {
+                store.create_dir().and_then(|()| fs::metadata(&store.dir))
+            }
             _ => Err(error),
         });
         match metadata {
-            Ok(metadata) if !metadata.is_dir() => Err(Miss::Io(store.dir, "it is not a folder".into())),
-            Ok(metadata) => store.check_trust(&store.dir, &metadata).map(|()| store.clone()),
+            Ok(metadata) if !metadata.is_dir() => {
+                Err(Miss::Io(store.dir, "it is not a folder".into()))
+            }
+            Ok(metadata) => store
+                .check_trust(&store.dir, &metadata)
+                .map(|()| store.clone()),
             Err(error) if error.kind() == ErrorKind::NotFound && !store.is_writable() => Ok(store),
             Err(error) => Err(Miss::io(&store.dir, &error)),
         }
@@ -68,7 +79,10 @@ impl Store {
     pub fn read(&self, key: Key, tag: &str) -> Result<Entry, Miss> {
         let path = self.path(key, tag, EXTENSION);
         let mut file = open_regular(&path)?;
-        self.check_trust(&path, &file.metadata().map_err(|error| Miss::io(&path, &error))?)?;
+        self.check_trust(
+            &path,
+            &file.metadata().map_err(|error| Miss::io(&path, &error))?,
+        )?;
         let entry = Entry::read(&mut file, &path)?;
         if entry.key != key {
             return Err(Miss::Damaged("it belongs to another key"));
@@ -85,9 +99,14 @@ impl Store {
             return Err(Miss::Io(path, "the cache is read-only".into()));
         }
         if entry.bytes().len() as u64 > self.limit {
-            return Err(Miss::Io(path, "the entry is larger than the cache's limit".into()));
+            return Err(Miss::Io(
+                path,
+                "the entry is larger than the cache's limit".into(),
+            ));
         }
-        let written = self.create_dir().and_then(|()| publish_with(&path, entry.bytes(), self.file_options()));
+        let written = self
+            .create_dir()
+            .and_then(|()| publish_with(&path, entry.bytes(), self.file_options()));
         // Also after a failure: on a full disk this can make room for the next run.
         self.prune(self.limit);
         written.map_err(|error| Miss::io(&path, &error))
@@ -108,5 +127,8 @@ fn mark_used(file: &fs::File, _: &Path) {
 /// Windows changes a file's time only through a handle that may write.
 #[cfg(not(unix))]
 fn mark_used(_: &fs::File, path: &Path) {
-    let _ = fs::File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
+    let _ = fs::File::options()
+        .write(true)
+        .open(path)
+        .and_then(|file| file.set_modified(SystemTime::now()));
 }

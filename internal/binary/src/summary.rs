@@ -2,7 +2,9 @@
 
 use crate::{Built, DriverError};
 use clbake_source::wire::{Wire, put_slice, take_slice};
-use clbake_source::{Arg, Assumptions, BranchProbe, Signatures, Spliced, read_signatures, wire_struct};
+use clbake_source::{
+    Arg, Assumptions, BranchProbe, Signatures, Spliced, read_signatures, wire_struct,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct ArgSummary<'a> {
@@ -23,8 +25,15 @@ impl Args {
     fn new(args: &[Arg]) -> Self {
         let mut bytes = args.len().to_bytes();
         for arg in args {
-            let texts: [&str; TEXTS_PER_ARG] = [&arg.name, &arg.type_name, arg.space().name(), &arg.ty.to_string()];
-            texts.iter().for_each(|text| put_slice(text.as_bytes(), &mut bytes));
+            let texts: [&str; TEXTS_PER_ARG] = [
+                &arg.name,
+                &arg.type_name,
+                arg.space().name(),
+                &arg.ty.to_string(),
+            ];
+            texts
+                .iter()
+                .for_each(|text| put_slice(text.as_bytes(), &mut bytes));
         }
         Self(bytes.into())
     }
@@ -32,8 +41,14 @@ impl Args {
     pub fn list(&self) -> Vec<ArgSummary<'_>> {
         let mut input = &self.0[size_of::<u64>()..];
         let mut text = || str::from_utf8(take_slice(&mut input)?).ok();
-        let next =
-            || Some(ArgSummary { name: text()?, type_name: text()?, address_space: text()?, resolved_type: text()? });
+        let next = || {
+            Some(ArgSummary {
+                name: text()?,
+                type_name: text()?,
+                address_space: text()?,
+                resolved_type: text()?,
+            })
+        };
         std::iter::from_fn(next).collect()
     }
 }
@@ -59,7 +74,11 @@ pub struct KernelSummary {
     /// `None` where there was no source to read them from, or it could not be read.
     pub args: Option<Args>,
 }
-wire_struct!(KernelSummary { name, work_group, args });
+wire_struct!(KernelSummary {
+    name,
+    work_group,
+    args
+});
 
 /// Creates every kernel, which some drivers need before their binary is complete, unless that would
 /// only compile them all to confirm what the source says.
@@ -68,25 +87,43 @@ pub fn summarise(
     source: Option<&Spliced>,
     options: &[String],
 ) -> Result<Vec<KernelSummary>, DriverError> {
-    let signatures = source.and_then(|source| signatures_on_device(built, source, options)).unwrap_or_default();
-    let by_name: std::collections::BTreeMap<&str, _> =
-        signatures.kernels.iter().map(|kernel| (&*kernel.name, kernel)).collect();
+    let signatures = source
+        .and_then(|source| signatures_on_device(built, source, options))
+        .unwrap_or_default();
+    let by_name: std::collections::BTreeMap<&str, _> = signatures
+        .kernels
+        .iter()
+        .map(|kernel| (&*kernel.name, kernel))
+        .collect();
     let trusts_source = built.vendor()?.creating_compiles() && !may_require_sizes(source, options);
     let summary = |name: String| {
         let read = by_name.get(&*name);
         if let Some(read) = read.filter(|read| trusts_source && read.unbound.is_none()) {
-            return Ok(KernelSummary { work_group: read.work_group, args: Some(Args::new(&read.args)), name });
+            return Ok(KernelSummary {
+                work_group: read.work_group,
+                args: Some(Args::new(&read.args)),
+                name,
+            });
         }
         let kernel = built.kernel(&name)?;
-        let args = read.filter(|read| Some(read.args.len()) == kernel.arg_count()).map(|read| Args::new(&read.args));
-        Ok(KernelSummary { work_group: kernel.required_work_group(built.target.device), args, name })
+        let args = read
+            .filter(|read| Some(read.args.len()) == kernel.arg_count())
+            .map(|read| Args::new(&read.args));
+        Ok(KernelSummary {
+            work_group: kernel.required_work_group(built.target.device),
+            args,
+            name,
+        })
     };
     built.kernel_names()?.into_iter().map(summary).collect()
 }
 
 /// Only the driver can work out every expression for a required size.
 fn may_require_sizes(source: Option<&Spliced>, options: &[String]) -> bool {
-    let mut texts = source.map(Spliced::text).into_iter().chain(options.iter().map(String::as_str));
+    let mut texts = source
+        .map(Spliced::text)
+        .into_iter()
+        .chain(options.iter().map(String::as_str));
     texts.any(|text| text.contains("reqd_work_group_size"))
 }
 
@@ -98,7 +135,15 @@ fn signatures_on_device(built: &Built, source: &Spliced, options: &[String]) -> 
     }
     let probe = BranchProbe::new(source);
     // The probe uses few of the program's macros, and must not fail for a warning.
-    let options: Vec<String> = options.iter().filter(|option| *option != "-Werror").cloned().collect();
-    let answer = built.target.build_source(probe.source(), &options).and_then(|probe| probe.kernel_names()).ok()?;
+    let options: Vec<String> = options
+        .iter()
+        .filter(|option| *option != "-Werror")
+        .cloned()
+        .collect();
+    let answer = built
+        .target
+        .build_source(probe.source(), &options)
+        .and_then(|probe| probe.kernel_names())
+        .ok()?;
     read_signatures(source, &assumptions, Some(&probe.taken(&answer)?)).ok()
 }

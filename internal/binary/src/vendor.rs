@@ -105,39 +105,61 @@ pub trait Vendor: Sync {
 /// `binary` must come from `entry`, which must fit the device.
 unsafe fn build_part(binary: &[u8], entry: &Entry, target: Target) -> Result<Built, Miss> {
     // SAFETY: as the caller vouches. Some drivers need the options again.
-    unsafe { target.build_binary(binary, &entry.header.options) }.map_err(|error| Miss::Refused(error.to_string()))
+    unsafe { target.build_binary(binary, &entry.header.options) }
+        .map_err(|error| Miss::Refused(error.to_string()))
 }
 
 fn plain(binary: Vec<u8>) -> Payload {
-    Payload { kind: "plain binary".into(), parts: vec![Part { label: "binary".into(), bytes: binary, compress: true }] }
+    Payload {
+        kind: "plain binary".into(),
+        parts: vec![Part {
+            label: "binary".into(),
+            bytes: binary,
+            compress: true,
+        }],
+    }
 }
 
 pub fn all() -> impl Iterator<Item = &'static dyn Vendor> {
     let finished: [&'static dyn Vendor; 2] = [&pocl::Pocl, &nvidia::Nvidia];
-    finished.into_iter().chain(unfinished::KNOWN.iter().map(|vendor| vendor as &dyn Vendor))
+    finished
+        .into_iter()
+        .chain(unfinished::KNOWN.iter().map(|vendor| vendor as &dyn Vendor))
 }
 
 pub fn of_platform(name: &str) -> &'static dyn Vendor {
-    all().find(|vendor| name.contains(vendor.platform())).unwrap_or(&unfinished::UNKNOWN)
+    all()
+        .find(|vendor| name.contains(vendor.platform()))
+        .unwrap_or(&unfinished::UNKNOWN)
 }
 
 /// Those of this process's variables that match one of `patterns`, sorted.
 pub fn set_variables(patterns: &[&str]) -> Vec<(String, String)> {
     let matches = |name: &str| {
-        patterns
-            .iter()
-            .any(|pattern| pattern.strip_suffix('*').map_or(name == *pattern, |prefix| name.starts_with(prefix)))
+        patterns.iter().any(|pattern| {
+            pattern
+                .strip_suffix('*')
+                .map_or(name == *pattern, |prefix| name.starts_with(prefix))
+        })
     };
     let mut set: Vec<(String, String)> = if patterns.iter().any(|pattern| pattern.ends_with('*')) {
         std::env::vars_os()
             .filter_map(|(name, value)| {
-                Some((name.into_string().ok().filter(|name| matches(name))?, value.to_string_lossy().into()))
+                Some((
+                    name.into_string().ok().filter(|name| matches(name))?,
+                    value.to_string_lossy().into(),
+                ))
             })
             .collect()
     } else {
         patterns
             .iter()
-            .filter_map(|name| Some((name.to_string(), std::env::var_os(name)?.to_string_lossy().into())))
+            .filter_map(|name| {
+                Some((
+                    name.to_string(),
+                    std::env::var_os(name)?.to_string_lossy().into(),
+                ))
+            })
             .collect()
     };
     set.sort();
@@ -168,11 +190,19 @@ pub struct Step {
     pub binary: Option<Box<[u8]>>,
     pub want: Want,
 }
-wire_struct!(Step { variables, binary, want });
+wire_struct!(Step {
+    variables,
+    binary,
+    want
+});
 
 impl Step {
     pub fn wanting(want: Want) -> Self {
-        Self { variables: Vec::new(), binary: None, want }
+        Self {
+            variables: Vec::new(),
+            binary: None,
+            want,
+        }
     }
 }
 

@@ -12,17 +12,28 @@ struct Value {
 
 impl Value {
     fn truth(value: bool) -> Self {
-        Self { bits: value.into(), unsigned: false }
+        Self {
+            bits: value.into(),
+            unsigned: false,
+        }
     }
 
     fn wide(self, unsigned: bool) -> i128 {
-        if unsigned { self.bits.cast_unsigned().into() } else { self.bits.into() }
+        if unsigned {
+            self.bits.cast_unsigned().into()
+        } else {
+            self.bits.into()
+        }
     }
 }
 
 /// The value of `tokens`, or `None` if they are no constant. `name` gives identifiers their value.
 pub fn evaluate(tokens: &[Token<'_>], name: &dyn Fn(&str) -> Option<i64>) -> Option<i64> {
-    let mut parser = Parser { tokens, name, depth: 0 };
+    let mut parser = Parser {
+        tokens,
+        name,
+        depth: 0,
+    };
     let value = parser.conditional(true)?;
     parser.tokens.is_empty().then_some(value.bits)
 }
@@ -40,7 +51,8 @@ struct Parser<'t, 'a> {
 
 impl Parser<'_, '_> {
     fn eat(&mut self, text: &str) -> bool {
-        self.tokens.first().is_some_and(|token| token.is(text)) && self.tokens.split_off_first().is_some()
+        self.tokens.first().is_some_and(|token| token.is(text))
+            && self.tokens.split_off_first().is_some()
     }
 
     fn nested(&mut self, parse: impl FnOnce(&mut Self) -> Option<Value>) -> Option<Value> {
@@ -60,7 +72,10 @@ impl Parser<'_, '_> {
         let yes = self.nested(|parser| parser.conditional(live && taken))?;
         self.eat(":").then_some(())?;
         let no = self.nested(|parser| parser.conditional(live && !taken))?;
-        Some(Value { bits: if taken { yes.bits } else { no.bits }, unsigned: yes.unsigned || no.unsigned })
+        Some(Value {
+            bits: if taken { yes.bits } else { no.bits },
+            unsigned: yes.unsigned || no.unsigned,
+        })
     }
 
     fn binary(&mut self, above: u8, live: bool) -> Option<Value> {
@@ -71,7 +86,8 @@ impl Parser<'_, '_> {
                 break;
             }
             self.tokens = rest;
-            let decided = operator.is("&&") && left.bits == 0 || operator.is("||") && left.bits != 0;
+            let decided =
+                operator.is("&&") && left.bits == 0 || operator.is("||") && left.bits != 0;
             let right = self.binary(level, live && !decided)?;
             left = apply(&operator.text, left, right).or((!live).then_some(left))?;
         }
@@ -82,14 +98,28 @@ impl Parser<'_, '_> {
         let token = self.tokens.split_off_first()?;
         match (token.kind, &*token.text) {
             (Kind::Number, text) => number(text),
-            (Kind::Char, text) => Some(Value { bits: character(text)?, unsigned: false }),
-            (Kind::Name, text) => Some(Value { bits: (self.name)(text)?, unsigned: false }),
-            (_, "(") => self.nested(|parser| parser.conditional(live)).filter(|_| self.eat(")")),
+            (Kind::Char, text) => Some(Value {
+                bits: character(text)?,
+                unsigned: false,
+            }),
+            (Kind::Name, text) => Some(Value {
+                bits: (self.name)(text)?,
+                unsigned: false,
+            }),
+            (_, "(") => self
+                .nested(|parser| parser.conditional(live))
+                .filter(|_| self.eat(")")),
             (_, operator @ ("+" | "-" | "~" | "!")) => {
                 let operand = self.nested(|parser| parser.unary(live))?;
                 Some(match operator {
-                    "-" => Value { bits: operand.bits.wrapping_neg(), ..operand },
-                    "~" => Value { bits: !operand.bits, ..operand },
+                    "-" => Value {
+                        bits: operand.bits.wrapping_neg(),
+                        ..operand
+                    },
+                    "~" => Value {
+                        bits: !operand.bits,
+                        ..operand
+                    },
                     "!" => Value::truth(operand.bits == 0),
                     _ => operand,
                 })
@@ -118,7 +148,10 @@ fn precedence(operator: &str) -> u8 {
 fn apply(operator: &str, left: Value, right: Value) -> Option<Value> {
     let unsigned = left.unsigned || right.unsigned && !matches!(operator, "<<" | ">>");
     let (a, b) = (left.wide(unsigned), right.wide(unsigned));
-    let wrapped = |wide: i128| Value { bits: wide as i64, unsigned };
+    let wrapped = |wide: i128| Value {
+        bits: wide as i64,
+        unsigned,
+    };
     Some(match operator {
         "||" => Value::truth(a != 0 || b != 0),
         "&&" => Value::truth(a != 0 && b != 0),
@@ -150,7 +183,10 @@ fn number(text: &str) -> Option<Value> {
         _ => (digits, 10),
     };
     let bits = u64::from_str_radix(digits, radix).ok()?.cast_signed();
-    Some(Value { bits, unsigned: bits < 0 || text.contains(['u', 'U']) })
+    Some(Value {
+        bits,
+        unsigned: bits < 0 || text.contains(['u', 'U']),
+    })
 }
 
 fn character(literal: &str) -> Option<i64> {

@@ -23,22 +23,39 @@ impl BranchProbe {
         let (mut directives, mut offsets) = (String::new(), Vec::new());
         for directive in Outline::of(program.text()).directives {
             let is_branch = directive.opens_group() || directive.continues_group();
-            let sets_macros = matches!(directive.first_operand(), "OPENCL" | "push_macro" | "pop_macro");
-            if is_branch || sets_macros || matches!(&*directive.name, "endif" | "define" | "undef") {
+            let sets_macros = matches!(
+                directive.first_operand(),
+                "OPENCL" | "push_macro" | "pop_macro"
+            );
+            if is_branch || sets_macros || matches!(&*directive.name, "endif" | "define" | "undef")
+            {
                 directives.push_str(&program.text()[directive.range.clone()]);
             }
             if is_branch {
-                let _ = writeln!(directives, "#undef CLBAKE_{0}\n#define CLBAKE_{0} 1", offsets.len());
+                let _ = writeln!(
+                    directives,
+                    "#undef CLBAKE_{0}\n#define CLBAKE_{0} 1",
+                    offsets.len()
+                );
                 offsets.push(directive.range.start);
             }
         }
-        let mut source: String = (0..offsets.len()).map(|index| format!("#define CLBAKE_{index} 0\n")).collect();
+        let mut source: String = (0..offsets.len())
+            .map(|index| format!("#define CLBAKE_{index} 0\n"))
+            .collect();
         source.push_str(&directives);
-        source.push_str("#define CLBAKE_PASTE(a, b) a##b\n#define CLBAKE_JOIN(a, b) CLBAKE_PASTE(a, b)\n");
+        source.push_str(
+            "#define CLBAKE_PASTE(a, b) a##b\n#define CLBAKE_JOIN(a, b) CLBAKE_PASTE(a, b)\n",
+        );
         for first in (0..offsets.len().max(1)).step_by(BITS_PER_KERNEL) {
             let bits = first..offsets.len().min(first + BITS_PER_KERNEL);
-            let name = bits.fold(format!("clbake_{first}_"), |name, bit| format!("CLBAKE_JOIN({name}, CLBAKE_{bit})"));
-            let _ = writeln!(source, "__kernel void {name}(__global int *clbake_unused) {{}}");
+            let name = bits.fold(format!("clbake_{first}_"), |name, bit| {
+                format!("CLBAKE_JOIN({name}, CLBAKE_{bit})")
+            });
+            let _ = writeln!(
+                source,
+                "__kernel void {name}(__global int *clbake_unused) {{}}"
+            );
         }
         Self { source, offsets }
     }
@@ -53,7 +70,12 @@ impl BranchProbe {
         for name in kernel_names {
             let (first, bits) = name.strip_prefix("clbake_")?.split_once('_')?;
             let offsets = self.offsets.get(first.parse().ok()?..)?;
-            taken.extend(bits.bytes().zip(offsets).filter(|(bit, _)| *bit == b'1').map(|(_, offset)| offset));
+            taken.extend(
+                bits.bytes()
+                    .zip(offsets)
+                    .filter(|(bit, _)| *bit == b'1')
+                    .map(|(_, offset)| offset),
+            );
             answered += bits.len();
         }
         (answered == self.offsets.len()).then_some(taken)

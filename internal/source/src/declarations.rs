@@ -28,7 +28,12 @@ pub struct Declarations {
 
 impl Declarations {
     pub fn pragma(&mut self, text: &str, on_device: bool) {
-        let Some(operands) = text.strip_prefix("pack").and_then(|rest| rest.trim().strip_prefix('(')) else { return };
+        let Some(operands) = text
+            .strip_prefix("pack")
+            .and_then(|rest| rest.trim().strip_prefix('('))
+        else {
+            return;
+        };
         self.pack_varies |= on_device;
         for operand in operands.trim_end_matches(')').split(',').map(str::trim) {
             match (operand, operand.parse::<u64>()) {
@@ -49,9 +54,9 @@ impl Declarations {
         }
         let varies = self.pack_varies
             || tokens.iter().skip(1).any(|token| token.doubt.after_gap)
-            || tokens
-                .iter()
-                .any(|token| token.doubt.varies || token.doubt.conditional || self.varying.contains(&*token.text));
+            || tokens.iter().any(|token| {
+                token.doubt.varies || token.doubt.conditional || self.varying.contains(&*token.text)
+            });
         let mut parser = Parser::new(self, tokens, varies);
         let declared = parser.top_level();
         if !has(&["kernel", "__kernel"]) {
@@ -64,10 +69,13 @@ impl Declarations {
         };
         let Some(mut kernel) = kernel else { return };
         let Some(text_before) = text_before else {
-            self.work_groups.extend(kernel.work_group.map(|size| (kernel.name, size)));
+            self.work_groups
+                .extend(kernel.work_group.map(|size| (kernel.name, size)));
             return;
         };
-        kernel.work_group = kernel.work_group.or(self.work_groups.get(&kernel.name).copied());
+        kernel.work_group = kernel
+            .work_group
+            .or(self.work_groups.get(&kernel.name).copied());
         kernel.optional = tokens.iter().all(|token| token.doubt.conditional);
         kernel.comment = comment::above(text_before);
         kernel.declaration = join(tokens);
@@ -77,7 +85,10 @@ impl Declarations {
     }
 
     fn kernel(&self, declared: Declared) -> Option<Kernel> {
-        let parameters = declared.parameters?.into_iter().filter(|parameter| parameter.of.ty != Type::Void);
+        let parameters = declared
+            .parameters?
+            .into_iter()
+            .filter(|parameter| parameter.of.ty != Type::Void);
         let args = parameters.map(|Declared { name, of, .. }| match of.ty {
             Type::Array(element, length) => {
                 let outermost = format!("[{length}]");
@@ -86,9 +97,17 @@ impl Declarations {
                 } else {
                     element.to_string()
                 };
-                Arg { name, type_name: target + "*", ty: Type::Pointer(of.space, element) }
+                Arg {
+                    name,
+                    type_name: target + "*",
+                    ty: Type::Pointer(of.space, element),
+                }
             }
-            ty => Arg { name, type_name: of.spelled, ty },
+            ty => Arg {
+                name,
+                type_name: of.spelled,
+                ty,
+            },
         });
         Some(Kernel {
             name: declared.name,
@@ -110,7 +129,10 @@ impl Declarations {
     pub fn finish(mut self) -> Signatures {
         let mut kernels = std::mem::take(&mut self.found.kernels);
         for kernel in &mut kernels {
-            kernel.args.iter_mut().for_each(|arg| self.complete(&mut arg.ty));
+            kernel
+                .args
+                .iter_mut()
+                .for_each(|arg| self.complete(&mut arg.ty));
             if let Some(arg) = kernel.args.iter().find(|arg| !self.can_pass(&arg.ty)) {
                 kernel.unbound = Some(format!(
                     "clbake has no Rust type for its argument `{}` of type `{}`",
@@ -137,10 +159,18 @@ impl Declarations {
 fn unreadable(tokens: &[Token<'_>]) -> Option<Kernel> {
     let (mut depth, mut name) = (0usize, None);
     for pair in tokens.windows(2) {
-        if pair[1].is("(") && depth == 0 && pair[0].kind == Kind::Name && !pair[0].text.starts_with("__attribute") {
+        if pair[1].is("(")
+            && depth == 0
+            && pair[0].kind == Kind::Name
+            && !pair[0].text.starts_with("__attribute")
+        {
             name = Some(pair[0].text.to_string());
         }
         depth = (depth + usize::from(pair[1].is("("))).saturating_sub(usize::from(pair[1].is(")")));
     }
-    Some(Kernel { name: name?, unbound: Some("clbake cannot read its signature".into()), ..Kernel::default() })
+    Some(Kernel {
+        name: name?,
+        unbound: Some("clbake cannot read its signature".into()),
+        ..Kernel::default()
+    })
 }

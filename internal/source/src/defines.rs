@@ -14,15 +14,26 @@ wire_struct!(Define { head, value });
 
 impl Define {
     pub fn new(head: &str, value: &str) -> Result<Self, String> {
-        let bad_name = || format!("{head:?} is not a macro name; write one such as `RADIUS` or `SQ(x)`");
+        let bad_name =
+            || format!("{head:?} is not a macro name; write one such as `RADIUS` or `SQ(x)`");
         let tokens = one_line(head).map_err(|_| bad_name())?;
-        let [name, parameters @ ..] = &tokens[..] else { return Err(bad_name()) };
+        let [name, parameters @ ..] = &tokens[..] else {
+            return Err(bad_name());
+        };
         let only_parameters = Macro::parse(parameters).is_some_and(|parsed| parsed.body.is_empty());
-        if name.kind != Kind::Name || name.is("defined") || !name.text.is_ascii() || !only_parameters {
+        if name.kind != Kind::Name
+            || name.is("defined")
+            || !name.text.is_ascii()
+            || !only_parameters
+        {
             return Err(bad_name());
         }
-        let value = one_line(value).map_err(|cause| format!("the value of `{}` {cause}", name.text))?;
-        Ok(Self { head: tokens.iter().map(|token| &*token.text).collect(), value: join(&value) })
+        let value =
+            one_line(value).map_err(|cause| format!("the value of `{}` {cause}", name.text))?;
+        Ok(Self {
+            head: tokens.iter().map(|token| &*token.text).collect(),
+            value: join(&value),
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -51,7 +62,10 @@ fn one_line(text: &str) -> Result<Vec<Token<'_>>, &'static str> {
     let tokens: Vec<Token<'_>> = lexer.by_ref().collect();
     if lexer.unclosed_comment.is_some() {
         Err("opens a comment that it does not close")
-    } else if tokens.iter().any(|token| token.kind == Kind::Unclosed || token.text.contains('\r')) {
+    } else if tokens
+        .iter()
+        .any(|token| token.kind == Kind::Unclosed || token.text.contains('\r'))
+    {
         Err("opens a quote that it does not close on the same line")
     } else if tokens.last().is_some_and(|last| last.is("\\")) || join(&tokens).ends_with("??/") {
         Err("ends with a backslash")
@@ -70,7 +84,10 @@ wire_struct!(Defines { sorted });
 
 impl Defines {
     pub fn set(&mut self, define: Define) {
-        match self.sorted.binary_search_by(|other| other.name().cmp(define.name())) {
+        match self
+            .sorted
+            .binary_search_by(|other| other.name().cmp(define.name()))
+        {
             Ok(index) => self.sorted[index] = define,
             Err(index) => self.sorted.insert(index, define),
         }
@@ -87,7 +104,11 @@ impl Defines {
 }
 
 pub fn spell_f32(value: f32) -> String {
-    if value.is_finite() { format!("{value:?}f") } else { spell_f64(value.into()) }
+    if value.is_finite() {
+        format!("{value:?}f")
+    } else {
+        spell_f64(value.into())
+    }
 }
 
 pub fn spell_f64(value: f64) -> String {

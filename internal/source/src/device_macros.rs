@@ -17,7 +17,10 @@ const VENDOR_PREFIXES: [&str; 6] = ["__", "cl_", "cles_", "CL_VERSION_", "FP_FAS
 
 /// Whether some driver may define `name`.
 pub fn is_device_macro(name: &str) -> bool {
-    VENDOR_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !OF_OTHER_LANGUAGES.contains(&name)
+    VENDOR_PREFIXES
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+        && !OF_OTHER_LANGUAGES.contains(&name)
 }
 
 /// What the standard fixes for every device.
@@ -37,7 +40,10 @@ const STANDARD: [(&str, &str); 17] = [
     ("UINT_MAX", "0xffffffffU"),
     ("LONG_MAX", "0x7fffffffffffffffL"),
     ("ULONG_MAX", "0xffffffffffffffffUL"),
-    ("__kernel_exec(X,T)", "__kernel __attribute__((work_group_size_hint(X,1,1))) __attribute__((vec_type_hint(T)))"),
+    (
+        "__kernel_exec(X,T)",
+        "__kernel __attribute__((work_group_size_hint(X,1,1))) __attribute__((vec_type_hint(T)))",
+    ),
     ("kernel_exec(X,T)", "__kernel_exec(X,T)"),
 ];
 
@@ -82,12 +88,27 @@ impl Assumptions {
             .find_map(|option| option.strip_prefix("-cl-std=CL"))
             .filter(|version| version.starts_with(char::is_numeric));
         let version = standard.map_or("120".into(), |version| version.replace('.', "") + "0");
-        let mut macros: Vec<Assumed> = STANDARD.iter().map(|(head, value)| assume(head, value, true, true)).collect();
+        let mut macros: Vec<Assumed> = STANDARD
+            .iter()
+            .map(|(head, value)| assume(head, value, true, true))
+            .collect();
         macros.extend(TYPICAL.iter().map(|name| assume(name, "1", false, false)));
         macros.push(assume("__OPENCL_VERSION__", &version, true, false));
-        macros.push(assume("__OPENCL_C_VERSION__", &version, true, standard.is_some()));
-        macros.extend(required_extensions.iter().map(|name| assume(name, "1", true, true)));
-        if options.iter().any(|option| option == "-cl-fast-relaxed-math") {
+        macros.push(assume(
+            "__OPENCL_C_VERSION__",
+            &version,
+            true,
+            standard.is_some(),
+        ));
+        macros.extend(
+            required_extensions
+                .iter()
+                .map(|name| assume(name, "1", true, true)),
+        );
+        if options
+            .iter()
+            .any(|option| option == "-cl-fast-relaxed-math")
+        {
             macros.push(assume("__FAST_RELAXED_MATH__", "1", true, true));
         }
         Self { macros }

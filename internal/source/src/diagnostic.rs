@@ -19,7 +19,12 @@ pub struct Place {
     pub column: usize,
     pub text: String,
 }
-wire_struct!(Place { file, line, column, text });
+wire_struct!(Place {
+    file,
+    line,
+    column,
+    text
+});
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
@@ -27,15 +32,26 @@ pub struct Diagnostic {
     pub message: String,
     pub place: Option<Box<Place>>,
 }
-wire_struct!(Diagnostic { severity, message, place });
+wire_struct!(Diagnostic {
+    severity,
+    message,
+    place
+});
 
 impl Diagnostic {
     pub fn error(message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, message: message.into(), place: None }
+        Self {
+            severity: Severity::Error,
+            message: message.into(),
+            place: None,
+        }
     }
 
     pub fn at(self, place: Option<Place>) -> Self {
-        Self { place: place.map(Box::new), ..self }
+        Self {
+            place: place.map(Box::new),
+            ..self
+        }
     }
 
     /// With the leading `error: ` or `warning: ` that `Display` leaves to rustc.
@@ -52,7 +68,9 @@ impl Diagnostic {
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)?;
-        self.place.iter().try_for_each(|place| write!(f, "\n{place}"))
+        self.place
+            .iter()
+            .try_for_each(|place| write!(f, "\n{place}"))
     }
 }
 
@@ -61,25 +79,42 @@ const CONTEXT: usize = 120;
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { file, line, column, text } = self;
+        let Self {
+            file,
+            line,
+            column,
+            text,
+        } = self;
         let gutter = " ".repeat(line.to_string().len());
         write!(f, "{gutter}--> {file}:{line}")?;
         if *column > 0 {
             write!(f, ":{column}")?;
         }
-        let (before, after) = text.split_at_checked(column.saturating_sub(1)).unwrap_or((text, ""));
+        let (before, after) = text
+            .split_at_checked(column.saturating_sub(1))
+            .unwrap_or((text, ""));
         let skipped = before.chars().count().saturating_sub(CONTEXT);
         let before = printable(before.chars().skip(skipped));
         let after = printable(after.chars().take(CONTEXT));
         write!(f, "\n{gutter} |\n{line} | {before}{after}\n{gutter} |")?;
         if *column > 0 {
-            let word = after.chars().take_while(|c| c.is_alphanumeric() || *c == '_').count();
-            write!(f, " {}{}", " ".repeat(before.chars().count()), "^".repeat(word.max(1)))?;
+            let word = after
+                .chars()
+                .take_while(|c| c.is_alphanumeric() || *c == '_')
+                .count();
+            write!(
+                f,
+                " {}{}",
+                " ".repeat(before.chars().count()),
+                "^".repeat(word.max(1))
+            )?;
         }
         Ok(())
     }
 }
 
 fn printable(text: impl Iterator<Item = char>) -> String {
-    text.collect::<String>().replace('\t', "    ").replace(char::is_control, " ")
+    text.collect::<String>()
+        .replace('\t', "    ")
+        .replace(char::is_control, " ")
 }

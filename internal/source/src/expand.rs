@@ -42,7 +42,9 @@ struct Frame<'a> {
 
 impl Drop for Frame<'_> {
     fn drop(&mut self) {
-        self.of.iter().for_each(|definition| definition.expanding.set(false));
+        self.of
+            .iter()
+            .for_each(|definition| definition.expanding.set(false));
     }
 }
 
@@ -62,14 +64,18 @@ pub struct Expander<'a> {
 impl<'a> Expander<'a> {
     pub fn next(&mut self, host: &mut dyn Host<'a>) -> Result<Option<Token<'a>>, Runaway> {
         loop {
-            let Some(mut token) = self.unexpanded(host)? else { return Ok(None) };
+            let Some(mut token) = self.unexpanded(host)? else {
+                return Ok(None);
+            };
             token.spaced |= self.owed_space;
             token.doubt.varies |= self.owed_doubt;
             (self.owed_space, self.owed_doubt) = (false, false);
             if !matches!(token.kind, Kind::Name) || token.painted {
                 return Ok(Some(token));
             }
-            let Some(definition) = host.look_up(&mut token) else { return Ok(Some(token)) };
+            let Some(definition) = host.look_up(&mut token) else {
+                return Ok(Some(token));
+            };
             token.painted = definition.expanding.get();
             if token.painted || !self.enter(host, &token, definition)? {
                 return Ok(Some(token));
@@ -78,9 +84,16 @@ impl<'a> Expander<'a> {
     }
 
     /// Expands `tokens` as if they were the whole text.
-    pub fn expand_list(&mut self, host: &mut dyn Host<'a>, tokens: Vec<Token<'a>>) -> Result<Vec<Token<'a>>, Runaway> {
+    pub fn expand_list(
+        &mut self,
+        host: &mut dyn Host<'a>,
+        tokens: Vec<Token<'a>>,
+    ) -> Result<Vec<Token<'a>>, Runaway> {
         let base = self.frames.len();
-        self.frames.push(Frame { tokens: tokens.into_iter(), of: None });
+        self.frames.push(Frame {
+            tokens: tokens.into_iter(),
+            of: None,
+        });
         self.depth += 1;
         let mut expanded = Vec::new();
         let result = loop {
@@ -102,7 +115,10 @@ impl<'a> Expander<'a> {
         host: &mut dyn Host<'a>,
         tokens: Vec<Token<'a>>,
     ) -> Result<Vec<Token<'a>>, Runaway> {
-        self.frames.push(Frame { tokens: tokens.into_iter(), of: None });
+        self.frames.push(Frame {
+            tokens: tokens.into_iter(),
+            of: None,
+        });
         (self.outermost, self.made_before_use) = (None, self.made);
         let mut expanded = Vec::new();
         while let Some(token) = self.next(host)? {
@@ -146,12 +162,21 @@ impl<'a> Expander<'a> {
         {
             return Ok(());
         }
-        let (name, line) = self.outermost.as_ref().map(|name| (name.text.to_string(), name.line)).unwrap_or_default();
+        let (name, line) = self
+            .outermost
+            .as_ref()
+            .map(|name| (name.text.to_string(), name.line))
+            .unwrap_or_default();
         Err(Runaway { name, line })
     }
 
     /// Starts the expansion, unless this is a function-like macro with no arguments after it.
-    fn enter(&mut self, host: &mut dyn Host<'a>, name: &Token<'a>, definition: Rc<Macro<'a>>) -> Result<bool, Runaway> {
+    fn enter(
+        &mut self,
+        host: &mut dyn Host<'a>,
+        name: &Token<'a>,
+        definition: Rc<Macro<'a>>,
+    ) -> Result<bool, Runaway> {
         if self.frames.is_empty() || self.outermost.is_none() {
             (self.outermost, self.made_before_use) = (Some(name.clone()), self.made);
         }
@@ -175,7 +200,10 @@ impl<'a> Expander<'a> {
         }
         (self.owed_space, self.owed_doubt) = (name.spaced, name.doubt.varies);
         definition.expanding.set(true);
-        self.frames.push(Frame { tokens: tokens.into_iter(), of: Some(definition) });
+        self.frames.push(Frame {
+            tokens: tokens.into_iter(),
+            of: Some(definition),
+        });
         Ok(true)
     }
 
@@ -197,7 +225,9 @@ impl<'a> Expander<'a> {
                 (Kind::Punct, "(") => depth += 1,
                 (Kind::Punct, ")") => depth -= 1,
                 (Kind::Name, _) if !self.frames.is_empty() => {
-                    token.painted |= host.look_up(&mut token).is_some_and(|found| found.expanding.get());
+                    token.painted |= host
+                        .look_up(&mut token)
+                        .is_some_and(|found| found.expanding.get());
                 }
                 _ => {}
             }
@@ -230,7 +260,11 @@ impl<'a> Expander<'a> {
                 let argument = &arguments[parameter];
                 let is_variadic = definition.variadic && parameter + 1 == arguments.len();
                 // GNU's `, ## __VA_ARGS__` drops the comma when there are no arguments.
-                if pasting && is_variadic && !left_is_empty && out.last().is_some_and(|left| left.is(",")) {
+                if pasting
+                    && is_variadic
+                    && !left_is_empty
+                    && out.last().is_some_and(|left| left.is(","))
+                {
                     out.truncate(start - usize::from(argument.is_empty()));
                     out.extend_from_slice(argument);
                     self.spend(argument.len())?;
@@ -251,7 +285,9 @@ impl<'a> Expander<'a> {
             } else if token.is("##") {
                 pasting = true;
                 continue;
-            } else if let Some(Some(parameter)) = definition.parameter.get(index).filter(|_| token.is("#")) {
+            } else if let Some(Some(parameter)) =
+                definition.parameter.get(index).filter(|_| token.is("#"))
+            {
                 let text = stringify(&arguments[*parameter]);
                 self.spend(text.len())?;
                 out.push(token.with(Kind::String, text));
@@ -259,7 +295,10 @@ impl<'a> Expander<'a> {
             } else if definition.variadic && token.is("__VA_OPT__") {
                 optional_end = closing(body, index);
                 self.spend(optional_end.unwrap_or(body.len()) - index)?;
-                index = optional_end.filter(|_| no_variadic_arguments).unwrap_or(index) + 1;
+                index = optional_end
+                    .filter(|_| no_variadic_arguments)
+                    .unwrap_or(index)
+                    + 1;
                 continue;
             } else if optional_end == Some(index - 1) {
                 continue;
@@ -298,7 +337,9 @@ fn stringify(tokens: &[Token<'_>]) -> String {
             text.push(' ');
         }
         match token.kind {
-            Kind::String | Kind::Char => text.push_str(&token.text.replace('\\', "\\\\").replace('"', "\\\"")),
+            Kind::String | Kind::Char => {
+                text.push_str(&token.text.replace('\\', "\\\\").replace('"', "\\\""))
+            }
             _ => text.push_str(&token.text),
         }
     }

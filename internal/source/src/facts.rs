@@ -105,8 +105,16 @@ impl Facts {
         self.open.push(true);
         self.chains.push(Chain {
             group,
-            uncertain: if (earlier, holds) == (Some(false), Some(true)) { self.uncertain_group() } else { group },
-            written: if is_guard { self.written_group() } else { group },
+            uncertain: if (earlier, holds) == (Some(false), Some(true)) {
+                self.uncertain_group()
+            } else {
+                group
+            },
+            written: if is_guard {
+                self.written_group()
+            } else {
+                group
+            },
             taken: match (earlier, holds) {
                 (Some(true), _) | (_, Some(true)) => Some(true),
                 (Some(false), Some(false)) => Some(false),
@@ -126,7 +134,10 @@ impl Facts {
         self.changes += usize::from(!unchanged);
         let group = self.uncertain_group();
         let events = self.history.entry(name.into()).or_default();
-        events.push(Event { group, meaning: meaning.map(Rc::new) });
+        events.push(Event {
+            group,
+            meaning: meaning.map(Rc::new),
+        });
         events.len()
     }
 
@@ -150,7 +161,10 @@ impl Facts {
     /// The value of an `#if` condition, if it is the same on every device.
     pub fn holds(&mut self, condition: &[Token<'static>]) -> Result<Option<bool>, Runaway> {
         let mut expander = std::mem::take(&mut self.expander);
-        let mut host = Certain { facts: self, all_certain: true };
+        let mut host = Certain {
+            facts: self,
+            all_certain: true,
+        };
         let tokens = expander.expand_condition(&mut host, condition.to_vec())?;
         let holds = arithmetic::holds(&tokens).filter(|_| host.all_certain);
         self.expander = expander;
@@ -160,27 +174,42 @@ impl Facts {
     /// Every header that `operand` can name here, trying each definition that can be in force.
     pub fn headers(&mut self, operand: &[Token<'static>]) -> Result<Vec<Candidate>, Runaway> {
         if let Some(header) = HeaderName::parse(operand) {
-            return Ok(vec![Candidate { header, condition: None }]);
+            return Ok(vec![Candidate {
+                header,
+                condition: None,
+            }]);
         }
         let mut expander = std::mem::take(&mut self.expander);
         let mut candidates: Vec<Candidate> = Vec::new();
         let mut choices: Vec<Choice> = Vec::new();
         for _ in 0..MAX_CHOICES {
-            let tokens =
-                expander.expand_condition(&mut Choosing { facts: self, choices: &mut choices }, operand.to_vec())?;
+            let tokens = expander.expand_condition(
+                &mut Choosing {
+                    facts: self,
+                    choices: &mut choices,
+                },
+                operand.to_vec(),
+            )?;
             if let Some(header) = HeaderName::parse(&tokens) {
-                self.marked.extend(choices.iter().map(|choice| choice.name.clone()));
+                self.marked
+                    .extend(choices.iter().map(|choice| choice.name.clone()));
                 let tests: Vec<String> = choices.iter().map(Choice::test).collect();
                 let condition = (!tests.is_empty()).then(|| tests.join(" && "));
                 match candidates.iter_mut().find(|known| known.header == header) {
                     Some(known) => {
-                        known.condition = known.condition.take().zip(condition).map(|(a, b)| format!("{a} || {b}"))
+                        known.condition = known
+                            .condition
+                            .take()
+                            .zip(condition)
+                            .map(|(a, b)| format!("{a} || {b}"))
                     }
                     None => candidates.push(Candidate { header, condition }),
                 }
             }
             while choices.pop_if(|last| last.options.len() == 1).is_some() {}
-            let Some(last) = choices.last_mut() else { break };
+            let Some(last) = choices.last_mut() else {
+                break;
+            };
             last.options.pop();
         }
         self.expander = expander;
@@ -193,7 +222,12 @@ impl Facts {
         let mut may_be_undefined = true;
         let events = self.history.get(name).map_or(&[][..], Vec::as_slice);
         for (index, event) in events.iter().enumerate().rev().take(MAX_CHOICES) {
-            options.extend(event.meaning.is_some().then(|| (index + 1, event.meaning.clone())));
+            options.extend(
+                event
+                    .meaning
+                    .is_some()
+                    .then(|| (index + 1, event.meaning.clone())),
+            );
             if self.open[event.group] {
                 may_be_undefined = events[index..].iter().any(|event| event.meaning.is_none());
                 break;
@@ -236,7 +270,11 @@ struct Choice {
 impl Choice {
     fn test(&self) -> String {
         match self.options.last() {
-            Some((number, Some(_))) => format!("defined({}) && {} == {number}", self.name, marker(&self.name)),
+            Some((number, Some(_))) => format!(
+                "defined({}) && {} == {number}",
+                self.name,
+                marker(&self.name)
+            ),
             _ => format!("!defined({})", self.name),
         }
     }
@@ -259,7 +297,10 @@ impl Host<'static> for Choosing<'_> {
         let options = self.facts.options(&name.text);
         let meaning = options.last()?.1.clone();
         if options.len() > 1 {
-            self.choices.push(Choice { name: name.text.to_string(), options });
+            self.choices.push(Choice {
+                name: name.text.to_string(),
+                options,
+            });
         }
         meaning
     }

@@ -13,9 +13,15 @@ impl HeaderName {
     pub fn parse(tokens: &[Token<'_>]) -> Option<Self> {
         let (first, rest) = tokens.split_first()?;
         if first.kind == Kind::String {
-            return Some(Self { path: first.text.get(1..first.text.len() - 1)?.into(), angled: false });
+            return Some(Self {
+                path: first.text.get(1..first.text.len() - 1)?.into(),
+                angled: false,
+            });
         }
         let text = first.is("<").then(|| join(rest))?;
-        Some(Self { path: text.split_once('>')?.0.into(), angled: true })
+        Some(Self {
+            path: text.split_once('>')?.0.into(),
+            angled: true,
+        })
     }
 }

@@ -17,10 +17,17 @@ impl Signatures {
             Type::Scalar(scalar) => natural(scalar.size()),
             Type::Vector(scalar, lanes) => natural(scalar.size() * lanes.next_power_of_two()),
             Type::Enumeration(_) => natural(4),
-            Type::Record(key) => self.records.get(key).map(|record| (record.size, record.align)),
+            Type::Record(key) => self
+                .records
+                .get(key)
+                .map(|record| (record.size, record.align)),
             Type::Array(element, length) => {
                 let (size, align) = self.layout(element)?;
-                Some((size.checked_mul(*length).filter(|size| *size <= MAX_SIZE && *length <= MAX_SIZE)?, align))
+                Some((
+                    size.checked_mul(*length)
+                        .filter(|size| *size <= MAX_SIZE && *length <= MAX_SIZE)?,
+                    align,
+                ))
             }
             _ => None,
         }
@@ -59,19 +66,41 @@ pub fn lay_out(
         align: packing.aligned.unwrap_or(1),
         depth: 1,
     };
-    for Member { name, ty, type_align, packing: own } in members {
+    for Member {
+        name,
+        ty,
+        type_align,
+        packing: own,
+    } in members
+    {
         let (size, natural) = known.layout(&ty)?;
-        let align = if packing.packed || own.packed { 1 } else { type_align.unwrap_or(natural) };
-        let align = align.max(own.aligned.unwrap_or(1)).min(pragma_pack.unwrap_or(u64::MAX));
-        let offset = if is_union { 0 } else { record.size.checked_next_multiple_of(align)? };
+        let align = if packing.packed || own.packed {
+            1
+        } else {
+            type_align.unwrap_or(natural)
+        };
+        let align = align
+            .max(own.aligned.unwrap_or(1))
+            .min(pragma_pack.unwrap_or(u64::MAX));
+        let offset = if is_union {
+            0
+        } else {
+            record.size.checked_next_multiple_of(align)?
+        };
         if let (Type::Record(key), _) = ty.innermost() {
             record.depth = record.depth.max(known.records.get(key)?.depth + 1);
         }
         record.size = record.size.max(offset.checked_add(size)?);
         record.align = record.align.max(align);
-        record.fields.push(Field { name, ty, offset, size });
+        record.fields.push(Field {
+            name,
+            ty,
+            offset,
+            size,
+        });
     }
     record.size = record.size.checked_next_multiple_of(record.align)?;
-    let sane = record.align.is_power_of_two() && record.align <= MAX_ALIGN && record.depth <= MAX_NESTING;
+    let sane =
+        record.align.is_power_of_two() && record.align <= MAX_ALIGN && record.depth <= MAX_NESTING;
     (sane && (1..=MAX_SIZE).contains(&record.size)).then_some(record)
 }

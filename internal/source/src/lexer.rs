@@ -52,8 +52,24 @@ impl Token<'_> {
 
     /// Another token in the same place.
     pub fn with<'b>(&self, kind: Kind, text: impl Into<Cow<'b, str>>) -> Token<'b> {
-        let Self { offset, line, spaced, starts_line, doubt, .. } = *self;
-        Token { kind, text: text.into(), offset, line, spaced, starts_line, painted: false, doubt }
+        let Self {
+            offset,
+            line,
+            spaced,
+            starts_line,
+            doubt,
+            ..
+        } = *self;
+        Token {
+            kind,
+            text: text.into(),
+            offset,
+            line,
+            spaced,
+            starts_line,
+            painted: false,
+            doubt,
+        }
     }
 
     pub fn owned(&self) -> Token<'static> {
@@ -226,8 +242,21 @@ impl<'a> Lexer<'a> {
         }
         let starts_line = self.starts_line;
         self.starts_line = false;
-        let doubt = Doubt { conditional: false, varies: false, after_gap: false };
-        Token { kind, text, offset, line, spaced, starts_line, painted: false, doubt }
+        let doubt = Doubt {
+            conditional: false,
+            varies: false,
+            after_gap: false,
+        };
+        Token {
+            kind,
+            text,
+            offset,
+            line,
+            spaced,
+            starts_line,
+            painted: false,
+            doubt,
+        }
     }
 
     fn number(&mut self) -> Kind {
@@ -237,7 +266,8 @@ impl<'a> Lexer<'a> {
                 return Kind::Number;
             }
             self.position += 1;
-            let _sign = matches!(byte, b'e' | b'E' | b'p' | b'P') && (self.eat(b'+') || self.eat(b'-'));
+            let _sign =
+                matches!(byte, b'e' | b'E' | b'p' | b'P') && (self.eat(b'+') || self.eat(b'-'));
         }
     }
 

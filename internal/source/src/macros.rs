@@ -20,15 +20,22 @@ impl<'a> Macro<'a> {
     pub fn parse(mut tokens: &[Token<'a>]) -> Option<Self> {
         let mut parameters: HashMap<&str, usize> = HashMap::new();
         let mut variadic = false;
-        let function_like = tokens.first().is_some_and(|first| first.is("(") && !first.spaced);
+        let function_like = tokens
+            .first()
+            .is_some_and(|first| first.is("(") && !first.spaced);
         if function_like {
             let close = tokens.iter().position(|token| token.is(")"))?;
             let list = &tokens[1..close];
-            for item in list.split(|token| token.is(",")).filter(|_| !list.is_empty()) {
+            for item in list
+                .split(|token| token.is(","))
+                .filter(|_| !list.is_empty())
+            {
                 let (name, dots) = match item {
                     [dots] if dots.is("...") => ("__VA_ARGS__", true),
                     [name] if name.kind == Kind::Name => (&*name.text, false),
-                    [name, dots] if name.kind == Kind::Name && dots.is("...") => (&*name.text, true),
+                    [name, dots] if name.kind == Kind::Name && dots.is("...") => {
+                        (&*name.text, true)
+                    }
                     _ => return None,
                 };
                 if variadic || parameters.insert(name, parameters.len()).is_some() {
@@ -41,7 +48,10 @@ impl<'a> Macro<'a> {
         Some(Self {
             arity: function_like.then_some(parameters.len()),
             variadic,
-            parameter: tokens.iter().map(|token| parameters.get(&*token.text).copied()).collect(),
+            parameter: tokens
+                .iter()
+                .map(|token| parameters.get(&*token.text).copied())
+                .collect(),
             body: tokens.to_vec(),
             expanding: Cell::new(false),
         })

@@ -15,7 +15,11 @@ pub fn join(folder: &str, path: &str) -> String {
             _ => parts.push(part),
         }
     }
-    let root = if folder.starts_with('/') || path.starts_with('/') { "/" } else { "" };
+    let root = if folder.starts_with('/') || path.starts_with('/') {
+        "/"
+    } else {
+        ""
+    };
     format!("{root}{}", parts.join("/"))
 }
 
@@ -29,7 +33,9 @@ pub fn quoted(text: &str) -> String {
     for character in text.chars() {
         match character {
             '"' | '\\' | '?' => literal.extend(['\\', character]),
-            _ if character.is_ascii_control() => literal.push_str(&format!("\\{:03o}", character as u32)),
+            _ if character.is_ascii_control() => {
+                literal.push_str(&format!("\\{:03o}", character as u32))
+            }
             _ => literal.push(character),
         }
     }

@@ -10,7 +10,15 @@ pub enum DriverOption {
 }
 
 /// Options that make a compiler read a file, which no digest would cover.
-const READS_FILES: [&str; 7] = ["-include", "--include", "-imacros", "-isystem", "-iquote", "-idirafter", "@"];
+const READS_FILES: [&str; 7] = [
+    "-include",
+    "--include",
+    "-imacros",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "@",
+];
 
 pub fn parse_option(text: &str) -> Result<DriverOption, String> {
     let option = text.trim();
@@ -19,8 +27,13 @@ pub fn parse_option(text: &str) -> Result<DriverOption, String> {
     }
     if let Some(define) = option.strip_prefix("-D") {
         let (head, value) = define.split_once('=').unwrap_or((define, "1"));
-        if [" -D", " -I", " -cl-"].iter().any(|next| define.contains(next)) {
-            return Err(format!("{text:?} holds several options; give one per string"));
+        if [" -D", " -I", " -cl-"]
+            .iter()
+            .any(|next| define.contains(next))
+        {
+            return Err(format!(
+                "{text:?} holds several options; give one per string"
+            ));
         }
         return Define::new(head, value).map(DriverOption::Define);
     }
@@ -32,8 +45,11 @@ pub fn parse_option(text: &str) -> Result<DriverOption, String> {
             "the option {text:?} makes the driver read a file that clbake cannot track; list it among the sources or include folders"
         ))
     } else if option.contains(char::is_whitespace) {
-        Err(format!("{text:?} holds several words; give one option per string"))
-    } else if option.is_empty() || option.contains(|c: char| c.is_control() || "\"'\\".contains(c)) {
+        Err(format!(
+            "{text:?} holds several words; give one option per string"
+        ))
+    } else if option.is_empty() || option.contains(|c: char| c.is_control() || "\"'\\".contains(c))
+    {
         Err(format!(
             "{text:?} is not a driver option: it is empty, or holds a quote, a backslash or a control character"
         ))

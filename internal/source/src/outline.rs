@@ -33,7 +33,8 @@ impl Directive {
     fn requires_undefined(&self) -> Option<&str> {
         let texts: Vec<&str> = self.operands.iter().map(|token| &*token.text).collect();
         match (&*self.name, &texts[..]) {
-            ("ifndef", [name]) | ("if", ["!", "defined", name] | ["!", "defined", "(", name, ")"]) => Some(name),
+            ("ifndef", [name])
+            | ("if", ["!", "defined", name] | ["!", "defined", "(", name, ")"]) => Some(name),
             _ => None,
         }
     }
@@ -68,7 +69,10 @@ impl Outline {
                 range: hash.offset..lexer.position,
                 line: hash.line,
                 next_line: lexer.line,
-                name: tokens.next().map(|name| name.text.into_owned()).unwrap_or_default(),
+                name: tokens
+                    .next()
+                    .map(|name| name.text.into_owned())
+                    .unwrap_or_default(),
                 operands: tokens.map(|token| token.owned()).collect(),
             };
             if directive.is_pragma_once() {
@@ -79,20 +83,34 @@ impl Outline {
             }
             if directive.opens_group() {
                 open_lines.push(hash.line);
-            } else if open_lines.is_empty() && (directive.continues_group() || directive.name == "endif") {
-                outline.flaw.get_or_insert(("this directive has no #if", hash.line));
+            } else if open_lines.is_empty()
+                && (directive.continues_group() || directive.name == "endif")
+            {
+                outline
+                    .flaw
+                    .get_or_insert(("this directive has no #if", hash.line));
             } else if directive.name == "endif" {
                 open_lines.pop();
             }
             outline.directives.push(directive);
         }
-        outline.flaw = (lexer.unclosed_comment.map(|line| ("this comment is never closed", line)))
-            .or(outline.flaw)
-            .or(open_lines.last().map(|line| ("this #if has no #endif", *line)));
-        let mut directives = outline.directives.iter().filter(|directive| !directive.is_pragma_once());
-        if let (1, Some(first), Some(second)) = (top_level_items, directives.next(), directives.next()) {
-            let guard =
-                first.requires_undefined().filter(|name| second.name == "define" && second.first_operand() == *name);
+        outline.flaw = (lexer
+            .unclosed_comment
+            .map(|line| ("this comment is never closed", line)))
+        .or(outline.flaw)
+        .or(open_lines
+            .last()
+            .map(|line| ("this #if has no #endif", *line)));
+        let mut directives = outline
+            .directives
+            .iter()
+            .filter(|directive| !directive.is_pragma_once());
+        if let (1, Some(first), Some(second)) =
+            (top_level_items, directives.next(), directives.next())
+        {
+            let guard = first
+                .requires_undefined()
+                .filter(|name| second.name == "define" && second.first_operand() == *name);
             outline.guard = guard.map(String::from);
         }
         outline

@@ -67,13 +67,18 @@ impl<'a> Preprocessor<'a> {
     pub fn new(text: &'a str, assumptions: &Assumptions, choice: Choice<'a>) -> Self {
         let mut macros = HashMap::new();
         for assumed in &assumptions.macros {
-            let tokens: Vec<Token<'a>> =
-                Lexer::new(&format!("{} {}", assumed.head, assumed.value)).map(|token| token.owned()).collect();
+            let tokens: Vec<Token<'a>> = Lexer::new(&format!("{} {}", assumed.head, assumed.value))
+                .map(|token| token.owned())
+                .collect();
             if let [name, rest @ ..] = &tokens[..] {
                 let definition = Macro::parse(rest).map(Rc::new);
                 macros.insert(
                     name.text.clone(),
-                    Slot { definition, may_be_undefined: !assumed.always_defined, varies: !assumed.fixed },
+                    Slot {
+                        definition,
+                        may_be_undefined: !assumed.always_defined,
+                        varies: !assumed.fixed,
+                    },
                 );
             }
         }
@@ -92,7 +97,10 @@ impl<'a> Preprocessor<'a> {
             counter: 0,
             hidden_kernels: Vec::new(),
         };
-        Self { directives, expander: Expander::default() }
+        Self {
+            directives,
+            expander: Expander::default(),
+        }
     }
 
     pub fn next(&mut self) -> Result<Option<Token<'a>>, Runaway> {
@@ -100,7 +108,8 @@ impl<'a> Preprocessor<'a> {
         if let Some(operator) = token.as_ref().filter(|token| token.is("_Pragma")) {
             let mut operand = || self.expander.next(&mut self.directives);
             let (_open, text, _close) = (operand()?, operand()?, operand()?);
-            return Ok(text.map(|text| operator.with(Kind::Pragma, text.text.trim_matches('"').to_string())));
+            return Ok(text
+                .map(|text| operator.with(Kind::Pragma, text.text.trim_matches('"').to_string())));
         }
         Ok(token)
     }
@@ -123,7 +132,9 @@ impl<'a> Directives<'a> {
     /// Obeys one directive. A `#pragma` is handed on as a token.
     fn directive(&mut self, hash: &Token<'a>) -> Result<Option<Token<'a>>, Runaway> {
         let tokens = self.lexer.rest_of_line();
-        let [name, operands @ ..] = &tokens[..] else { return Ok(None) };
+        let [name, operands @ ..] = &tokens[..] else {
+            return Ok(None);
+        };
         match (&*name.text, operands) {
             ("if" | "ifdef" | "ifndef", _) => {
                 let (outer_active, outer_on_device) = (self.is_active(), self.is_on_device());
@@ -139,15 +150,25 @@ impl<'a> Directives<'a> {
                 });
                 self.branch(hash, &name.text, operands)?;
             }
-            ("elif" | "elifdef" | "elifndef" | "else", _) => self.branch(hash, &name.text[2..], operands)?,
+            ("elif" | "elifdef" | "elifndef" | "else", _) => {
+                self.branch(hash, &name.text[2..], operands)?
+            }
             ("endif", _) => drop(self.chains.pop()),
-            ("define" | "undef", [macro_name, rest @ ..]) => self.define(macro_name, name.is("define").then_some(rest)),
+            ("define" | "undef", [macro_name, rest @ ..]) => {
+                self.define(macro_name, name.is("define").then_some(rest))
+            }
             _ if !self.is_active() => {}
             ("line", [number, file @ ..]) => {
-                self.line_shift = number.text.parse().unwrap_or(0usize).wrapping_sub(self.lexer.line);
+                self.line_shift = number
+                    .text
+                    .parse()
+                    .unwrap_or(0usize)
+                    .wrapping_sub(self.lexer.line);
                 self.file = file.first().map_or(&self.file, |file| &file.text).clone();
             }
-            ("pragma", [action, _, quoted, _]) if action.is("push_macro") || action.is("pop_macro") => {
+            ("pragma", [action, _, quoted, _])
+                if action.is("push_macro") || action.is("pop_macro") =>
+            {
                 let name = quoted.text.trim_matches('"');
                 let stack = self.pushed.entry(name.into()).or_default();
                 if action.is("push_macro") {
@@ -173,8 +194,15 @@ impl<'a> Directives<'a> {
         }
     }
 
-    fn branch(&mut self, hash: &Token<'a>, test: &str, operands: &[Token<'a>]) -> Result<(), Runaway> {
-        let Some(mut chain) = self.chains.pop() else { return Ok(()) };
+    fn branch(
+        &mut self,
+        hash: &Token<'a>,
+        test: &str,
+        operands: &[Token<'a>],
+    ) -> Result<(), Runaway> {
+        let Some(mut chain) = self.chains.pop() else {
+            return Ok(());
+        };
         let undecided = chain.outer_active && !chain.taken;
         self.met_device_macro = false;
         let holds = match self.choice {
@@ -219,7 +247,9 @@ impl<'a> Directives<'a> {
         let mut answered = Vec::new();
         loop {
             let (name, rest) = match tokens {
-                [defined, open, name, _, rest @ ..] if defined.is("defined") && open.is("(") => (name, rest),
+                [defined, open, name, _, rest @ ..] if defined.is("defined") && open.is("(") => {
+                    (name, rest)
+                }
                 [defined, name, rest @ ..] if defined.is("defined") => (name, rest),
                 [other, rest @ ..] => {
                     answered.push(other.clone());
@@ -240,7 +270,13 @@ impl<'a> Directives<'a> {
     fn is_defined(&self, name: &str) -> (bool, bool) {
         match self.macros.get(name) {
             Some(slot) => (slot.definition.is_some(), slot.may_be_undefined),
-            None if matches!(name, "__LINE__" | "__FILE__" | "__COUNTER__" | "__has_include") => (true, false),
+            None if matches!(
+                name,
+                "__LINE__" | "__FILE__" | "__COUNTER__" | "__has_include"
+            ) =>
+            {
+                (true, false)
+            }
             None => (false, is_device_macro(name)),
         }
     }
@@ -255,9 +291,19 @@ impl<'a> Directives<'a> {
     fn skip(&mut self, token: &Token<'a>) {
         self.gap = Some(token.is(";") || token.is("}"));
         let is_keyword = |token: &Token<'_>| token.is("kernel") || token.is("__kernel");
-        let definition = self.macros.get(&token.text).and_then(|slot| slot.definition.as_ref());
-        if is_keyword(token) || definition.is_some_and(|definition| definition.body.iter().any(is_keyword)) {
-            let decided_here = self.chains.iter().rev().take_while(|chain| chain.on_device).take(64);
+        let definition = self
+            .macros
+            .get(&token.text)
+            .and_then(|slot| slot.definition.as_ref());
+        if is_keyword(token)
+            || definition.is_some_and(|definition| definition.body.iter().any(is_keyword))
+        {
+            let decided_here = self
+                .chains
+                .iter()
+                .rev()
+                .take_while(|chain| chain.on_device)
+                .take(64);
             let way = decided_here
                 .filter(|chain| chain.outer_active || !chain.outer_on_device)
                 .flat_map(|chain| [chain.first + 1, chain.current])
@@ -278,7 +324,10 @@ impl<'a> Host<'a> for Directives<'a> {
                     None => continue,
                 }
             }
-            let (active, on_device) = self.chains.last().map_or((true, false), |chain| (chain.active, chain.on_device));
+            let (active, on_device) = self
+                .chains
+                .last()
+                .map_or((true, false), |chain| (chain.active, chain.on_device));
             if active {
                 token.doubt.conditional = on_device;
                 if let Some(ends_declaration) = self.gap.take() {
@@ -299,7 +348,12 @@ impl<'a> Host<'a> for Directives<'a> {
             return slot.definition.clone();
         }
         match &*name.text {
-            "__LINE__" => *name = name.with(Kind::Number, name.line.wrapping_add(self.line_shift).to_string()),
+            "__LINE__" => {
+                *name = name.with(
+                    Kind::Number,
+                    name.line.wrapping_add(self.line_shift).to_string(),
+                )
+            }
             "__FILE__" => *name = name.with(Kind::String, self.file.clone()),
             "__COUNTER__" => {
                 *name = name.with(Kind::Number, self.counter.to_string());
@@ -316,11 +370,21 @@ pub fn refusal(program: &Spliced, runaway: &Runaway) -> Diagnostic {
 }
 
 /// The text of every token on the typical device, without pragmas: for comparing with other compilers.
-pub fn preprocessed_tokens(program: &Spliced, assumptions: &Assumptions) -> Result<Vec<String>, Diagnostic> {
+pub fn preprocessed_tokens(
+    program: &Spliced,
+    assumptions: &Assumptions,
+) -> Result<Vec<String>, Diagnostic> {
     let nothing_forced = Branches::new();
-    let mut preprocessor = Preprocessor::new(program.text(), assumptions, Choice::Typical(&nothing_forced));
+    let mut preprocessor = Preprocessor::new(
+        program.text(),
+        assumptions,
+        Choice::Typical(&nothing_forced),
+    );
     let mut texts = Vec::new();
-    while let Some(token) = preprocessor.next().map_err(|runaway| refusal(program, &runaway))? {
+    while let Some(token) = preprocessor
+        .next()
+        .map_err(|runaway| refusal(program, &runaway))?
+    {
         texts.extend((token.kind != Kind::Pragma).then(|| token.text.into_owned()));
     }
     Ok(texts)

@@ -16,8 +16,9 @@ pub fn read_signatures(
     assumptions: &Assumptions,
     reported: Option<&Branches>,
 ) -> Result<Signatures, Diagnostic> {
-    let read =
-        |choice: Choice<'_>| read(program.text(), assumptions, choice).map_err(|runaway| refusal(program, &runaway));
+    let read = |choice: Choice<'_>| {
+        read(program.text(), assumptions, choice).map_err(|runaway| refusal(program, &runaway))
+    };
     if let Some(taken) = reported {
         return Ok(read(Choice::Reported(taken))?.0);
     }
@@ -48,7 +49,9 @@ fn read<'a>(
     while let Some(token) = preprocessor.next()? {
         match (token.kind, &*token.text) {
             (Kind::Pragma, pragma) => declarations.pragma(pragma, token.doubt.conditional),
-            (Kind::Punct, ";") if depth == 0 => declarations.read(&std::mem::take(&mut tokens), None),
+            (Kind::Punct, ";") if depth == 0 => {
+                declarations.read(&std::mem::take(&mut tokens), None)
+            }
             (Kind::Punct, "{") if depth == 0 && !opens_type(&tokens) => {
                 let start = tokens.first().map_or(0, |first| first.offset);
                 declarations.read(&std::mem::take(&mut tokens), Some(&text[..start]));
@@ -69,7 +72,11 @@ fn opens_type(tokens: &[Token<'_>]) -> bool {
     for (index, token) in tokens.iter().enumerate().rev() {
         match &*token.text {
             ")" => depth += 1,
-            "(" if depth == 1 && !(index > 0 && tokens[index - 1].text.starts_with("__attribute")) => return false,
+            "(" if depth == 1
+                && !(index > 0 && tokens[index - 1].text.starts_with("__attribute")) =>
+            {
+                return false;
+            }
             "(" => depth = depth.saturating_sub(1),
             "struct" | "union" | "enum" if depth == 0 => return true,
             "=" | "}" if depth == 0 => return false,
@@ -82,7 +89,9 @@ fn opens_type(tokens: &[Token<'_>]) -> bool {
 fn skip_body(preprocessor: &mut Preprocessor<'_>) -> Result<(), Runaway> {
     let mut depth = 1usize;
     while depth > 0 {
-        let Some(token) = preprocessor.next()? else { break };
+        let Some(token) = preprocessor.next()? else {
+            break;
+        };
         match token.text.as_bytes() {
             [b'{'] => depth += 1,
             [b'}'] => depth -= 1,

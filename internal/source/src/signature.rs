@@ -10,7 +10,11 @@ pub struct Arg {
     pub type_name: String,
     pub ty: Type,
 }
-wire_struct!(Arg { name, type_name, ty });
+wire_struct!(Arg {
+    name,
+    type_name,
+    ty
+});
 
 impl Arg {
     pub fn space(&self) -> Space {
@@ -37,7 +41,15 @@ pub struct Kernel {
     /// Why no typed launch can be made for it.
     pub unbound: Option<String>,
 }
-wire_struct!(Kernel { name, args, comment, declaration, work_group, optional, unbound });
+wire_struct!(Kernel {
+    name,
+    args,
+    comment,
+    declaration,
+    work_group,
+    optional,
+    unbound
+});
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Signatures {
@@ -47,15 +59,26 @@ pub struct Signatures {
     /// Whether a device's own macros could change any of this.
     pub depends_on_device: bool,
 }
-wire_struct!(Signatures { kernels, records, enumerations, depends_on_device });
+wire_struct!(Signatures {
+    kernels,
+    records,
+    enumerations,
+    depends_on_device
+});
 
 impl Signatures {
     /// Adds another reading of the same program. A kernel that only one of them has is optional.
     pub fn merge(&mut self, other: Self) {
-        let names =
-            |kernels: &[Kernel]| -> BTreeSet<String> { kernels.iter().map(|kernel| kernel.name.clone()).collect() };
+        let names = |kernels: &[Kernel]| -> BTreeSet<String> {
+            kernels.iter().map(|kernel| kernel.name.clone()).collect()
+        };
         let (ours, theirs) = (names(&self.kernels), names(&other.kernels));
-        self.kernels.extend(other.kernels.into_iter().filter(|kernel| !ours.contains(&kernel.name)));
+        self.kernels.extend(
+            other
+                .kernels
+                .into_iter()
+                .filter(|kernel| !ours.contains(&kernel.name)),
+        );
         for kernel in &mut self.kernels {
             kernel.optional |= !(ours.contains(&kernel.name) && theirs.contains(&kernel.name));
         }
@@ -66,13 +89,24 @@ impl Signatures {
     }
 
     pub(crate) fn drop_unused_types(&mut self) {
-        let mut pending: Vec<&Type> = self.kernels.iter().flat_map(|kernel| &kernel.args).map(|arg| &arg.ty).collect();
+        let mut pending: Vec<&Type> = self
+            .kernels
+            .iter()
+            .flat_map(|kernel| &kernel.args)
+            .map(|arg| &arg.ty)
+            .collect();
         let mut used = BTreeSet::new();
         while let Some(ty) = pending.pop() {
             if let (Type::Record(key) | Type::Enumeration(key), _) = ty.innermost()
                 && used.insert(key.clone())
             {
-                pending.extend(self.records.get(key).iter().flat_map(|record| &record.fields).map(|field| &field.ty));
+                pending.extend(
+                    self.records
+                        .get(key)
+                        .iter()
+                        .flat_map(|record| &record.fields)
+                        .map(|field| &field.ty),
+                );
             }
         }
         self.records.retain(|key, _| used.contains(key));

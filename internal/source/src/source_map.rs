@@ -24,14 +24,25 @@ impl Spliced {
 
     /// For drivers that ignore `#line`: where a line of the whole string came from.
     pub fn place_of_line(&self, spliced_line: usize, column: usize) -> Option<Place> {
-        let after = self.runs.partition_point(|run| run.spliced_line <= spliced_line);
+        let after = self
+            .runs
+            .partition_point(|run| run.spliced_line <= spliced_line);
         let run = self.runs.get(after.checked_sub(1)?)?;
-        (spliced_line <= self.lines).then(|| run.file.place(run.line + spliced_line - run.spliced_line, column))
+        (spliced_line <= self.lines).then(|| {
+            run.file
+                .place(run.line + spliced_line - run.spliced_line, column)
+        })
     }
 
     /// For drivers that honour `#line`: a line of the file with this name.
     pub fn place_in_file(&self, name: &str, line: usize, column: usize) -> Option<Place> {
-        Some(self.runs.iter().find(|run| run.file.name == name)?.file.place(line, column))
+        Some(
+            self.runs
+                .iter()
+                .find(|run| run.file.name == name)?
+                .file
+                .place(line, column),
+        )
     }
 
     pub(crate) fn push(&mut self, text: &str) {
@@ -44,7 +55,11 @@ impl Spliced {
         if !self.text.ends_with('\n') {
             self.push("\n");
         }
-        if self.text.trim_end_matches([' ', '\t', '\n']).ends_with('\\') {
+        if self
+            .text
+            .trim_end_matches([' ', '\t', '\n'])
+            .ends_with('\\')
+        {
             self.push("\n");
         }
     }
@@ -52,7 +67,11 @@ impl Spliced {
     /// Says that the next line is `line` of `file`.
     pub(crate) fn mark(&mut self, file: &Arc<File>, line: usize) {
         self.push(&format!("#line {line} {}\n", names::quoted(&file.name)));
-        self.runs.push(Run { spliced_line: self.lines + 1, file: file.clone(), line });
+        self.runs.push(Run {
+            spliced_line: self.lines + 1,
+            file: file.clone(),
+            line,
+        });
     }
 
     pub(crate) fn marks(&self) -> usize {

@@ -24,10 +24,18 @@ const MAX_UNCERTAIN_RECURSION: usize = 6;
 /// Visits every file that could be included, treating each define as possible but not certain.
 pub fn explore(finder: &mut Finder, alternatives: &[Defines]) -> Result<(), GatherError> {
     let mut splicer = Splicer::new(finder, BTreeSet::new(), true);
-    let distinct: BTreeSet<String> =
-        alternatives.iter().flat_map(Defines::iter).map(|define| define.directive()).collect();
-    let prelude = distinct.iter().map(|directive| format!("#if CLBAKE_MAYBE\n{directive}#endif\n")).collect();
-    splicer.program(prelude).map_err(|(index, diagnostic)| GatherError::Source(index, diagnostic))
+    let distinct: BTreeSet<String> = alternatives
+        .iter()
+        .flat_map(Defines::iter)
+        .map(|define| define.directive())
+        .collect();
+    let prelude = distinct
+        .iter()
+        .map(|directive| format!("#if CLBAKE_MAYBE\n{directive}#endif\n"))
+        .collect();
+    splicer
+        .program(prelude)
+        .map_err(|(index, diagnostic)| GatherError::Source(index, diagnostic))
 }
 
 pub fn splice(finder: &mut Finder, defines: &Defines) -> Result<Spliced, Diagnostic> {
@@ -36,7 +44,9 @@ pub fn splice(finder: &mut Finder, defines: &Defines) -> Result<Spliced, Diagnos
     let mut marked = BTreeSet::new();
     loop {
         let mut splicer = Splicer::new(finder, marked.clone(), false);
-        splicer.program(prelude.clone()).map_err(|(_, diagnostic)| diagnostic)?;
+        splicer
+            .program(prelude.clone())
+            .map_err(|(_, diagnostic)| diagnostic)?;
         if splicer.facts.marked == marked {
             return Ok(splicer.out);
         }
@@ -87,41 +97,58 @@ impl<'f> Splicer<'f> {
     fn program(&mut self, prelude: String) -> Result<(), (usize, Diagnostic)> {
         if !prelude.is_empty() {
             let name = String::from("<defines>");
-            let file = File { first_name: name.clone(), name, text: prelude.into(), path: None };
-            self.file(&Arc::new(file)).map_err(|diagnostic| (0, diagnostic))?;
+            let file = File {
+                first_name: name.clone(),
+                name,
+                text: prelude.into(),
+                path: None,
+            };
+            self.file(&Arc::new(file))
+                .map_err(|diagnostic| (0, diagnostic))?;
         }
         for (index, name) in self.finder.tree.sources.clone().iter().enumerate() {
             let file = self.finder.tree.files.get(name).cloned();
-            let file = file.ok_or_else(|| Diagnostic::error(format!("the source `{name}` is missing")));
-            file.and_then(|file| self.file(&file)).map_err(|diagnostic| (index, diagnostic))?;
+            let file =
+                file.ok_or_else(|| Diagnostic::error(format!("the source `{name}` is missing")));
+            file.and_then(|file| self.file(&file))
+                .map_err(|diagnostic| (index, diagnostic))?;
         }
         Ok(())
     }
 
     fn outline(&mut self, file: &File) -> Rc<Outline> {
-        self.outlines.entry(file.name.clone()).or_insert_with(|| Rc::new(Outline::of(&file.text))).clone()
+        self.outlines
+            .entry(file.name.clone())
+            .or_insert_with(|| Rc::new(Outline::of(&file.text)))
+            .clone()
     }
 
     /// Whether including `file` here would add nothing on any device.
     fn is_already_in(&self, file: &File, outline: &Outline) -> bool {
         let once = outline.has_pragma_once.then(|| once_macro(file));
         once.iter().chain(&outline.guard).any(|name| {
-            let guard = self.guards.get(name).filter(|guard| guard.owner.as_ref() == Some(&file.first_name));
+            let guard = self
+                .guards
+                .get(name)
+                .filter(|guard| guard.owner.as_ref() == Some(&file.first_name));
             self.facts.is_defined(name) == Some(true)
-                || guard.and_then(|guard| guard.included_in).is_some_and(|group| self.facts.is_open(group))
+                || guard
+                    .and_then(|guard| guard.included_in)
+                    .is_some_and(|group| self.facts.is_open(group))
         })
     }
 
     fn open_guard(&mut self, name: &str, file: &File) {
         let untouched = self.facts.is_untouched(name);
-        let guard = self
-            .guards
-            .entry(name.into())
-            .or_insert_with(|| Guard { owner: untouched.then(|| file.first_name.clone()), included_in: None });
+        let guard = self.guards.entry(name.into()).or_insert_with(|| Guard {
+            owner: untouched.then(|| file.first_name.clone()),
+            included_in: None,
+        });
         guard.owner.take_if(|owner| *owner != file.first_name);
         guard.included_in = Some(self.facts.written_group());
         let certainly_first = untouched && !self.exploring && !is_device_macro(name);
-        self.facts.open(certainly_first.then_some(true), guard.owner.is_some());
+        self.facts
+            .open(certainly_first.then_some(true), guard.owner.is_some());
     }
 
     fn file(&mut self, file: &Arc<File>) -> Result<(), Diagnostic> {
@@ -140,7 +167,11 @@ impl<'f> Splicer<'f> {
         });
         if outline.has_pragma_once {
             self.out.push(&format!("#ifndef {}\n", once_macro(file)));
-            if outline.always_once { self.open_guard(&once_macro(file), file) } else { self.facts.open(None, false) }
+            if outline.always_once {
+                self.open_guard(&once_macro(file), file)
+            } else {
+                self.facts.open(None, false)
+            }
         }
         self.body(file, &outline)?;
         if outline.has_pragma_once {
@@ -161,10 +192,11 @@ impl<'f> Splicer<'f> {
             copied = directive.range.end;
             let marks = self.out.marks();
             let guard = outline.guard.as_deref().filter(|_| marks_at_if.is_empty());
-            self.directive(file, directive, guard).map_err(|diagnostic| match diagnostic.place {
-                Some(_) => diagnostic,
-                None => diagnostic.at(Some(file.place(directive.line, 0))),
-            })?;
+            self.directive(file, directive, guard)
+                .map_err(|diagnostic| match diagnostic.place {
+                    Some(_) => diagnostic,
+                    None => diagnostic.at(Some(file.place(directive.line, 0))),
+                })?;
             let marks_before = match &*directive.name {
                 "endif" => marks_at_if.pop(),
                 _ if directive.continues_group() => marks_at_if.last().copied(),
@@ -183,7 +215,12 @@ impl<'f> Splicer<'f> {
     }
 
     /// Writes one directive, or what stands for it. Whatever changes the count of lines leaves a mark.
-    fn directive(&mut self, file: &Arc<File>, directive: &Directive, guard: Option<&str>) -> Result<(), Diagnostic> {
+    fn directive(
+        &mut self,
+        file: &Arc<File>,
+        directive: &Directive,
+        guard: Option<&str>,
+    ) -> Result<(), Diagnostic> {
         self.directives += 1;
         if self.directives > MAX_DIRECTIVES || self.out.text().len() > MAX_SPLICED_BYTES {
             return Err(Diagnostic::error(format!(
@@ -191,7 +228,10 @@ impl<'f> Splicer<'f> {
                 MAX_SPLICED_BYTES >> 20
             )));
         }
-        if matches!(&*directive.name, "include" | "include_next" | "import" | "embed") {
+        if matches!(
+            &*directive.name,
+            "include" | "include_next" | "import" | "embed"
+        ) {
             return self.include(file, directive);
         }
         if directive.is_pragma_once() {
@@ -205,7 +245,8 @@ impl<'f> Splicer<'f> {
         let answered = self.answer_has_include(file, directive)?;
         if let Some(operands) = &answered {
             self.out.mark(file, directive.line);
-            self.out.push(&format!("#{} {}\n", directive.name, join(operands)));
+            self.out
+                .push(&format!("#{} {}\n", directive.name, join(operands)));
         } else {
             self.out.push(&file.text[directive.range.clone()]);
             if directive.range.end == file.text.len() {
@@ -224,34 +265,54 @@ impl<'f> Splicer<'f> {
                 let holds = self.holds(directive, operands)?;
                 self.facts.next_branch(holds);
             }
-            ("define" | "undef", _) if !self.facts.is_dead() => self.define(file, directive, operands),
+            ("define" | "undef", _) if !self.facts.is_dead() => {
+                self.define(file, directive, operands)
+            }
             ("pragma", _) if directive.first_operand() == "pop_macro" => {
-                operands.iter().for_each(|name| self.facts.lose_track_of(name.text.trim_matches('"')));
+                operands
+                    .iter()
+                    .for_each(|name| self.facts.lose_track_of(name.text.trim_matches('"')));
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn holds(&mut self, directive: &Directive, operands: &[Token<'static>]) -> Result<Option<bool>, Diagnostic> {
+    fn holds(
+        &mut self,
+        directive: &Directive,
+        operands: &[Token<'static>],
+    ) -> Result<Option<bool>, Diagnostic> {
         Ok(match directive.name.trim_start_matches("el") {
-            "if" => self.facts.holds(operands).map_err(|runaway| Diagnostic::error(runaway.message()))?,
+            "if" => self
+                .facts
+                .holds(operands)
+                .map_err(|runaway| Diagnostic::error(runaway.message()))?,
             "ifdef" => self.facts.is_defined(directive.first_operand()),
-            "ifndef" => self.facts.is_defined(directive.first_operand()).map(|defined| !defined),
+            "ifndef" => self
+                .facts
+                .is_defined(directive.first_operand())
+                .map(|defined| !defined),
             _else => Some(true),
         })
     }
 
     fn define(&mut self, file: &Arc<File>, directive: &Directive, operands: &[Token<'static>]) {
         let name = directive.first_operand();
-        let meaning = operands.get(1..).filter(|_| directive.name == "define").and_then(Macro::parse);
+        let meaning = operands
+            .get(1..)
+            .filter(|_| directive.name == "define")
+            .and_then(Macro::parse);
         if let Some(guard) = self.guards.get_mut(name) {
-            guard.owner.take_if(|owner| meaning.is_none() || *owner != file.first_name);
+            guard
+                .owner
+                .take_if(|owner| meaning.is_none() || *owner != file.first_name);
         }
         let number = self.facts.record(name, meaning);
         if self.facts.marked.contains(name) {
             self.out.mark(file, directive.line);
-            self.out.push(&format!("#undef {0}\n#define {0} {number}\n", marker(name)));
+            self.out
+                .push(&format!("#undef {0}\n#define {0} {number}\n", marker(name)));
         }
     }
 
@@ -282,11 +343,18 @@ impl<'f> Splicer<'f> {
             index = close + 1;
             // Inside a macro, the operand is known only where the macro is used.
             if directive.name == "define" && HeaderName::parse(operand).is_none() {
-                answered.push(token.with(Kind::Name, "CLBAKE_CANNOT_ANSWER_HAS_INCLUDE_OF_A_MACRO_ARGUMENT()"));
+                answered.push(token.with(
+                    Kind::Name,
+                    "CLBAKE_CANNOT_ANSWER_HAS_INCLUDE_OF_A_MACRO_ARGUMENT()",
+                ));
                 continue;
             }
             let mut conditions = vec![String::from("0")];
-            for candidate in self.facts.headers(operand).map_err(|runaway| Diagnostic::error(runaway.message()))? {
+            for candidate in self
+                .facts
+                .headers(operand)
+                .map_err(|runaway| Diagnostic::error(runaway.message()))?
+            {
                 let found = self
                     .finder
                     .find(file, &candidate.header, token.is("__has_include_next"))
@@ -294,7 +362,8 @@ impl<'f> Splicer<'f> {
                 conditions.extend(found.map(|_| candidate.condition.unwrap_or_else(|| "1".into())));
             }
             answered.extend(
-                crate::lexer::Lexer::new(&format!(" ({})", conditions.join(" || "))).map(|token| token.owned()),
+                crate::lexer::Lexer::new(&format!(" ({})", conditions.join(" || ")))
+                    .map(|token| token.owned()),
             );
         }
         Ok(Some(answered))
@@ -303,15 +372,25 @@ impl<'f> Splicer<'f> {
     fn include(&mut self, file: &Arc<File>, directive: &Directive) -> Result<(), Diagnostic> {
         self.out.mark(file, directive.line);
         if !directive.name.starts_with("include") {
-            self.error(file, directive.line, &format!("clbake does not support #{}", directive.name));
+            self.error(
+                file,
+                directive.line,
+                &format!("clbake does not support #{}", directive.name),
+            );
             return Ok(());
         }
         if self.facts.is_dead() {
-            self.error(file, directive.line, "clbake took this include for one that no device reaches");
+            self.error(
+                file,
+                directive.line,
+                "clbake took this include for one that no device reaches",
+            );
             return Ok(());
         }
-        let candidates =
-            self.facts.headers(&directive.operands).map_err(|runaway| Diagnostic::error(runaway.message()))?;
+        let candidates = self
+            .facts
+            .headers(&directive.operands)
+            .map_err(|runaway| Diagnostic::error(runaway.message()))?;
         let mut missing = None;
         let mut conditional = false;
         for candidate in candidates {
@@ -330,7 +409,10 @@ impl<'f> Splicer<'f> {
                 },
             };
             if let Some(condition) = &candidate.condition {
-                self.out.push(&format!("#{} {condition}\n", if conditional { "elif" } else { "if" }));
+                self.out.push(&format!(
+                    "#{} {condition}\n",
+                    if conditional { "elif" } else { "if" }
+                ));
                 if conditional {
                     self.facts.next_branch(None)
                 } else {
@@ -344,8 +426,13 @@ impl<'f> Splicer<'f> {
             }
         }
         let problem = match missing {
-            Some(path) if !conditional => format!("cannot find the include `{path}` among the program's files"),
-            _ => format!("`{}` names none of the program's files", join(&directive.operands)),
+            Some(path) if !conditional => {
+                format!("cannot find the include `{path}` among the program's files")
+            }
+            _ => format!(
+                "`{}` names none of the program's files",
+                join(&directive.operands)
+            ),
         };
         self.out.push(if conditional { "#else\n" } else { "" });
         self.error(file, directive.line, &problem);
@@ -356,15 +443,26 @@ impl<'f> Splicer<'f> {
         Ok(())
     }
 
-    fn enter(&mut self, from: &Arc<File>, line: usize, header: &Arc<File>) -> Result<(), Diagnostic> {
+    fn enter(
+        &mut self,
+        from: &Arc<File>,
+        line: usize,
+        header: &Arc<File>,
+    ) -> Result<(), Diagnostic> {
         let outline = self.outline(header);
         if self.is_already_in(header, &outline) {
             return Ok(());
         }
         let group = self.facts.uncertain_group();
-        let earlier = || self.visits.iter().filter(|visit| visit.first_name == header.first_name);
+        let earlier = || {
+            self.visits
+                .iter()
+                .filter(|visit| visit.first_name == header.first_name)
+        };
         let endless = earlier().any(|visit| visit.changes == self.facts.changes);
-        if endless || earlier().filter(|visit| visit.group != group).count() >= MAX_UNCERTAIN_RECURSION {
+        if endless
+            || earlier().filter(|visit| visit.group != group).count() >= MAX_UNCERTAIN_RECURSION
+        {
             let problem = format!(
                 "include cycle: `{}` includes itself again and again; give it an include guard or `#pragma once`",
                 header.name
@@ -376,20 +474,34 @@ impl<'f> Splicer<'f> {
             return Ok(());
         }
         if self.visits.len() > MAX_NESTING {
-            let cause = if earlier().next().is_some() { ", in an include cycle" } else { "" };
-            return Err(Diagnostic::error(format!("includes are nested more than {MAX_NESTING} deep{cause}")));
+            let cause = if earlier().next().is_some() {
+                ", in an include cycle"
+            } else {
+                ""
+            };
+            return Err(Diagnostic::error(format!(
+                "includes are nested more than {MAX_NESTING} deep{cause}"
+            )));
         }
         self.file(header)
     }
 
     fn error(&mut self, file: &Arc<File>, line: usize, problem: &str) {
         self.out.mark(file, line);
-        let harmless = problem.replace('\\', "/").replace(|c: char| c == '"' || c.is_control(), "'");
+        let harmless = problem
+            .replace('\\', "/")
+            .replace(|c: char| c == '"' || c.is_control(), "'");
         self.out.push(&format!("#error \"{harmless}\"\n"));
     }
 }
 
 /// `#pragma once` means nothing after splicing, so it becomes a guard with this name.
 fn once_macro(file: &File) -> String {
-    format!("CLBAKE_ONCE_{}", Hasher::new("clbake once").value(&file.first_name).finish().short())
+    format!(
+        "CLBAKE_ONCE_{}",
+        Hasher::new("clbake once")
+            .value(&file.first_name)
+            .finish()
+            .short()
+    )
 }

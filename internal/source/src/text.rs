@@ -15,7 +15,9 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
         return Err(too_large());
     }
     if bytes.contains(&0) {
-        return Err("it holds NUL bytes, so it is UTF-16, UTF-32 or not text; save it as UTF-8".into());
+        return Err(
+            "it holds NUL bytes, so it is UTF-16, UTF-32 or not text; save it as UTF-8".into(),
+        );
     }
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
@@ -29,7 +31,9 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
     }
     // Joining files leaves their byte-order marks at the start of lines.
     if text.contains('\u{feff}') {
-        text = text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n");
+        text = text
+            .trim_start_matches('\u{feff}')
+            .replace("\n\u{feff}", "\n");
     }
     Ok(text)
 }

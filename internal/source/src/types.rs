@@ -44,7 +44,10 @@ impl Scalar {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        SCALARS.iter().find(|(_, known, _)| *known == name).map(|(scalar, ..)| *scalar)
+        SCALARS
+            .iter()
+            .find(|(_, known, _)| *known == name)
+            .map(|(scalar, ..)| *scalar)
     }
 }
 
@@ -90,20 +93,26 @@ impl Type {
     /// The type that OpenCL C itself gives this name.
     pub(crate) fn built_in(name: &str) -> Option<Self> {
         let element = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        Some(match (Scalar::named(element), &name[element.len()..], name) {
-            (Some(scalar), "", _) => Self::Scalar(scalar),
-            (Some(scalar), lanes @ ("2" | "3" | "4" | "8" | "16"), _) => Self::Vector(scalar, lanes.parse().ok()?),
-            (.., "void") => Self::Void,
-            (.., "bool" | "_Bool") => Self::Bool,
-            (.., "sampler_t") => Self::Sampler,
-            (.., "atomic_flag") => Self::Scalar(Scalar::Int),
-            _ if ["image1d_", "image2d_", "image3d_"].iter().any(|kind| name.starts_with(kind))
-                && name.ends_with("_t") =>
-            {
-                Self::Image(name.into())
-            }
-            _ => Self::Scalar(Scalar::named(name.strip_prefix("atomic_")?)?),
-        })
+        Some(
+            match (Scalar::named(element), &name[element.len()..], name) {
+                (Some(scalar), "", _) => Self::Scalar(scalar),
+                (Some(scalar), lanes @ ("2" | "3" | "4" | "8" | "16"), _) => {
+                    Self::Vector(scalar, lanes.parse().ok()?)
+                }
+                (.., "void") => Self::Void,
+                (.., "bool" | "_Bool") => Self::Bool,
+                (.., "sampler_t") => Self::Sampler,
+                (.., "atomic_flag") => Self::Scalar(Scalar::Int),
+                _ if ["image1d_", "image2d_", "image3d_"]
+                    .iter()
+                    .any(|kind| name.starts_with(kind))
+                    && name.ends_with("_t") =>
+                {
+                    Self::Image(name.into())
+                }
+                _ => Self::Scalar(Scalar::named(name.strip_prefix("atomic_")?)?),
+            },
+        )
     }
 
     /// The type under any pointers and arrays, and how many of those there are.
@@ -127,7 +136,10 @@ impl fmt::Display for Type {
             Self::Array(element, length) => write!(f, "{element}[{length}]"),
             Self::Pointer(space, target) => write!(f, "{} {target}*", space.name()),
             Self::Sampler => f.write_str("sampler_t"),
-            Self::Record(name) | Self::Enumeration(name) | Self::Image(name) | Self::Opaque(name) => f.write_str(name),
+            Self::Record(name)
+            | Self::Enumeration(name)
+            | Self::Image(name)
+            | Self::Opaque(name) => f.write_str(name),
         }
     }
 }
@@ -140,7 +152,12 @@ pub struct Field {
     pub offset: u64,
     pub size: u64,
 }
-wire_struct!(Field { name, ty, offset, size });
+wire_struct!(Field {
+    name,
+    ty,
+    offset,
+    size
+});
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Record {
@@ -152,7 +169,14 @@ pub struct Record {
     /// How many records are nested here, this one included.
     pub depth: usize,
 }
-wire_struct!(Record { name, is_union, fields, size, align, depth });
+wire_struct!(Record {
+    name,
+    is_union,
+    fields,
+    size,
+    align,
+    depth
+});
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Enumeration {

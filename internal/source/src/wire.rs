@@ -197,7 +197,11 @@ impl<T: Wire> Wire for Option<T> {
         self.iter().for_each(|value| value.put(out));
     }
     fn take(input: &mut &[u8]) -> Option<Self> {
-        Some(if bool::take(input)? { Some(T::take(input)?) } else { None })
+        Some(if bool::take(input)? {
+            Some(T::take(input)?)
+        } else {
+            None
+        })
     }
 }
 
@@ -210,7 +214,11 @@ impl<T: Wire, E: Wire> Wire for Result<T, E> {
         }
     }
     fn take(input: &mut &[u8]) -> Option<Self> {
-        Some(if bool::take(input)? { Ok(T::take(input)?) } else { Err(E::take(input)?) })
+        Some(if bool::take(input)? {
+            Ok(T::take(input)?)
+        } else {
+            Err(E::take(input)?)
+        })
     }
 }
 

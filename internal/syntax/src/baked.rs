@@ -21,18 +21,32 @@ pub fn file_stem(name: &str) -> String {
 }
 
 pub fn path_for(root: &Path, name: &str, entry: &Entry) -> PathBuf {
-    root.join(FOLDER).join(format!("{}.{}.{}.{EXTENSION}", file_stem(name), entry.program.short(), entry.key.short()))
+    root.join(FOLDER).join(format!(
+        "{}.{}.{}.{EXTENSION}",
+        file_stem(name),
+        entry.program.short(),
+        entry.key.short()
+    ))
 }
 
 pub fn list(root: &Path) -> Vec<BakedFile> {
-    let parse = |path: PathBuf| match path.file_name()?.to_str()?.split('.').collect::<Vec<_>>()[..] {
-        [name, program, _, EXTENSION] => {
-            Some(BakedFile { name: name.into(), program: program.into(), path: path.clone() })
-        }
+    let parse = |path: PathBuf| match path.file_name()?.to_str()?.split('.').collect::<Vec<_>>()[..]
+    {
+        [name, program, _, EXTENSION] => Some(BakedFile {
+            name: name.into(),
+            program: program.into(),
+            path: path.clone(),
+        }),
         _ => None,
     };
-    let mut files: Vec<BakedFile> =
-        root.join(FOLDER).read_dir().into_iter().flatten().flatten().filter_map(|item| parse(item.path())).collect();
+    let mut files: Vec<BakedFile> = root
+        .join(FOLDER)
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|item| parse(item.path()))
+        .collect();
     files.sort_by(|a, b| a.path.cmp(&b.path));
     files
 }
@@ -41,12 +55,18 @@ impl BakedFile {
     /// The index of the digest that its name claims.
     pub fn claims(&self, digests: &[Digest]) -> Option<usize> {
         let claimed = u64::from_str_radix(&self.program, 16).ok()?.to_be_bytes();
-        digests.iter().position(|digest| digest.bytes.starts_with(&claimed))
+        digests
+            .iter()
+            .position(|digest| digest.bytes.starts_with(&claimed))
     }
 
     pub fn open(&self, program: Digest) -> Result<Entry, Miss> {
         let entry = Entry::open(&self.path)?;
-        if entry.program == program { Ok(entry) } else { Err(Miss::Damaged("it belongs to another program")) }
+        if entry.program == program {
+            Ok(entry)
+        } else {
+            Err(Miss::Damaged("it belongs to another program"))
+        }
     }
 
     pub fn is_of_any(&self, names: &[String]) -> bool {
@@ -54,14 +74,23 @@ impl BakedFile {
     }
 
     pub fn shown(&self) -> String {
-        format!("{FOLDER}/{}", self.path.file_name().unwrap_or_default().display())
+        format!(
+            "{FOLDER}/{}",
+            self.path.file_name().unwrap_or_default().display()
+        )
     }
 
     pub fn stale_warning(&self) -> String {
-        format!("the baked entry {} is stale and is not used; {HOW_TO_MEND}", self.shown())
+        format!(
+            "the baked entry {} is stale and is not used; {HOW_TO_MEND}",
+            self.shown()
+        )
     }
 
     pub fn damage_warning(&self, miss: &Miss) -> String {
-        format!("the baked entry {} is not used: {miss}; {HOW_TO_MEND}", self.shown())
+        format!(
+            "the baked entry {} is not used: {miss}; {HOW_TO_MEND}",
+            self.shown()
+        )
     }
 }

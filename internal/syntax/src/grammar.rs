@@ -59,12 +59,19 @@ impl Parse for Declaration {
         let attributes = input.call(Attribute::parse_outer)?;
         let visibility = input.parse()?;
         if input.parse::<Token![mod]>().is_err() {
-            return Err(input.error("expected a module, such as `pub mod blur { sources: [\"kernels/blur.cl\"] }`"));
+            return Err(input.error(
+                "expected a module, such as `pub mod blur { sources: [\"kernels/blur.cl\"] }`",
+            ));
         }
         let name: Ident = input.parse()?;
         let body;
         braced!(body in input);
         let programs = Fields::parse(body.parse()?, &name).into_programs(&name.unraw());
-        Ok(Self { attributes, visibility, name, programs })
+        Ok(Self {
+            attributes,
+            visibility,
+            name,
+            programs,
+        })
     }
 }

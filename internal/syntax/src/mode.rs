@@ -24,7 +24,12 @@ impl Precompile {
 
     #[doc(hidden)]
     pub fn or_environment(from_code: Option<Self>) -> Result<Option<Self>, String> {
-        let modes = [("try", Self::Try), ("check", Self::Check), ("off", Self::Off), ("require", Self::Require)];
+        let modes = [
+            ("try", Self::Try),
+            ("check", Self::Check),
+            ("off", Self::Off),
+            ("require", Self::Require),
+        ];
         variable(from_code, Self::VARIABLE, |text| parse_choice(text, &modes))
     }
 }

@@ -27,7 +27,10 @@ pub fn text_bytes(text: &str) -> Vec<u8> {
 }
 
 pub fn text_name(text: &str) -> String {
-    let digest = Hasher::new("clbake text").bytes(text.as_bytes()).finish().short();
+    let digest = Hasher::new("clbake text")
+        .bytes(text.as_bytes())
+        .finish()
+        .short();
     format!("{digest}-{:016x}.text", checksum(&text_bytes(text)))
 }
 

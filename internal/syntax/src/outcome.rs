@@ -35,7 +35,15 @@ pub struct Record {
     /// For each combination of defines, the devices that were asked.
     pub outcomes: Vec<Vec<DeviceOutcome>>,
 }
-wire_struct!(Record { name, spec, root, mode, foreign, survey, outcomes });
+wire_struct!(Record {
+    name,
+    spec,
+    root,
+    mode,
+    foreign,
+    survey,
+    outcomes
+});
 
 #[derive(Default)]
 pub struct Judgement {
@@ -49,7 +57,9 @@ pub fn judge(record: &Record, is_baked: impl Fn(usize) -> bool) -> Judgement {
     // Each distinct error once, under the first combination that has it: whether it is fatal, and who found it.
     let mut found: Vec<(&str, bool, usize, Vec<&str>)> = Vec::new();
     for (combination, outcomes) in record.outcomes.iter().enumerate() {
-        let all_reject = outcomes.iter().all(|outcome| matches!(outcome.verdict, Verdict::Rejected(_)));
+        let all_reject = outcomes
+            .iter()
+            .all(|outcome| matches!(outcome.verdict, Verdict::Rejected(_)));
         if all_reject && combination < record.spec.incomplete {
             continue;
         }
@@ -59,11 +69,16 @@ pub fn judge(record: &Record, is_baked: impl Fn(usize) -> bool) -> Judgement {
                 Verdict::Accepted(_) => {}
                 Verdict::Failed(cause) => {
                     let program = record.spec.describe(&record.name, combination);
-                    judgement.warnings.push(format!("{program} was not precompiled for {device}: {cause}"));
+                    judgement.warnings.push(format!(
+                        "{program} was not precompiled for {device}: {cause}"
+                    ));
                 }
                 Verdict::Rejected(errors) => {
                     for error in errors {
-                        match found.iter_mut().find(|known| (known.0, known.1) == (error, fatal)) {
+                        match found
+                            .iter_mut()
+                            .find(|known| (known.0, known.1) == (error, fatal))
+                        {
                             Some((.., devices)) if devices.contains(&&**device) => {}
                             Some((.., devices)) => devices.push(device),
                             None => found.push((error, fatal, combination, vec![device])),
@@ -75,8 +90,15 @@ pub fn judge(record: &Record, is_baked: impl Fn(usize) -> bool) -> Judgement {
     }
     for (error, fatal, combination, devices) in found {
         let program = record.spec.describe(&record.name, combination);
-        let message = format!("{error}\n  = note: {program} was rejected by {}", devices.join(" and "));
-        if fatal { judgement.errors.push(message) } else { judgement.warnings.push(message) }
+        let message = format!(
+            "{error}\n  = note: {program} was rejected by {}",
+            devices.join(" and ")
+        );
+        if fatal {
+            judgement.errors.push(message)
+        } else {
+            judgement.warnings.push(message)
+        }
     }
     judgement
 }

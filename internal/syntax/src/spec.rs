@@ -48,25 +48,42 @@ wire_struct!(Spec {
 
 impl Spec {
     pub fn digest(&self) -> Digest {
-        Hasher::new("clbake declaration").bytes(env!("CARGO_PKG_VERSION").as_bytes()).value(self).finish()
+        Hasher::new("clbake declaration")
+            .bytes(env!("CARGO_PKG_VERSION").as_bytes())
+            .value(self)
+            .finish()
     }
 
     /// Whether the program is to be precompiled for this device, and judged by it.
     pub fn wants(&self, device: &Identity) -> bool {
         let matches = |wanted: &String| match &**wanted {
             "gpu" | "cpu" | "accelerator" => device.get("type").contains(wanted),
-            _ => ["vendor", "platform"].iter().any(|part| device.get(part).to_lowercase().contains(wanted)),
+            _ => ["vendor", "platform"]
+                .iter()
+                .any(|part| device.get(part).to_lowercase().contains(wanted)),
         };
         (self.devices.is_empty() || self.devices.iter().any(matches))
-            && self.requires.iter().all(|extension| device.has_extension(extension))
+            && self
+                .requires
+                .iter()
+                .all(|extension| device.has_extension(extension))
     }
 
     /// Names a combination for a message, by the defines that are not the same in all.
     pub fn describe(&self, name: &str, combination: usize) -> String {
-        let varying = self.combinations[combination]
-            .iter()
-            .filter(|define| !self.combinations.iter().all(|other| other.iter().any(|known| known == *define)));
-        let varying: Vec<String> = varying.map(|define| format!("{}={}", define.head(), define.value())).collect();
-        if varying.is_empty() { format!("`{name}`") } else { format!("`{name}` with {}", varying.join(", ")) }
+        let varying = self.combinations[combination].iter().filter(|define| {
+            !self
+                .combinations
+                .iter()
+                .all(|other| other.iter().any(|known| known == *define))
+        });
+        let varying: Vec<String> = varying
+            .map(|define| format!("{}={}", define.head(), define.value()))
+            .collect();
+        if varying.is_empty() {
+            format!("`{name}`")
+        } else {
+            format!("`{name}` with {}", varying.join(", "))
+        }
     }
 }

@@ -3,8 +3,8 @@
 use crate::out_dir::text_name;
 use crate::{Location, Source, Spec};
 use clbake_source::{
-    Assumptions, Diagnostic, Digest, GatherError, Input, Inputs, Looked, Signatures, Stamp, Tree, Type, program_digest,
-    read_signatures, wire_struct,
+    Assumptions, Diagnostic, Digest, GatherError, Input, Inputs, Looked, Signatures, Stamp, Tree,
+    Type, program_digest, read_signatures, wire_struct,
 };
 use std::path::{Path, PathBuf};
 
@@ -19,7 +19,12 @@ pub struct SurveyedFile {
     /// The name of its copy in `OUT_DIR`.
     pub copy: String,
 }
-wire_struct!(SurveyedFile { name, first_name, path, copy });
+wire_struct!(SurveyedFile {
+    name,
+    first_name,
+    path,
+    copy
+});
 
 #[derive(Clone, Debug)]
 pub struct Survey {
@@ -34,7 +39,15 @@ pub struct Survey {
     pub typed: usize,
     pub looked: Looked,
 }
-wire_struct!(Survey { files, arrangement, tree_digest, digests, signatures, typed, looked });
+wire_struct!(Survey {
+    files,
+    arrangement,
+    tree_digest,
+    digests,
+    signatures,
+    typed,
+    looked
+});
 
 /// The part of a declaration that a mistake belongs to.
 #[derive(Clone, Copy, Debug)]
@@ -66,11 +79,15 @@ impl Survey {
         };
         let tree = match gathered.tree {
             Ok(tree) => tree,
-            Err(errors) => return Surveyed::Faulty(errors.into_iter().map(blame).collect(), gathered.looked),
+            Err(errors) => {
+                return Surveyed::Faulty(errors.into_iter().map(blame).collect(), gathered.looked);
+            }
         };
         let (signatures, typed) = match signatures(spec, &tree) {
             Ok(read) => read,
-            Err(diagnostic) => return Surveyed::Faulty(vec![(Blame::Source(0), diagnostic)], gathered.looked),
+            Err(diagnostic) => {
+                return Surveyed::Faulty(vec![(Blame::Source(0), diagnostic)], gathered.looked);
+            }
         };
         let tree_digest = tree.digest();
         let files = tree.files.values().map(|file| SurveyedFile {
@@ -81,7 +98,10 @@ impl Survey {
         });
         let survey = Self {
             files: files.collect(),
-            arrangement: Tree { files: Default::default(), ..tree.clone() },
+            arrangement: Tree {
+                files: Default::default(),
+                ..tree.clone()
+            },
             tree_digest,
             digests: spec
                 .combinations
@@ -107,14 +127,28 @@ fn inputs(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Result<Inputs, Bl
     };
     let source = |(index, source): (usize, &Source)| match source {
         Source::File(location) => path(location).map(Input::Path).ok_or(Blame::Source(index)),
-        Source::Inline(text) => Ok(Input::Text(format!("<inline source {}>", index + 1), text.clone())),
+        Source::Inline(text) => Ok(Input::Text(
+            format!("<inline source {}>", index + 1),
+            text.clone(),
+        )),
     };
-    let folder = |(index, location): (usize, &Location)| path(location).ok_or(Blame::IncludeDir(index));
+    let folder =
+        |(index, location): (usize, &Location)| path(location).ok_or(Blame::IncludeDir(index));
     Ok(Inputs {
         root: Some(root.into()),
         out_dir: out_dir.map(PathBuf::from),
-        sources: spec.sources.iter().enumerate().map(source).collect::<Result<_, _>>()?,
-        include_dirs: spec.include_dirs.iter().enumerate().map(folder).collect::<Result<_, _>>()?,
+        sources: spec
+            .sources
+            .iter()
+            .enumerate()
+            .map(source)
+            .collect::<Result<_, _>>()?,
+        include_dirs: spec
+            .include_dirs
+            .iter()
+            .enumerate()
+            .map(folder)
+            .collect::<Result<_, _>>()?,
         headers: Vec::new(),
         ignored: spec.ignored.clone(),
     })
@@ -122,10 +156,16 @@ fn inputs(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Result<Inputs, Bl
 
 fn signatures(spec: &Spec, tree: &Tree) -> Result<(Signatures, usize), Diagnostic> {
     let assumptions = Assumptions::new(&spec.options, &spec.requires);
-    let read = |index: usize| read_signatures(&tree.splice(&spec.combinations[index])?, &assumptions, None);
+    let read = |index: usize| {
+        read_signatures(&tree.splice(&spec.combinations[index])?, &assumptions, None)
+    };
     let (mut signatures, mut typed) = (read(0)?, 0);
     let names_unknown_type = |kernel: &clbake_source::Kernel| {
-        kernel.unbound.is_some() || kernel.args.iter().any(|arg| matches!(arg.ty.innermost().0, Type::Opaque(_)))
+        kernel.unbound.is_some()
+            || kernel
+                .args
+                .iter()
+                .any(|arg| matches!(arg.ty.innermost().0, Type::Opaque(_)))
     };
     if spec.incomplete > 0 && signatures.kernels.iter().any(names_unknown_type) {
         (signatures, typed) = (read(spec.incomplete)?, spec.incomplete);

@@ -39,7 +39,11 @@ impl Binder {
     /// `kernel` must be live, and used by no other thread while the binder is.
     #[inline]
     pub(super) unsafe fn new(kernel: cl_kernel) -> Self {
-        Self { kernel, index: 0, failure: None }
+        Self {
+            kernel,
+            index: 0,
+            failure: None,
+        }
     }
 
     #[inline]
@@ -72,7 +76,9 @@ impl Binder {
         match memory.as_raw_pointer() {
             Pointer::Buffer(buffer) => self.value(&buffer),
             // SAFETY: the kernel is this binder's alone, and the pointer is into shared virtual memory.
-            Pointer::Svm(pointer) => self.next(unsafe { set_kernel_arg_svm_pointer(self.kernel, self.index, pointer) }),
+            Pointer::Svm(pointer) => {
+                self.next(unsafe { set_kernel_arg_svm_pointer(self.kernel, self.index, pointer) })
+            }
         }
     }
 

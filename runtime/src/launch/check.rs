@@ -14,7 +14,10 @@ pub struct Checked<'p> {
 }
 
 #[doc(hidden)]
-pub fn check<'p>(program: &'p Program, declaration: &'static Declaration) -> Result<Checked<'p>, Error> {
+pub fn check<'p>(
+    program: &'p Program,
+    declaration: &'static Declaration,
+) -> Result<Checked<'p>, Error> {
     for loaded in program.devices() {
         if let Some(difference) = difference(loaded, declaration) {
             let message = format!(
@@ -26,13 +29,17 @@ pub fn check<'p>(program: &'p Program, declaration: &'static Declaration) -> Res
             return Err(Error::new(ErrorKind::Signature, message));
         }
     }
-    Ok(Checked { program, declaration })
+    Ok(Checked {
+        program,
+        declaration,
+    })
 }
 
 fn difference(loaded: &OnDevice, declaration: &Declaration) -> Option<String> {
     let typed = || declaration.kernels.iter().filter(|kernel| kernel.typed);
     let present: BTreeSet<&str> = loaded.kernel_names.iter().map(String::as_str).collect();
-    if let Some(missing) = typed().find(|kernel| !kernel.optional && !present.contains(kernel.name)) {
+    if let Some(missing) = typed().find(|kernel| !kernel.optional && !present.contains(kernel.name))
+    {
         return Some(format!("it has no kernel `{}`", missing.name));
     }
     if !declaration.depends_on_device
@@ -40,8 +47,11 @@ fn difference(loaded: &OnDevice, declaration: &Declaration) -> Option<String> {
     {
         return None;
     }
-    let summaries: BTreeMap<&str, &KernelSummary> =
-        loaded.summaries().iter().map(|summary| (&*summary.name, summary)).collect();
+    let summaries: BTreeMap<&str, &KernelSummary> = loaded
+        .summaries()
+        .iter()
+        .map(|summary| (&*summary.name, summary))
+        .collect();
     typed()
         .filter(|kernel| present.contains(kernel.name))
         .find_map(|kernel| kernel_difference(kernel, summaries.get(kernel.name).copied()))
@@ -50,21 +60,29 @@ fn difference(loaded: &OnDevice, declaration: &Declaration) -> Option<String> {
 fn kernel_difference(expected: &KernelInfo, found: Option<&KernelSummary>) -> Option<String> {
     let name = expected.name;
     let Some(args) = found.and_then(|found| found.args.as_ref()).map(Args::list) else {
-        return Some(format!("the signature of `{name}` cannot be read there; reach it with `Program::kernel`"));
+        return Some(format!(
+            "the signature of `{name}` cannot be read there; reach it with `Program::kernel`"
+        ));
     };
     let help = "for defines that change a signature, declare `variants`";
-    if let Some((was, is)) =
-        expected.args.iter().zip(&args).find(|(was, is)| (was.name, was.resolved_type) != (is.name, is.resolved_type))
+    if let Some((was, is)) = expected
+        .args
+        .iter()
+        .zip(&args)
+        .find(|(was, is)| (was.name, was.resolved_type) != (is.name, is.resolved_type))
     {
         return Some(format!(
             "the argument `{}` of `{name}` was `{} {}`, and is now `{} {}`; {help}",
             was.name, was.resolved_type, was.name, is.resolved_type, is.name
         ));
     }
-    let lost =
-        expected.args.get(args.len()).map(|arg| format!("`{name}` has lost the argument `{}`; {help}", arg.name));
+    let lost = expected
+        .args
+        .get(args.len())
+        .map(|arg| format!("`{name}` has lost the argument `{}`; {help}", arg.name));
     lost.or_else(|| {
-        args.get(expected.args.len()).map(|arg| format!("`{name}` has gained the argument `{}`; {help}", arg.name))
+        args.get(expected.args.len())
+            .map(|arg| format!("`{name}` has gained the argument `{}`; {help}", arg.name))
     })
 }
 
@@ -78,6 +96,9 @@ impl Checked<'_> {
     }
 
     fn is_anywhere(&self, index: usize) -> bool {
-        self.program.devices().iter().any(|loaded| loaded.has_kernel(self.declaration.kernels[index].name))
+        self.program
+            .devices()
+            .iter()
+            .any(|loaded| loaded.has_kernel(self.declaration.kernels[index].name))
     }
 }

@@ -52,7 +52,10 @@ impl<'a, const D: usize> Grid<'a, D> {
             offset: None,
             events: Vec::new(),
         };
-        Self { shape, events: PhantomData }
+        Self {
+            shape,
+            events: PhantomData,
+        }
     }
 
     /// This many work-groups, of the given, required or first declared local size.
@@ -79,7 +82,9 @@ impl<'a, const D: usize> Grid<'a, D> {
 
     /// Makes the launch wait for these events too.
     pub fn after<E: AsEvent + 'a>(mut self, events: impl IntoIterator<Item = &'a E>) -> Self {
-        self.shape.events.extend(events.into_iter().map(AsEvent::as_raw_event));
+        self.shape
+            .events
+            .extend(events.into_iter().map(AsEvent::as_raw_event));
         self
     }
 }
@@ -103,9 +108,13 @@ impl Shape {
         if !self.counts_groups {
             return Ok(self.size);
         }
-        let local = local.ok_or("`Grid::groups` needs a local size: call `local`, or declare one in `local_sizes`")?;
+        let local = local.ok_or(
+            "`Grid::groups` needs a local size: call `local`, or declare one in `local_sizes`",
+        )?;
         let product = |axis: usize| {
-            self.size[axis].checked_mul(local[axis]).ok_or("the grid has more work-items than can be counted")
+            self.size[axis]
+                .checked_mul(local[axis])
+                .ok_or("the grid has more work-items than can be counted")
         };
         Ok([product(0)?, product(1)?, product(2)?])
     }

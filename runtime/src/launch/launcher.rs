@@ -41,7 +41,10 @@ struct Ready {
 
 impl<A: Arguments> Launcher<A> {
     pub(super) fn new(program: &Program, declaration: &'static Declaration, index: usize) -> Self {
-        Self { untyped: Untyped::new(program, declaration, index), arguments: PhantomData }
+        Self {
+            untyped: Untyped::new(program, declaration, index),
+            arguments: PhantomData,
+        }
     }
 
     /// Enqueues the kernel on the queue's device, and returns at once.
@@ -57,14 +60,24 @@ impl<A: Arguments> Launcher<A> {
         args: A::Of<'_>,
     ) -> Result<Event, Error> {
         // SAFETY: as the caller vouches.
-        unsafe { self.untyped.launch(queue.as_raw_queue(), &grid.shape, &|binder| A::bind(&args, binder)) }
+        unsafe {
+            self.untyped
+                .launch(queue.as_raw_queue(), &grid.shape, &|binder| {
+                    A::bind(&args, binder)
+                })
+        }
     }
 }
 
 impl Untyped {
     fn new(program: &Program, declaration: &'static Declaration, index: usize) -> Self {
         let kernels = program.devices().iter().map(|_| Mutex::new(None)).collect();
-        Self { program: program.clone(), declaration, info: &declaration.kernels[index], kernels }
+        Self {
+            program: program.clone(),
+            declaration,
+            info: &declaration.kernels[index],
+            kernels,
+        }
     }
 
     fn device_index(&self, queue: cl_command_queue) -> Result<usize, Error> {
@@ -90,45 +103,88 @@ impl Untyped {
         let (loaded, name) = (&self.program.devices()[index], self.info.name);
         let (kernel, target) = (loaded.kernel(name)?, loaded.request.target);
         // A driver need not know of a binary what it knew of the source.
-        let recorded = loaded.entry.iter().flat_map(|entry| &entry.header.kernels).find(|summary| summary.name == name);
-        let required = recorded.map_or_else(|| kernel.required_work_group(target.device), |summary| summary.work_group);
-        let (most, most_per_axis) = (kernel.max_work_group(target.device), target.max_work_item_sizes());
+        let recorded = loaded
+            .entry
+            .iter()
+            .flat_map(|entry| &entry.header.kernels)
+            .find(|summary| summary.name == name);
+        let required = recorded.map_or_else(
+            || kernel.required_work_group(target.device),
+            |summary| summary.work_group,
+        );
+        let (most, most_per_axis) = (
+            kernel.max_work_group(target.device),
+            target.max_work_item_sizes(),
+        );
         let mut declared = self.declaration.local_sizes().of(name);
         declared.retain(|size| {
-            size.iter().product::<usize>() <= most && size.iter().zip(&most_per_axis).all(|(size, most)| size <= most)
+            size.iter().product::<usize>() <= most
+                && size
+                    .iter()
+                    .zip(&most_per_axis)
+                    .all(|(size, most)| size <= most)
         });
-        Ok(Ready { kernel, required, declared })
+        Ok(Ready {
+            kernel,
+            required,
+            declared,
+        })
     }
 
     /// # Safety
     /// As for [`Launcher::launch`].
-    unsafe fn launch(&self, queue: cl_command_queue, grid: &Shape, bind: &dyn Fn(&mut Binder)) -> Result<Event, Error> {
+    unsafe fn launch(
+        &self,
+        queue: cl_command_queue,
+        grid: &Shape,
+        bind: &dyn Fn(&mut Binder),
+    ) -> Result<Event, Error> {
         let index = self.device_index(queue)?;
-        let mut slot = self.kernels[index].lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self.kernels[index]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let ready = match &mut *slot {
             Some(ready) => ready,
             empty => empty.insert(self.prepare(index)?),
         };
-        let local =
-            grid.local.or(ready.required).or_else(|| ready.declared.iter().copied().find(|size| grid.takes(*size)));
+        let local = grid.local.or(ready.required).or_else(|| {
+            ready
+                .declared
+                .iter()
+                .copied()
+                .find(|size| grid.takes(*size))
+        });
         let failed = |error: Error| self.explain(error, index, grid, local, ready.required);
         if local.is_some_and(|local| local.contains(&0)) {
             return Err(failed(Error::input("a local size cannot be zero")));
         }
-        let global = grid.global(local).map_err(|cause| failed(Error::input(cause)))?;
+        let global = grid
+            .global(local)
+            .map_err(|cause| failed(Error::input(cause)))?;
         // SAFETY: the lock is held until the launch is enqueued.
         let mut binder = unsafe { Binder::new(ready.kernel.raw()) };
         bind(&mut binder);
         if let Some((argument, code)) = binder.failure {
-            let name = self.info.args.get(argument as usize).map_or("?", |arg| arg.name);
+            let name = self
+                .info
+                .args
+                .get(argument as usize)
+                .map_or("?", |arg| arg.name);
             return Err(failed(
                 Error::driver(DriverError::of("clSetKernelArg")(code))
                     .reworded(|cause| format!("{cause} for the argument `{name}`")),
             ));
         }
-        let or_null = |sizes: &Option<[usize; 3]>| sizes.as_ref().map_or(ptr::null(), |sizes| sizes.as_ptr());
-        let (waits, events) =
-            (grid.events.len() as u32, if grid.events.is_empty() { ptr::null() } else { grid.events.as_ptr() });
+        let or_null =
+            |sizes: &Option<[usize; 3]>| sizes.as_ref().map_or(ptr::null(), |sizes| sizes.as_ptr());
+        let (waits, events) = (
+            grid.events.len() as u32,
+            if grid.events.is_empty() {
+                ptr::null()
+            } else {
+                grid.events.as_ptr()
+            },
+        );
         // SAFETY: the lists have their stated lengths, and the caller vouches for the rest.
         let event = unsafe {
             if global.contains(&0) {
@@ -146,7 +202,11 @@ impl Untyped {
                 )
             }
         };
-        event.map(Event::new).map_err(|code| failed(Error::driver(DriverError::of("clEnqueueNDRangeKernel")(code))))
+        event.map(Event::new).map_err(|code| {
+            failed(Error::driver(DriverError::of("clEnqueueNDRangeKernel")(
+                code,
+            )))
+        })
     }
 
     #[cold]
@@ -163,17 +223,27 @@ impl Untyped {
                 format!("; the kernel requires the local size {required:?}")
             }
             (Some(local), _) if !local.contains(&0) && !grid.takes(local) => {
-                format!("; the grid {:?} is not a multiple of the local size {local:?}", &grid.size[..grid.dimensions])
+                format!(
+                    "; the grid {:?} is not a multiple of the local size {local:?}",
+                    &grid.size[..grid.dimensions]
+                )
             }
             _ => String::new(),
         };
         let device = &self.program.devices()[index].request.identity;
-        error.reworded(|cause| format!("cannot launch `{}` on {device}: {cause}{hint}", self.info.name))
+        error.reworded(|cause| {
+            format!(
+                "cannot launch `{}` on {device}: {cause}{hint}",
+                self.info.name
+            )
+        })
     }
 }
 
 impl<A> fmt::Debug for Launcher<A> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Launcher").field(&self.untyped.info.name).finish()
+        f.debug_tuple("Launcher")
+            .field(&self.untyped.info.name)
+            .finish()
     }
 }

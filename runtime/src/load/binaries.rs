@@ -11,12 +11,19 @@ pub const GIVEN: &str = "given";
 
 impl Request {
     pub fn has_binary(&self) -> bool {
-        self.job.declaration.is_some_and(|declaration| self.find_embedded(declaration).is_ok())
+        self.job
+            .declaration
+            .is_some_and(|declaration| self.find_embedded(declaration).is_ok())
             || self.find_cached().is_ok()
     }
 
     fn find_embedded(&self, declaration: &Declaration) -> Result<Entry, Miss> {
-        let claims = || declaration.entries.iter().filter_map(|bytes| Some((*bytes, Entry::claims(bytes)?)));
+        let claims = || {
+            declaration
+                .entries
+                .iter()
+                .filter_map(|bytes| Some((*bytes, Entry::claims(bytes)?)))
+        };
         if let Some((bytes, _)) = claims().find(|(_, (key, _))| *key == self.key) {
             return Entry::embedded(bytes);
         }
@@ -28,7 +35,9 @@ impl Request {
         let mut best_agreement = 0;
         for (bytes, _) in claims().filter(|(_, (_, program))| *program == self.job.digest) {
             let entry = Entry::embedded(bytes)?;
-            let Err(difference) = entry.fits(&self.identity) else { return Ok(entry) };
+            let Err(difference) = entry.fits(&self.identity) else {
+                return Ok(entry);
+            };
             // The nearest entry tells the user most.
             let agreement = 1 + entry.header.identity.nearness(&self.identity);
             if agreement > best_agreement {
@@ -48,8 +57,14 @@ impl Request {
         if !self.identity.vendor().finishes_local_sizes() {
             return vec![PLAIN.into()];
         }
-        let by_a_build = self.job.declaration.map(|declaration| declaration.local_sizes().tag());
-        [Some(SAVED.into()), by_a_build, Some(PLAIN.into())].into_iter().flatten().collect()
+        let by_a_build = self
+            .job
+            .declaration
+            .map(|declaration| declaration.local_sizes().tag());
+        [Some(SAVED.into()), by_a_build, Some(PLAIN.into())]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     fn find_cached(&self) -> Result<(Entry, String), Miss> {
@@ -67,9 +82,11 @@ impl Request {
 
     pub fn load_cached(&self) -> Result<(Built, Entry), Miss> {
         let (entry, tag) = self.find_cached()?;
-        let built = self
-            .build_entry(&entry, CACHED)
-            .inspect_err(|_| self.store.iter().for_each(|store| store.remove(self.key, &tag)))?;
+        let built = self.build_entry(&entry, CACHED).inspect_err(|_| {
+            self.store
+                .iter()
+                .for_each(|store| store.remove(self.key, &tag))
+        })?;
         Ok((built, entry))
     }
 
@@ -79,7 +96,9 @@ impl Request {
         // SAFETY: the entry fits.
         let load = || unsafe { self.identity.vendor().load(entry, self.target) };
         match &self.store {
-            Ok(store) => store.trial(self.identity.key(entry.program), route).run(entry, load),
+            Ok(store) => store
+                .trial(self.identity.key(entry.program), route)
+                .run(entry, load),
             Err(_) => load(),
         }
     }

@@ -16,11 +16,26 @@ pub struct Request {
 }
 
 impl Request {
-    fn new(builder: &Builder, target: Target, index: usize, generated: Generated) -> Result<Self, Error> {
-        let job = Job::new(builder, Some((&Device::new(target.device), index)), generated)?;
+    fn new(
+        builder: &Builder,
+        target: Target,
+        index: usize,
+        generated: Generated,
+    ) -> Result<Self, Error> {
+        let job = Job::new(
+            builder,
+            Some((&Device::new(target.device), index)),
+            generated,
+        )?;
         let identity = Identity::of(target.device).map_err(Error::driver)?;
         let store = Store::open(&builder.cache.or_environment().map_err(Error::input)?);
-        Ok(Self { target, key: identity.key(job.digest), identity, job, store })
+        Ok(Self {
+            target,
+            key: identity.key(job.digest),
+            identity,
+            job,
+            store,
+        })
     }
 
     pub fn all(builder: &Builder, context: &impl AsContext) -> Result<Vec<Self>, Error> {
@@ -33,17 +48,30 @@ impl Request {
     }
 
     /// `device` is used only once it is found among the context's own.
-    pub fn on(builder: &Builder, context: &impl AsContext, device: cl_device_id) -> Result<Self, Error> {
-        let found = devices_of(context).into_iter().enumerate().find(|(_, target)| target.device == device);
+    pub fn on(
+        builder: &Builder,
+        context: &impl AsContext,
+        device: cl_device_id,
+    ) -> Result<Self, Error> {
+        let found = devices_of(context)
+            .into_iter()
+            .enumerate()
+            .find(|(_, target)| target.device == device);
         let (index, target) = found.ok_or_else(|| {
-            Error::input(format!("cannot load `{}`: the device is not one of the context's", builder.name))
+            Error::input(format!(
+                "cannot load `{}`: the device is not one of the context's",
+                builder.name
+            ))
         })?;
         Self::new(builder, target, index, Generated::default())
     }
 
     pub fn for_built(builder: &Builder, built: &Built) -> Result<Self, Error> {
         let siblings = built.target.context_devices().map_err(Error::driver)?;
-        let index = siblings.iter().position(|other| *other == built.target.device).unwrap_or_default();
+        let index = siblings
+            .iter()
+            .position(|other| *other == built.target.device)
+            .unwrap_or_default();
         Self::new(builder, built.target, index, Generated::default())
     }
 }

@@ -3,7 +3,9 @@
 use super::Request;
 use super::binaries::CACHED;
 use crate::on_device::OnDevice;
-use clbake_binary::{Built, CacheMode, Claim, Compiled, DriverError, Entry, Miss, PLAIN, SAVED, Store, summarise};
+use clbake_binary::{
+    Built, CacheMode, Claim, Compiled, DriverError, Entry, Miss, PLAIN, SAVED, Store, summarise,
+};
 use clbake_source::Spliced;
 
 /// The most kernels that `load` stores unasked, on a driver that compiles each to hand out a binary.
@@ -11,7 +13,9 @@ const MAX_KERNELS_WHEN_SLOW: usize = 8;
 
 pub fn is_slow(request: &Request, built: &Built) -> bool {
     request.identity.vendor().reading_compiles()
-        && built.kernel_names().is_ok_and(|names| names.len() > MAX_KERNELS_WHEN_SLOW)
+        && built
+            .kernel_names()
+            .is_ok_and(|names| names.len() > MAX_KERNELS_WHEN_SLOW)
 }
 
 /// Finds out, before any time is spent on a binary, whether storing it can work.
@@ -20,7 +24,10 @@ pub fn claim(request: &Request) -> Result<(&Store, Claim), String> {
     if !store.is_writable() {
         return Err("the cache is read-only".into());
     }
-    let claim = store.trial(request.key, CACHED).check_hope().and_then(|()| store.claim(request.key));
+    let claim = store
+        .trial(request.key, CACHED)
+        .check_hope()
+        .and_then(|()| store.claim(request.key));
     Ok((store, claim.map_err(|miss| warn(request, &miss))?))
 }
 
@@ -49,7 +56,11 @@ pub fn make_entry(
         kernels,
         log: log.into(),
     };
-    compiled.into_entry(binary.map_or_else(|| built.binary(), |binary| Ok(binary.into())).map_err(failed)?)
+    compiled.into_entry(
+        binary
+            .map_or_else(|| built.binary(), |binary| Ok(binary.into()))
+            .map_err(failed)?,
+    )
 }
 
 pub fn after_miss(
@@ -71,7 +82,13 @@ pub fn after_miss(
     }
     let made = make();
     let trial = store.trial(request.key, CACHED);
-    match made.and_then(|entry| if trial.is_convicted(&entry) { Err(Miss::Hopeless) } else { Ok(entry) }) {
+    match made.and_then(|entry| {
+        if trial.is_convicted(&entry) {
+            Err(Miss::Hopeless)
+        } else {
+            Ok(entry)
+        }
+    }) {
         Ok(entry) => {
             drop(trial);
             let stored = write(request, store, &entry, PLAIN);
@@ -90,7 +107,9 @@ pub fn after_miss(
 
 /// Writes under one of the two tags that are made at run time, and removes what the other had.
 fn write(request: &Request, store: &Store, entry: &Entry, tag: &str) -> Result<(), String> {
-    store.write(entry, tag).map_err(|miss| warn(request, &miss))?;
+    store
+        .write(entry, tag)
+        .map_err(|miss| warn(request, &miss))?;
     store.remove(entry.key, if tag == PLAIN { SAVED } else { PLAIN });
     Ok(())
 }
@@ -98,7 +117,13 @@ fn write(request: &Request, store: &Store, entry: &Entry, tag: &str) -> Result<(
 /// Returns whether the entry was stored.
 pub fn save(loaded: &OnDevice) -> Result<bool, Miss> {
     let request = &loaded.request;
-    let Ok((store, _claim)) = claim(request) else { return Ok(false) };
-    let tag = if request.identity.vendor().finishes_local_sizes() { SAVED } else { PLAIN };
+    let Ok((store, _claim)) = claim(request) else {
+        return Ok(false);
+    };
+    let tag = if request.identity.vendor().finishes_local_sizes() {
+        SAVED
+    } else {
+        PLAIN
+    };
     Ok(write(request, store, &loaded.latest_entry()?, tag).is_ok())
 }

@@ -25,7 +25,10 @@ fn count_change(last_act: impl FnOnce()) {
 }
 
 fn count_change_to(path: *const c_char) {
-    if unsafe { CStr::from_ptr(path) }.to_string_lossy().contains(".clbake") {
+    if unsafe { CStr::from_ptr(path) }
+        .to_string_lossy()
+        .contains(".clbake")
+    {
         count_change(|| {});
     }
 }

@@ -15,8 +15,13 @@ fn fault() -> String {
 
 fn log(event: &str) {
     if let Some(path) = std::env::var_os("FAULT_LOG") {
-        let mut file = std::fs::File::options().append(true).create(true).open(path).unwrap();
-        file.write_all(format!("{event} {}\n", std::process::id()).as_bytes()).unwrap();
+        let mut file = std::fs::File::options()
+            .append(true)
+            .create(true)
+            .open(path)
+            .unwrap();
+        file.write_all(format!("{event} {}\n", std::process::id()).as_bytes())
+            .unwrap();
     }
 }
 

@@ -10,13 +10,20 @@ use clbake::{Origin, Recipe};
 use std::path::Path;
 
 /// A file, its program, and a call of its `Kernels::new`.
-type Real = (&'static str, Recipe, fn(&clbake::Program) -> Result<(), clbake::Error>);
+type Real = (
+    &'static str,
+    Recipe,
+    fn(&clbake::Program) -> Result<(), clbake::Error>,
+);
 
 include!(concat!(env!("OUT_DIR"), "/programs.rs"));
 
 /// darktable's kernels that take an image in, an image out, the width and the height; and their further numbers.
-const IMAGE_KERNELS: [(&str, &[f32]); 3] =
-    [("highpass_invert", &[]), ("soften_overexposed", &[0.8, 1.2]), ("bloom_threshold", &[1.5, 20.0])];
+const IMAGE_KERNELS: [(&str, &[f32]); 3] = [
+    ("highpass_invert", &[]),
+    ("soften_overexposed", &[0.8, 1.2]),
+    ("bloom_threshold", &[1.5, 20.0]),
+];
 const SIDE: usize = 64;
 
 fn main() {
@@ -34,11 +41,19 @@ fn main() {
 }
 
 fn load_all() {
-    let context = Context::from_device(&Device::new(get_all_devices(CL_DEVICE_TYPE_ALL).unwrap()[0])).unwrap();
+    let context = Context::from_device(&Device::new(
+        get_all_devices(CL_DEVICE_TYPE_ALL).unwrap()[0],
+    ))
+    .unwrap();
     let (mut kernels, mut compared) = (0, 0);
     for (file, recipe, check_signatures) in PROGRAMS {
         let program = recipe.load(&context).unwrap();
-        assert_eq!(program.origin(), Origin::Embedded, "{file}: {}", program.builds()[0]);
+        assert_eq!(
+            program.origin(),
+            Origin::Embedded,
+            "{file}: {}",
+            program.builds()[0]
+        );
         check_signatures(&program).unwrap();
         let table = program.kernels().unwrap();
         kernels += table.len();
@@ -48,18 +63,34 @@ fn load_all() {
             .collect();
 
         let options = format!("-I{}", Path::new(file).parent().unwrap().display());
-        let plain =
-            Program::create_and_build_from_source(&context, &std::fs::read_to_string(file).unwrap(), &options).unwrap();
-        assert_eq!(program.kernel_names().join(";"), plain.kernel_names(), "{file}");
-        for ((name, numbers), embedded) in
-            IMAGE_KERNELS.iter().filter(|(name, _)| table.contains_key(*name)).zip(embedded)
+        let plain = Program::create_and_build_from_source(
+            &context,
+            &std::fs::read_to_string(file).unwrap(),
+            &options,
+        )
+        .unwrap();
+        assert_eq!(
+            program.kernel_names().join(";"),
+            plain.kernel_names(),
+            "{file}"
+        );
+        for ((name, numbers), embedded) in IMAGE_KERNELS
+            .iter()
+            .filter(|(name, _)| table.contains_key(*name))
+            .zip(embedded)
         {
             let from_source = process(&context, &Kernel::create(&plain, name).unwrap(), numbers);
             assert!(
-                embedded.iter().map(|value| value.to_bits()).eq(from_source.iter().map(|value| value.to_bits())),
+                embedded
+                    .iter()
+                    .map(|value| value.to_bits())
+                    .eq(from_source.iter().map(|value| value.to_bits())),
                 "{name}"
             );
-            assert!(embedded.iter().any(|value| *value != embedded[0]), "{name} wrote a blank image");
+            assert!(
+                embedded.iter().any(|value| *value != embedded[0]),
+                "{name} wrote a blank image"
+            );
             compared += 1;
         }
     }
@@ -71,8 +102,13 @@ fn load_all() {
 
 fn process(context: &Context, kernel: &Kernel, numbers: &[f32]) -> Vec<f32> {
     let queue = CommandQueue::create_default(context, 0).unwrap();
-    let mut pixels: Vec<f32> = (0..SIDE * SIDE * 4).map(|index| (index * 7919 % 1000) as f32 / 10.0).collect();
-    let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_FLOAT };
+    let mut pixels: Vec<f32> = (0..SIDE * SIDE * 4)
+        .map(|index| (index * 7919 % 1000) as f32 / 10.0)
+        .collect();
+    let format = cl_image_format {
+        image_channel_order: CL_RGBA,
+        image_channel_data_type: CL_FLOAT,
+    };
     // SAFETY: zeroes are a valid description, the images have the size of `pixels`, and the arguments are the kernel's.
     unsafe {
         let description = cl_image_desc {
@@ -82,12 +118,28 @@ fn process(context: &Context, kernel: &Kernel, numbers: &[f32]) -> Vec<f32> {
             ..std::mem::zeroed()
         };
         let [input, output] = [(); 2].map(|()| {
-            Image::create(context, CL_MEM_COPY_HOST_PTR, &format, &description, pixels.as_mut_ptr().cast()).unwrap()
+            Image::create(
+                context,
+                CL_MEM_COPY_HOST_PTR,
+                &format,
+                &description,
+                pixels.as_mut_ptr().cast(),
+            )
+            .unwrap()
         });
         let mut launch = ExecuteKernel::new(kernel);
-        launch.set_arg(&input).set_arg(&output).set_arg(&(SIDE as i32)).set_arg(&(SIDE as i32));
-        numbers.iter().fold(&mut launch, |launch, number| launch.set_arg(number));
-        launch.set_global_work_sizes(&[SIDE, SIDE]).enqueue_nd_range(&queue).unwrap();
+        launch
+            .set_arg(&input)
+            .set_arg(&output)
+            .set_arg(&(SIDE as i32))
+            .set_arg(&(SIDE as i32));
+        numbers
+            .iter()
+            .fold(&mut launch, |launch, number| launch.set_arg(number));
+        launch
+            .set_global_work_sizes(&[SIDE, SIDE])
+            .enqueue_nd_range(&queue)
+            .unwrap();
         let before = pixels.clone();
         queue
             .enqueue_read_image(

@@ -11,7 +11,11 @@ pub struct RealProgram {
 
 impl RealProgram {
     fn plain(file: PathBuf) -> Self {
-        Self { file, defines: Vec::new(), options: Vec::new() }
+        Self {
+            file,
+            defines: Vec::new(),
+            options: Vec::new(),
+        }
     }
 
     pub fn folder(&self) -> &Path {
@@ -22,25 +26,60 @@ impl RealProgram {
 /// `darktable`, `ufo`, `piglit` or `hashcat` (a sample); with `-quick` a few of them; or `hashcat-all`.
 pub fn programs(set: &str) -> Vec<RealProgram> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/kernels");
-    let root = root.canonicalize().expect("no kernels are unpacked; use scripts/real-kernels");
+    let root = root
+        .canonicalize()
+        .expect("no kernels are unpacked; use scripts/real-kernels");
     let (project, part) = set.split_once('-').unwrap_or((set, ""));
     let (all, stride): (Vec<RealProgram>, usize) = match project {
-        "darktable" => (darktable(&root.join("darktable/usr/share/darktable/kernels"), part == "quick"), 1),
-        "ufo" => (sources(&root.join("ufo-filters-data")).into_iter().map(RealProgram::plain).collect(), 10),
-        "piglit" => (sources(&root.join("piglit")).into_iter().filter_map(piglit).collect(), 50),
+        "darktable" => (
+            darktable(
+                &root.join("darktable/usr/share/darktable/kernels"),
+                part == "quick",
+            ),
+            1,
+        ),
+        "ufo" => (
+            sources(&root.join("ufo-filters-data"))
+                .into_iter()
+                .map(RealProgram::plain)
+                .collect(),
+            10,
+        ),
+        "piglit" => (
+            sources(&root.join("piglit"))
+                .into_iter()
+                .filter_map(piglit)
+                .collect(),
+            50,
+        ),
         "hashcat" => {
-            let all = sources(&root.join("hashcat-data")).into_iter().filter_map(hashcat);
-            (all.step_by(if part == "all" { 1 } else { 23 }).collect(), 60)
+            let all = sources(&root.join("hashcat-data"))
+                .into_iter()
+                .filter_map(hashcat);
+            (
+                all.step_by(if part == "all" { 1 } else { 23 }).collect(),
+                60,
+            )
         }
         _ => panic!("there is no set named {set}"),
     };
-    assert!(!all.is_empty(), "found no programs of {set} in {}", root.display());
-    all.into_iter().step_by(if part == "quick" { stride } else { 1 }).collect()
+    assert!(
+        !all.is_empty(),
+        "found no programs of {set} in {}",
+        root.display()
+    );
+    all.into_iter()
+        .step_by(if part == "quick" { stride } else { 1 })
+        .collect()
 }
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|item| item.path()).collect();
+    let mut paths: Vec<PathBuf> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|item| item.path())
+        .collect();
     paths.sort();
     let expand = |path: PathBuf| match path.extension() {
         _ if path.is_symlink() => Vec::new(),
@@ -51,16 +90,31 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn darktable(folder: &Path, quick: bool) -> Vec<RealProgram> {
-    let wanted =
-        |file: &PathBuf| !quick || ["bloom.cl", "highpass.cl", "soften.cl"].iter().any(|name| file.ends_with(name));
-    sources(folder).into_iter().filter(wanted).map(RealProgram::plain).collect()
+    let wanted = |file: &PathBuf| {
+        !quick
+            || ["bloom.cl", "highpass.cl", "soften.cl"]
+                .iter()
+                .any(|name| file.ends_with(name))
+    };
+    sources(folder)
+        .into_iter()
+        .filter(wanted)
+        .map(RealProgram::plain)
+        .collect()
 }
 
 /// A comment in each file gives its options, and says if it must fail.
 fn piglit(file: PathBuf) -> Option<RealProgram> {
     let text = String::from_utf8_lossy(&fs::read(&file).ok()?).into_owned();
     let setting = |name: &str| {
-        text.lines().find_map(|line| line.trim().strip_prefix(name)?.trim().strip_prefix(':')?.split('#').next())
+        text.lines().find_map(|line| {
+            line.trim()
+                .strip_prefix(name)?
+                .trim()
+                .strip_prefix(':')?
+                .split('#')
+                .next()
+        })
     };
     if !file.to_string_lossy().contains("tests/cl/")
         || setting("expect_build_fail").is_some_and(|value| value.trim() == "true")
@@ -68,10 +122,16 @@ fn piglit(file: PathBuf) -> Option<RealProgram> {
         return None;
     }
     let mut program = RealProgram::plain(file);
-    for option in
-        setting("build_options").unwrap_or_default().replace("-D ", "-D").replace("-I ", "-I").split_whitespace()
+    for option in setting("build_options")
+        .unwrap_or_default()
+        .replace("-D ", "-D")
+        .replace("-I ", "-I")
+        .split_whitespace()
     {
-        match option.strip_prefix("-D").map(|define| define.split_once('=').unwrap_or((define, "1"))) {
+        match option
+            .strip_prefix("-D")
+            .map(|define| define.split_once('=').unwrap_or((define, "1")))
+        {
             Some((name, value)) => program.defines.push((name.into(), value.into())),
             None if option.starts_with("-I") => {}
             None => program.options.push(option.into()),
@@ -90,5 +150,8 @@ fn hashcat(file: PathBuf) -> Option<RealProgram> {
         .filter_map(|define| define.split_once('='))
         .map(|(name, value)| (name.into(), value.into()));
     let is_header = file.file_name()?.to_string_lossy().starts_with("inc_");
-    (!is_header).then(|| RealProgram { defines: defines.collect(), ..RealProgram::plain(file) })
+    (!is_header).then(|| RealProgram {
+        defines: defines.collect(),
+        ..RealProgram::plain(file)
+    })
 }

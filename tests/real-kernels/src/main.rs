@@ -1,8 +1,8 @@
 //! Compares what clbake reads in real programs with what a driver and clang read in the same files.
 
 use clbake_source::{
-    Assumptions, BranchProbe, Define, Defines, Input, Inputs, Signatures, Spliced, Tree, Type, preprocessed_tokens,
-    read_signatures,
+    Assumptions, BranchProbe, Define, Defines, Input, Inputs, Signatures, Spliced, Tree, Type,
+    preprocessed_tokens, read_signatures,
 };
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices};
@@ -25,7 +25,11 @@ fn main() -> ExitCode {
     let device = get_all_devices(CL_DEVICE_TYPE_ALL).expect("there is no OpenCL driver")[0];
     let context = Context::from_device(&Device::new(device)).unwrap();
     let mut passed = true;
-    for set in std::env::args().nth(1).expect("name the sets, with commas between").split(',') {
+    for set in std::env::args()
+        .nth(1)
+        .expect("name the sets, with commas between")
+        .split(',')
+    {
         let mut tally = Tally::default();
         for program in programs(set) {
             for problem in compare(&context, &program, &mut tally) {
@@ -33,14 +37,32 @@ fn main() -> ExitCode {
                 tally.wrong += 1;
             }
         }
-        let Tally { programs, not_compiled, kernels, typed, tokens, wrong } = tally;
+        let Tally {
+            programs,
+            not_compiled,
+            kernels,
+            typed,
+            tokens,
+            wrong,
+        } = tally;
         println!(
             "{set}: {programs} programs ({not_compiled} that the driver rejects), {typed} of {kernels} kernels typed, {tokens} tokens compared, {wrong} wrong"
         );
-        passed &=
-            wrong == 0 && kernels > 0 && typed * 100 >= kernels * if set.starts_with("darktable") { 100 } else { 99 };
+        passed &= wrong == 0
+            && kernels > 0
+            && typed * 100
+                >= kernels
+                    * if set.starts_with("darktable") {
+                        100
+                    } else {
+                        99
+                    };
     }
-    if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if passed {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 fn splice(source: Input, program: &RealProgram, defines: Defines) -> Spliced {
@@ -50,35 +72,70 @@ fn splice(source: Input, program: &RealProgram, defines: Defines) -> Spliced {
         include_dirs: vec![".".into()],
         ..Inputs::default()
     };
-    Tree::default().gather(&inputs, std::slice::from_ref(&defines)).tree.unwrap().splice(&defines).unwrap()
+    Tree::default()
+        .gather(&inputs, std::slice::from_ref(&defines))
+        .tree
+        .unwrap()
+        .splice(&defines)
+        .unwrap()
 }
 
 fn compare(context: &Context, program: &RealProgram, tally: &mut Tally) -> Vec<String> {
     tally.programs += 1;
-    let defines: Vec<Define> = program.defines.iter().map(|(name, value)| Define::new(name, value).unwrap()).collect();
-    let spliced = splice(Input::Path(program.file.clone()), program, Defines::default().with(&defines));
+    let defines: Vec<Define> = program
+        .defines
+        .iter()
+        .map(|(name, value)| Define::new(name, value).unwrap())
+        .collect();
+    let spliced = splice(
+        Input::Path(program.file.clone()),
+        program,
+        Defines::default().with(&defines),
+    );
     let assumptions = Assumptions::new(&program.options, &[]);
-    let mut problems: Vec<String> = compare_tokens(program, &spliced, &assumptions, tally).into_iter().collect();
+    let mut problems: Vec<String> = compare_tokens(program, &spliced, &assumptions, tally)
+        .into_iter()
+        .collect();
 
     // The driver gets the original files, so that a fault in splicing cannot hide one in reading.
-    let flags = program.defines.iter().map(|(name, value)| format!("-D{name}={value}")).chain(program.options.clone());
-    let options =
-        format!("-cl-kernel-arg-info -w -I{} {}", program.folder().display(), flags.collect::<Vec<_>>().join(" "));
+    let flags = program
+        .defines
+        .iter()
+        .map(|(name, value)| format!("-D{name}={value}"))
+        .chain(program.options.clone());
+    let options = format!(
+        "-cl-kernel-arg-info -w -I{} {}",
+        program.folder().display(),
+        flags.collect::<Vec<_>>().join(" ")
+    );
     let original = format!("#include \"{}\"\n", program.file.display());
     let typical = read_signatures(&spliced, &assumptions, None).unwrap();
     let mut on_device = typical.clone();
     if typical.depends_on_device {
         let probe = BranchProbe::new(&spliced);
-        let built = Program::create_and_build_from_source(context, probe.source(), &program.options.join(" ")).unwrap();
-        on_device =
-            read_signatures(&spliced, &assumptions, Some(&probe.taken(&kernel_names(&built)).unwrap())).unwrap();
+        let built = Program::create_and_build_from_source(
+            context,
+            probe.source(),
+            &program.options.join(" "),
+        )
+        .unwrap();
+        on_device = read_signatures(
+            &spliced,
+            &assumptions,
+            Some(&probe.taken(&kernel_names(&built)).unwrap()),
+        )
+        .unwrap();
     }
-    let Ok(built) =
-        Program::create_and_build_from_source(context, &(original.clone() + &type_checks(&on_device)), &options)
-    else {
+    let Ok(built) = Program::create_and_build_from_source(
+        context,
+        &(original.clone() + &type_checks(&on_device)),
+        &options,
+    ) else {
         tally.not_compiled += 1;
-        let only_checks_fail = Program::create_and_build_from_source(context, &original, &options).is_ok();
-        problems.extend(only_checks_fail.then(|| "a typedef or a size was resolved wrongly".into()));
+        let only_checks_fail =
+            Program::create_and_build_from_source(context, &original, &options).is_ok();
+        problems
+            .extend(only_checks_fail.then(|| "a typedef or a size was resolved wrongly".into()));
         return problems;
     };
     let names = kernel_names(&built);
@@ -91,8 +148,8 @@ fn compare(context: &Context, program: &RealProgram, tally: &mut Tally) -> Vec<S
     );
     for name in names {
         tally.kernels += 1;
-        let [typed, read] =
-            [&typical, &on_device].map(|signatures| signatures.kernels.iter().find(|kernel| kernel.name == name));
+        let [typed, read] = [&typical, &on_device]
+            .map(|signatures| signatures.kernels.iter().find(|kernel| kernel.name == name));
         let (Some(typed), Some(read)) = (typed, read) else {
             problems.push(format!("`{name}` was not found"));
             continue;
@@ -102,25 +159,41 @@ fn compare(context: &Context, program: &RealProgram, tally: &mut Tally) -> Vec<S
             cause => println!(
                 "untyped {}: `{name}`: {}",
                 program.file.display(),
-                cause.as_deref().unwrap_or("this device changes its signature")
+                cause
+                    .as_deref()
+                    .unwrap_or("this device changes its signature")
             ),
         }
-        let ours: Vec<String> =
-            read.args.iter().map(|arg| format!("{} {} {}", arg.space().name(), arg.type_name, arg.name)).collect();
+        let ours: Vec<String> = read
+            .args
+            .iter()
+            .map(|arg| format!("{} {} {}", arg.space().name(), arg.type_name, arg.name))
+            .collect();
         let theirs = driver_signature(&Kernel::create(&built, &name).unwrap());
-        problems.extend((ours != theirs).then(|| format!("`{name}` was read as {ours:?}, the driver says {theirs:?}")));
+        problems.extend(
+            (ours != theirs)
+                .then(|| format!("`{name}` was read as {ours:?}, the driver says {theirs:?}")),
+        );
     }
     problems
 }
 
 fn kernel_names(program: &Program) -> Vec<String> {
-    program.kernel_names().split(';').take(program.get_num_kernels().unwrap()).map(String::from).collect()
+    program
+        .kernel_names()
+        .split(';')
+        .take(program.get_num_kernels().unwrap())
+        .map(String::from)
+        .collect()
 }
 
 fn driver_signature(kernel: &Kernel) -> Vec<String> {
     let arg = |index: u32| {
-        let space = ["global", "local", "constant", "private"]
-            [(kernel.get_arg_address_qualifier(index).unwrap() - CL_KERNEL_ARG_ADDRESS_GLOBAL) as usize];
+        let space = ["global", "local", "constant", "private"][(kernel
+            .get_arg_address_qualifier(index)
+            .unwrap()
+            - CL_KERNEL_ARG_ADDRESS_GLOBAL)
+            as usize];
         // PoCL renames whatever has the name of a built-in function.
         let name = kernel.get_arg_name(index).unwrap();
         // Of a pointer to an array, clang keeps the qualifiers that the standard says to drop.
@@ -129,7 +202,11 @@ fn driver_signature(kernel: &Kernel) -> Vec<String> {
             .split(' ')
             .filter(|word| !["const", "volatile"].contains(word) && !word.starts_with("__"))
             .collect();
-        format!("{space} {} {}", bare.join(" ").replace("unsigned ", "u"), name.trim_start_matches("_cl_"))
+        format!(
+            "{space} {} {}",
+            bare.join(" ").replace("unsigned ", "u"),
+            name.trim_start_matches("_cl_")
+        )
     };
     (0..kernel.num_args().unwrap()).map(arg).collect()
 }
@@ -163,24 +240,56 @@ fn compare_tokens(
     assumptions: &Assumptions,
     tally: &mut Tally,
 ) -> Option<String> {
-    let assumed = assumptions.macros.iter().map(|assumed| (&assumed.head, &assumed.value));
+    let assumed = assumptions
+        .macros
+        .iter()
+        .map(|assumed| (&assumed.head, &assumed.value));
     let defines = assumed
         .chain(program.defines.iter().map(|(name, value)| (name, value)))
         .map(|(name, value)| format!("-D{name}={value}"));
     let output = Command::new("clang")
-        .args(["-E", "-P", "-w", "-undef", "-x", "cl", "-cl-no-stdinc", "-Xclang", "-cl-ext=-all", "-I."])
+        .args([
+            "-E",
+            "-P",
+            "-w",
+            "-undef",
+            "-x",
+            "cl",
+            "-cl-no-stdinc",
+            "-Xclang",
+            "-cl-ext=-all",
+            "-I.",
+        ])
         .args(defines)
         .arg(program.file.file_name()?)
         .current_dir(program.folder())
         .output()
         .expect("clang is not installed");
-    let text = Input::Text("clang".into(), String::from_utf8_lossy(&output.stdout).into());
-    let theirs =
-        preprocessed_tokens(&splice(text, program, Defines::default()), &Assumptions { macros: Vec::new() }).unwrap();
+    let text = Input::Text(
+        "clang".into(),
+        String::from_utf8_lossy(&output.stdout).into(),
+    );
+    let theirs = preprocessed_tokens(
+        &splice(text, program, Defines::default()),
+        &Assumptions { macros: Vec::new() },
+    )
+    .unwrap();
     let ours = preprocessed_tokens(spliced, assumptions).unwrap();
     tally.tokens += theirs.len();
-    let first = (0..ours.len().max(theirs.len())).find(|index| ours.get(*index) != theirs.get(*index))?;
-    let around =
-        |tokens: &[String]| tokens.iter().skip(first.saturating_sub(8)).take(16).cloned().collect::<Vec<_>>().join(" ");
-    Some(format!("the tokens are `{}`, clang has `{}`", around(&ours), around(&theirs)))
+    let first =
+        (0..ours.len().max(theirs.len())).find(|index| ours.get(*index) != theirs.get(*index))?;
+    let around = |tokens: &[String]| {
+        tokens
+            .iter()
+            .skip(first.saturating_sub(8))
+            .take(16)
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    Some(format!(
+        "the tokens are `{}`, clang has `{}`",
+        around(&ours),
+        around(&theirs)
+    ))
 }

@@ -29,7 +29,11 @@ fn report(program: impl Into<clbake::Builder>) {
 "#;
 
 pub fn checkout() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().into()
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .ancestors()
+        .nth(2)
+        .unwrap()
+        .into()
 }
 
 /// All consumers share it, so that their dependencies are compiled once.
@@ -39,14 +43,23 @@ fn target_dir() -> PathBuf {
 
 pub fn cargo() -> Command {
     let mut command = Command::new(env!("CARGO"));
-    command.env("CARGO_TARGET_DIR", target_dir()).env("CARGO_NET_OFFLINE", "true").env("CARGO_TERM_COLOR", "never");
-    command.env("CARGO_PROFILE_DEV_DEBUG", "false").env_remove("OUT_DIR").env_remove("CLBAKE_BUILD_SCRIPT_RAN");
+    command
+        .env("CARGO_TARGET_DIR", target_dir())
+        .env("CARGO_NET_OFFLINE", "true")
+        .env("CARGO_TERM_COLOR", "never");
+    command
+        .env("CARGO_PROFILE_DEV_DEBUG", "false")
+        .env_remove("OUT_DIR")
+        .env_remove("CLBAKE_BUILD_SCRIPT_RAN");
     command
 }
 
 /// Builds one of the workspace's packages, and returns the path of one of its files.
 pub fn built(package: &str, file: &str) -> PathBuf {
-    cargo().current_dir(checkout()).args(["build", "-p", package]).succeeds();
+    cargo()
+        .current_dir(checkout())
+        .args(["build", "-p", package])
+        .succeeds();
     target_dir().join("debug").join(file)
 }
 
@@ -64,10 +77,18 @@ impl Consumer {
 
     pub fn in_folder(name: &str, folder: &str) -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let consumer = Self { name: name.into(), root: scratch.path().join(folder), scratch };
+        let consumer = Self {
+            name: name.into(),
+            root: scratch.path().join(folder),
+            scratch,
+        };
         consumer.clean();
         consumer.manifest("");
-        fs::copy(checkout().join("Cargo.lock"), consumer.root.join("Cargo.lock")).unwrap();
+        fs::copy(
+            checkout().join("Cargo.lock"),
+            consumer.root.join("Cargo.lock"),
+        )
+        .unwrap();
         consumer.write("build.rs", "fn main() { clbake_build::precompile(); }");
         consumer.write(
             "kernels/main.cl",
@@ -83,8 +104,9 @@ impl Consumer {
     pub fn manifest(&self, more: &str) {
         let (name, checkout) = (&self.name, checkout());
         let (runtime, build) = (checkout.join("runtime"), checkout.join("build-support"));
-        let dependencies =
-            format!("[dependencies.clbake]\npath = {runtime:?}\n[build-dependencies.clbake-build]\npath = {build:?}");
+        let dependencies = format!(
+            "[dependencies.clbake]\npath = {runtime:?}\n[build-dependencies.clbake-build]\npath = {build:?}"
+        );
         self.write(
             "Cargo.toml",
             format!("[package]\nname = {name:?}\nversion = \"0.1.0\"\nedition = \"2024\"\n{more}\n{dependencies}\n"),
@@ -102,13 +124,18 @@ impl Consumer {
     }
 
     pub fn main(&self, items: &str, body: &str) {
-        self.write("src/main.rs", format!("{items}\nfn main() {{ {body} }}\n{MAIN}"));
+        self.write(
+            "src/main.rs",
+            format!("{items}\nfn main() {{ {body} }}\n{MAIN}"),
+        );
     }
 
     /// Declares the program `p` with more fields.
     pub fn declare(&self, fields: &str) {
         self.main(
-            &format!("clbake::cl_program! {{ mod p {{ sources: [\"kernels/main.cl\"], {fields} }} }}"),
+            &format!(
+                "clbake::cl_program! {{ mod p {{ sources: [\"kernels/main.cl\"], {fields} }} }}"
+            ),
             "report(p::PROGRAM);",
         );
     }
@@ -161,9 +188,18 @@ impl Consumer {
     }
 
     fn own_folders(&self, kind: &str) -> Vec<PathBuf> {
-        let is_own = |name: &str| name.rsplit_once('-').is_some_and(|(stem, _)| stem.replace('_', "-") == self.name);
-        let listing = fs::read_dir(target_dir().join("debug").join(kind)).into_iter().flatten().flatten();
-        listing.filter(|item| is_own(&item.file_name().to_string_lossy())).map(|item| item.path()).collect()
+        let is_own = |name: &str| {
+            name.rsplit_once('-')
+                .is_some_and(|(stem, _)| stem.replace('_', "-") == self.name)
+        };
+        let listing = fs::read_dir(target_dir().join("debug").join(kind))
+            .into_iter()
+            .flatten()
+            .flatten();
+        listing
+            .filter(|item| is_own(&item.file_name().to_string_lossy()))
+            .map(|item| item.path())
+            .collect()
     }
 
     /// The files with this extension that the build script left in `OUT_DIR`.
@@ -174,12 +210,18 @@ impl Consumer {
             .flat_map(|folder| fs::read_dir(folder.join("out/clbake")))
             .flatten()
             .flatten();
-        files.map(|item| item.path()).filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
+        files
+            .map(|item| item.path())
+            .filter(|path| path.extension().is_some_and(|found| found == extension))
+            .collect()
     }
 
     /// As `cargo clean -p` would.
     pub fn clean(&self) {
-        for path in ["build", ".fingerprint", "incremental", "deps"].iter().flat_map(|kind| self.own_folders(kind)) {
+        for path in ["build", ".fingerprint", "incremental", "deps"]
+            .iter()
+            .flat_map(|kind| self.own_folders(kind))
+        {
             let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(path));
         }
         let _ = fs::remove_file(self.executable());

@@ -6,7 +6,11 @@ use fastrand::Rng;
 pub fn damaged(bytes: &[u8], rng: &mut Rng) -> Vec<u8> {
     let mut result = bytes.to_vec();
     // Half of the damage falls near the start, where the header is.
-    let reach = if rng.bool() { bytes.len().min(256) } else { bytes.len() };
+    let reach = if rng.bool() {
+        bytes.len().min(256)
+    } else {
+        bytes.len()
+    };
     let (at, length) = (rng.usize(..reach), rng.usize(1..=512));
     let span = at..bytes.len().min(at + length);
     match rng.u8(..6) {
@@ -17,5 +21,9 @@ pub fn damaged(bytes: &[u8], rng: &mut Rng) -> Vec<u8> {
         4 => drop(result.drain(span)),
         _ => drop(result.splice(at..at, bytes[span].to_vec())),
     }
-    if result == bytes { damaged(bytes, rng) } else { result }
+    if result == bytes {
+        damaged(bytes, rng)
+    } else {
+        result
+    }
 }

@@ -30,10 +30,10 @@ impl Driver {
             Self::Pocl => named_in("/etc/OpenCL/vendors/pocl.icd".into()),
             Self::NewPocl => named_in(Self::new_pocl_folder().join("etc/OpenCL/vendors/pocl.icd")),
             Self::Rusticl => named_in("/etc/OpenCL/vendors/rusticl.icd".into()),
-            Self::Clover => named_in("/etc/OpenCL/vendors/mesa.icd".into()).or(Some("libMesaOpenCL.so.1".into())),
-            Self::Oclgrind => {
-                Some("/usr/lib/oclgrind/liboclgrind-rt-icd.so".into()).filter(|path: &String| Path::new(path).exists())
-            }
+            Self::Clover => named_in("/etc/OpenCL/vendors/mesa.icd".into())
+                .or(Some("libMesaOpenCL.so.1".into())),
+            Self::Oclgrind => Some("/usr/lib/oclgrind/liboclgrind-rt-icd.so".into())
+                .filter(|path: &String| Path::new(path).exists()),
         };
         library.unwrap_or_else(|| panic!("{self:?} is not installed; scripts/test installs it"))
     }
@@ -45,23 +45,38 @@ impl Driver {
 
     /// Gives `command` these drivers, and caches of its own under `scratch`.
     pub fn show(drivers: &[Self], scratch: &Path, command: &mut Command) {
-        let vendors =
-            scratch.join(format!("vendors{}", drivers.iter().map(|driver| format!("-{driver:?}")).collect::<String>()));
+        let vendors = scratch.join(format!(
+            "vendors{}",
+            drivers
+                .iter()
+                .map(|driver| format!("-{driver:?}"))
+                .collect::<String>()
+        ));
         if !vendors.exists() {
             fs::create_dir_all(&vendors).unwrap();
             drivers.iter().for_each(|driver| driver.install(&vendors));
         }
         for (name, _) in env::vars_os().filter(|(name, _)| {
-            ["CLBAKE_", "POCL_", "OCL_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix))
+            ["CLBAKE_", "POCL_", "OCL_"]
+                .iter()
+                .any(|prefix| name.to_string_lossy().starts_with(prefix))
         }) {
             command.env_remove(name);
         }
-        command.env("OCL_ICD_VENDORS", vendors).env("RUSTICL_ENABLE", "llvmpipe");
-        command.env("XDG_CACHE_HOME", scratch).env("POCL_CACHE_DIR", scratch.join("pocl"));
+        command
+            .env("OCL_ICD_VENDORS", vendors)
+            .env("RUSTICL_ENABLE", "llvmpipe");
+        command
+            .env("XDG_CACHE_HOME", scratch)
+            .env("POCL_CACHE_DIR", scratch.join("pocl"));
         if drivers.contains(&Self::NewPocl) {
             command.env(
                 "PATH",
-                format!("{}:{}", Self::new_pocl_folder().join("bin").display(), env::var("PATH").unwrap()),
+                format!(
+                    "{}:{}",
+                    Self::new_pocl_folder().join("bin").display(),
+                    env::var("PATH").unwrap()
+                ),
             );
         }
     }
@@ -82,8 +97,17 @@ pub fn in_child(drivers: &[Driver], variables: &[(&str, &str)], body: impl FnOnc
     for driver in drivers {
         let scratch = tempfile::tempdir().unwrap();
         let mut command = Command::new(env::current_exe().unwrap());
-        command.args([std::thread::current().name().unwrap(), "--exact", "--nocapture", "--include-ignored"]);
+        command.args([
+            std::thread::current().name().unwrap(),
+            "--exact",
+            "--nocapture",
+            "--include-ignored",
+        ]);
         Driver::show(&[*driver], scratch.path(), &mut command);
-        command.env(SCRATCH, scratch.path()).envs(variables.iter().copied()).succeeds().has("1 passed");
+        command
+            .env(SCRATCH, scratch.path())
+            .envs(variables.iter().copied())
+            .succeeds()
+            .has("1 passed");
     }
 }

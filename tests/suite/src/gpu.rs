@@ -17,8 +17,16 @@ pub struct Gpu {
 impl Gpu {
     /// With every device of the first platform whose name has `part`; the queue is the first device's.
     pub fn of_platform(part: &str) -> Self {
-        let platform = get_platforms().unwrap().into_iter().find(|platform| platform.name().unwrap().contains(part));
-        Self::of_devices(&platform.expect("there is no such platform").get_devices(CL_DEVICE_TYPE_ALL).unwrap())
+        let platform = get_platforms()
+            .unwrap()
+            .into_iter()
+            .find(|platform| platform.name().unwrap().contains(part));
+        Self::of_devices(
+            &platform
+                .expect("there is no such platform")
+                .get_devices(CL_DEVICE_TYPE_ALL)
+                .unwrap(),
+        )
     }
 
     pub fn first() -> Self {
@@ -27,7 +35,10 @@ impl Gpu {
 
     pub fn of_devices(devices: &[cl_device_id]) -> Self {
         let context = Context::from_devices(devices, &[], None, std::ptr::null_mut()).unwrap();
-        Self { queue: CommandQueue::create_default(&context, 0).unwrap(), context }
+        Self {
+            queue: CommandQueue::create_default(&context, 0).unwrap(),
+            context,
+        }
     }
 
     pub fn device(&self) -> Device {
@@ -41,14 +52,25 @@ impl Gpu {
 
     pub fn buffer<T>(&self, values: &[T]) -> Buffer<T> {
         // SAFETY: the driver copies exactly these values.
-        unsafe { Buffer::create(&self.context, CL_MEM_COPY_HOST_PTR, values.len(), values.as_ptr().cast_mut().cast()) }
-            .unwrap()
+        unsafe {
+            Buffer::create(
+                &self.context,
+                CL_MEM_COPY_HOST_PTR,
+                values.len(),
+                values.as_ptr().cast_mut().cast(),
+            )
+        }
+        .unwrap()
     }
 
     pub fn read<T: Clone + Default>(&self, buffer: &Buffer<T>) -> Vec<T> {
         let mut values = vec![T::default(); buffer.size().unwrap() / size_of::<T>()];
         // SAFETY: the vector has the buffer's size.
-        unsafe { self.queue.enqueue_read_buffer(buffer, 1, 0, &mut values, &[]) }.unwrap();
+        unsafe {
+            self.queue
+                .enqueue_read_buffer(buffer, 1, 0, &mut values, &[])
+        }
+        .unwrap();
         values
     }
 

@@ -12,20 +12,32 @@ pub struct Said {
 impl From<Output> for Said {
     fn from(output: Output) -> Self {
         let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
-        Self { status: output.status, text: format!("{stdout}{}", String::from_utf8_lossy(&output.stderr)), stdout }
+        Self {
+            status: output.status,
+            text: format!("{stdout}{}", String::from_utf8_lossy(&output.stderr)),
+            stdout,
+        }
     }
 }
 
 impl Said {
     #[track_caller]
     pub fn has(&self, part: &str) -> &Self {
-        assert!(self.text.contains(part), "expected {part:?} in:\n{}", self.text);
+        assert!(
+            self.text.contains(part),
+            "expected {part:?} in:\n{}",
+            self.text
+        );
         self
     }
 
     #[track_caller]
     pub fn lacks(&self, part: &str) -> &Self {
-        assert!(!self.text.contains(part), "did not expect {part:?} in:\n{}", self.text);
+        assert!(
+            !self.text.contains(part),
+            "did not expect {part:?} in:\n{}",
+            self.text
+        );
         self
     }
 }

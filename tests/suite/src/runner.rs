@@ -22,7 +22,13 @@ pub struct Runner {
 impl Runner {
     pub fn new(executable: impl Into<PathBuf>, driver: Driver) -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        Self { driver, cache: scratch.path().join("cache"), executable: executable.into(), user: None, scratch }
+        Self {
+            driver,
+            cache: scratch.path().join("cache"),
+            executable: executable.into(),
+            user: None,
+            scratch,
+        }
     }
 
     /// Root passes every check of permissions, so it hands the runs to `nobody`.
@@ -30,7 +36,10 @@ impl Runner {
         // SAFETY: `geteuid` has no preconditions.
         if unsafe { libc::geteuid() } == 0 {
             // By another process: an open file in this one could reach a child, and make the copy busy.
-            Command::new("cp").arg(&self.executable).arg(self.scratch()).succeeds();
+            Command::new("cp")
+                .arg(&self.executable)
+                .arg(self.scratch())
+                .succeeds();
             self.executable = self.scratch().join(self.executable.file_name().unwrap());
             self.user = Some(NOBODY);
             self.give(self.scratch());
@@ -54,14 +63,20 @@ impl Runner {
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.executable);
         Driver::show(&[self.driver], self.scratch(), &mut command);
-        self.user.iter().fold(&mut command, |command, user| command.uid(*user).gid(*user));
-        command.env("CLBAKE_CACHE_DIR", &self.cache).current_dir(self.scratch());
+        self.user
+            .iter()
+            .fold(&mut command, |command, user| command.uid(*user).gid(*user));
+        command
+            .env("CLBAKE_CACHE_DIR", &self.cache)
+            .current_dir(self.scratch());
         command
     }
 
     pub fn with_fault(&self, fault: &str) -> Command {
         let mut command = self.command();
-        let is_of_files = ["no-locks", "full-disk", "kill-at"].iter().any(|prefix| fault.starts_with(prefix));
+        let is_of_files = ["no-locks", "full-disk", "kill-at"]
+            .iter()
+            .any(|prefix| fault.starts_with(prefix));
         command
             .env("OPENCL_DYLIB_PATH", faulty_driver())
             .env("FAULT", fault)
@@ -89,15 +104,20 @@ impl Runner {
 
     /// The names in the cache, sorted.
     pub fn files(&self) -> Vec<PathBuf> {
-        let mut files: Vec<PathBuf> =
-            fs::read_dir(&self.cache).into_iter().flatten().map(|item| item.unwrap().path()).collect();
+        let mut files: Vec<PathBuf> = fs::read_dir(&self.cache)
+            .into_iter()
+            .flatten()
+            .map(|item| item.unwrap().path())
+            .collect();
         files.sort();
         files
     }
 
     #[track_caller]
     pub fn only_entry(&self) -> PathBuf {
-        let [entry] = &self.files()[..] else { panic!("expected one file: {:?}", self.files()) };
+        let [entry] = &self.files()[..] else {
+            panic!("expected one file: {:?}", self.files())
+        };
         entry.clone()
     }
 }
@@ -106,7 +126,10 @@ impl Runner {
 pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
     let started = Instant::now();
     while !is_so() {
-        assert!(started.elapsed() < Duration::from_secs(300), "gave up waiting until {what}");
+        assert!(
+            started.elapsed() < Duration::from_secs(300),
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(Duration::from_millis(10));
     }
 }

@@ -39,8 +39,12 @@ impl Store {
             }
             // Also where the file system has no locks. The write dates the claim, and finds a full disk.
             _ => {
-                let written = file.write_all(&[0; 4096]).map_err(|error| Miss::io(&path, &error));
-                let claim = Claim { held: Some((file, path)) };
+                let written = file
+                    .write_all(&[0; 4096])
+                    .map_err(|error| Miss::io(&path, &error));
+                let claim = Claim {
+                    held: Some((file, path)),
+                };
                 written.map(|()| claim)
             }
         }
@@ -58,7 +62,13 @@ impl Store {
 
 fn wait_for_holder(file: &File) {
     let arrived = Instant::now();
-    let held_for = || file.metadata().and_then(|metadata| metadata.modified()).ok()?.elapsed().ok();
+    let held_for = || {
+        file.metadata()
+            .and_then(|metadata| metadata.modified())
+            .ok()?
+            .elapsed()
+            .ok()
+    };
     loop {
         // Before the first look, so that a holder who has just come has dated its claim.
         std::thread::sleep(POLL);

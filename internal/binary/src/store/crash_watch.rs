@@ -13,7 +13,13 @@ mod system {
     use std::sync::{Mutex, PoisonError};
     use std::{mem, ptr};
 
-    const SIGNALS: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGABRT, libc::SIGTRAP];
+    const SIGNALS: [c_int; 5] = [
+        libc::SIGSEGV,
+        libc::SIGBUS,
+        libc::SIGILL,
+        libc::SIGABRT,
+        libc::SIGTRAP,
+    ];
 
     struct Previous {
         action: UnsafeCell<libc::sigaction>,
@@ -24,9 +30,12 @@ mod system {
     // SAFETY: `action` is written only under `WATCHERS`, before the handler that reads it is installed.
     unsafe impl Sync for Previous {}
 
-    static PREVIOUS: [Previous; SIGNALS.len()] =
-        [const { Previous { action: UnsafeCell::new(default_action()), passed_on: AtomicBool::new(false) } };
-            SIGNALS.len()];
+    static PREVIOUS: [Previous; SIGNALS.len()] = [const {
+        Previous {
+            action: UnsafeCell::new(default_action()),
+            passed_on: AtomicBool::new(false),
+        }
+    }; SIGNALS.len()];
     static WATCHERS: Mutex<usize> = Mutex::new(0);
 
     thread_local! {
@@ -39,14 +48,19 @@ mod system {
     }
 
     extern "C" fn on_crash(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
-        let Some(previous) =
-            SIGNALS.iter().zip(&PREVIOUS).find_map(|(known, previous)| (*known == signal).then_some(previous))
+        let Some(previous) = SIGNALS
+            .iter()
+            .zip(&PREVIOUS)
+            .find_map(|(known, previous)| (*known == signal).then_some(previous))
         else {
             return;
         };
         let default = default_action();
-        let next =
-            if previous.passed_on.swap(true, Ordering::Relaxed) { &raw const default } else { previous.action.get() };
+        let next = if previous.passed_on.swap(true, Ordering::Relaxed) {
+            &raw const default
+        } else {
+            previous.action.get()
+        };
         // SAFETY: these calls are async-signal-safe, and the system passed a valid `info`.
         unsafe {
             libc::pwrite(RECORD.get(), [CRASHED].as_ptr().cast(), 1, 0);
@@ -79,7 +93,11 @@ mod system {
             *watchers += 1;
             let mut ours = default_action();
             (ours.sa_sigaction, ours.sa_flags) = (handler(), libc::SA_SIGINFO | libc::SA_ONSTACK);
-            for (signal, previous) in SIGNALS.into_iter().zip(&PREVIOUS).filter(|_| *watchers == 1) {
+            for (signal, previous) in SIGNALS
+                .into_iter()
+                .zip(&PREVIOUS)
+                .filter(|_| *watchers == 1)
+            {
                 let current = current_action(signal);
                 if current.sa_sigaction != handler() {
                     previous.passed_on.store(false, Ordering::Relaxed);

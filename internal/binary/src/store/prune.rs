@@ -21,12 +21,19 @@ pub struct StoredFile {
 
 impl StoredFile {
     fn is_entry(&self) -> bool {
-        self.path.extension().is_some_and(|extension| extension == EXTENSION)
+        self.path
+            .extension()
+            .is_some_and(|extension| extension == EXTENSION)
     }
 
     fn is_abandoned(&self) -> bool {
-        let is_trial = self.path.extension().is_some_and(|extension| extension == TRIAL);
-        self.last_used.elapsed().is_ok_and(|age| age > if is_trial { MEMORY } else { ABANDONED_AFTER })
+        let is_trial = self
+            .path
+            .extension()
+            .is_some_and(|extension| extension == TRIAL);
+        self.last_used
+            .elapsed()
+            .is_ok_and(|age| age > if is_trial { MEMORY } else { ABANDONED_AFTER })
     }
 }
 
@@ -41,17 +48,26 @@ impl Store {
         let listing = fs::read_dir(&self.dir).into_iter().flatten().flatten();
         let describe = |item: fs::DirEntry| {
             let metadata = item.metadata().ok().filter(|metadata| !metadata.is_dir())?;
-            Some(StoredFile { path: item.path(), size: metadata.len(), last_used: metadata.modified().ok()? })
+            Some(StoredFile {
+                path: item.path(),
+                size: metadata.len(),
+                last_used: metadata.modified().ok()?,
+            })
         };
-        let mut files: Vec<StoredFile> =
-            listing.filter(|item| item.file_name().to_str().is_some_and(is_own)).filter_map(describe).collect();
+        let mut files: Vec<StoredFile> = listing
+            .filter(|item| item.file_name().to_str().is_some_and(is_own))
+            .filter_map(describe)
+            .collect();
         files.sort_by(|a, b| (b.last_used, &b.path).cmp(&(a.last_used, &a.path)));
         files
     }
 
     /// The most recently used first.
     pub fn entries(&self) -> Vec<StoredFile> {
-        self.files().into_iter().filter(StoredFile::is_entry).collect()
+        self.files()
+            .into_iter()
+            .filter(StoredFile::is_entry)
+            .collect()
     }
 
     /// Removes leftovers, and the least recently used entries beyond `limit` bytes. Returns what went.
@@ -59,7 +75,11 @@ impl Store {
         let mut kept = 0;
         self.remove_where(|file| {
             kept += if file.is_entry() { file.size } else { 0 };
-            if file.is_entry() { kept > limit } else { file.is_abandoned() }
+            if file.is_entry() {
+                kept > limit
+            } else {
+                file.is_abandoned()
+            }
         })
     }
 
@@ -68,6 +88,9 @@ impl Store {
     }
 
     fn remove_where(&self, mut doomed: impl FnMut(&StoredFile) -> bool) -> Vec<StoredFile> {
-        self.files().into_iter().filter(|file| doomed(file) && fs::remove_file(&file.path).is_ok()).collect()
+        self.files()
+            .into_iter()
+            .filter(|file| doomed(file) && fs::remove_file(&file.path).is_ok())
+            .collect()
     }
 }

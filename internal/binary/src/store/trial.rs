@@ -37,11 +37,21 @@ struct Record {
     on_trial: u64,
     convicted: u64,
 }
-wire_struct!(Record { state, unexplained_deaths, convictions, on_trial, convicted });
+wire_struct!(Record {
+    state,
+    unexplained_deaths,
+    convictions,
+    on_trial,
+    convicted
+});
 
 impl Record {
     fn convict(&mut self, binary: u64) {
-        *self = Self { convictions: self.convictions.saturating_add(1), convicted: binary, ..Self::default() };
+        *self = Self {
+            convictions: self.convictions.saturating_add(1),
+            convicted: binary,
+            ..Self::default()
+        };
     }
 }
 
@@ -57,14 +67,29 @@ impl Store {
         let path = self.path(key, route, TRIAL);
         let writable = self
             .is_writable()
-            .then(|| self.file_options().read(true).write(true).create(true).truncate(false).open(&path).ok())
+            .then(|| {
+                self.file_options()
+                    .read(true)
+                    .write(true)
+                    .create(true)
+                    .truncate(false)
+                    .open(&path)
+                    .ok()
+            })
             .flatten();
         let lock = writable.as_ref().map(File::try_lock);
-        let Some(mut file) = writable.or_else(|| self.file_options().read(true).open(&path).ok()) else {
-            return Trial { record: Record::default(), file: None };
+        let Some(mut file) = writable.or_else(|| self.file_options().read(true).open(&path).ok())
+        else {
+            return Trial {
+                record: Record::default(),
+                file: None,
+            };
         };
         let mut bytes = [0; 32];
-        let read = file.read(&mut bytes).ok().and_then(|length| Record::from_bytes(&bytes[..length]));
+        let read = file
+            .read(&mut bytes)
+            .ok()
+            .and_then(|length| Record::from_bytes(&bytes[..length]));
         let is_expired = || {
             file.metadata()
                 .and_then(|metadata| metadata.modified())
@@ -72,16 +97,21 @@ impl Store {
         };
         let mut record = read.filter(|_| !is_expired()).unwrap_or_default();
         // Without a lock, a record that says `LOADING` may be that of a live process.
-        let died = record.state == CRASHED || record.state == LOADING && matches!(lock, Some(Ok(())));
+        let died =
+            record.state == CRASHED || record.state == LOADING && matches!(lock, Some(Ok(())));
         if died {
             record.unexplained_deaths = record.unexplained_deaths.saturating_add(1);
-            if record.state == CRASHED || record.unexplained_deaths >= UNEXPLAINED_DEATHS_TO_CONVICT {
+            if record.state == CRASHED || record.unexplained_deaths >= UNEXPLAINED_DEATHS_TO_CONVICT
+            {
                 record.convict(record.on_trial);
             }
         }
         record.state = IDLE;
         let is_ours = matches!(lock, Some(Ok(()) | Err(TryLockError::Error(_))));
-        let mut trial = Trial { record, file: is_ours.then_some((file, path)) };
+        let mut trial = Trial {
+            record,
+            file: is_ours.then_some((file, path)),
+        };
         if died {
             trial.write();
         }
@@ -92,12 +122,18 @@ impl Store {
 impl Trial {
     fn write(&mut self) {
         if let Some((file, _)) = &mut self.file {
-            let _ = file.rewind().and_then(|()| file.write_all(&self.record.to_bytes()));
+            let _ = file
+                .rewind()
+                .and_then(|()| file.write_all(&self.record.to_bytes()));
         }
     }
 
     pub fn check_hope(&self) -> Result<(), Miss> {
-        if self.record.convictions < CONVICTIONS_TO_GIVE_UP { Ok(()) } else { Err(Miss::Hopeless) }
+        if self.record.convictions < CONVICTIONS_TO_GIVE_UP {
+            Ok(())
+        } else {
+            Err(Miss::Hopeless)
+        }
     }
 
     pub fn is_convicted(&self, entry: &Entry) -> bool {
@@ -115,7 +151,11 @@ impl Trial {
     }
 
     /// Runs `load`, which hands `entry` to a driver, unless the record speaks against it.
-    pub fn run<T>(mut self, entry: &Entry, load: impl FnOnce() -> Result<T, Miss>) -> Result<T, Miss> {
+    pub fn run<T>(
+        mut self,
+        entry: &Entry,
+        load: impl FnOnce() -> Result<T, Miss>,
+    ) -> Result<T, Miss> {
         self.check_hope()?;
         if self.is_convicted(entry) {
             return Err(Miss::Condemned);
@@ -138,7 +178,11 @@ impl Trial {
 
 impl Drop for Trial {
     fn drop(&mut self) {
-        if let (Some((_, path)), 0, 0) = (&self.file, self.record.convictions, self.record.unexplained_deaths) {
+        if let (Some((_, path)), 0, 0) = (
+            &self.file,
+            self.record.convictions,
+            self.record.unexplained_deaths,
+        ) {
             let _ = fs::remove_file(path);
         }
     }

@@ -13,18 +13,27 @@ impl Store {
         // SAFETY: `geteuid` has no preconditions.
         let user = unsafe { libc::geteuid() };
         let private = [user, 0].contains(&metadata.uid()) && metadata.mode() & 0o022 == 0;
-        if private || self.shared { Ok(()) } else { Err(Miss::Untrusted(path.into())) }
+        if private || self.shared {
+            Ok(())
+        } else {
+            Err(Miss::Untrusted(path.into()))
+        }
     }
 
     pub(super) fn create_dir(&self) -> io::Result<()> {
         use std::os::unix::fs::DirBuilderExt;
-        DirBuilder::new().recursive(true).mode(if self.shared { 0o777 } else { 0o700 }).create(&self.dir)
+        DirBuilder::new()
+            .recursive(true)
+            .mode(if self.shared { 0o777 } else { 0o700 })
+            .create(&self.dir)
     }
 
     pub(super) fn file_options(&self) -> OpenOptions {
         use std::os::unix::fs::OpenOptionsExt;
         let mut options = OpenOptions::new();
-        options.mode(if self.shared { 0o666 } else { 0o600 }).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+        options
+            .mode(if self.shared { 0o666 } else { 0o600 })
+            .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
         options
     }
 }
@@ -34,7 +43,11 @@ impl Store {
 impl Store {
     pub(super) fn check_trust(&self, path: &Path, _: &Metadata) -> Result<(), Miss> {
         let in_profile = std::env::home_dir().is_some_and(|home| path.starts_with(home));
-        if in_profile || self.shared { Ok(()) } else { Err(Miss::Untrusted(path.into())) }
+        if in_profile || self.shared {
+            Ok(())
+        } else {
+            Err(Miss::Untrusted(path.into()))
+        }
     }
 
     pub(super) fn create_dir(&self) -> io::Result<()> {

@@ -20,15 +20,26 @@ impl<'p, 'a> Parser<'p, 'a> {
         let body = self.bracketed()?;
         self.attributes(&mut attributes)?;
         // Signatures use a typedef's name rather than the tag; an anonymous member has only its own.
-        let following = self.tokens.first().filter(|token| token.kind == Kind::Name).map(|token| &*token.text);
-        let name = if self.in_typedef { following.or(tag) } else { tag.or(following) }.unwrap_or("anonymous");
+        let following = self
+            .tokens
+            .first()
+            .filter(|token| token.kind == Kind::Name)
+            .map(|token| &*token.text);
+        let name = if self.in_typedef {
+            following.or(tag)
+        } else {
+            tag.or(following)
+        }
+        .unwrap_or("anonymous");
         let defined = match keyword {
             "enum" => self
                 .enumeration(name, body)
                 .filter(|_| !attributes.packing.packed && attributes.packing.aligned.is_none()),
             _ => self.record(keyword, name, body, attributes),
         };
-        let ty = defined.filter(|_| !attributes.unknown_layout).unwrap_or(opaque);
+        let ty = defined
+            .filter(|_| !attributes.unknown_layout)
+            .unwrap_or(opaque);
         if let Some(tag) = tag {
             self.note_name(tag);
             self.known.tags.insert(spelled.clone(), ty.clone());
@@ -36,12 +47,28 @@ impl<'p, 'a> Parser<'p, 'a> {
         Some((ty, spelled))
     }
 
-    fn record(&mut self, keyword: &str, name: &str, body: &'p [Token<'a>], attributes: Attributes) -> Option<Type> {
+    fn record(
+        &mut self,
+        keyword: &str,
+        name: &str,
+        body: &'p [Token<'a>],
+        attributes: Attributes,
+    ) -> Option<Type> {
         let members = self.within(body, Self::members)?;
-        let record =
-            lay_out(&self.known.found, name, keyword == "union", members, attributes.packing, self.known.pack)?;
+        let record = lay_out(
+            &self.known.found,
+            name,
+            keyword == "union",
+            members,
+            attributes.packing,
+            self.known.pack,
+        )?;
         let layout = Hasher::new("clbake record").value(&record).finish().short();
-        let key = format!("{keyword} {name} ({} bytes, layout {})", record.size, &layout[..8]);
+        let key = format!(
+            "{keyword} {name} ({} bytes, layout {})",
+            record.size,
+            &layout[..8]
+        );
         self.known.found.records.insert(key.clone(), record);
         Some(Type::Record(key))
     }
@@ -59,7 +86,9 @@ impl<'p, 'a> Parser<'p, 'a> {
                 continue;
             }
             loop {
-                let member = self.declarator(base.clone(), attributes).filter(|member| member.parameters.is_none())?;
+                let member = self
+                    .declarator(base.clone(), attributes)
+                    .filter(|member| member.parameters.is_none())?;
                 members.push(Member {
                     name: member.name,
                     ty: member.of.ty,
@@ -88,16 +117,31 @@ impl<'p, 'a> Parser<'p, 'a> {
             self.note_name(&constant);
             next = value.and_then(|value| value.checked_add(1));
             complete &= value.is_some();
-            self.known.enumerators.extend(value.map(|value| (constant.clone(), value)));
+            self.known
+                .enumerators
+                .extend(value.map(|value| (constant.clone(), value)));
             values.extend(value.map(|value| (constant, value)));
         }
         let all = |fits: fn(i64) -> bool| values.iter().all(|(_, value)| fits(*value));
-        (complete && (all(|value| i32::try_from(value).is_ok()) || all(|value| u32::try_from(value).is_ok())))
-            .then_some(())?;
-        let enumeration = Enumeration { name: name.into(), values };
-        let key =
-            format!("enum {name} (values {})", &Hasher::new("clbake enum").value(&enumeration).finish().short()[..8]);
-        self.known.found.enumerations.insert(key.clone(), enumeration);
+        (complete
+            && (all(|value| i32::try_from(value).is_ok())
+                || all(|value| u32::try_from(value).is_ok())))
+        .then_some(())?;
+        let enumeration = Enumeration {
+            name: name.into(),
+            values,
+        };
+        let key = format!(
+            "enum {name} (values {})",
+            &Hasher::new("clbake enum")
+                .value(&enumeration)
+                .finish()
+                .short()[..8]
+        );
+        self.known
+            .found
+            .enumerations
+            .insert(key.clone(), enumeration);
         Some(Type::Enumeration(key))
     }
 }

@@ -42,7 +42,13 @@ pub struct Parser<'p, 'a> {
 
 impl<'p, 'a> Parser<'p, 'a> {
     pub fn new(known: &'p mut Declarations, tokens: &'p [Token<'a>], varies: bool) -> Self {
-        Self { known, tokens, varies, in_typedef: false, depth: 0 }
+        Self {
+            known,
+            tokens,
+            varies,
+            in_typedef: false,
+            depth: 0,
+        }
     }
 
     /// Records the types that the declaration defines, and returns the first thing that it declares.
@@ -53,10 +59,22 @@ impl<'p, 'a> Parser<'p, 'a> {
             if !self.in_typedef {
                 return self.tokens.is_empty().then_some(declared);
             }
-            let Declared { name, of, attributes, .. } = declared;
+            let Declared {
+                name,
+                of,
+                attributes,
+                ..
+            } = declared;
             self.note_name(&name);
             let align = attributes.packing.aligned.or(of.align);
-            self.known.typedefs.insert(name.clone(), Qualified { spelled: name, align, ..of });
+            self.known.typedefs.insert(
+                name.clone(),
+                Qualified {
+                    spelled: name,
+                    align,
+                    ..of
+                },
+            );
             self.eat(",").then_some(())?;
         }
     }
@@ -76,7 +94,9 @@ impl<'p, 'a> Parser<'p, 'a> {
     }
 
     pub fn name(&mut self) -> Option<&'p str> {
-        self.tokens.first().filter(|token| token.kind == Kind::Name)?;
+        self.tokens
+            .first()
+            .filter(|token| token.kind == Kind::Name)?;
         self.tokens.split_off_first().map(|token| &*token.text)
     }
 
@@ -87,19 +107,31 @@ impl<'p, 'a> Parser<'p, 'a> {
     }
 
     /// Parses all of `tokens`, then goes on from where it was.
-    pub fn within<T>(&mut self, tokens: &'p [Token<'a>], parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+    pub fn within<T>(
+        &mut self,
+        tokens: &'p [Token<'a>],
+        parse: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T> {
         let outer = (self.tokens, self.in_typedef);
         (self.tokens, self.in_typedef) = (tokens, false);
         self.depth += 1;
-        let parsed = if self.depth <= MAX_NESTING { parse(self).filter(|_| self.tokens.is_empty()) } else { None };
+        let parsed = if self.depth <= MAX_NESTING {
+            parse(self).filter(|_| self.tokens.is_empty())
+        } else {
+            None
+        };
         self.depth -= 1;
         (self.tokens, self.in_typedef) = outer;
         parsed
     }
 
     pub fn specifiers(&mut self) -> Option<(Qualified, Attributes)> {
-        let plain =
-            |ty: Type, spelled: &str| Qualified { ty, space: Space::Private, spelled: spelled.into(), align: None };
+        let plain = |ty: Type, spelled: &str| Qualified {
+            ty,
+            space: Space::Private,
+            spelled: spelled.into(),
+            align: None,
+        };
         let (mut base, mut space, mut is_pipe) = (None, None, false);
         let mut attributes = Attributes::default();
         let mut integer_words: Vec<&str> = Vec::new();
@@ -110,16 +142,34 @@ impl<'p, 'a> Parser<'p, 'a> {
             match word {
                 "typedef" => self.in_typedef = true,
                 "pipe" if unnamed => is_pipe = true,
-                "signed" | "unsigned" | "char" | "short" | "int" | "long" => integer_words.push(word),
+                "signed" | "unsigned" | "char" | "short" | "int" | "long" => {
+                    integer_words.push(word)
+                }
                 "struct" | "union" | "enum" if unnamed => {
                     let (ty, spelled) = self.aggregate()?;
                     base = Some(plain(ty, &spelled));
                     continue;
                 }
                 _ if is_qualifier(word) => space = address_space(word).or(space),
-                _ if unnamed && self.tokens.first().is_some_and(|token| token.kind == Kind::Name) => {
-                    let unknown = || plain(Type::built_in(word).unwrap_or_else(|| Type::Opaque(word.into())), word);
-                    base = Some(self.known.typedefs.get(word).cloned().unwrap_or_else(unknown));
+                _ if unnamed
+                    && self
+                        .tokens
+                        .first()
+                        .is_some_and(|token| token.kind == Kind::Name) =>
+                {
+                    let unknown = || {
+                        plain(
+                            Type::built_in(word).unwrap_or_else(|| Type::Opaque(word.into())),
+                            word,
+                        )
+                    };
+                    base = Some(
+                        self.known
+                            .typedefs
+                            .get(word)
+                            .cloned()
+                            .unwrap_or_else(unknown),
+                    );
                 }
                 _ => break,
             }
@@ -141,7 +191,11 @@ impl<'p, 'a> Parser<'p, 'a> {
         Some((base, attributes))
     }
 
-    pub fn declarator(&mut self, mut of: Qualified, mut attributes: Attributes) -> Option<Declared> {
+    pub fn declarator(
+        &mut self,
+        mut of: Qualified,
+        mut attributes: Attributes,
+    ) -> Option<Declared> {
         loop {
             self.attributes(&mut attributes)?;
             if self.eat("*") {
@@ -157,15 +211,26 @@ impl<'p, 'a> Parser<'p, 'a> {
                 break;
             }
         }
-        let inner = if self.peek() == "(" { Some(self.bracketed()?) } else { None };
-        let name = if inner.is_none() { self.name().unwrap_or_default() } else { "" };
+        let inner = if self.peek() == "(" {
+            Some(self.bracketed()?)
+        } else {
+            None
+        };
+        let name = if inner.is_none() {
+            self.name().unwrap_or_default()
+        } else {
+            ""
+        };
         let (mut lengths, mut parameters) = (Vec::new(), None);
         loop {
             self.attributes(&mut attributes)?;
             match self.peek() {
                 "[" => lengths.push(self.bracketed().map(|length| self.constant(length))?),
                 "(" if parameters.is_none() => {
-                    parameters = Some(self.bracketed().and_then(|list| self.within(list, Self::parameters))?)
+                    parameters = Some(
+                        self.bracketed()
+                            .and_then(|list| self.within(list, Self::parameters))?,
+                    )
                 }
                 _ => break,
             }
@@ -181,16 +246,29 @@ impl<'p, 'a> Parser<'p, 'a> {
         }
         for length in lengths.into_iter().rev() {
             // No layout accepts this length, yet as a parameter the array still decays to a pointer.
-            let length = length.and_then(|length| length.try_into().ok()).unwrap_or(u64::MAX);
+            let length = length
+                .and_then(|length| length.try_into().ok())
+                .unwrap_or(u64::MAX);
             of.ty = wrap(of.ty, |ty| Type::Array(ty, length))?;
-            of.spelled.insert_str(of.spelled.find('[').unwrap_or(of.spelled.len()), &format!("[{length}]"));
+            of.spelled.insert_str(
+                of.spelled.find('[').unwrap_or(of.spelled.len()),
+                &format!("[{length}]"),
+            );
         }
         match inner {
             Some(inner) => {
                 let declared = self.within(inner, |parser| parser.declarator(of, attributes))?;
-                Some(Declared { parameters: parameters.or(declared.parameters), ..declared })
+                Some(Declared {
+                    parameters: parameters.or(declared.parameters),
+                    ..declared
+                })
             }
-            None => Some(Declared { name: name.into(), of, parameters, attributes }),
+            None => Some(Declared {
+                name: name.into(),
+                of,
+                parameters,
+                attributes,
+            }),
         }
     }
 
@@ -222,23 +300,32 @@ impl<'p, 'a> Parser<'p, 'a> {
 
     fn attribute(&mut self, found: &mut Attributes) -> Option<()> {
         let name = self.name()?.trim_matches('_');
-        let operands = if self.peek() == "(" { self.bracketed()? } else { &[] };
+        let operands = if self.peek() == "(" {
+            self.bracketed()?
+        } else {
+            &[]
+        };
         let numbers = |parser: &mut Self| -> Option<Vec<u64>> {
-            operands.split(|token| token.is(",")).map(|operand| parser.constant(operand)?.try_into().ok()).collect()
+            operands
+                .split(|token| token.is(","))
+                .map(|operand| parser.constant(operand)?.try_into().ok())
+                .collect()
         };
         match name {
             "packed" => found.packing.packed = true,
-            "aligned" | "ext_vector_type" | "reqd_work_group_size" => match (name, numbers(self).as_deref()) {
-                ("aligned", Some([align])) if align.is_power_of_two() => {
-                    found.packing.aligned = found.packing.aligned.max(Some(*align))
+            "aligned" | "ext_vector_type" | "reqd_work_group_size" => {
+                match (name, numbers(self).as_deref()) {
+                    ("aligned", Some([align])) if align.is_power_of_two() => {
+                        found.packing.aligned = found.packing.aligned.max(Some(*align))
+                    }
+                    ("ext_vector_type", Some([lanes])) => found.lanes = Some(*lanes),
+                    ("reqd_work_group_size", Some(size @ [_, _, _])) if !size.contains(&0) => {
+                        found.work_group = Some([0, 1, 2].map(|axis| size[axis] as usize))
+                    }
+                    ("reqd_work_group_size", _) => {}
+                    _ => found.unknown_layout = true,
                 }
-                ("ext_vector_type", Some([lanes])) => found.lanes = Some(*lanes),
-                ("reqd_work_group_size", Some(size @ [_, _, _])) if !size.contains(&0) => {
-                    found.work_group = Some([0, 1, 2].map(|axis| size[axis] as usize))
-                }
-                ("reqd_work_group_size", _) => {}
-                _ => found.unknown_layout = true,
-            },
+            }
             "vector_size" | "mode" | "address_space" => found.unknown_layout = true,
             _ => {}
         }
@@ -250,14 +337,21 @@ impl<'p, 'a> Parser<'p, 'a> {
         let mut plain = Vec::new();
         while let Some(token) = tokens.split_off_first() {
             match tokens {
-                [word, close, rest @ ..] if token.is("(") && word.is("int") && close.is(")") => tokens = rest,
+                [word, close, rest @ ..] if token.is("(") && word.is("int") && close.is(")") => {
+                    tokens = rest
+                }
                 _ if token.is("sizeof") => {
                     let close = closing(tokens, 0)?;
                     let operand = tokens.split_off(..=close)?.get(1..close)?;
                     let measured = self.within(operand, |parser| {
-                        parser.specifiers().and_then(|(base, attributes)| parser.declarator(base, attributes))
+                        parser
+                            .specifiers()
+                            .and_then(|(base, attributes)| parser.declarator(base, attributes))
                     })?;
-                    plain.push(token.with(Kind::Number, self.known.found.layout(&measured.of.ty)?.0.to_string()));
+                    plain.push(token.with(
+                        Kind::Number,
+                        self.known.found.layout(&measured.of.ty)?.0.to_string(),
+                    ));
                 }
                 _ => plain.push(token.clone()),
             }
@@ -272,15 +366,26 @@ fn wrap(ty: Type, around: impl FnOnce(Box<Type>) -> Type) -> Option<Type> {
 
 fn address_space(word: &str) -> Option<Space> {
     let word = word.strip_prefix("__").unwrap_or(word);
-    [Space::Private, Space::Global, Space::Constant, Space::Local].into_iter().find(|space| space.name() == word)
+    [Space::Private, Space::Global, Space::Constant, Space::Local]
+        .into_iter()
+        .find(|space| space.name() == word)
 }
 
 fn is_qualifier(word: &str) -> bool {
-    let bare = word.strip_prefix("__").map_or(word, |word| word.trim_end_matches("__"));
+    let bare = word
+        .strip_prefix("__")
+        .map_or(word, |word| word.trim_end_matches("__"));
     address_space(word).is_some()
         || matches!(
             bare,
-            "const" | "volatile" | "restrict" | "kernel" | "inline" | "read_only" | "write_only" | "read_write"
+            "const"
+                | "volatile"
+                | "restrict"
+                | "kernel"
+                | "inline"
+                | "read_only"
+                | "write_only"
+                | "read_write"
         )
         || matches!(word, "static" | "extern" | "register" | "__extension__")
 }
@@ -289,7 +394,10 @@ fn integer(words: &[&str]) -> Type {
     if words.iter().filter(|word| **word == "long").count() > 1 {
         return Type::Opaque("long long".into());
     }
-    let width = ["char", "short", "long"].into_iter().find(|width| words.contains(width)).unwrap_or("int");
+    let width = ["char", "short", "long"]
+        .into_iter()
+        .find(|width| words.contains(width))
+        .unwrap_or("int");
     let sign = if words.contains(&"unsigned") { "u" } else { "" };
     Type::Scalar(Scalar::named(&format!("{sign}{width}")).unwrap_or(Scalar::Int))
 }

@@ -10,7 +10,9 @@ const PIECES: &str = "\n#define |\n#undef |\n#if |\n#ifdef |\n#elif |\n#else\n|\
 
 fn soup(rng: &mut Rng) -> String {
     let pieces: Vec<&str> = PIECES.split('|').collect();
-    (0..rng.usize(..60)).map(|_| pieces[rng.usize(..pieces.len())]).collect()
+    (0..rng.usize(..60))
+        .map(|_| pieces[rng.usize(..pieces.len())])
+        .collect()
 }
 
 #[test]
@@ -30,7 +32,10 @@ fn whatever_a_program_says_no_include_reaches_the_driver() {
         let (text, headers) = (soup(&mut rng), [("h".into(), soup(&mut rng))]);
         let answers = (tokens_with(&text, &headers), signatures(&text));
         for refusal in [answers.0.err(), answers.1.err()].into_iter().flatten() {
-            assert!(refusal.to_string().contains("-->"), "{refusal} has no place: {text:?}");
+            assert!(
+                refusal.to_string().contains("-->"),
+                "{refusal} has no place: {text:?}"
+            );
         }
         // Splicing again, with no header to find, would turn any include that is left into an error.
         if let Ok(spliced) = crate::splice(&text, &headers) {

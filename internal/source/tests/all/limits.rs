@@ -1,7 +1,16 @@
 use crate::{signatures, splice, tokens_with};
 
 fn chain(length: usize, text: impl Fn(usize) -> String) -> Vec<(String, String)> {
-    let header = |index| (format!("{index}.h"), if index + 1 < length { text(index + 1) } else { "end".into() });
+    let header = |index| {
+        (
+            format!("{index}.h"),
+            if index + 1 < length {
+                text(index + 1)
+            } else {
+                "end".into()
+            },
+        )
+    };
     (0..length).map(header).collect()
 }
 
@@ -11,32 +20,56 @@ const FIRST: &str = "#include \"0.h\"";
 fn includes_nest_200_deep_and_no_deeper() {
     let next = |index| format!("#include \"{index}.h\"");
     assert_eq!(tokens_with(FIRST, &chain(200, next)).unwrap(), "end");
-    let refusal = tokens_with(FIRST, &chain(201, next)).unwrap_err().to_string();
-    assert!(refusal.contains("nested more than 200 deep") && refusal.contains("199.h:1"), "{refusal}");
+    let refusal = tokens_with(FIRST, &chain(201, next))
+        .unwrap_err()
+        .to_string();
+    assert!(
+        refusal.contains("nested more than 200 deep") && refusal.contains("199.h:1"),
+        "{refusal}"
+    );
 }
 
 #[test]
 fn guarded_headers_that_include_each_other_twice_stay_small() {
-    let twice =
-        |index| format!("#ifndef G{index}\n#define G{index}\n#include \"{index}.h\"\n#include \"{index}.h\"\n#endif");
+    let twice = |index| {
+        format!(
+            "#ifndef G{index}\n#define G{index}\n#include \"{index}.h\"\n#include \"{index}.h\"\n#endif"
+        )
+    };
     assert!(splice(FIRST, &chain(100, twice)).unwrap().text().len() < 50_000);
 }
 
 #[test]
 fn a_cycle_is_refused_unless_a_guard_or_a_counter_ends_it() {
     let with = |text: &str| tokens_with(FIRST, &[("0.h".into(), text.replace('@', FIRST))]);
-    assert!(with("x\n@").unwrap_err().to_string().contains("include cycle: `0.h`"));
+    assert!(
+        with("x\n@")
+            .unwrap_err()
+            .to_string()
+            .contains("include cycle: `0.h`")
+    );
     assert_eq!(with("#pragma once\nx\n@").unwrap(), "x");
-    assert_eq!(with("#ifndef AGAIN\n#define AGAIN\n@\nouter\n#else\ninner\n#endif").unwrap(), "inner outer");
+    assert_eq!(
+        with("#ifndef AGAIN\n#define AGAIN\n@\nouter\n#else\ninner\n#endif").unwrap(),
+        "inner outer"
+    );
 }
 
 #[test]
 fn a_runaway_macro_is_refused_at_its_use() {
-    let doubling: String = (1..60).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1)).collect();
+    let doubling: String = (1..60)
+        .map(|level| format!("#define M{level} M{0} M{0}\n", level - 1))
+        .collect();
     let nested = format!("#define F(x) x\n{}1{}", "F(".repeat(300), ")".repeat(300));
-    for (text, name, place) in [(doubling + "M59", "`M59`", "main.cl:60"), (nested, "`F`", "main.cl:2")] {
+    for (text, name, place) in [
+        (doubling + "M59", "`M59`", "main.cl:60"),
+        (nested, "`F`", "main.cl:2"),
+    ] {
         let refusal = signatures(&text).unwrap_err().to_string();
-        assert!(refusal.contains("runaway") && refusal.contains(name) && refusal.contains(place), "{refusal}");
+        assert!(
+            refusal.contains("runaway") && refusal.contains(name) && refusal.contains(place),
+            "{refusal}"
+        );
     }
 }
 
@@ -52,6 +85,13 @@ fn deep_nesting_overflows_no_stack() {
         format!("typedef int {};", deep("(", ")")),
     ];
     for text in texts {
-        assert_eq!(signatures(&(text + "\n; kernel void k(int a) {}")).unwrap().kernels[0].args.len(), 1);
+        assert_eq!(
+            signatures(&(text + "\n; kernel void k(int a) {}"))
+                .unwrap()
+                .kernels[0]
+                .args
+                .len(),
+            1
+        );
     }
 }

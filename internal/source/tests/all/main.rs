@@ -6,16 +6,26 @@ mod preprocessing;
 mod signatures;
 
 use clbake_source::{
-    Assumptions, Defines, Diagnostic, GatherError, Input, Inputs, Signatures, Spliced, Tree, preprocessed_tokens,
-    read_signatures,
+    Assumptions, Defines, Diagnostic, GatherError, Input, Inputs, Signatures, Spliced, Tree,
+    preprocessed_tokens, read_signatures,
 };
 
 fn splice(text: &str, headers: &[(String, String)]) -> Result<Spliced, Diagnostic> {
     let sources = vec![Input::Text("main.cl".into(), text.into())];
-    let inputs = Inputs { sources, headers: headers.into(), ..Inputs::default() };
+    let inputs = Inputs {
+        sources,
+        headers: headers.into(),
+        ..Inputs::default()
+    };
     let tree = Tree::default().gather(&inputs, &[Defines::default()]).tree;
-    tree.map_err(|errors| errors.into_iter().map(GatherError::into_diagnostic).next().unwrap())?
-        .splice(&Defines::default())
+    tree.map_err(|errors| {
+        errors
+            .into_iter()
+            .map(GatherError::into_diagnostic)
+            .next()
+            .unwrap()
+    })?
+    .splice(&Defines::default())
 }
 
 fn tokens_with(text: &str, headers: &[(String, String)]) -> Result<String, Diagnostic> {

@@ -33,7 +33,10 @@ impl Axis {
         };
         let flag = Define::new(&head, "1").map_err(|cause| Error::new(span, cause))?;
         if input.is_empty() {
-            return Ok(Self { span, values: vec![flag] });
+            return Ok(Self {
+                span,
+                values: vec![flag],
+            });
         }
         if input.parse::<Token![:]>().is_err() {
             return Err(input.error(
@@ -51,27 +54,48 @@ impl Axis {
             Define::new(&head, &spell(input)?).map_err(|cause| Error::new(span, cause))
         };
         if !input.peek(token::Bracket) {
-            return Ok(Self { span, values: vec![value(input, mistakes)?] });
+            return Ok(Self {
+                span,
+                values: vec![value(input, mistakes)?],
+            });
         }
         let list_span = input.span();
         let list = group(input, Delimiter::Bracket, "[8, 16]")?;
         if list.is_empty() {
-            return Err(Error::new(list_span, "a list needs at least one value: the first is the default"));
+            return Err(Error::new(
+                list_span,
+                "a list needs at least one value: the first is the default",
+            ));
         }
         let values = mistakes.each(list, value);
-        Ok(Self { span, values: if values.is_empty() { vec![flag] } else { values } })
+        Ok(Self {
+            span,
+            values: if values.is_empty() {
+                vec![flag]
+            } else {
+                values
+            },
+        })
     }
 }
 
 /// Parses `{ … }`.
 pub fn axes(input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<Vec<Axis>> {
-    Ok(mistakes.each(group(input, Delimiter::Brace, "{ RADIUS: 3, USE_LOCAL }")?, Axis::parse))
+    Ok(mistakes.each(
+        group(input, Delimiter::Brace, "{ RADIUS: 3, USE_LOCAL }")?,
+        Axis::parse,
+    ))
 }
 
 /// A value as C text, spelled as `Builder::define` spells it.
 fn spell(input: ParseStream<'_>) -> Result<String> {
     let span = input.span();
-    let wrong = || Error::new(span, "expected a number, `true`, `false`, or C text in a string such as `\"float4\"`");
+    let wrong = || {
+        Error::new(
+            span,
+            "expected a number, `true`, `false`, or C text in a string such as `\"float4\"`",
+        )
+    };
     let negative = input.parse::<Option<Token![-]>>()?.is_some();
     let literal: Lit = input.parse().map_err(|_| wrong())?;
     let (digits, is_float) = match &literal {
@@ -83,9 +107,20 @@ fn spell(input: ParseStream<'_>) -> Result<String> {
     };
     let digits = format!("{}{digits}", if negative { "-" } else { "" });
     let spelled = match (literal.suffix(), is_float) {
-        ("f32", _) => digits.parse().ok().filter(|value: &f32| value.is_finite()).map(spell_f32),
-        ("f64", _) | ("", true) => digits.parse().ok().filter(|value: &f64| value.is_finite()).map(spell_f64),
-        ("" | "i8" | "i16" | "i32" | "i64" | "isize" | "u8" | "u16" | "u32" | "u64" | "usize", false) => digits
+        ("f32", _) => digits
+            .parse()
+            .ok()
+            .filter(|value: &f32| value.is_finite())
+            .map(spell_f32),
+        ("f64", _) | ("", true) => digits
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite())
+            .map(spell_f64),
+        (
+            "" | "i8" | "i16" | "i32" | "i64" | "isize" | "u8" | "u16" | "u32" | "u64" | "usize",
+            false,
+        ) => digits
             .parse::<i128>()
             .ok()
             .filter(|value| (i64::MIN.into()..=u64::MAX.into()).contains(value))
@@ -93,7 +128,9 @@ fn spell(input: ParseStream<'_>) -> Result<String> {
         (suffix, _) => {
             return Err(Error::new(
                 span,
-                format!("`{suffix}` is not a Rust suffix that fits here; write `0.5f32`, or C text in a string"),
+                format!(
+                    "`{suffix}` is not a Rust suffix that fits here; write `0.5f32`, or C text in a string"
+                ),
             ));
         }
     };
@@ -110,7 +147,10 @@ pub fn combinations<'a>(axes: impl DoubleEndedIterator<Item = &'a Axis>) -> Opti
         match &axis.values[..] {
             [only] => mixes.iter_mut().for_each(|mix| mix.set(only.clone())),
             values => {
-                mixes = values.iter().flat_map(|value| mixes.iter().map(move |mix| mix.clone().with([value]))).collect()
+                mixes = values
+                    .iter()
+                    .flat_map(|value| mixes.iter().map(move |mix| mix.clone().with([value])))
+                    .collect()
             }
         }
     }

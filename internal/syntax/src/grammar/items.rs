@@ -32,20 +32,30 @@ impl Mistakes {
         mut parse: impl FnMut(ParseStream<'_>, &mut Self) -> Result<T>,
     ) -> Vec<T> {
         let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-        let items = tokens.split(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ','));
+        let items = tokens
+            .split(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ','));
         let mut parsed = Vec::new();
         for item in items.filter(|item| !item.is_empty()) {
             let whole = |input: ParseStream<'_>| {
                 let value = parse(input, self)?;
-                if input.is_empty() { Ok(value) } else { Err(input.error("expected `,`")) }
+                if input.is_empty() {
+                    Ok(value)
+                } else {
+                    Err(input.error("expected `,`"))
+                }
             };
             // syn puts the error for an early end at the macro's call.
-            let result = whole.parse2(item.iter().cloned().collect()).map_err(|error| {
-                match error.to_string().strip_prefix("unexpected end of input, ") {
-                    Some(expected) => Error::new(item[item.len() - 1].span(), format!("{expected} after this")),
-                    None => error,
-                }
-            });
+            let result = whole
+                .parse2(item.iter().cloned().collect())
+                .map_err(|error| {
+                    match error.to_string().strip_prefix("unexpected end of input, ") {
+                        Some(expected) => Error::new(
+                            item[item.len() - 1].span(),
+                            format!("{expected} after this"),
+                        ),
+                        None => error,
+                    }
+                });
             parsed.extend(self.note(result));
         }
         parsed

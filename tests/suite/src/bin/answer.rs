@@ -13,12 +13,13 @@ clbake::cl_program! {
 }
 
 fn main() -> ExitCode {
-    let number = |name: &str, default: usize| env::var(name).map_or(default, |text| text.parse().unwrap());
+    let number =
+        |name: &str, default: usize| env::var(name).map_or(default, |text| text.parse().unwrap());
     let builder = match env::var_os("DECLARED") {
         Some(_) => declared::PROGRAM.builder(),
-        None => {
-            Builder::new("answer").define("VALUE", number("VALUE", 42)).source(include_str!("../../kernels/answer.cl"))
-        }
+        None => Builder::new("answer")
+            .define("VALUE", number("VALUE", 42))
+            .source(include_str!("../../kernels/answer.cl")),
     };
     let gpu = Gpu::first();
     let launching = std::sync::Mutex::new(());
@@ -27,13 +28,24 @@ fn main() -> ExitCode {
             let program = builder.load(&gpu.context)?;
             // Oclgrind runs one kernel at a time.
             let _turn = launching.lock().unwrap();
-            println!("{} {}\n{}", program.origin(), gpu.answer(&program), program.builds()[0]);
+            println!(
+                "{} {}\n{}",
+                program.origin(),
+                gpu.answer(&program),
+                program.builds()[0]
+            );
         }
         Ok(())
     };
     let result = std::thread::scope(|scope| {
-        let others: Vec<_> = (1..number("THREADS", 1)).map(|_| scope.spawn(run)).collect();
-        others.into_iter().fold(run(), |result, thread| result.and(thread.join().unwrap()))
+        let others: Vec<_> = (1..number("THREADS", 1))
+            .map(|_| scope.spawn(run))
+            .collect();
+        others
+            .into_iter()
+            .fold(run(), |result, thread| result.and(thread.join().unwrap()))
     });
-    result.map_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    result
+        .map_err(|error| eprintln!("error: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

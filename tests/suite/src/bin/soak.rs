@@ -14,8 +14,11 @@ fn main() {
     if let Ok(count) = env::var(DAMAGES) {
         return damage(count.parse().unwrap());
     }
-    let argument =
-        |index: usize, default: usize| env::args().nth(index).map_or(default, |text| text.parse().expect("a count"));
+    let argument = |index: usize, default: usize| {
+        env::args()
+            .nth(index)
+            .map_or(default, |text| text.parse().expect("a count"))
+    };
     let (each, kills) = (argument(1, 2100).div_ceil(3), argument(2, 500));
     let own = env::current_exe().unwrap();
     for driver in Driver::ALL_FROM_DEBIAN {
@@ -32,19 +35,40 @@ fn main() {
             .iter()
             .filter(|path| path.extension().is_some_and(|end| end == "clbake"))
             .for_each(|path| fs::remove_file(path).unwrap());
-        let died = runner.with_fault(&format!("kill-at-{step}")).said().status.signal() == Some(libc::SIGKILL);
+        let died = runner
+            .with_fault(&format!("kill-at-{step}"))
+            .said()
+            .status
+            .signal()
+            == Some(libc::SIGKILL);
         assert!(died || step > 1, "the writer was not killed");
-        (killed, step) = if died { (killed + 1, step + 1) } else { (killed, 1) };
-        runner.command().env("ROUNDS", "2").succeeds().has("Cache 42").lacks("damaged");
+        (killed, step) = if died {
+            (killed + 1, step + 1)
+        } else {
+            (killed, 1)
+        };
+        runner
+            .command()
+            .env("ROUNDS", "2")
+            .succeeds()
+            .has("Cache 42")
+            .lacks("damaged");
     }
     println!("{killed} kills during writes, each followed by a right result and a cache hit");
 }
 
 fn damage(count: usize) {
     let (gpu, mut rng) = (Gpu::first(), fastrand::Rng::with_seed(5));
-    let builder = Builder::new("answer").define("VALUE", 42).source(include_str!("../../kernels/answer.cl"));
+    let builder = Builder::new("answer")
+        .define("VALUE", 42)
+        .source(include_str!("../../kernels/answer.cl"));
     builder.load(&gpu.context).unwrap();
-    let entry = fs::read_dir(env::var("CLBAKE_CACHE_DIR").unwrap()).unwrap().next().unwrap().unwrap().path();
+    let entry = fs::read_dir(env::var("CLBAKE_CACHE_DIR").unwrap())
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
     for _ in 0..count {
         fs::write(&entry, damaged(&fs::read(&entry).unwrap(), &mut rng)).unwrap();
         for origin in [Origin::Source, Origin::Cache] {

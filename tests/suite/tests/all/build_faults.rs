@@ -17,20 +17,32 @@ fn a_driver_that_crashes_or_hangs_costs_a_warning_and_is_tried_again() {
     ];
     for (fault, warning) in faults.into_iter().chain([("", "Finished")]) {
         user.declare(&format!("/* {fault} */"));
-        let limit = if fault.starts_with("hang") { "2" } else { "600" };
-        user.build_with_fault(&[Oclgrind], fault).env("CLBAKE_TIMEOUT", limit).succeeds().has(warning);
-        user.run(Oclgrind).env("CLBAKE_CACHE", "off").succeeds().has(if fault.is_empty() {
-            "Embedded 42"
+        let limit = if fault.starts_with("hang") {
+            "2"
         } else {
-            "Source 42"
-        });
+            "600"
+        };
+        user.build_with_fault(&[Oclgrind], fault)
+            .env("CLBAKE_TIMEOUT", limit)
+            .succeeds()
+            .has(warning);
+        user.run(Oclgrind)
+            .env("CLBAKE_CACHE", "off")
+            .succeeds()
+            .has(if fault.is_empty() {
+                "Embedded 42"
+            } else {
+                "Source 42"
+            });
     }
 }
 
 #[test]
 fn an_empty_binary_is_not_embedded() {
     let user = Consumer::new("empty-handed");
-    user.build_with_fault(&[Oclgrind], "empty-binary").succeeds().has("hands out no binary");
+    user.build_with_fault(&[Oclgrind], "empty-binary")
+        .succeeds()
+        .has("hands out no binary");
     user.run(Oclgrind).succeeds().has("Source 42");
 }
 
@@ -38,9 +50,14 @@ fn an_empty_binary_is_not_embedded() {
 fn no_library_and_platforms_without_devices_break_nothing() {
     let user = Consumer::new("deviceless");
     user.write("broken/libOpenCL.so.1", "");
-    user.build(&[Oclgrind]).env("LD_LIBRARY_PATH", user.root.join("broken")).succeeds().lacks("warning");
+    user.build(&[Oclgrind])
+        .env("LD_LIBRARY_PATH", user.root.join("broken"))
+        .succeeds()
+        .lacks("warning");
     user.run(Oclgrind).succeeds().has("Source 42");
-    user.build_with_fault(&[Oclgrind], "platform-error").succeeds().lacks("warning");
+    user.build_with_fault(&[Oclgrind], "platform-error")
+        .succeeds()
+        .lacks("warning");
     user.build(&[Clover, Oclgrind]).succeeds().lacks("warning");
     user.run(Oclgrind).succeeds().has("Embedded 42");
 }
@@ -57,12 +74,18 @@ fn damage_in_out_dir_is_mended_by_the_next_build() {
         }
     };
     let flip = rewrite(|bytes| *bytes.iter_mut().nth_back(3).unwrap() ^= 1);
-    let foreign =
-        |path: &std::path::Path| fs::write(path, include_bytes!("../../fixtures/v1-oclgrind.clbake")).unwrap();
-    let folder =
-        |path: &std::path::Path| fs::remove_file(path).and_then(|()| fs::create_dir_all(path.join("inside"))).unwrap();
+    let foreign = |path: &std::path::Path| {
+        fs::write(path, include_bytes!("../../fixtures/v1-oclgrind.clbake")).unwrap()
+    };
+    let folder = |path: &std::path::Path| {
+        fs::remove_file(path)
+            .and_then(|()| fs::create_dir_all(path.join("inside")))
+            .unwrap()
+    };
     let link = |path: &std::path::Path| {
-        fs::remove_file(path).and_then(|()| std::os::unix::fs::symlink("nowhere", path)).unwrap()
+        fs::remove_file(path)
+            .and_then(|()| std::os::unix::fs::symlink("nowhere", path))
+            .unwrap()
     };
     let (empty, cut, newer, huge) = (
         rewrite(Vec::clear),
@@ -72,9 +95,16 @@ fn damage_in_out_dir_is_mended_by_the_next_build() {
     );
     type Damage<'a> = &'a dyn Fn(&std::path::Path);
     let to_entries: [Damage; 8] = [&flip, &empty, &cut, &newer, &huge, &foreign, &folder, &link];
-    let to_records = ["text", "program", "verdict", "devices"].map(|extension| (extension, &flip as Damage));
-    for (extension, damage) in to_entries.map(|damage| ("clbake", damage)).into_iter().chain(to_records) {
-        user.out_files(extension).iter().for_each(|path| damage(path));
+    let to_records =
+        ["text", "program", "verdict", "devices"].map(|extension| (extension, &flip as Damage));
+    for (extension, damage) in to_entries
+        .map(|damage| ("clbake", damage))
+        .into_iter()
+        .chain(to_records)
+    {
+        user.out_files(extension)
+            .iter()
+            .for_each(|path| damage(path));
         user.build(&[Oclgrind]).succeeds().has("Compiling dented");
         user.run(Oclgrind).succeeds().has("Embedded 42");
     }
@@ -98,19 +128,46 @@ fn two_builds_at_once_share_a_cache() {
 #[test]
 fn a_killed_build_leaves_no_worker_behind() {
     let user = Consumer::new("interrupted");
-    let mut build = user.build_with_fault(&[Oclgrind], "hang-source").stderr(Stdio::null()).spawn().unwrap();
+    let mut build = user
+        .build_with_fault(&[Oclgrind], "hang-source")
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let mut worker = None;
     wait_until("a worker hangs", || {
         let calls = fs::read_to_string(user.scratch().join("calls")).unwrap_or_default();
-        worker = calls.lines().find_map(|line| line.strip_prefix("source ")).map(String::from);
+        worker = calls
+            .lines()
+            .find_map(|line| line.strip_prefix("source "))
+            .map(String::from);
         worker.is_some()
     });
     // The fields after the name: the state, then the parent.
-    let status =
-        || Some(fs::read_to_string(format!("/proc/{}/stat", worker.as_ref()?)).ok()?.rsplit(") ").next()?.to_string());
-    unsafe { libc::kill(status().unwrap().split(' ').nth(1).unwrap().parse().unwrap(), libc::SIGKILL) };
+    let status = || {
+        Some(
+            fs::read_to_string(format!("/proc/{}/stat", worker.as_ref()?))
+                .ok()?
+                .rsplit(") ")
+                .next()?
+                .to_string(),
+        )
+    };
+    unsafe {
+        libc::kill(
+            status()
+                .unwrap()
+                .split(' ')
+                .nth(1)
+                .unwrap()
+                .parse()
+                .unwrap(),
+            libc::SIGKILL,
+        )
+    };
     assert!(!build.wait().unwrap().success());
-    wait_until("the worker is gone", || status().is_none_or(|status| status.starts_with('Z')));
+    wait_until("the worker is gone", || {
+        status().is_none_or(|status| status.starts_with('Z'))
+    });
     user.build(&[Oclgrind]).succeeds();
     user.run(Oclgrind).succeeds().has("Embedded 42");
 }
@@ -118,21 +175,41 @@ fn a_killed_build_leaves_no_worker_behind() {
 #[test]
 fn docs_rs_and_cross_builds_touch_no_driver_and_nothing_is_written_into_the_package() {
     let user = Consumer::new("untouched");
-    user.build_with_fault(&[Oclgrind], "").env("DOCS_RS", "1").env("CLBAKE_PRECOMPILE", "require").succeeds();
+    user.build_with_fault(&[Oclgrind], "")
+        .env("DOCS_RS", "1")
+        .env("CLBAKE_PRECOMPILE", "require")
+        .succeeds();
     assert_eq!(user.calls(), "");
 
     // No second target is sure to be installed, so the script is run as Cargo runs it for one.
-    let scripts = user.executable().with_file_name("build").read_dir().unwrap().flatten();
+    let scripts = user
+        .executable()
+        .with_file_name("build")
+        .read_dir()
+        .unwrap()
+        .flatten();
     let script = scripts
         .map(|item| item.path().join("build-script-build"))
         .find(|path| path.exists() && path.to_string_lossy().contains("/untouched-"))
         .unwrap();
-    let listing = || Command::new("ls").args(["-lR", "--full-time"]).arg(&user.root).succeeds().stdout;
+    let listing = || {
+        Command::new("ls")
+            .args(["-lR", "--full-time"])
+            .arg(&user.root)
+            .succeeds()
+            .stdout
+    };
     let before = listing();
-    for (target, loads_driver) in [("aarch64-unknown-linux-gnu", false), ("x86_64-unknown-linux-gnu", true)] {
+    for (target, loads_driver) in [
+        ("aarch64-unknown-linux-gnu", false),
+        ("x86_64-unknown-linux-gnu", true),
+    ] {
         let mut command = Command::new(&script);
-        command
-            .envs(user.build_with_fault(&[Oclgrind], "").get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command.envs(
+            user.build_with_fault(&[Oclgrind], "")
+                .get_envs()
+                .filter_map(|(name, value)| Some((name, value?))),
+        );
         command
             .env("CARGO_MANIFEST_DIR", &user.root)
             .env("OUT_DIR", user.scratch().join("out"))
@@ -147,7 +224,10 @@ fn docs_rs_and_cross_builds_touch_no_driver_and_nothing_is_written_into_the_pack
 #[test]
 fn a_vendored_dependency_builds_whatever_its_driver_says() {
     let library = Consumer::new("vendored");
-    library.write("src/lib.rs", r#"clbake::cl_program! { pub mod p { sources: ["kernels/main.cl"] } }"#);
+    library.write(
+        "src/lib.rs",
+        r#"clbake::cl_program! { pub mod p { sources: ["kernels/main.cl"] } }"#,
+    );
     fs::remove_file(library.root.join("src/main.rs")).unwrap();
     library.write(".cargo-checksum.json", r#"{"files":{}}"#);
     library.write(
@@ -156,13 +236,22 @@ fn a_vendored_dependency_builds_whatever_its_driver_says() {
     );
     // `cargo metadata` fails in a vendored crate, which lies inside a workspace that does not list it.
     let user = Consumer::new("vendoring");
-    user.manifest(&format!("[dependencies.vendored]\npath = {:?}", library.root));
+    user.manifest(&format!(
+        "[dependencies.vendored]\npath = {:?}",
+        library.root
+    ));
     fs::write(library.scratch().join("Cargo.toml"), "[workspace]").unwrap();
-    cargo().current_dir(&library.root).args(["metadata", "--no-deps"]).fails();
+    cargo()
+        .current_dir(&library.root)
+        .args(["metadata", "--no-deps"])
+        .fails();
     user.main("", "report(vendored::p::PROGRAM);");
     user.build(&[Oclgrind]).succeeds();
     user.run(Oclgrind).succeeds().has("Embedded 42");
     library.set_value("nonsense");
-    user.build(&[Oclgrind]).succeeds().has("undeclared identifier 'nonsense'");
-    user.build_with_fault(&[Oclgrind], "crash-discovery").succeeds();
+    user.build(&[Oclgrind])
+        .succeeds()
+        .has("undeclared identifier 'nonsense'");
+    user.build_with_fault(&[Oclgrind], "crash-discovery")
+        .succeeds();
 }

@@ -15,23 +15,45 @@ fn a_builder_joins_its_parts_and_gives_each_back() {
         .header("base.h", "#define BASE 21")
         .define("T", "int")
         .option("-w");
-    assert_eq!((builder.name(), builder.sources().count(), builder.options().collect()), ("parts", 1, vec!["-w"]));
-    assert!(builder.defines().eq([("T", "int")]) && builder.headers().eq([("base.h", "#define BASE 21")]));
+    assert_eq!(
+        (
+            builder.name(),
+            builder.sources().count(),
+            builder.options().collect()
+        ),
+        ("parts", 1, vec!["-w"])
+    );
+    assert!(
+        builder.defines().eq([("T", "int")])
+            && builder.headers().eq([("base.h", "#define BASE 21")])
+    );
     assert!(builder.functions().eq([("T twice(T x)", "return 2 * x;")]));
     let joined = builder.joined_source().unwrap();
     assert!(
-        ["#define T int", "return 2 * x;", "#define BASE 21", "kernel void"]
-            .map(|part| joined.find(part).unwrap())
-            .is_sorted(),
+        [
+            "#define T int",
+            "return 2 * x;",
+            "#define BASE 21",
+            "kernel void"
+        ]
+        .map(|part| joined.find(part).unwrap())
+        .is_sorted(),
         "{joined}"
     );
     in_child(&Driver::ALL_FROM_DEBIAN, &[], |_| {
         let gpu = Gpu::first();
         for origin in [Origin::Source, Origin::Cache] {
-            assert_eq!(builder.is_cached(&gpu.context).unwrap(), origin == Origin::Cache);
+            assert_eq!(
+                builder.is_cached(&gpu.context).unwrap(),
+                origin == Origin::Cache
+            );
             let program = builder.load(&gpu.context).unwrap();
             assert_eq!(
-                (program.origin(), gpu.answer(&program), program.builds()[0].stored()),
+                (
+                    program.origin(),
+                    gpu.answer(&program),
+                    program.builds()[0].stored()
+                ),
                 (origin, 42, origin == Origin::Source)
             );
         }
@@ -49,8 +71,19 @@ fn values_are_spelled_by_one_table() {
         .define("F", f64::NEG_INFINITY)
         .define("G", u64::MAX);
     assert_eq!(
-        builder.defines().map(|(_, value)| value).collect::<Vec<_>>(),
-        ["1.0f", "1.0", "1e-7f", "0", "-3", "-INFINITY", "18446744073709551615"]
+        builder
+            .defines()
+            .map(|(_, value)| value)
+            .collect::<Vec<_>>(),
+        [
+            "1.0f",
+            "1.0",
+            "1e-7f",
+            "0",
+            "-3",
+            "-INFINITY",
+            "18446744073709551615"
+        ]
     );
 }
 
@@ -66,10 +99,18 @@ fn a_table_builds_each_key_once_even_when_threads_ask_at_once() {
         };
         std::thread::scope(|scope| {
             for value in (0..16).map(|thread| thread % 2) {
-                let (builder, gpu, programs) =
-                    (Builder::new("counted").define("VALUE", value).source_on_miss(counted), &gpu, &programs);
+                let (builder, gpu, programs) = (
+                    Builder::new("counted")
+                        .define("VALUE", value)
+                        .source_on_miss(counted),
+                    &gpu,
+                    &programs,
+                );
                 scope.spawn(move || {
-                    assert_eq!(gpu.answer(&programs.load(builder.cache(CacheMode::Off)).unwrap()), value)
+                    assert_eq!(
+                        gpu.answer(&programs.load(builder.cache(CacheMode::Off)).unwrap()),
+                        value
+                    )
                 });
             }
         });
@@ -83,14 +124,30 @@ fn a_program_is_loaded_by_name_and_key_parts_and_generated_only_on_a_miss() {
     in_child(&[Oclgrind], &[], |_| {
         let gpu = Gpu::first();
         let named = Builder::new("fft").key_part(1024).key_part("forward");
-        assert_eq!(named.load(&gpu.context).unwrap_err().kind(), ErrorKind::NotFound);
         assert_eq!(
-            named.clone().source_on_miss(|| ANSWER.replace("VALUE", "42")).load(&gpu.context).unwrap().origin(),
+            named.load(&gpu.context).unwrap_err().kind(),
+            ErrorKind::NotFound
+        );
+        assert_eq!(
+            named
+                .clone()
+                .source_on_miss(|| ANSWER.replace("VALUE", "42"))
+                .load(&gpu.context)
+                .unwrap()
+                .origin(),
             Origin::Source
         );
-        for builder in [named.clone().source_on_miss(|| panic!("generated on a hit")), named] {
+        for builder in [
+            named
+                .clone()
+                .source_on_miss(|| panic!("generated on a hit")),
+            named,
+        ] {
             let program = builder.load(&gpu.context).unwrap();
-            assert_eq!((program.origin(), gpu.answer(&program)), (Origin::Cache, 42));
+            assert_eq!(
+                (program.origin(), gpu.answer(&program)),
+                (Origin::Cache, 42)
+            );
         }
     });
 }
@@ -99,18 +156,26 @@ fn a_program_is_loaded_by_name_and_key_parts_and_generated_only_on_a_miss() {
 fn a_callers_binary_and_a_callers_program_are_cached() {
     in_child(&Driver::ALL_FROM_DEBIAN, &[], |_| {
         let gpu = Gpu::first();
-        let own = PlainProgram::create_and_build_from_source(&gpu.context, ANSWER, "-DVALUE=42").unwrap();
+        let own =
+            PlainProgram::create_and_build_from_source(&gpu.context, ANSWER, "-DVALUE=42").unwrap();
         let (from_binary, adopting) = (Builder::new("binary"), Builder::new("adopted"));
         let given = unsafe {
             [
-                from_binary.load_binary(&gpu.context, gpu.device(), &own.get_binaries().unwrap()[0]),
+                from_binary.load_binary(
+                    &gpu.context,
+                    gpu.device(),
+                    &own.get_binaries().unwrap()[0],
+                ),
                 adopting.adopt(own.get()),
             ]
         };
         drop(own);
         for (builder, given) in [from_binary, adopting].iter().zip(given) {
             let (given, again) = (given.unwrap(), builder.load(&gpu.context).unwrap());
-            assert_eq!([given.origin(), again.origin()], [Origin::Binary, Origin::Cache]);
+            assert_eq!(
+                [given.origin(), again.origin()],
+                [Origin::Binary, Origin::Cache]
+            );
             assert_eq!([gpu.answer(&given), gpu.answer(&again)], [42, 42]);
         }
         let unbuilt = PlainProgram::create_from_source(&gpu.context, ANSWER).unwrap();
@@ -123,17 +188,31 @@ fn files_are_read_at_each_load_and_all_kernels_come_as_a_table() {
     in_child(&[Oclgrind], &[], |scratch| {
         let gpu = Gpu::first();
         fs::create_dir(scratch.join("in c")).unwrap();
-        fs::write(scratch.join("a.cl"), format!("#include <value.h>\n{ANSWER}")).unwrap();
-        fs::write(scratch.join("b.cl"), "kernel void next(global int *out) { *out = VALUE + 1; }").unwrap();
+        fs::write(
+            scratch.join("a.cl"),
+            format!("#include <value.h>\n{ANSWER}"),
+        )
+        .unwrap();
+        fs::write(
+            scratch.join("b.cl"),
+            "kernel void next(global int *out) { *out = VALUE + 1; }",
+        )
+        .unwrap();
         let builder = Builder::new("files")
             .file(scratch.join("a.cl"))
             .file(scratch.join("b.cl"))
             .option(format!("-I {}", scratch.join("in c").display()));
         for value in [1, 5] {
-            fs::write(scratch.join("in c/value.h"), format!("#define VALUE {value}")).unwrap();
+            fs::write(
+                scratch.join("in c/value.h"),
+                format!("#define VALUE {value}"),
+            )
+            .unwrap();
             let table = builder.load(&gpu.context).unwrap().kernels().unwrap();
-            let results: Vec<_> =
-                table.iter().map(|(name, kernel)| (&**name, gpu.launch(&gpu.queue, kernel))).collect();
+            let results: Vec<_> = table
+                .iter()
+                .map(|(name, kernel)| (&**name, gpu.launch(&gpu.queue, kernel)))
+                .collect();
             assert_eq!(results, [("answer", value), ("next", value + 1)]);
         }
     });
@@ -144,14 +223,32 @@ fn builds_tell_the_options_the_log_and_the_binary_type_on_every_route() {
     in_child(&[Pocl], &[], |_| {
         let gpu = Gpu::first();
         for origin in [Origin::Source, Origin::Cache] {
-            let program = answer(1).source("\n#warning mind this").option("-cl-mad-enable").load(&gpu.context).unwrap();
+            let program = answer(1)
+                .source("\n#warning mind this")
+                .option("-cl-mad-enable")
+                .load(&gpu.context)
+                .unwrap();
             let build = &program.builds()[0];
             assert_eq!(
-                (build.status(), build.origin(), build.binary_type(), build.device()),
-                (Status::Success, origin, BinaryType::Executable, gpu.device().id())
+                (
+                    build.status(),
+                    build.origin(),
+                    build.binary_type(),
+                    build.device()
+                ),
+                (
+                    Status::Success,
+                    origin,
+                    BinaryType::Executable,
+                    gpu.device().id()
+                )
             );
             assert_eq!(build.options(), ["-cl-mad-enable"]);
-            assert!(build.log().contains("<source 2>:2:2: warning: mind this"), "{}", build.log());
+            assert!(
+                build.log().contains("<source 2>:2:2: warning: mind this"),
+                "{}",
+                build.log()
+            );
         }
     });
 }
@@ -160,14 +257,26 @@ fn builds_tell_the_options_the_log_and_the_binary_type_on_every_route() {
 fn a_large_program_on_pocl_is_stored_only_when_asked() {
     in_child(&[Pocl], &[], |_| {
         let gpu = Gpu::first();
-        let large =
-            (0..8).fold(answer(42), |builder, index| builder.source(format!("kernel void k{index}(void) {{}}")));
+        let large = (0..8).fold(answer(42), |builder, index| {
+            builder.source(format!("kernel void k{index}(void) {{}}"))
+        });
         let program = large.load(&gpu.context).unwrap();
         assert!(
-            program.builds()[0].why_not_stored().unwrap().contains("call `save`")
+            program.builds()[0]
+                .why_not_stored()
+                .unwrap()
+                .contains("call `save`")
                 && !large.is_cached(&gpu.context).unwrap()
         );
-        assert!(large.clone().cache(CacheMode::Always).load(&gpu.context).unwrap().builds()[0].stored());
+        assert!(
+            large
+                .clone()
+                .cache(CacheMode::Always)
+                .load(&gpu.context)
+                .unwrap()
+                .builds()[0]
+                .stored()
+        );
         assert_eq!(gpu.answer(&large.load(&gpu.context).unwrap()), 42);
     });
 }
@@ -179,8 +288,14 @@ fn a_kernel_named_like_a_built_in_function_is_found() {
         let builder = answer(1).source("kernel void shuffle(global int *out) { *out = 2; }");
         for origin in [Origin::Source, Origin::Cache] {
             let program = builder.load(&gpu.context).unwrap();
-            assert_eq!((program.origin(), program.kernel_names()), (origin, vec!["answer".into(), "shuffle".into()]));
-            assert_eq!(gpu.launch(&gpu.queue, &program.kernel("shuffle").unwrap()), 2);
+            assert_eq!(
+                (program.origin(), program.kernel_names()),
+                (origin, vec!["answer".into(), "shuffle".into()])
+            );
+            assert_eq!(
+                gpu.launch(&gpu.queue, &program.kernel("shuffle").unwrap()),
+                2
+            );
         }
     });
 }
@@ -188,7 +303,12 @@ fn a_kernel_named_like_a_built_in_function_is_found() {
 fn spirv(scratch: &std::path::Path) -> Vec<u8> {
     let module = scratch.join("answer.spv");
     std::process::Command::new("spirv-as")
-        .args(["--target-env", "spv1.0", concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/answer.spvasm"), "-o"])
+        .args([
+            "--target-env",
+            "spv1.0",
+            concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/answer.spvasm"),
+            "-o",
+        ])
         .arg(&module)
         .succeeds();
     fs::read(module).unwrap()
@@ -208,15 +328,28 @@ fn spirv_is_compiled_and_cached_on_new_pocl() {
 #[test]
 fn a_device_without_spirv_uses_the_sources_or_says_so() {
     in_child(&[Pocl], &[], |_| {
-        let (gpu, module) = (Gpu::first(), [&0x0723_0203_u32.to_le_bytes()[..], &[0; 16]].concat());
-        let error = Builder::new("il").il(&module).load(&gpu.context).unwrap_err();
+        let (gpu, module) = (
+            Gpu::first(),
+            [&0x0723_0203_u32.to_le_bytes()[..], &[0; 16]].concat(),
+        );
+        let error = Builder::new("il")
+            .il(&module)
+            .load(&gpu.context)
+            .unwrap_err();
         assert!(
-            error.kind() == ErrorKind::Unsupported && error.to_string().contains("does not take SPIR-V"),
+            error.kind() == ErrorKind::Unsupported
+                && error.to_string().contains("does not take SPIR-V"),
             "{error}"
         );
         let program = answer(7).il(&module).load(&gpu.context).unwrap();
-        assert_eq!((program.origin(), gpu.answer(&program)), (Origin::Source, 7));
-        assert_eq!(answer(7).il(b"text").load(&gpu.context).unwrap_err().kind(), ErrorKind::Input);
+        assert_eq!(
+            (program.origin(), gpu.answer(&program)),
+            (Origin::Source, 7)
+        );
+        assert_eq!(
+            answer(7).il(b"text").load(&gpu.context).unwrap_err().kind(),
+            ErrorKind::Input
+        );
     });
 }
 
@@ -234,7 +367,9 @@ fn log_records_tell_the_route_and_why_not_the_others() {
     }
     static RECORDER: Recorder = Recorder(Mutex::new(String::new()));
     in_child(&[Oclgrind], &[], |_| {
-        log::set_logger(&RECORDER).map(|()| log::set_max_level(log::LevelFilter::Info)).unwrap();
+        log::set_logger(&RECORDER)
+            .map(|()| log::set_max_level(log::LevelFilter::Info))
+            .unwrap();
         answer(1).cache_size(1).load(&Gpu::first().context).unwrap();
         let text = RECORDER.0.lock().unwrap();
         for part in [

@@ -19,7 +19,10 @@ fn the_builds_driver_is_embedded_and_another_goes_from_source_to_the_cache() {
 fn a_build_with_no_driver_works_and_notices_one_being_installed() {
     let user = Consumer::new("no-driver");
     user.build(&[]).succeeds().lacks("warning");
-    user.run(Oclgrind).succeeds().has("Source 42").has("the build machine had no OpenCL device");
+    user.run(Oclgrind)
+        .succeeds()
+        .has("Source 42")
+        .has("the build machine had no OpenCL device");
     user.run(Oclgrind).succeeds().has("Cache 42");
     Oclgrind.install(&user.scratch().join("vendors"));
     user.build(&[]).succeeds();
@@ -36,7 +39,10 @@ fn edits_to_a_nested_header_a_define_and_an_option_reach_the_executable() {
     expect("Embedded 42");
     user.set_value("43");
     expect("Embedded 43");
-    user.write("kernels/deep/inner.h", "#define VALUE (BASE + __OPENCL_C_VERSION__)\n");
+    user.write(
+        "kernels/deep/inner.h",
+        "#define VALUE (BASE + __OPENCL_C_VERSION__)\n",
+    );
     user.declare("defines: { BASE: 10 }");
     expect("Embedded 130");
     user.declare("defines: { BASE: 20 }");
@@ -65,7 +71,10 @@ fn only_a_new_kernel_loads_a_driver_and_the_users_build_script_runs_once() {
     let count = format!(
         "use std::io::Write; write!(std::fs::File::options().append(true).create(true).open({runs:?}).unwrap(), \"x\").unwrap();"
     );
-    user.write("build.rs", format!("fn main() {{ {count} clbake_build::precompile(); }}"));
+    user.write(
+        "build.rs",
+        format!("fn main() {{ {count} clbake_build::precompile(); }}"),
+    );
     user.write("tests/other.rs", "");
     let build = || (user.build_with_fault(&[Pocl], "").succeeds(), user.calls());
     assert!(build().1.contains("source"));
@@ -87,10 +96,16 @@ fn only_a_new_kernel_loads_a_driver_and_the_users_build_script_runs_once() {
 #[test]
 fn a_cache_dir_outlives_cargo_clean() {
     let user = Consumer::new("outlives");
-    let build =
-        || user.build_with_fault(&[Oclgrind], "").env("CLBAKE_CACHE_DIR", user.scratch().join("kept")).succeeds();
+    let build = || {
+        user.build_with_fault(&[Oclgrind], "")
+            .env("CLBAKE_CACHE_DIR", user.scratch().join("kept"))
+            .succeeds()
+    };
     user.build(&[Oclgrind]).succeeds();
-    assert!(!user.scratch().join("clbake").exists(), "a build wrote outside OUT_DIR unasked");
+    assert!(
+        !user.scratch().join("clbake").exists(),
+        "a build wrote outside OUT_DIR unasked"
+    );
     user.clean();
     build();
     assert!(user.calls().contains("source"));
@@ -122,7 +137,11 @@ fn lists_sets_and_variants_are_embedded_and_other_values_are_compiled() {
     );
     user.build(&[Oclgrind]).succeeds().lacks("warning");
     let said = user.run(Oclgrind).succeeds();
-    said.has("Embedded 112").has("Embedded 125").has("Source 160").has("Embedded 157").has("Embedded 126");
+    said.has("Embedded 112")
+        .has("Embedded 125")
+        .has("Source 160")
+        .has("Embedded 157")
+        .has("Embedded 126");
     said.has("not among those that `cl_program!` declares")
         .has("Unsupported error")
         .has("lacks the required extension cl_nobody_has_this");
@@ -131,16 +150,29 @@ fn lists_sets_and_variants_are_embedded_and_other_values_are_compiled() {
 #[test]
 fn declarations_are_found_in_every_module_and_target_and_disabled_ones_are_skipped() {
     let user = Consumer::new("everywhere");
-    user.manifest("[features]\nextra = []\n[[bin]]\nname = \"everywhere-tool\"\npath = \"tools/tool.rs\"");
+    user.manifest(
+        "[features]\nextra = []\n[[bin]]\nname = \"everywhere-tool\"\npath = \"tools/tool.rs\"",
+    );
     let program = |value: u32| {
-        format!("{{ pub mod p {{ sources: [inline(\"#define VALUE {value}\"), out_dir(\"made.cl\")] }} }}")
+        format!(
+            "{{ pub mod p {{ sources: [inline(\"#define VALUE {value}\"), out_dir(\"made.cl\")] }} }}"
+        )
     };
     let made = r#"std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made.cl", "kernel void answer(global int *o) { *o = VALUE; }").unwrap();"#;
-    user.write("build.rs", format!("fn main() {{ {made} clbake_build::precompile(); }}"));
-    user.write("src/nested/deep.rs", format!("use clbake::cl_program as renamed; renamed! {}", program(1)));
+    user.write(
+        "build.rs",
+        format!("fn main() {{ {made} clbake_build::precompile(); }}"),
+    );
+    user.write(
+        "src/nested/deep.rs",
+        format!("use clbake::cl_program as renamed; renamed! {}", program(1)),
+    );
     user.write("src/off.rs", format!("clbake::cl_program! {}", program(7)));
     user.write("src/unparsable.rs", "cl_program! { (");
-    user.write("elsewhere/far.rs", format!("clbake::cl_program! {}", program(6)));
+    user.write(
+        "elsewhere/far.rs",
+        format!("clbake::cl_program! {}", program(6)),
+    );
     let items = format!(
         "mod nested {{ pub mod deep; }} #[cfg(feature = \"extra\")] mod off; #[path = \"../elsewhere/far.rs\"] mod far;
         macro_rules! wrap {{ ($($t:tt)*) => {{ $($t)* }} }} wrap! {{ clbake::cl_program! {} }}
@@ -149,25 +181,41 @@ fn declarations_are_found_in_every_module_and_target_and_disabled_ones_are_skipp
         program(2),
         program(8)
     );
-    user.main(&items, "report(nested::deep::p::PROGRAM); report(p::PROGRAM); report(far::p::PROGRAM);");
+    user.main(
+        &items,
+        "report(nested::deep::p::PROGRAM); report(p::PROGRAM); report(far::p::PROGRAM);",
+    );
     let with_main = |value: u32, attribute: &str| {
-        format!("clbake::cl_program! {} {attribute} fn main() {{ report(p::PROGRAM) }} {MAIN}", program(value))
+        format!(
+            "clbake::cl_program! {} {attribute} fn main() {{ report(p::PROGRAM) }} {MAIN}",
+            program(value)
+        )
     };
     user.write("tools/tool.rs", with_main(3, ""));
     user.write("examples/everywhere-example.rs", with_main(4, ""));
     user.write("tests/everywhere-test.rs", with_main(5, "#[test]"));
 
     let cargo = |arguments: &str| user.cargo(&[Oclgrind], arguments).succeeds();
-    cargo("run --bin everywhere").has("Embedded 1").has("Embedded 2").has("Embedded 6").lacks("warning");
+    cargo("run --bin everywhere")
+        .has("Embedded 1")
+        .has("Embedded 2")
+        .has("Embedded 6")
+        .lacks("warning");
     assert_eq!(user.out_files("clbake").len(), 6);
-    cargo("run --bin everywhere-tool").has("Embedded 3").lacks("warning");
+    cargo("run --bin everywhere-tool")
+        .has("Embedded 3")
+        .lacks("warning");
     cargo("run --example everywhere-example").has("Embedded 4");
     cargo("test --test everywhere-test -- --nocapture").has("Embedded 5");
 
     // Cargo does not watch a file that had no declaration, so the macro asks for another run.
     user.write("examples/everywhere-late.rs", with_main(9, ""));
-    cargo("run --example everywhere-late").has("build.rs did not see it").has("Source 9");
-    cargo("run --example everywhere-late").has("Embedded 9").lacks("warning");
+    cargo("run --example everywhere-late")
+        .has("build.rs did not see it")
+        .has("Source 9");
+    cargo("run --example everywhere-late")
+        .has("Embedded 9")
+        .lacks("warning");
     cargo("run --example everywhere-late").lacks("Compiling");
 }
 
@@ -175,8 +223,14 @@ fn declarations_are_found_in_every_module_and_target_and_disabled_ones_are_skipp
 fn a_declaration_that_another_macro_makes_is_given_to_build() {
     let user = Consumer::new("hidden");
     let maker = "macro_rules! make { ($name:ident, $path:literal, $n:literal) => { clbake::cl_program! { mod $name { sources: [$path], defines: { N: $n } } } } }";
-    user.main(&format!("{maker} make!(p, \"kernels/main.cl\", -3);"), "report(p::PROGRAM);");
-    user.build(&[Oclgrind]).succeeds().has("`p` was not precompiled").has("Build::declare");
+    user.main(
+        &format!("{maker} make!(p, \"kernels/main.cl\", -3);"),
+        "report(p::PROGRAM);",
+    );
+    user.build(&[Oclgrind])
+        .succeeds()
+        .has("`p` was not precompiled")
+        .has("Build::declare");
     user.build(&[Oclgrind]).succeeds();
     user.build(&[Oclgrind]).succeeds().lacks("Compiling");
     user.write("build.rs", r##"fn main() { clbake_build::Build::new().declare(r#"mod any { sources: ["kernels/main.cl"], defines: { N: -3 } }"#).precompile(); }"##);
@@ -186,7 +240,9 @@ fn a_declaration_that_another_macro_makes_is_given_to_build() {
         "build.rs",
         r#"fn main() { clbake_build::Build::new().declare("mod any { source: [] }").precompile(); }"#,
     );
-    user.build(&[Oclgrind]).fails().has("did you mean `sources`?");
+    user.build(&[Oclgrind])
+        .fails()
+        .has("did you mean `sources`?");
 }
 
 #[test]
@@ -196,7 +252,10 @@ fn without_a_build_script_nothing_is_precompiled_and_edits_still_count() {
     user.write("build.rs", "fn main() {}");
     user.set_value("43");
     user.build(&[Oclgrind]).succeeds().lacks("warning");
-    user.run(Oclgrind).succeeds().has("Source 43").has("does not call `clbake_build::precompile()`");
+    user.run(Oclgrind)
+        .succeeds()
+        .has("Source 43")
+        .has("does not call `clbake_build::precompile()`");
     fs::remove_file(user.root.join("build.rs")).unwrap();
     user.build(&[Oclgrind]).succeeds();
     user.set_value("44");
@@ -215,21 +274,31 @@ fn each_mode_does_what_it_says() {
     build(&[Oclgrind], "off").succeeds();
     assert_eq!(user.calls(), "");
     build(&[Oclgrind], "check").succeeds();
-    user.run(Oclgrind).succeeds().has("Source 42").has("CLBAKE_PRECOMPILE was `check`");
-    build(&[], "require").fails().has("a precompiled binary is required, and `p` has none");
+    user.run(Oclgrind)
+        .succeeds()
+        .has("Source 42")
+        .has("CLBAKE_PRECOMPILE was `check`");
+    build(&[], "require")
+        .fails()
+        .has("a precompiled binary is required, and `p` has none");
     build(&[Oclgrind], "require").succeeds();
     user.run(Oclgrind).succeeds().has("Embedded 42");
     build(&[Oclgrind], "requier")
         .fails()
         .has(r#"CLBAKE_PRECOMPILE: "requier" is not one of `try`, `check`, `off`, `require`"#);
     user.set_value("nonsense");
-    build(&[Oclgrind], "check").fails().has("undeclared identifier 'nonsense'");
+    build(&[Oclgrind], "check")
+        .fails()
+        .has("undeclared identifier 'nonsense'");
 }
 
 #[test]
 fn devices_limits_who_compiles_and_who_judges() {
     let user = Consumer::new("chosen");
-    user.write("kernels/outer.h", "#ifdef POCL_DEVICE_ADDRESS_BITS\n#error not for PoCL\n#endif\n#define VALUE 42\n");
+    user.write(
+        "kernels/outer.h",
+        "#ifdef POCL_DEVICE_ADDRESS_BITS\n#error not for PoCL\n#endif\n#define VALUE 42\n",
+    );
     user.declare(r#"devices: ["OCLgrind"]"#);
     user.build(&[Pocl, Oclgrind]).succeeds().lacks("warning");
     user.run(Oclgrind).succeeds().has("Embedded 42");
@@ -244,19 +313,29 @@ fn generated_code_passes_clippy_and_rustdoc_in_a_strict_crate() {
     let user = Consumer::new("strict");
     fs::remove_file(user.root.join("src/main.rs")).unwrap();
     user.write("kernels/forms.cl", include_str!("../../kernels/forms.cl"));
-    let strict = "//! Strict.\n#![forbid(unsafe_code)]\n#![deny(warnings, missing_docs, clippy::pedantic)]";
+    let strict =
+        "//! Strict.\n#![forbid(unsafe_code)]\n#![deny(warnings, missing_docs, clippy::pedantic)]";
     user.write(
         "src/lib.rs",
         format!("{strict}\nclbake::cl_program! {{ pub mod forms {{ sources: [\"kernels/forms.cl\"] }} }}"),
     );
-    user.write("build.rs", "fn main() {\n    clbake_build::precompile();\n}\n");
+    user.write(
+        "build.rs",
+        "fn main() {\n    clbake_build::precompile();\n}\n",
+    );
     user.cargo(&[], "clippy -- -D warnings").succeeds();
     user.cargo(&[], "doc --no-deps").succeeds().lacks("warning");
-    let page =
-        fs::read_to_string(user.executable().with_file_name("../doc/strict/forms/struct.ScalarsArgs.html")).unwrap();
+    let page = fs::read_to_string(
+        user.executable()
+            .with_file_name("../doc/strict/forms/struct.ScalarsArgs.html"),
+    )
+    .unwrap();
     assert!(
-        page.contains("Adds up one of each [scalar].") && page.contains("kernel void scalars(global double *out"),
+        page.contains("Adds up one of each [scalar].")
+            && page.contains("kernel void scalars(global double *out"),
         "{page}"
     );
-    user.cargo(&[], "test --doc").succeeds().has("running 0 tests");
+    user.cargo(&[], "test --doc")
+        .succeeds()
+        .has("running 0 tests");
 }

@@ -10,11 +10,18 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, SystemTime};
 
 fn age(path: &Path, seconds: u64) {
-    fs::File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_secs(seconds)).unwrap();
+    fs::File::open(path)
+        .unwrap()
+        .set_modified(SystemTime::now() - Duration::from_secs(seconds))
+        .unwrap();
 }
 
 fn start(command: &mut Command) -> Child {
-    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 fn finish(child: Child) -> Said {
@@ -36,7 +43,8 @@ fn damage_is_a_miss_with_a_reason_and_the_next_run_is_healthy() {
     fs::remove_file(runner.only_entry()).unwrap();
     runner.expect("Source");
     let (path, good) = (runner.only_entry(), fs::read(runner.only_entry()).unwrap());
-    let patched = |at: usize, bytes: &[u8]| [&good[..at], bytes, &good[at + bytes.len()..]].concat();
+    let patched =
+        |at: usize, bytes: &[u8]| [&good[..at], bytes, &good[at + bytes.len()..]].concat();
     let heals = |reason: &str| {
         runner.expect("Source").has(reason);
         runner.expect("Cache");
@@ -48,20 +56,32 @@ fn damage_is_a_miss_with_a_reason_and_the_next_run_is_healthy() {
         (patched(last, &[!good[last]]), "its checksum is wrong"),
         (other, "it belongs to another key"),
         (patched(8, &[2]), "format 2, from a newer clbake"),
-        (patched(28, &[0xff; 8]), "claims to be larger than the limit"),
+        (
+            patched(28, &[0xff; 8]),
+            "claims to be larger than the limit",
+        ),
     ];
     for (content, reason) in contents {
         fs::write(&path, content).unwrap();
         heals(reason);
     }
-    fs::remove_file(&path).and_then(|()| symlink("nowhere", &path)).unwrap();
+    fs::remove_file(&path)
+        .and_then(|()| symlink("nowhere", &path))
+        .unwrap();
     heals("dangling link");
     fs::remove_file(&path).unwrap();
     Command::new("mkfifo").arg(&path).succeeds();
     heals("not a file");
-    fs::remove_file(&path).and_then(|()| fs::create_dir_all(path.join("precious"))).unwrap();
+    fs::remove_file(&path)
+        .and_then(|()| fs::create_dir_all(path.join("precious")))
+        .unwrap();
     heals("not a file");
-    assert!(runner.files().iter().any(|moved| moved.join("precious").exists()));
+    assert!(
+        runner
+            .files()
+            .iter()
+            .any(|moved| moved.join("precious").exists())
+    );
 }
 
 #[test]
@@ -76,7 +96,12 @@ fn a_short_soak_passes_on_every_driver() {
 #[test]
 fn an_upgrade_to_new_pocl_shares_the_cache_and_uses_nothing_old() {
     let mut runner = runner(Pocl);
-    for (driver, origin) in [(Pocl, "Source"), (NewPocl, "Source"), (NewPocl, "Cache"), (Pocl, "Cache")] {
+    for (driver, origin) in [
+        (Pocl, "Source"),
+        (NewPocl, "Source"),
+        (NewPocl, "Cache"),
+        (Pocl, "Cache"),
+    ] {
         runner.driver = driver;
         runner.expect(origin);
     }
@@ -94,17 +119,32 @@ fn an_upgrade_to_new_pocl_shares_the_cache_and_uses_nothing_old() {
 fn an_entry_from_another_processor_or_another_clbake_is_left_alone() {
     let runner = runner(Pocl);
     runner.expect("Source");
-    let (path, own) = (runner.only_entry(), Entry::open(&runner.only_entry()).unwrap());
+    let (path, own) = (
+        runner.only_entry(),
+        Entry::open(&runner.only_entry()).unwrap(),
+    );
     let mut identity = own.header.identity.clone();
-    identity.parts.iter_mut().find(|(name, _)| name == "processor features").unwrap().1 += " amx";
-    let foreign = own.with_header(Header { identity, ..own.header.clone() }).unwrap();
+    identity
+        .parts
+        .iter_mut()
+        .find(|(name, _)| name == "processor features")
+        .unwrap()
+        .1 += " amx";
+    let foreign = own
+        .with_header(Header {
+            identity,
+            ..own.header.clone()
+        })
+        .unwrap();
     assert_eq!(
         foreign.fits(&own.header.identity).unwrap_err().to_string(),
         "the binary is for processor features `amx`, this device has (none)"
     );
     let (theirs, newer) = (
         runner.cache.join(format!("{}.plain.clbake", foreign.key)),
-        runner.cache.join(format!("{}.plain.clbake", "f".repeat(64))),
+        runner
+            .cache
+            .join(format!("{}.plain.clbake", "f".repeat(64))),
     );
     publish(&theirs, foreign.bytes())
         .and_then(|()| publish(&newer, b"\x89clbake\n\x02\0\0\0"))
@@ -137,7 +177,11 @@ fn storing_creates_every_kernel_except_where_that_only_compiles_it() {
     for (driver, created) in [(Oclgrind, 2), (Rusticl, 1)] {
         let runner = runner(driver);
         runner.with_fault("").succeeds().has("Source 42");
-        assert_eq!(runner.calls("kernel"), created, "one is for the launch, on {driver:?}");
+        assert_eq!(
+            runner.calls("kernel"),
+            created,
+            "one is for the launch, on {driver:?}"
+        );
         runner.expect("Cache");
     }
 }
@@ -151,8 +195,14 @@ fn a_driver_that_cannot_reload_its_binaries_soon_costs_nothing() {
             run().has("Source 42");
         }
         let spent = (runner.calls("read"), runner.calls("binary"));
-        run().has("Source 42").has("not stored: the driver hands out no binary of this program that it can load again");
-        assert_eq!((runner.calls("read"), runner.calls("binary")), spent, "{fault}");
+        run().has("Source 42").has(
+            "not stored: the driver hands out no binary of this program that it can load again",
+        );
+        assert_eq!(
+            (runner.calls("read"), runner.calls("binary")),
+            spent,
+            "{fault}"
+        );
     }
 }
 
@@ -160,7 +210,12 @@ fn a_driver_that_cannot_reload_its_binaries_soon_costs_nothing() {
 fn one_refusal_is_forgiven() {
     let runner = runner(Oclgrind);
     runner.expect("Source");
-    runner.with_fault("refuse-binary").succeeds().has("Source 42").has("CL_INVALID_BINARY").has("stored in the cache");
+    runner
+        .with_fault("refuse-binary")
+        .succeeds()
+        .has("Source 42")
+        .has("CL_INVALID_BINARY")
+        .has("stored in the cache");
     runner.expect("Cache");
     runner.only_entry();
 }
@@ -181,9 +236,20 @@ fn a_binary_that_crashes_the_driver_is_passed_over_afterwards() {
         for _ in 0..2 {
             run().has("Source 42");
         }
-        runner.files().iter().for_each(|file| age(file, 8 * 24 * 60 * 60));
+        runner
+            .files()
+            .iter()
+            .for_each(|file| age(file, 8 * 24 * 60 * 60));
         runner.command().envs(declared).succeeds();
-        runner.command().envs(declared).succeeds().has(if declared.is_some() { "Embedded 42" } else { "Cache 42" });
+        runner
+            .command()
+            .envs(declared)
+            .succeeds()
+            .has(if declared.is_some() {
+                "Embedded 42"
+            } else {
+                "Cache 42"
+            });
     }
 }
 
@@ -191,7 +257,9 @@ fn a_binary_that_crashes_the_driver_is_passed_over_afterwards() {
 fn a_driver_that_keeps_exiting_is_passed_over_too() {
     let runner = runner(Oclgrind);
     runner.expect("Source");
-    let survived: Vec<bool> = (0..5).map(|_| runner.with_fault("exit-binary").said().status.success()).collect();
+    let survived: Vec<bool> = (0..5)
+        .map(|_| runner.with_fault("exit-binary").said().status.success())
+        .collect();
     assert_eq!(survived, [false, false, false, true, true]);
 }
 
@@ -213,10 +281,25 @@ fn neither_another_processs_load_nor_an_interrupt_is_taken_for_a_fault() {
 #[test]
 fn racing_processes_and_threads_compile_once() {
     let processes = runner(Oclgrind);
-    let racers: Vec<Child> = (0..32).map(|_| start(&mut processes.with_fault(""))).collect();
-    assert!(racers.into_iter().all(|racer| finish(racer).stdout.contains(" 42\n")));
+    let racers: Vec<Child> = (0..32)
+        .map(|_| start(&mut processes.with_fault("")))
+        .collect();
+    assert!(
+        racers
+            .into_iter()
+            .all(|racer| finish(racer).stdout.contains(" 42\n"))
+    );
     let threads = runner(Pocl);
-    assert_eq!(threads.with_fault("").env("THREADS", "32").succeeds().stdout.matches(" 42\n").count(), 32);
+    assert_eq!(
+        threads
+            .with_fault("")
+            .env("THREADS", "32")
+            .succeeds()
+            .stdout
+            .matches(" 42\n")
+            .count(),
+        32
+    );
     for runner in [processes, threads] {
         assert_eq!(runner.calls("source"), 1);
         runner.expect("Cache");
@@ -227,8 +310,14 @@ fn racing_processes_and_threads_compile_once() {
 #[test]
 fn racers_are_right_on_a_file_system_without_locks() {
     let runner = runner(Oclgrind);
-    let racers: Vec<Child> = (0..6).map(|_| start(&mut runner.with_fault("no-locks"))).collect();
-    assert!(racers.into_iter().all(|racer| finish(racer).stdout.contains(" 42\n")));
+    let racers: Vec<Child> = (0..6)
+        .map(|_| start(&mut runner.with_fault("no-locks")))
+        .collect();
+    assert!(
+        racers
+            .into_iter()
+            .all(|racer| finish(racer).stdout.contains(" 42\n"))
+    );
     runner.with_fault("no-locks").succeeds().has("Cache 42");
 }
 
@@ -239,7 +328,10 @@ fn a_stuck_or_dead_lock_holder_blocks_nobody() {
     wait_until("it holds the lock", || runner.calls("source") == 1);
     age(&runner.only_entry(), 9);
     runner.expect("Source").has("stored in the cache");
-    assert!(stuck.try_wait().unwrap().is_none(), "it waited for the holder to end");
+    assert!(
+        stuck.try_wait().unwrap().is_none(),
+        "it waited for the holder to end"
+    );
     signal(stuck, libc::SIGKILL);
     runner
         .files()
@@ -254,15 +346,30 @@ fn a_stuck_or_dead_lock_holder_blocks_nobody() {
 fn readers_are_right_while_the_cache_is_pruned() {
     let runner = runner(Oclgrind);
     runner.expect("Source");
-    let store = Store::open(&CacheSettings { dir: Some(runner.cache.clone()), ..CacheSettings::default() }).unwrap();
-    let (entry, output) = (Entry::open(&runner.only_entry()).unwrap(), runner.scratch().join("output"));
-    let mut reader = runner.command().env("ROUNDS", "40").stdout(fs::File::create(&output).unwrap()).spawn().unwrap();
+    let store = Store::open(&CacheSettings {
+        dir: Some(runner.cache.clone()),
+        ..CacheSettings::default()
+    })
+    .unwrap();
+    let (entry, output) = (
+        Entry::open(&runner.only_entry()).unwrap(),
+        runner.scratch().join("output"),
+    );
+    let mut reader = runner
+        .command()
+        .env("ROUNDS", "40")
+        .stdout(fs::File::create(&output).unwrap())
+        .spawn()
+        .unwrap();
     while reader.try_wait().unwrap().is_none() {
         store.prune(0);
         store.write(&entry, "plain").unwrap();
     }
     let said = fs::read_to_string(output).unwrap();
-    assert!(said.matches(" 42\n").count() == 40 && !said.contains("damaged"), "{said}");
+    assert!(
+        said.matches(" 42\n").count() == 40 && !said.contains("damaged"),
+        "{said}"
+    );
 }
 
 #[test]
@@ -271,7 +378,11 @@ fn leftovers_of_a_killed_writer_are_removed() {
     let is_temporary = |file: &std::path::PathBuf| file.extension().unwrap() == "clbake-tmp";
     (1..10)
         .find(|step| {
-            !runner.with_fault(&format!("kill-at-{step}")).said().status.success()
+            !runner
+                .with_fault(&format!("kill-at-{step}"))
+                .said()
+                .status
+                .success()
                 && runner.files().iter().any(is_temporary)
         })
         .unwrap();
@@ -283,7 +394,11 @@ fn leftovers_of_a_killed_writer_are_removed() {
 #[test]
 fn a_full_disk_costs_only_the_cache() {
     let runner = runner(Oclgrind);
-    runner.with_fault("full-disk").succeeds().has("Source 42").has("No space left");
+    runner
+        .with_fault("full-disk")
+        .succeeds()
+        .has("Source 42")
+        .has("No space left");
     assert_eq!((runner.calls("read"), runner.files().len()), (0, 0));
     runner.expect("Source");
     runner.with_fault("full-disk").succeeds().has("Cache 42");
@@ -294,10 +409,19 @@ fn a_read_only_cache_is_read_and_an_unreadable_entry_is_replaced() {
     let runner = runner(Oclgrind).as_ordinary_user();
     runner.expect("Source");
     Runner::set_mode(&runner.only_entry(), 0);
-    runner.expect("Source").has("Permission denied").has("stored in the cache");
+    runner
+        .expect("Source")
+        .has("Permission denied")
+        .has("stored in the cache");
     Runner::set_mode(&runner.cache, 0o500);
     runner.expect("Cache");
-    runner.command().env("VALUE", "7").succeeds().has("Source 7").has("not stored").has("Permission denied");
+    runner
+        .command()
+        .env("VALUE", "7")
+        .succeeds()
+        .has("Source 7")
+        .has("not stored")
+        .has("Permission denied");
     Runner::set_mode(&runner.cache, 0o700);
 }
 
@@ -305,9 +429,15 @@ fn a_read_only_cache_is_read_and_an_unreadable_entry_is_replaced() {
 fn odd_places_cost_at_most_the_cache() {
     let mut runner = runner(Oclgrind).as_ordinary_user();
     let mut homeless = runner.command();
-    homeless.env_remove("HOME").env_remove("XDG_CACHE_HOME").env_remove("CLBAKE_CACHE_DIR");
+    homeless
+        .env_remove("HOME")
+        .env_remove("XDG_CACHE_HOME")
+        .env_remove("CLBAKE_CACHE_DIR");
     // The user's entry in the password file may still name a home, so this run must store nothing.
-    homeless.env("CLBAKE_CACHE", "read-only").succeeds().has(" 42");
+    homeless
+        .env("CLBAKE_CACHE", "read-only")
+        .succeeds()
+        .has(" 42");
     homeless
         .env_remove("CLBAKE_CACHE")
         .env("HOME", "/nonexistent")
@@ -322,7 +452,11 @@ fn odd_places_cost_at_most_the_cache() {
     runner.cache = runner.scratch().join("spä ces/and \"more\"");
     runner.expect("Source");
     let copy = runner.scratch().join("copy");
-    Command::new("cp").arg("-a").arg(&runner.cache).arg(&copy).succeeds();
+    Command::new("cp")
+        .arg("-a")
+        .arg(&runner.cache)
+        .arg(&copy)
+        .succeeds();
     runner.cache = copy;
     runner.expect("Cache");
 }
@@ -331,7 +465,14 @@ fn odd_places_cost_at_most_the_cache() {
 fn a_slash_in_a_devices_identity_stays_out_of_file_names() {
     let runner = runner(Driver::Rusticl);
     runner.expect("Source");
-    assert!(Entry::open(&runner.only_entry()).unwrap().header.identity.get("vendor").contains('/'));
+    assert!(
+        Entry::open(&runner.only_entry())
+            .unwrap()
+            .header
+            .identity
+            .get("vendor")
+            .contains('/')
+    );
     runner.expect("Cache");
 }
 
@@ -340,7 +481,12 @@ fn the_cache_is_private_and_one_that_others_can_write_needs_consent() {
     let runner = runner(Oclgrind).as_ordinary_user();
     runner.expect("Source");
     assert_eq!(
-        [runner.cache.clone(), runner.only_entry()].map(|path| path.metadata().unwrap().permissions().mode() & 0o777),
+        [runner.cache.clone(), runner.only_entry()].map(|path| path
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777),
         [0o700, 0o600]
     );
     for (path, open, private) in [
@@ -349,7 +495,11 @@ fn the_cache_is_private_and_one_that_others_can_write_needs_consent() {
         (runner.only_entry(), 0o666, 0o600),
     ] {
         Runner::set_mode(&path, open);
-        runner.command().env("CLBAKE_CACHE_SHARED", "yes").succeeds().has("Cache 42");
+        runner
+            .command()
+            .env("CLBAKE_CACHE_SHARED", "yes")
+            .succeeds()
+            .has("Cache 42");
         runner.expect("Source").has("another user can write to");
         Runner::set_mode(&path, private);
     }
@@ -365,12 +515,20 @@ fn pruning_takes_the_least_recently_used_and_only_clbakes_own_files() {
     let runner = runner(Oclgrind);
     runner.expect("Source");
     let limit = (runner.only_entry().metadata().unwrap().len() * 5 / 2).to_string();
-    let strangers = ["notes.txt", "mine.clbake", "a.b.clbake", "x.clbake-tmp"].map(|name| runner.cache.join(name));
+    let strangers = ["notes.txt", "mine.clbake", "a.b.clbake", "x.clbake-tmp"]
+        .map(|name| runner.cache.join(name));
     for stranger in &strangers {
         fs::write(stranger, [0; 100_000]).unwrap();
         age(stranger, 1_000_000);
     }
-    for (value, origin) in [(1, "Source"), (42, "Cache"), (2, "Source"), (42, "Cache"), (2, "Cache"), (1, "Source")] {
+    for (value, origin) in [
+        (1, "Source"),
+        (42, "Cache"),
+        (2, "Source"),
+        (42, "Cache"),
+        (2, "Cache"),
+        (1, "Source"),
+    ] {
         runner
             .command()
             .env("CLBAKE_CACHE_SIZE", &limit)
@@ -395,12 +553,17 @@ fn a_hit_never_lists_the_folder() {
 fn each_cache_mode_does_what_it_says_and_wrong_values_are_named() {
     let runner = runner(Oclgrind);
     let with = |name: &str, value: &str| runner.command().env(name, value).said();
-    with("CLBAKE_CACHE", "off").has("Source 42").has("the cache is off");
-    with("CLBAKE_CACHE", "read-only").has("Source 42").has("read-only");
+    with("CLBAKE_CACHE", "off")
+        .has("Source 42")
+        .has("the cache is off");
+    with("CLBAKE_CACHE", "read-only")
+        .has("Source 42")
+        .has("read-only");
     assert!(!runner.cache.exists());
     runner.expect("Source");
     with("CLBAKE_CACHE", "read-only").has("Cache 42");
     with("CLBAKE_CACHE", "off").has("Source 42");
-    with("CLBAKE_CACHE", "of").has(r#"CLBAKE_CACHE: "of" is not one of `on`, `always`, `read-only`, `off`"#);
+    with("CLBAKE_CACHE", "of")
+        .has(r#"CLBAKE_CACHE: "of" is not one of `on`, `always`, `read-only`, `off`"#);
     with("CLBAKE_CACHE_SIZE", "lots").has(r#"CLBAKE_CACHE_SIZE: "lots" is not a size"#);
 }

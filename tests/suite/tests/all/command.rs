@@ -9,8 +9,15 @@ use std::sync::OnceLock;
 
 fn clbake(user: &Consumer, drivers: &[Driver], arguments: &str) -> Command {
     static EXECUTABLE: OnceLock<PathBuf> = OnceLock::new();
-    let mut command = Command::new(EXECUTABLE.get_or_init(|| built("cargo-clbake", "cargo-clbake")));
-    command.envs(cargo().get_envs().filter_map(|(name, value)| Some((name, value?)))).env_remove("OUT_DIR");
+    let mut command =
+        Command::new(EXECUTABLE.get_or_init(|| built("cargo-clbake", "cargo-clbake")));
+    command
+        .envs(
+            cargo()
+                .get_envs()
+                .filter_map(|(name, value)| Some((name, value?))),
+        )
+        .env_remove("OUT_DIR");
     command.arg("clbake").args(arguments.split(' '));
     user.with(drivers, command)
 }
@@ -48,7 +55,10 @@ fn baked_entries_serve_a_build_with_no_driver_until_they_are_stale() {
         .has("run `cargo clbake bake -p shipped`");
     exits(0, clbake(&user, &[Pocl], "bake")).has("Baked `p` for");
     assert_eq!(
-        json(&exits(0, clbake(&user, &[Oclgrind], "bake --json")))["packages"][0]["written"].as_array().unwrap().len(),
+        json(&exits(0, clbake(&user, &[Oclgrind], "bake --json")))["packages"][0]["written"]
+            .as_array()
+            .unwrap()
+            .len(),
         1
     );
     let files = baked(&user);
@@ -60,11 +70,16 @@ fn baked_entries_serve_a_build_with_no_driver_until_they_are_stale() {
     user.run(Pocl).succeeds().has("Embedded 42");
     user.run(Oclgrind).succeeds().has("Embedded 42");
     user.run(Rusticl).succeeds().has("Source 42");
-    user.build(&[]).env("CLBAKE_PRECOMPILE", "require").succeeds();
+    user.build(&[])
+        .env("CLBAKE_PRECOMPILE", "require")
+        .succeeds();
     user.build(&[]).env("CLBAKE_PRECOMPILE", "off").succeeds();
     user.run(Pocl).succeeds().has("Embedded 42");
     user.build_with_fault(&[Pocl], "").succeeds();
-    assert!(!user.calls().contains("source"), "a device that is covered was compiled for");
+    assert!(
+        !user.calls().contains("source"),
+        "a device that is covered was compiled for"
+    );
 
     let inspect = format!("inspect {}", user.executable().display());
     exits(0, clbake(&user, &[Pocl], &inspect))
@@ -75,15 +90,24 @@ fn baked_entries_serve_a_build_with_no_driver_until_they_are_stale() {
     user.declare("local_sizes: [[8]]");
     exits(1, clbake(&user, &[], "bake --check")).has("finished for other local sizes");
     user.set_value("43");
-    exits(1, clbake(&user, &[], "bake --check")).has("stale: clbake/p.").has("missing: `p` for Oclgrind");
-    user.build(&[]).succeeds().has("is stale and is not used; run `cargo clbake bake`");
+    exits(1, clbake(&user, &[], "bake --check"))
+        .has("stale: clbake/p.")
+        .has("missing: `p` for Oclgrind");
+    user.build(&[])
+        .succeeds()
+        .has("is stale and is not used; run `cargo clbake bake`");
     user.run(Pocl).succeeds().has("Source 43");
     exits(0, clbake(&user, &[Oclgrind], "bake")).has("1 entry written, 0 fresh, 2 removed");
 
     fs::write(&baked(&user)[0].0, "damaged").unwrap();
-    assert_eq!(json(&exits(1, clbake(&user, &[], "bake --check --json")))["problems"][0]["kind"], "damaged");
+    assert_eq!(
+        json(&exits(1, clbake(&user, &[], "bake --check --json")))["problems"][0]["kind"],
+        "damaged"
+    );
     exits(1, clbake(&user, &[], "inspect clbake")).has("the entry is damaged");
-    user.build(&[]).succeeds().has("is not used: the entry is damaged");
+    user.build(&[])
+        .succeeds()
+        .has("is not used: the entry is damaged");
     exits(0, clbake(&user, &[Oclgrind], "bake"));
     exits(0, clbake(&user, &[], "bake --check"));
 }
@@ -93,18 +117,38 @@ fn bake_handles_generated_sources_and_features_and_keeps_entries_through_a_typo(
     let user = Consumer::new("generated");
     user.manifest("[features]\nextra = []");
     let made = r##"std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made.h", "#define MADE 5").unwrap();"##;
-    user.write("build.rs", format!("fn main() {{ {made} clbake_build::precompile(); }}"));
+    user.write(
+        "build.rs",
+        format!("fn main() {{ {made} clbake_build::precompile(); }}"),
+    );
     user.set_value("MADE");
     let declarations = r#"mod p { sources: [out_dir("made.h"), "kernels/main.cl"] } #[cfg(feature = "extra")] mod q { sources: [inline("kernel void k() {}")] }"#;
-    user.main(&format!("clbake::cl_program! {{ {declarations} }}"), "report(p::PROGRAM);");
+    user.main(
+        &format!("clbake::cl_program! {{ {declarations} }}"),
+        "report(p::PROGRAM);",
+    );
     exits(2, clbake(&user, &[], "bake")).has("no OpenCL device");
     exits(2, clbake(&user, &[Oclgrind], "bake -p other")).has("no package named `other`");
-    exits(0, clbake(&user, &[Oclgrind], "bake --workspace --features extra")).has("2 entries written");
-    exits(0, clbake(&user, &[Oclgrind], "bake --manifest-path Cargo.toml -p generated")).has("1 fresh, 0 removed");
+    exits(
+        0,
+        clbake(&user, &[Oclgrind], "bake --workspace --features extra"),
+    )
+    .has("2 entries written");
+    exits(
+        0,
+        clbake(
+            &user,
+            &[Oclgrind],
+            "bake --manifest-path Cargo.toml -p generated",
+        ),
+    )
+    .has("1 fresh, 0 removed");
     user.build(&[]).succeeds().lacks("warning");
     user.run(Oclgrind).succeeds().has("Embedded 5");
     user.set_value("mispelt");
-    exits(1, clbake(&user, &[Oclgrind], "bake")).has("undeclared identifier 'mispelt'").has("kernels/main.cl:3");
+    exits(1, clbake(&user, &[Oclgrind], "bake"))
+        .has("undeclared identifier 'mispelt'")
+        .has("kernels/main.cl:3");
     assert_eq!(baked(&user).len(), 2);
     fs::remove_file(user.root.join("kernels/main.cl")).unwrap();
     exits(2, clbake(&user, &[Oclgrind], "bake")).has("does not exist");
@@ -116,9 +160,14 @@ fn import_adopts_what_a_shipped_executable_cached() {
     fs::remove_file(user.root.join("build.rs")).unwrap();
     user.build(&[]).succeeds();
     exits(2, clbake(&user, &[], "import ../clbake")).has("cannot read `../clbake`");
-    user.run(Rusticl).env("CLBAKE_CACHE", "always").succeeds().has("Source 42");
+    user.run(Rusticl)
+        .env("CLBAKE_CACHE", "always")
+        .succeeds()
+        .has("Source 42");
     fs::write(user.scratch().join("clbake/junk.clbake"), "").unwrap();
-    exits(0, clbake(&user, &[], "import ../clbake")).has("Imported `p` for llvmpipe").has("junk.clbake` is skipped");
+    exits(0, clbake(&user, &[], "import ../clbake"))
+        .has("Imported `p` for llvmpipe")
+        .has("junk.clbake` is skipped");
     exits(0, clbake(&user, &[], "import ../clbake")).has("0 entries imported, 1 there already");
     user.build(&[]).succeeds();
     user.run(Rusticl).succeeds().has("Embedded 42");
@@ -133,8 +182,12 @@ fn check_finds_typos_a_missing_call_and_files_left_out_of_the_package() {
     exits(0, clbake(&user, &[Oclgrind], "check")).has("Checked checked: 1 program");
     exits(0, clbake(&user, &[], "check"));
     user.set_value("mispelt");
-    exits(1, clbake(&user, &[Oclgrind], "check")).has("'mispelt'").has("rejected by Oclgrind");
-    exits(1, clbake(&user, &[], "check")).has("'mispelt'").has("rejected by clang");
+    exits(1, clbake(&user, &[Oclgrind], "check"))
+        .has("'mispelt'")
+        .has("rejected by Oclgrind");
+    exits(1, clbake(&user, &[], "check"))
+        .has("'mispelt'")
+        .has("rejected by clang");
     user.set_value("42");
     exits(0, clbake(&user, &[Oclgrind], "bake"));
     user.manifest(r#"exclude = ["*.h", "clbake", "build.rs"]"#);
@@ -158,12 +211,23 @@ fn devices_and_inspect_describe_what_there_is() {
         json(&exits(0, clbake(&user, &[Oclgrind], "devices --json")))["devices"][0]["identity"]["platform"],
         "Oclgrind"
     );
-    exits(1, clbake(&user, &[], "devices --color always")).has("no OpenCL device").has("\x1b[");
+    exits(1, clbake(&user, &[], "devices --color always"))
+        .has("no OpenCL device")
+        .has("\x1b[");
     user.write("one.bin", include_bytes!("../../fixtures/v1-nvidia.clbake"));
-    let entry = &json(&exits(0, clbake(&user, &[Oclgrind], "inspect one.bin --json")))["entries"][0];
-    assert_eq!((&entry["usable"], &entry["kernels"][1]), (&Value::from(false), &Value::from("second")));
+    let entry = &json(&exits(
+        0,
+        clbake(&user, &[Oclgrind], "inspect one.bin --json"),
+    ))["entries"][0];
+    assert_eq!(
+        (&entry["usable"], &entry["kernels"][1]),
+        (&Value::from(false), &Value::from("second"))
+    );
     exits(1, clbake(&user, &[], "inspect build.rs")).has("holds no clbake entry");
-    assert_eq!(json(&exits(2, clbake(&user, &[], "inspect nowhere --json")))["ok"], false);
+    assert_eq!(
+        json(&exits(2, clbake(&user, &[], "inspect nowhere --json")))["ok"],
+        false
+    );
     exits(2, clbake(&user, &[], "bakke")).has("bake");
 }
 
@@ -175,17 +239,29 @@ fn cache_lists_verifies_prunes_and_clears() {
         command.env("CLBAKE_CACHE_DIR", &runner.cache);
         exits(code, command)
     };
-    assert_eq!(cache(0, "dir").stdout.trim(), runner.cache.to_str().unwrap());
+    assert_eq!(
+        cache(0, "dir").stdout.trim(),
+        runner.cache.to_str().unwrap()
+    );
     cache(0, "list").has("0 entries");
     for value in ["1", "2", "3"] {
         runner.command().env("VALUE", value).succeeds();
     }
-    cache(0, "list").has("`answer` for Oclgrind").has("3 entries");
+    cache(0, "list")
+        .has("`answer` for Oclgrind")
+        .has("3 entries");
     cache(0, "verify").has("Verified 3 entries");
     fs::write(&runner.files()[0], "").unwrap();
     cache(1, "verify").has("it is empty");
     assert_eq!(json(&cache(0, "prune --json"))["removed"], 1);
-    cache(0, &format!("prune --max-size {}", runner.files()[0].metadata().unwrap().len() + 100)).has("Removed 1 file");
+    cache(
+        0,
+        &format!(
+            "prune --max-size {}",
+            runner.files()[0].metadata().unwrap().len() + 100
+        ),
+    )
+    .has("Removed 1 file");
     cache(2, "prune --max-size much").has("is not a size");
     fs::write(runner.cache.join("mine.txt"), "").unwrap();
     cache(0, "clear").has("Removed 1 file");

@@ -10,8 +10,11 @@ fn typo_is_shown_by(name: &str, drivers: &[Driver]) {
     user.write("kernels/outer.h", TYPO);
     for driver in drivers {
         let said = user.build(&[*driver]).fails();
-        said.has("error: use of undeclared identifier 'mispelt'").has("--> kernels/outer.h:6:16");
-        said.has("6 |     return x + mispelt;").has("|                ^^^^^^^").has("`p` was rejected by");
+        said.has("error: use of undeclared identifier 'mispelt'")
+            .has("--> kernels/outer.h:6:16");
+        said.has("6 |     return x + mispelt;")
+            .has("|                ^^^^^^^")
+            .has("`p` was rejected by");
     }
     user.write("kernels/outer.h", "#include \"deep/inner.h\"\n");
     user.build(&drivers[..1]).succeeds();
@@ -31,8 +34,14 @@ fn a_typo_fails_the_build_on_new_pocl() {
 fn a_missing_include_fails_the_build_at_its_line() {
     let user = Consumer::new("lost-include");
     user.write("kernels/outer.h", "\n#include \"nowhere.h\"\n");
-    user.write("nowhere.h", "#define VALUE 1 // PoCL would find this in the working folder\n");
-    user.build(&[Pocl]).fails().has("cannot find the include `nowhere.h`").has("kernels/outer.h:2");
+    user.write(
+        "nowhere.h",
+        "#define VALUE 1 // PoCL would find this in the working folder\n",
+    );
+    user.build(&[Pocl])
+        .fails()
+        .has("cannot find the include `nowhere.h`")
+        .has("kernels/outer.h:2");
 }
 
 #[test]
@@ -42,11 +51,17 @@ fn it_is_a_warning_if_a_device_accepts_it_or_only_an_option_is_refused() {
         "kernels/outer.h",
         "#ifdef POCL_DEVICE_ADDRESS_BITS\n#error not here\n#endif\n#warning mind this\n#define VALUE 42\n",
     );
-    user.build(&[Pocl, Oclgrind]).succeeds().has("not here").has("kernels/outer.h:2").has("mind this");
+    user.build(&[Pocl, Oclgrind])
+        .succeeds()
+        .has("not here")
+        .has("kernels/outer.h:2")
+        .has("mind this");
     user.run(Oclgrind).succeeds().has("Embedded 42");
     user.write("kernels/outer.h", "#define VALUE 42\n");
     user.declare(r#"options: ["-cl-nv-verbose"]"#);
-    user.build(&[Pocl]).succeeds().has("the driver refuses the options `-cl-nv-verbose`");
+    user.build(&[Pocl])
+        .succeeds()
+        .has("the driver refuses the options `-cl-nv-verbose`");
 }
 
 #[test]
@@ -73,7 +88,11 @@ fn a_program_with_no_kernel_loads_again_and_again() {
         let gpu = Gpu::first();
         for _ in 0..3 {
             assert_eq!(
-                Builder::new("empty").source("int f(void) { return 1; }").load(&gpu.context).unwrap().kernel_names(),
+                Builder::new("empty")
+                    .source("int f(void) { return 1; }")
+                    .load(&gpu.context)
+                    .unwrap()
+                    .kernel_names(),
                 [""; 0]
             );
         }
@@ -81,23 +100,37 @@ fn a_program_with_no_kernel_loads_again_and_again() {
 }
 
 fn run_time_failure_is_mapped(gpu: &Gpu) {
-    let builder =
-        answer(1).header("deep/inner.h", "#pragma once\n\n").header("outer.h", TYPO).source("#include \"outer.h\"");
+    let builder = answer(1)
+        .header("deep/inner.h", "#pragma once\n\n")
+        .header("outer.h", TYPO)
+        .source("#include \"outer.h\"");
     let error = builder.load(&gpu.context).unwrap_err();
-    assert_eq!((error.kind(), error.code(), error.builds()[0].status()), (ErrorKind::Build, Some(-11), Status::Failed));
+    assert_eq!(
+        (error.kind(), error.code(), error.builds()[0].status()),
+        (ErrorKind::Build, Some(-11), Status::Failed)
+    );
     assert!(
-        error.builds()[0].log().contains("outer.h:6:16: error: use of undeclared identifier 'mispelt'"),
+        error.builds()[0]
+            .log()
+            .contains("outer.h:6:16: error: use of undeclared identifier 'mispelt'"),
         "{}",
         error.builds()[0].log()
     );
-    for part in ["cannot load `answer` on", "CL_BUILD_PROGRAM_FAILURE", "--> outer.h:6:16", "return x + mispelt;"] {
+    for part in [
+        "cannot load `answer` on",
+        "CL_BUILD_PROGRAM_FAILURE",
+        "--> outer.h:6:16",
+        "return x + mispelt;",
+    ] {
         assert!(error.to_string().contains(part), "{error}");
     }
 }
 
 #[test]
 fn a_run_time_failure_carries_the_log_mapped_to_the_users_files() {
-    in_child(&Driver::ALL_FROM_DEBIAN, &[], |_| run_time_failure_is_mapped(&Gpu::first()));
+    in_child(&Driver::ALL_FROM_DEBIAN, &[], |_| {
+        run_time_failure_is_mapped(&Gpu::first())
+    });
 }
 
 #[test]

@@ -13,22 +13,51 @@ fn fixture(name: &str) -> PathBuf {
 fn an_entry_is_saved_read_and_loaded_back() {
     in_child(&Driver::ALL_FROM_DEBIAN, &[], |scratch| {
         let (gpu, path) = (Gpu::first(), scratch.join("chosen/answer.bin"));
-        let builder = answer(42).source("kernel void other(constant float4 *table, local uint *room, int count) {}");
-        builder.load(&gpu.context).unwrap().entry().unwrap().write(&path).unwrap();
+        let builder = answer(42)
+            .source("kernel void other(constant float4 *table, local uint *room, int count) {}");
+        builder
+            .load(&gpu.context)
+            .unwrap()
+            .entry()
+            .unwrap()
+            .write(&path)
+            .unwrap();
         let entry = Entry::open(&path).unwrap();
         assert!(
-            Entry::is_entry(entry.as_bytes()) && !Entry::is_entry(b"poclbin\0") && entry.fits(&gpu.device()).is_ok()
+            Entry::is_entry(entry.as_bytes())
+                && !Entry::is_entry(b"poclbin\0")
+                && entry.fits(&gpu.device()).is_ok()
         );
         assert_eq!(
             (entry.key(), entry.size() as u64),
-            (builder.key(&gpu.context, gpu.device()).unwrap(), path.metadata().unwrap().len())
+            (
+                builder.key(&gpu.context, gpu.device()).unwrap(),
+                path.metadata().unwrap().len()
+            )
         );
-        let args = entry.kernels().find(|kernel| kernel.name() == "other").unwrap().args().unwrap();
-        let args: Vec<_> =
-            args.iter().map(|arg| [arg.address_space(), arg.type_name(), arg.name()].join(" ")).collect();
-        assert_eq!(args, ["constant float4* table", "local uint* room", "private int count"]);
+        let args = entry
+            .kernels()
+            .find(|kernel| kernel.name() == "other")
+            .unwrap()
+            .args()
+            .unwrap();
+        let args: Vec<_> = args
+            .iter()
+            .map(|arg| [arg.address_space(), arg.type_name(), arg.name()].join(" "))
+            .collect();
+        assert_eq!(
+            args,
+            [
+                "constant float4* table",
+                "local uint* room",
+                "private int count"
+            ]
+        );
         let program = entry.load(&gpu.context).unwrap();
-        assert_eq!((program.origin(), gpu.answer(&program)), (Origin::Binary, 42));
+        assert_eq!(
+            (program.origin(), gpu.answer(&program)),
+            (Origin::Binary, 42)
+        );
     });
 }
 
@@ -36,12 +65,32 @@ fn an_entry_is_saved_read_and_loaded_back() {
 fn an_entry_has_the_drivers_word_on_what_clbake_cannot_read() {
     in_child(&Driver::ALL_FROM_DEBIAN, &[], |_| {
         let gpu = Gpu::first();
-        let entry_with = |source| answer(42).source(source).load(&gpu.context).unwrap().entry().unwrap();
-        let sized = entry_with("__attribute__((reqd_work_group_size(__builtin_ctz(16), 1, 1))) kernel void other() {}");
-        let other = sized.kernels().find(|kernel| kernel.name() == "other").unwrap();
+        let entry_with = |source| {
+            answer(42)
+                .source(source)
+                .load(&gpu.context)
+                .unwrap()
+                .entry()
+                .unwrap()
+        };
+        let sized = entry_with(
+            "__attribute__((reqd_work_group_size(__builtin_ctz(16), 1, 1))) kernel void other() {}",
+        );
+        let other = sized
+            .kernels()
+            .find(|kernel| kernel.name() == "other")
+            .unwrap();
         assert_eq!(other.required_local_size(), Some([4, 1, 1]));
-        let unreadable = entry_with("kernel void other(global int *out, __typeof__(1 + 1) count) {}");
-        assert!(unreadable.kernels().find(|kernel| kernel.name() == "other").unwrap().args().is_none());
+        let unreadable =
+            entry_with("kernel void other(global int *out, __typeof__(1 + 1) count) {}");
+        assert!(
+            unreadable
+                .kernels()
+                .find(|kernel| kernel.name() == "other")
+                .unwrap()
+                .args()
+                .is_none()
+        );
     });
 }
 
@@ -56,25 +105,52 @@ fn another_drivers_entry_never_reaches_the_driver() {
                 .to_string()
                 .contains("is for platform `Portable Computing Language`")
         );
-        assert_eq!(entry.load(&gpu.context).unwrap_err().kind(), ErrorKind::Entry);
+        assert_eq!(
+            entry.load(&gpu.context).unwrap_err().kind(),
+            ErrorKind::Entry
+        );
     });
 }
 
 #[test]
 fn entries_of_format_1_open_whole_and_keep_their_keys() {
-    for (name, kind, parts) in
-        [("pocl", "PoCL work-group code", 4), ("oclgrind", "plain binary", 1), ("nvidia", "cubin for sm_90", 2)]
-    {
+    for (name, kind, parts) in [
+        ("pocl", "PoCL work-group code", 4),
+        ("oclgrind", "plain binary", 1),
+        ("nvidia", "cubin for sm_90", 2),
+    ] {
         let entry = clbake_binary::Entry::open(&fixture(name)).unwrap();
         assert!(entry.header.kind.starts_with(kind), "{}", entry.header.kind);
         assert_eq!(
-            entry.labels().map(|label| entry.part(label).unwrap().len()).filter(|length| *length > 0).count(),
+            entry
+                .labels()
+                .map(|label| entry.part(label).unwrap().len())
+                .filter(|length| *length > 0)
+                .count(),
             parts
         );
-        assert_eq!(entry.header.kernels.iter().map(|kernel| &*kernel.name).collect::<Vec<_>>(), ["answer", "second"]);
-        assert_eq!(entry.header.kernels[0].args.as_ref().unwrap().list()[0].resolved_type, "global int*");
-        assert_eq!(entry.header.identity.key(entry.program), entry.key, "stored entries would no longer be found");
-        assert_eq!(entry.with_header(entry.header.clone()).unwrap().bytes(), entry.bytes());
+        assert_eq!(
+            entry
+                .header
+                .kernels
+                .iter()
+                .map(|kernel| &*kernel.name)
+                .collect::<Vec<_>>(),
+            ["answer", "second"]
+        );
+        assert_eq!(
+            entry.header.kernels[0].args.as_ref().unwrap().list()[0].resolved_type,
+            "global int*"
+        );
+        assert_eq!(
+            entry.header.identity.key(entry.program),
+            entry.key,
+            "stored entries would no longer be found"
+        );
+        assert_eq!(
+            entry.with_header(entry.header.clone()).unwrap().bytes(),
+            entry.bytes()
+        );
     }
 }
 
@@ -90,9 +166,18 @@ fn fixture_program() -> Builder {
 #[test]
 fn a_program_keeps_the_digest_that_format_1_gave_it() {
     in_child(&[Oclgrind], &[], |_| {
-        let (gpu, stored) = (Gpu::first(), clbake_binary::Entry::open(&fixture("oclgrind")).unwrap());
+        let (gpu, stored) = (
+            Gpu::first(),
+            clbake_binary::Entry::open(&fixture("oclgrind")).unwrap(),
+        );
         let key = Identity::of(gpu.device().id()).unwrap().key(stored.program);
-        assert_eq!(fixture_program().key(&gpu.context, gpu.device()).unwrap().to_string(), key.to_string());
+        assert_eq!(
+            fixture_program()
+                .key(&gpu.context, gpu.device())
+                .unwrap()
+                .to_string(),
+            key.to_string()
+        );
     });
 }
 
@@ -101,7 +186,10 @@ fn a_program_keeps_the_digest_that_format_1_gave_it() {
 #[ignore = "writes a fixture"]
 fn write_a_fixture() {
     let gpu = Gpu::of_platform(&std::env::var("PLATFORM").unwrap());
-    let program = fixture_program().cache(clbake::CacheMode::Off).load(&gpu.context).unwrap();
+    let program = fixture_program()
+        .cache(clbake::CacheMode::Off)
+        .load(&gpu.context)
+        .unwrap();
     assert_eq!(gpu.answer(&program), 42);
     let (room, second) = (16, program.kernel("second").unwrap());
     unsafe {
@@ -113,16 +201,26 @@ fn write_a_fixture() {
     .unwrap()
     .wait()
     .unwrap();
-    program.entry().unwrap().write(std::env::var("FIXTURE").unwrap()).unwrap();
+    program
+        .entry()
+        .unwrap()
+        .write(std::env::var("FIXTURE").unwrap())
+        .unwrap();
 }
 
 #[test]
 fn any_damage_is_found() {
-    let (bytes, mut rng) = (std::fs::read(fixture("oclgrind")).unwrap(), fastrand::Rng::with_seed(1));
+    let (bytes, mut rng) = (
+        std::fs::read(fixture("oclgrind")).unwrap(),
+        fastrand::Rng::with_seed(1),
+    );
     for index in 0..bytes.len() {
         let mut flipped = bytes.clone();
         flipped[index] ^= 1 << (index % 8);
-        assert!(Entry::from_bytes(flipped).is_err() && Entry::from_bytes(&bytes[..index]).is_err(), "byte {index}");
+        assert!(
+            Entry::from_bytes(flipped).is_err() && Entry::from_bytes(&bytes[..index]).is_err(),
+            "byte {index}"
+        );
     }
     assert!((0..5000).all(|_| Entry::from_bytes(damaged(&bytes, &mut rng)).is_err()));
 }
@@ -130,11 +228,23 @@ fn any_damage_is_found() {
 #[test]
 fn a_portable_entry_fits_its_architecture_with_a_driver_no_older() {
     let exact = clbake_binary::Entry::open(&fixture("nvidia")).unwrap();
-    let portable = Some(Portable { extensions: vec!["cl_khr_fp16".into()] });
-    let portable = exact.with_header(Header { portable, ..exact.header.clone() }).unwrap();
+    let portable = Some(Portable {
+        extensions: vec!["cl_khr_fp16".into()],
+    });
+    let portable = exact
+        .with_header(Header {
+            portable,
+            ..exact.header.clone()
+        })
+        .unwrap();
     let other = |part: &str, value: &str| {
         let mut identity = exact.header.identity.clone();
-        identity.parts.iter_mut().find(|(name, _)| name == part).unwrap().1 = value.into();
+        identity
+            .parts
+            .iter_mut()
+            .find(|(name, _)| name == part)
+            .unwrap()
+            .1 = value.into();
         identity
     };
     let extensions = exact.header.identity.get("extensions");
@@ -151,6 +261,12 @@ fn a_portable_entry_fits_its_architecture_with_a_driver_no_older() {
         ("extensions", &format!("{extensions} cl_khr_fp16")),
         ("address bits", "32"),
     ] {
-        assert!(portable.fits(&other(part, value)).unwrap_err().to_string().contains(part));
+        assert!(
+            portable
+                .fits(&other(part, value))
+                .unwrap_err()
+                .to_string()
+                .contains(part)
+        );
     }
 }

@@ -21,17 +21,25 @@ fn run(scratch: &Path, package: &str, arguments: &[&str]) -> Said {
 #[test]
 fn comic_draws_a_picture_and_reads_one() {
     let scratch = tempfile::tempdir().unwrap();
-    run(scratch.path(), "comic", &[]).has("Origin       Embedded").has("both drew the same picture");
+    run(scratch.path(), "comic", &[])
+        .has("Origin       Embedded")
+        .has("both drew the same picture");
     run(scratch.path(), "comic", &["comic.png", "-o", "again.png"]).has("Wrote again.png");
-    let [first, second] = ["comic.png", "again.png"].map(|name| std::fs::read(scratch.path().join(name)).unwrap());
+    let [first, second] =
+        ["comic.png", "again.png"].map(|name| std::fs::read(scratch.path().join(name)).unwrap());
     assert!(first.starts_with(b"\x89PNG") && first != second);
-    run(scratch.path(), "comic", &["missing.png"]).has("cannot read `missing.png`").lacks("panicked");
+    run(scratch.path(), "comic", &["missing.png"])
+        .has("cannot read `missing.png`")
+        .lacks("panicked");
 }
 
 #[test]
 fn reduce_builds_each_operator_once_and_then_hits_the_cache() {
     let scratch = tempfile::tempdir().unwrap();
-    run(scratch.path(), "reduce", &[]).has("(500500, Source)").has("(125.0, Source)").has("programs built: 2");
+    run(scratch.path(), "reduce", &[])
+        .has("(500500, Source)")
+        .has("(125.0, Source)")
+        .has("programs built: 2");
     run(scratch.path(), "reduce", &[]).has("(55, Cache)");
 }
 

@@ -38,7 +38,9 @@ const COMPILED: &str = "Built a ";
 fn nothing_compiles_at_start_up(name: &str, driver: Driver) {
     let user = Consumer::new(name);
     // Enough kernels for the work to be shared out.
-    let more: String = (0..9).map(|index| format!("kernel void more{index}(void) {{}}\n")).collect();
+    let more: String = (0..9)
+        .map(|index| format!("kernel void more{index}(void) {{}}\n"))
+        .collect();
     user.write("kernels/main.cl", more + KERNELS);
     let build = |sizes: &str| {
         user.main(
@@ -49,18 +51,28 @@ fn nothing_compiles_at_start_up(name: &str, driver: Driver) {
     };
     let run = |variables: &[(&str, &str)]| {
         let _ = fs::remove_dir_all(user.scratch().join("pocl"));
-        user.run(driver).env("POCL_DEBUG", "general").envs(variables.iter().copied()).succeeds()
+        user.run(driver)
+            .env("POCL_DEBUG", "general")
+            .envs(variables.iter().copied())
+            .succeeds()
     };
     build("[[16], special: [32]]");
-    run(&[]).has("Embedded 16 32 4 16 32 4").has("Using a cached WG function").lacks(COMPILED);
-    run(&[("POCL_KERNEL_CACHE", "0")]).has("Embedded 16 32 4 16 32 4").lacks(COMPILED);
+    run(&[])
+        .has("Embedded 16 32 4 16 32 4")
+        .has("Using a cached WG function")
+        .lacks(COMPILED);
+    run(&[("POCL_KERNEL_CACHE", "0")])
+        .has("Embedded 16 32 4 16 32 4")
+        .lacks(COMPILED);
 
     user.write("kernels/main.cl", KERNELS);
     build("[[8]]");
     run(&[]).has("Embedded 8 8 4 8 8 4").lacks(COMPILED);
 
     run(&[("SAVE", "1")]).has("Source 8 8 4").has(COMPILED);
-    run(&[("SAVE", "1")]).has("Cache 8 8 4 8 8 4").lacks(COMPILED);
+    run(&[("SAVE", "1")])
+        .has("Cache 8 8 4 8 8 4")
+        .lacks(COMPILED);
 }
 
 #[test]

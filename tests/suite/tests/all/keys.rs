@@ -51,9 +51,17 @@ fn a_nested_file_changes_the_key_and_its_location_does_not() {
             fs::create_dir_all(folder.join("inc")).unwrap();
             fs::write(folder.join("main.cl"), "#include <inner.h>\n").unwrap();
             fs::write(folder.join("inc/inner.h"), inner).unwrap();
-            key(&gpu, &Builder::new("x").file(folder.join("main.cl")).include_dir(folder.join("inc")))
+            key(
+                &gpu,
+                &Builder::new("x")
+                    .file(folder.join("main.cl"))
+                    .include_dir(folder.join("inc")),
+            )
         };
-        assert_eq!(key_in(&scratch.join("here"), "a\nb\n"), key_in(&scratch.join("some/where else"), "a\r\nb\r\n"));
+        assert_eq!(
+            key_in(&scratch.join("here"), "a\nb\n"),
+            key_in(&scratch.join("some/where else"), "a\r\nb\r\n")
+        );
         assert_ne!(key_in(scratch, "a"), key_in(scratch, "b"));
     });
 }
@@ -78,10 +86,20 @@ fn each_part_of_the_identity_changes_the_key() {
 fn the_order_of_defines_and_the_name_do_not_change_the_key() {
     in_child(&[Oclgrind], &[], |_| {
         let gpu = Gpu::first();
-        let first = Builder::new("one").define("A", 1).define("B", 0).define("B", 2.0f32).source(ANSWER);
+        let first = Builder::new("one")
+            .define("A", 1)
+            .define("B", 0)
+            .define("B", 2.0f32)
+            .source(ANSWER);
         assert_eq!(
             key(&gpu, &first),
-            key(&gpu, &Builder::new("two").source(ANSWER).option("-DB=2.0f").define("A", true))
+            key(
+                &gpu,
+                &Builder::new("two")
+                    .source(ANSWER)
+                    .option("-DB=2.0f")
+                    .define("A", true)
+            )
         );
     });
 }
@@ -103,7 +121,14 @@ fn no_two_sequences_of_key_parts_collide() {
             base().key_part(-1),
             base().key_part(u64::MAX),
         ];
-        assert_eq!(builders.iter().map(|builder| key(&gpu, builder)).collect::<HashSet<_>>().len(), builders.len());
+        assert_eq!(
+            builders
+                .iter()
+                .map(|builder| key(&gpu, builder))
+                .collect::<HashSet<_>>()
+                .len(),
+            builders.len()
+        );
     });
 }
 

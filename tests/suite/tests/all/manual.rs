@@ -6,14 +6,26 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 fn pages() -> Vec<PathBuf> {
-    let files = checkout().join("docs").read_dir().unwrap().map(|item| item.unwrap().path());
-    files.filter(|path| path.extension().unwrap() == "md").chain([checkout().join("README.md")]).collect()
+    let files = checkout()
+        .join("docs")
+        .read_dir()
+        .unwrap()
+        .map(|item| item.unwrap().path());
+    files
+        .filter(|path| path.extension().unwrap() == "md")
+        .chain([checkout().join("README.md")])
+        .collect()
 }
 
 /// Writes the page's files, and returns its other Rust blocks.
 fn write_files(user: &Consumer, page: &Path) -> Vec<String> {
     let mut snippets = Vec::new();
-    for block in fs::read_to_string(page).unwrap().split("```").skip(1).step_by(2) {
+    for block in fs::read_to_string(page)
+        .unwrap()
+        .split("```")
+        .skip(1)
+        .step_by(2)
+    {
         let (language, code) = block.split_once('\n').unwrap();
         match code.lines().next().unwrap().strip_prefix("// ") {
             Some(path) => user.write(path, code),
@@ -36,7 +48,13 @@ fn the_readmes_program_prints_what_it_says_and_shows_a_typo_as_it_says() {
     let kernel = fs::read_to_string(user.root.join("kernels/saxpy.cl")).unwrap();
     user.write("kernels/saxpy.cl", kernel.replace("a * x[i]", "a * z[i]"));
     let said = user.build(&[Pocl]).fails();
-    let shown = text.split("```text\nerror").nth(1).unwrap().split("```").next().unwrap();
+    let shown = text
+        .split("```text\nerror")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
     for line in shown.lines() {
         said.has(line.trim());
     }
@@ -51,11 +69,19 @@ fn every_snippet_compiles() {
         if !snippets.is_empty() {
             count += snippets.len();
             // Each sees what the page declared before it.
-            let nest = |rest: String, snippet: &String| format!("{snippet}\nmod next {{ use super::*; {rest} }}");
+            let nest = |rest: String, snippet: &String| {
+                format!("{snippet}\nmod next {{ use super::*; {rest} }}")
+            };
             let items = snippets.iter().rev().fold(String::new(), nest);
-            user.write("src/main.rs", format!("#![allow(dead_code, unused_imports)]\n{items}\nfn main() {{}}"));
+            user.write(
+                "src/main.rs",
+                format!("#![allow(dead_code, unused_imports)]\n{items}\nfn main() {{}}"),
+            );
             println!("{}", page.display());
-            user.cargo(&[Pocl], "build").env("CLBAKE_PRECOMPILE", "check").succeeds().lacks("warning");
+            user.cargo(&[Pocl], "build")
+                .env("CLBAKE_PRECOMPILE", "check")
+                .succeeds()
+                .lacks("warning");
         }
     }
     assert!(count > 10);
@@ -64,19 +90,36 @@ fn every_snippet_compiles() {
 #[test]
 fn every_link_leads_somewhere() {
     let anchor = |heading: &str| -> String {
-        let kept = heading.trim().chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+        let kept = heading
+            .trim()
+            .chars()
+            .filter(|c| c.is_alphanumeric() || " -_".contains(*c));
         kept.collect::<String>().to_lowercase().replace(' ', "-")
     };
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
-        for link in text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()) {
+        for link in text
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split(')').next().unwrap())
+        {
             let (file, section) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let target = if file.is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(file)
+            };
             let has_section = || {
                 let text = fs::read_to_string(&target).unwrap();
-                text.lines().any(|line| line.starts_with('#') && anchor(line.trim_start_matches('#')) == section)
+                text.lines().any(|line| {
+                    line.starts_with('#') && anchor(line.trim_start_matches('#')) == section
+                })
             };
-            assert!(target.exists() && (section.is_empty() || has_section()), "{link} in {}", page.display());
+            assert!(
+                target.exists() && (section.is_empty() || has_section()),
+                "{link} in {}",
+                page.display()
+            );
         }
     }
 }

@@ -5,8 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 fn cases() -> Vec<PathBuf> {
-    let listing = Path::new(env!("CARGO_MANIFEST_DIR")).join("cases").read_dir().unwrap();
-    let cases: Vec<PathBuf> = listing.map(|item| item.unwrap().path()).filter(|path| path.is_dir()).collect();
+    let listing = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("cases")
+        .read_dir()
+        .unwrap();
+    let cases: Vec<PathBuf> = listing
+        .map(|item| item.unwrap().path())
+        .filter(|path| path.is_dir())
+        .collect();
     assert_eq!(cases.len(), 11);
     cases
 }
@@ -16,7 +22,10 @@ fn every_case_gives_42_on_every_route_and_driver() {
     let user = Consumer::new("cases");
     let (mut items, mut body) = (String::new(), String::new());
     for (index, case) in cases().iter().enumerate() {
-        let folders: Vec<PathBuf> = Some(case.join("inc")).into_iter().filter(|folder| folder.exists()).collect();
+        let folders: Vec<PathBuf> = Some(case.join("inc"))
+            .into_iter()
+            .filter(|folder| folder.exists())
+            .collect();
         items += &format!(
             "clbake::cl_program! {{ mod p{index} {{ sources: [{:?}], include_dirs: {folders:?} }} }}\n",
             case.join("main.cl")
@@ -26,11 +35,18 @@ fn every_case_gives_42_on_every_route_and_driver() {
         );
     }
     user.main(&items, &body);
-    user.build(&Driver::ALL_FROM_DEBIAN).succeeds().lacks("warning");
+    user.build(&Driver::ALL_FROM_DEBIAN)
+        .succeeds()
+        .lacks("warning");
     for driver in Driver::ALL_FROM_DEBIAN {
         let said = user.run(driver).succeeds();
         for result in ["Embedded 42\n", "Source 42\n", "Cache 42\n"] {
-            assert_eq!(said.stdout.matches(result).count(), 11, "{driver:?}:\n{}", said.text);
+            assert_eq!(
+                said.stdout.matches(result).count(),
+                11,
+                "{driver:?}:\n{}",
+                said.text
+            );
         }
     }
 }
@@ -44,16 +60,31 @@ fn every_case_gives_42_when_read_at_run_time() {
                 .iter()
                 .filter(|folder| folder.exists())
                 .fold(Builder::new("case"), Builder::include_dir);
-            assert_eq!(gpu.answer(&builder.file(case.join("main.cl")).load(&gpu.context).unwrap()), 42, "{case:?}");
+            assert_eq!(
+                gpu.answer(
+                    &builder
+                        .file(case.join("main.cl"))
+                        .load(&gpu.context)
+                        .unwrap()
+                ),
+                42,
+                "{case:?}"
+            );
         }
     });
 }
 
 fn value_of(gpu: &Gpu, headers: &[(&str, &str)], text: &str) -> i32 {
-    let builder = headers.iter().fold(Builder::new("value"), |builder, (name, text)| builder.header(*name, *text));
+    let builder = headers
+        .iter()
+        .fold(Builder::new("value"), |builder, (name, text)| {
+            builder.header(*name, *text)
+        });
     gpu.answer(
         &builder
-            .source(format!("{text}\nkernel void answer(global int *out) {{ *out = VALUE; }}"))
+            .source(format!(
+                "{text}\nkernel void answer(global int *out) {{ *out = VALUE; }}"
+            ))
             .load(&gpu.context)
             .unwrap(),
     )
@@ -63,14 +94,22 @@ fn value_of(gpu: &Gpu, headers: &[(&str, &str)], text: &str) -> i32 {
 fn the_driver_decides_includes_that_depend_on_its_own_macros() {
     in_child(&[Pocl, Oclgrind], &[], |_| {
         let gpu = Gpu::first();
-        let expected = if gpu.device().vendor().unwrap() == "Oclgrind" { 2 } else { 1 };
-        let choose =
-            "#ifdef POCL_DEVICE_ADDRESS_BITS\n#define WHICH \"one.h\"\n#else\n#define WHICH \"two.h\"\n#endif\n";
+        let expected = if gpu.device().vendor().unwrap() == "Oclgrind" {
+            2
+        } else {
+            1
+        };
+        let choose = "#ifdef POCL_DEVICE_ADDRESS_BITS\n#define WHICH \"one.h\"\n#else\n#define WHICH \"two.h\"\n#endif\n";
         let headers = [("one.h", "#define VALUE 1"), ("two.h", "#define VALUE 2")];
-        assert_eq!(value_of(&gpu, &headers, &format!("{choose}#include WHICH")), expected);
-        let ask =
-            "#if __has_include(WHICH) && !__has_include(<none.h>)\n#define VALUE 1\n#else\n#define VALUE 2\n#endif";
-        assert_eq!(value_of(&gpu, &headers[..1], &format!("{choose}{ask}")), expected);
+        assert_eq!(
+            value_of(&gpu, &headers, &format!("{choose}#include WHICH")),
+            expected
+        );
+        let ask = "#if __has_include(WHICH) && !__has_include(<none.h>)\n#define VALUE 1\n#else\n#define VALUE 2\n#endif";
+        assert_eq!(
+            value_of(&gpu, &headers[..1], &format!("{choose}{ask}")),
+            expected
+        );
     });
 }
 
@@ -80,7 +119,14 @@ fn line_numbers_stay_true_after_any_include() {
         let text = "#ifdef NEVER\n#include \"long.h\"\n#else\nconstant int a = __LINE__;\n#endif\n#include \"long.h\"\n#include \"long.h\"\n\
                     constant int b = __LINE__;\n#define VALUE a * 1000 + b * 100 + c";
         assert_eq!(
-            value_of(&Gpu::first(), &[("long.h", "#pragma once\n\n\nconstant int c = __LINE__;\n\n// ends \\")], text),
+            value_of(
+                &Gpu::first(),
+                &[(
+                    "long.h",
+                    "#pragma once\n\n\nconstant int c = __LINE__;\n\n// ends \\"
+                )],
+                text
+            ),
             4804
         );
     });
@@ -111,35 +157,61 @@ fn a_run_time_define_picks_among_the_embedded_files_and_ignored_includes_are_dro
 #[test]
 fn a_header_that_programs_share_is_embedded_once() {
     let user = Consumer::new("shared-header");
-    user.write("kernels/outer.h", "// a mark to count by\n#define VALUE N\n");
+    user.write(
+        "kernels/outer.h",
+        "// a mark to count by\n#define VALUE N\n",
+    );
     let items: String = (0..6)
         .map(|n| {
             format!("clbake::cl_program! {{ mod p{n} {{ sources: [\"kernels/main.cl\"], defines: {{ N: {n} }} }} }}")
         })
         .collect();
-    user.main(&items, &(0..6).map(|n| format!("report(p{n}::PROGRAM);")).collect::<String>());
+    user.main(
+        &items,
+        &(0..6)
+            .map(|n| format!("report(p{n}::PROGRAM);"))
+            .collect::<String>(),
+    );
     user.build(&[]).env("CLBAKE_PRECOMPILE", "off").succeeds();
-    assert_eq!(String::from_utf8_lossy(&fs::read(user.executable()).unwrap()).matches("a mark to count by").count(), 1);
+    assert_eq!(
+        String::from_utf8_lossy(&fs::read(user.executable()).unwrap())
+            .matches("a mark to count by")
+            .count(),
+        1
+    );
 }
 
 #[test]
 fn files_that_cannot_be_used_are_refused_with_the_cause() {
     let folder = tempfile::tempdir().unwrap();
     let refusal = |name: &str| {
-        let error = Builder::new("bad").file(folder.path().join(name)).joined_source().unwrap_err();
+        let error = Builder::new("bad")
+            .file(folder.path().join(name))
+            .joined_source()
+            .unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Input);
         assert!(error.to_string().contains(name), "{error}");
         error.to_string()
     };
     fs::write(
         folder.path().join("wide.cl"),
-        "\u{feff}int x;".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+        "\u{feff}int x;"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>(),
     )
     .unwrap();
     assert!(refusal("wide.cl").contains("UTF-16"));
-    fs::File::create(folder.path().join("huge.cl")).unwrap().set_len((64 << 20) + 1).unwrap();
+    fs::File::create(folder.path().join("huge.cl"))
+        .unwrap()
+        .set_len((64 << 20) + 1)
+        .unwrap();
     assert!(refusal("huge.cl").contains("limit of 64 MB"));
-    fs::write(folder.path().join("cycle.cl"), "#define X 1\n#include \"cycle.cl\"\n").unwrap();
+    fs::write(
+        folder.path().join("cycle.cl"),
+        "#define X 1\n#include \"cycle.cl\"\n",
+    )
+    .unwrap();
     assert!(refusal("cycle.cl").contains("include cycle"));
     assert!(refusal("absent.cl").contains("does not exist"));
 }
@@ -149,13 +221,15 @@ fn text_stays_text() {
     let user = Consumer::in_folder("hostile", "spä ce \"q\" */ cargo:x");
     let name = "kernels/a \"b\" */\ncargo:rustc-cfg=injected\n.cl";
     user.write(name, "/* ``` \u{202e} \"]\ncompile_error!() */\nkernel void answer(global int *out) { *out = sizeof(TEXT) + LINES + __LINE__; }");
-    let defines = r#"defines: { TEXT: "\"*/ \\\" cargo:x\"", LINES: "1 // comment\n + 2 /* \n#error */" }"#;
+    let defines =
+        r#"defines: { TEXT: "\"*/ \\\" cargo:x\"", LINES: "1 // comment\n + 2 /* \n#error */" }"#;
     user.main(&format!("#[cfg(injected)] compile_error!(\"\"); clbake::cl_program! {{ mod p {{ sources: [{name:?}], {defines} }} }}"), "report(p::PROGRAM);");
     user.write(
         "build.rs",
         "fn main() { println!(\"cargo::rustc-check-cfg=cfg(injected)\"); clbake_build::precompile(); }",
     );
-    user.build_with_fault(&[Pocl, Oclgrind], "chatter").succeeds();
+    user.build_with_fault(&[Pocl, Oclgrind], "chatter")
+        .succeeds();
     user.run(Pocl).succeeds().has("Embedded 19");
     user.run(Oclgrind).succeeds().has("Embedded 19");
 
@@ -168,13 +242,30 @@ fn text_stays_text() {
         ("A B", "1", "not a macro name"),
     ] {
         assert!(
-            Builder::new("x").define(name, value).joined_source().unwrap_err().to_string().contains(cause),
+            Builder::new("x")
+                .define(name, value)
+                .joined_source()
+                .unwrap_err()
+                .to_string()
+                .contains(cause),
             "{name:?} {value:?}"
         );
     }
-    for option in ["-w -Werror", "-w\0", "-cl-std=\"CL1.2\"", "-includesecret.h", "-D", "-DA=1 -DB=2", ""] {
+    for option in [
+        "-w -Werror",
+        "-w\0",
+        "-cl-std=\"CL1.2\"",
+        "-includesecret.h",
+        "-D",
+        "-DA=1 -DB=2",
+        "",
+    ] {
         assert_eq!(
-            Builder::new("x").option(option).joined_source().unwrap_err().kind(),
+            Builder::new("x")
+                .option(option)
+                .joined_source()
+                .unwrap_err()
+                .kind(),
             ErrorKind::Input,
             "{option:?}"
         );
