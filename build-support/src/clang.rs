@@ -1,7 +1,7 @@
 //! Checks kernels with clang, on a machine with no device to ask.
 
 use crate::worker::{Pool, Task, wait_with_limit};
-use clbake_binary::{BuildLog, vendor};
+use clbake_driver::{BuildLog, vendor};
 use clbake_source::Stamp;
 use std::path::Path;
 use std::process::{Command, Stdio};

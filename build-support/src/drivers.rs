@@ -1,6 +1,6 @@
 //! What is installed, as far as that can be told without loading a driver.
 
-use clbake_binary::{processor_features, vendor};
+use clbake_driver::{processor_features, vendor};
 use clbake_source::{Digest, Hasher, Stamp};
 use std::path::{Path, PathBuf};
 use std::{env, fs};

@@ -33,7 +33,7 @@ mod shelf;
 #[doc(hidden)]
 mod worker;
 
-pub use clbake_binary::CacheMode;
+pub use clbake_driver::CacheMode;
 pub use clbake_syntax::Precompile;
 pub use settings::{Build, Error};
 

@@ -7,7 +7,7 @@ use crate::find::{Conditions, Found, find, parse_declarations, target_files};
 use crate::settings::{TIMEOUT_VARIABLE, time_limit};
 use crate::shelf::Shelf;
 use crate::{Build, Precompile, programs};
-use clbake_binary::{CacheSettings, Header, Key, Miss, Store};
+use clbake_driver::{CacheSettings, Header, Key, Miss, Store};
 use clbake_source::{Digest, Hasher, Stamp};
 use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, record_name};
 use clbake_syntax::{Record, baked, judge};

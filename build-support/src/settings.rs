@@ -1,7 +1,7 @@
 //! The settings of a build, and its error.
 
 use crate::{CacheMode, Precompile, cargo, run};
-use clbake_binary::{CacheSettings, variable};
+use clbake_driver::{CacheSettings, variable};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;

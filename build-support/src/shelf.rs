@@ -1,7 +1,7 @@
 //! clbake's folder in `OUT_DIR`, which Cargo never cleans.
 
 use crate::settings::cannot_write;
-use clbake_binary::publish;
+use clbake_driver::publish;
 use clbake_source::wire::Wire;
 use clbake_syntax::out_dir::{FOLDER, MISSED, RECORD, read_sealed, seal};
 use std::collections::BTreeSet;

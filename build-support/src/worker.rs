@@ -11,8 +11,8 @@ mod slots;
 pub use pool::{Discovery, Pool};
 pub use process::wait_with_limit;
 
-use clbake_binary::Identity;
-use clbake_binary::vendor::Step;
+use clbake_driver::Identity;
+use clbake_driver::vendor::Step;
 use clbake_source::{Defines, Digest, LocalSizes, Tree, wire_enum, wire_struct};
 
 /// Names the folder with a worker's order, to which it adds its answer.

@@ -6,7 +6,7 @@ use crate::machine::{Machine, Question, judge_all};
 use crate::packages::{Package, select};
 use crate::shell::{Shell, count, entries};
 use crate::{Report, Result};
-use clbake_binary::Entry;
+use clbake_driver::Entry;
 use clbake_syntax::baked::BakedFile;
 use clbake_syntax::{DeviceOutcome, Verdict};
 use serde_json::{Value, json};

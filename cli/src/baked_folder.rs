@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::packages::{Combination, Package};
-use clbake_binary::{Entry, Header, Identity, Key, Miss, Portable, publish};
+use clbake_driver::{Entry, Header, Identity, Key, Miss, Portable, publish};
 use clbake_source::Digest;
 use clbake_syntax::baked::{self, BakedFile};
 use std::collections::{BTreeMap, BTreeSet};

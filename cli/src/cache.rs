@@ -4,7 +4,7 @@ use crate::arguments::CacheAction;
 use crate::describe::{entry_json, entry_line};
 use crate::shell::{Shell, count, entries};
 use crate::{Report, Result};
-use clbake_binary::{CacheMode, CacheSettings, Entry, Miss, Store, StoredFile};
+use clbake_driver::{CacheMode, CacheSettings, Entry, Miss, Store, StoredFile};
 use indicatif::HumanBytes;
 use serde_json::json;
 

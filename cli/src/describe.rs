@@ -1,7 +1,7 @@
 //! Entries and identities as the commands show them.
 
 use crate::Result;
-use clbake_binary::{EXTENSION, Entry, Identity};
+use clbake_driver::{EXTENSION, Entry, Identity};
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};

@@ -6,7 +6,7 @@ use crate::describe::entry_files;
 use crate::packages::{Combination, select};
 use crate::shell::{Shell, entries};
 use crate::{Report, Result};
-use clbake_binary::{Entry, Key};
+use clbake_driver::{Entry, Key};
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -4,7 +4,7 @@ use crate::describe::{entry_files, entry_json, entry_line};
 use crate::machine::Machine;
 use crate::shell::Shell;
 use crate::{Report, Result};
-use clbake_binary::{EXTENSION, Entry, MAGIC};
+use clbake_driver::{EXTENSION, Entry, MAGIC};
 use indicatif::HumanBytes;
 use serde_json::json;
 use std::path::Path;

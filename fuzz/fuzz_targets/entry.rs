@@ -1,7 +1,7 @@
 //! Any bytes are an entry or are refused, also when their lengths and checksums are made right.
 #![no_main]
 
-use clbake_binary::{Entry, checksum};
+use clbake_driver::{Entry, checksum};
 
 /// The offsets are those of `docs/entry-format.md`.
 fn resealed(data: &[u8]) -> Option<Vec<u8>> {

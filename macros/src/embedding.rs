@@ -1,7 +1,7 @@
 //! Judges the build script's outcomes, and picks the entries to embed. Each is verified here.
 
 use crate::findings::{Findings, Package};
-use clbake_binary::{Entry, Key};
+use clbake_driver::{Entry, Key};
 use clbake_syntax::{Declared, Precompile, Verdict, baked, judge};
 use std::collections::BTreeSet;
 use std::path::PathBuf;

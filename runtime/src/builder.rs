@@ -5,7 +5,7 @@ use crate::recipe::{Declaration, owned};
 use crate::{
     AsContext, AsDevice, CacheMode, DefineValue, Error, Key, KeyPart, Program, Recipe, load,
 };
-use clbake_binary::{Built, CacheSettings};
+use clbake_driver::{Built, CacheSettings};
 use clbake_source::{Define, Defines, DriverOption, Input, parse_option};
 use opencl3::device::Device;
 use opencl3::types::cl_program;

@@ -2,7 +2,7 @@
 
 use crate::load::{self, Request};
 use crate::{AsContext, AsDevice, Builder, Error, ErrorKind, Miss, Origin, Program};
-use clbake_binary::{self as binary, ArgSummary, Identity, KernelSummary};
+use clbake_driver::{self as binary, ArgSummary, Identity, KernelSummary};
 use opencl3::device::Device;
 use std::fmt;
 use std::path::Path;

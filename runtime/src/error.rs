@@ -1,7 +1,7 @@
 //! The one error type.
 
 use crate::BuildInfo;
-use clbake_binary::DriverError;
+use clbake_driver::DriverError;
 use clbake_source::Diagnostic;
 use std::fmt;
 
@@ -55,7 +55,7 @@ impl Error {
         Self::input(diagnostic.to_string())
     }
 
-    pub(crate) fn entry(miss: clbake_binary::Miss) -> Self {
+    pub(crate) fn entry(miss: clbake_driver::Miss) -> Self {
         Self::new(ErrorKind::Entry, miss.to_string())
     }
 

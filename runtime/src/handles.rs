@@ -3,7 +3,7 @@
 //! The traits are sealed, so that newer versions of opencl3 can be added to them later.
 
 use crate::Error;
-use clbake_binary::{DriverError, Target};
+use clbake_driver::{DriverError, Target};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{Device, SubDevice};
@@ -111,7 +111,7 @@ pub(crate) fn devices_of(context: &impl AsContext) -> Vec<Target> {
 /// Someone else's `cl_context`. It is retained for as long as this lives.
 #[derive(Debug)]
 pub struct RawContext {
-    context: clbake_binary::Context,
+    context: clbake_driver::Context,
     devices: Vec<cl_device_id>,
 }
 
@@ -127,7 +127,7 @@ impl RawContext {
     /// `raw` must be a live context.
     pub unsafe fn new(raw: cl_context) -> Result<Self, Error> {
         // SAFETY: the caller vouches for the handle.
-        let context = unsafe { clbake_binary::Context::retain(raw) }.map_err(Error::driver)?;
+        let context = unsafe { clbake_driver::Context::retain(raw) }.map_err(Error::driver)?;
         Ok(Self {
             devices: context.devices().map_err(Error::driver)?,
             context,

@@ -51,7 +51,7 @@ mod values;
 
 pub use build_info::{BinaryType, BuildInfo, Miss, Origin, Status};
 pub use builder::Builder;
-pub use clbake_binary::CacheMode;
+pub use clbake_driver::CacheMode;
 pub use entry::{Entry, EntryArg, EntryKernel, Key};
 pub use error::{Error, ErrorKind};
 pub use handles::{

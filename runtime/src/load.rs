@@ -9,7 +9,7 @@ pub use storing::{is_slow, make_entry, save};
 
 use crate::on_device::OnDevice;
 use crate::{BinaryType, BuildInfo, Builder, Error, ErrorKind, Key, Miss, Origin, Program, Status};
-use clbake_binary::{self as binary, BuildLog, Built, DriverError, Entry};
+use clbake_driver::{self as binary, BuildLog, Built, DriverError, Entry};
 use clbake_source::Spliced;
 use std::time::Instant;
 

@@ -2,7 +2,7 @@
 
 use crate::load::{Request, is_slow, make_entry};
 use crate::{Error, ErrorKind, Origin};
-use clbake_binary::{Built, Entry, Kernel, KernelSummary, Miss, summarise};
+use clbake_driver::{Built, Entry, Kernel, KernelSummary, Miss, summarise};
 use std::collections::BTreeSet;
 use std::sync::{Mutex, OnceLock, PoisonError};
 

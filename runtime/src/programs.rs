@@ -3,7 +3,7 @@
 use crate::handles::RawContext;
 use crate::load::{self, Request};
 use crate::{AsContext, Builder, Error, Program};
-use clbake_binary::Key;
+use clbake_driver::Key;
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};

@@ -1,7 +1,7 @@
 //! Takes the finished binary out of an embedded entry, for bare driver calls to load.
 
 use crate::Result;
-use clbake_binary::{Entry, MAGIC};
+use clbake_driver::{Entry, MAGIC};
 
 pub fn embedded_entry(key: clbake::Key) -> Result<Entry> {
     let executable = std::fs::read(std::env::current_exe()?)?;

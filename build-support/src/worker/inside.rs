@@ -1,8 +1,8 @@
 //! What runs inside a worker.
 
 use super::{ANSWER, FOLDER_VARIABLE, ORDER, Order, Task};
-use clbake_binary::vendor::{Failure, Output, Step, Want};
-use clbake_binary::{
+use clbake_driver::vendor::{Failure, Output, Step, Want};
+use clbake_driver::{
     BuildLog, Compiled, Context, DriverError, Identity, all_devices, publish, summarise,
 };
 use clbake_source::Spliced;

@@ -1,7 +1,7 @@
 //! Starts one worker, and waits for its answer.
 
 use super::{ANSWER, FOLDER_VARIABLE, ORDER, Order, inside};
-use clbake_binary::publish;
+use clbake_driver::publish;
 use clbake_source::wire::Wire;
 use clbake_syntax::out_dir::{read_sealed, seal};
 use std::fs::File;

@@ -1,6 +1,6 @@
 //! One program as it was declared: plain data, with no trace of where its tokens stood.
 
-use clbake_binary::Identity;
+use clbake_driver::Identity;
 use clbake_source::{Defines, Digest, Hasher, LocalSizes, wire_enum, wire_struct};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

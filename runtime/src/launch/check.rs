@@ -4,7 +4,7 @@ use super::{Arguments, Launcher};
 use crate::on_device::OnDevice;
 use crate::recipe::Declaration;
 use crate::{Error, ErrorKind, KernelInfo, Program};
-use clbake_binary::{Args, KernelSummary};
+use clbake_driver::{Args, KernelSummary};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[doc(hidden)]

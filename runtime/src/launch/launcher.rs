@@ -7,7 +7,7 @@ use crate::{AsQueue, Error, KernelInfo, Program};
 use cl3::command_queue::{
     CL_QUEUE_DEVICE, enqueue_marker_with_wait_list, enqueue_nd_range_kernel, get_command_queue_info,
 };
-use clbake_binary::{DriverError, Kernel, parent_device};
+use clbake_driver::{DriverError, Kernel, parent_device};
 use opencl3::event::Event;
 use opencl3::types::{cl_command_queue, cl_device_id};
 use std::marker::PhantomData;

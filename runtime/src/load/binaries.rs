@@ -2,7 +2,7 @@
 
 use super::Request;
 use crate::recipe::Declaration;
-use clbake_binary::{Built, Entry, Miss, PLAIN, SAVED};
+use clbake_driver::{Built, Entry, Miss, PLAIN, SAVED};
 
 /// The names under which each route's failures are remembered.
 pub const EMBEDDED: &str = "embedded";

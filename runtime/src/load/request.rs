@@ -3,7 +3,7 @@
 use crate::handles::devices_of;
 use crate::job::{Generated, Job};
 use crate::{AsContext, Builder, Error};
-use clbake_binary::{Built, Identity, Key, Miss, Store, Target};
+use clbake_driver::{Built, Identity, Key, Miss, Store, Target};
 use opencl3::device::Device;
 use opencl3::types::cl_device_id;
 

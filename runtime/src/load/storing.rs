@@ -3,7 +3,7 @@
 use super::Request;
 use super::binaries::CACHED;
 use crate::on_device::OnDevice;
-use clbake_binary::{
+use clbake_driver::{
     Built, CacheMode, Claim, Compiled, DriverError, Entry, Miss, PLAIN, SAVED, Store, summarise,
 };
 use clbake_source::Spliced;

@@ -1,5 +1,5 @@
 use crate::runner;
-use clbake_binary::{CacheSettings, Entry, Header, Store, publish};
+use clbake_driver::{CacheSettings, Entry, Header, Store, publish};
 use clbake_tests::Driver::{self, NewPocl, Oclgrind, Pocl, Rusticl};
 use clbake_tests::{Run, Runner, Said, wait_until};
 use std::fs;

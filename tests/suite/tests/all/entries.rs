@@ -1,6 +1,6 @@
 use crate::answer;
 use clbake::{Builder, Entry, ErrorKind, Origin};
-use clbake_binary::{Header, Identity, Portable};
+use clbake_driver::{Header, Identity, Portable};
 use clbake_tests::Driver::{self, Oclgrind};
 use clbake_tests::{Gpu, damaged, in_child};
 use std::path::PathBuf;
@@ -119,7 +119,7 @@ fn entries_of_format_1_open_whole_and_keep_their_keys() {
         ("oclgrind", "plain binary", 1),
         ("nvidia", "cubin for sm_90", 2),
     ] {
-        let entry = clbake_binary::Entry::open(&fixture(name)).unwrap();
+        let entry = clbake_driver::Entry::open(&fixture(name)).unwrap();
         assert!(entry.header.kind.starts_with(kind), "{}", entry.header.kind);
         assert_eq!(
             entry
@@ -168,7 +168,7 @@ fn a_program_keeps_the_digest_that_format_1_gave_it() {
     in_child(&[Oclgrind], &[], |_| {
         let (gpu, stored) = (
             Gpu::first(),
-            clbake_binary::Entry::open(&fixture("oclgrind")).unwrap(),
+            clbake_driver::Entry::open(&fixture("oclgrind")).unwrap(),
         );
         let key = Identity::of(gpu.device().id()).unwrap().key(stored.program);
         assert_eq!(
@@ -227,7 +227,7 @@ fn any_damage_is_found() {
 
 #[test]
 fn a_portable_entry_fits_its_architecture_with_a_driver_no_older() {
-    let exact = clbake_binary::Entry::open(&fixture("nvidia")).unwrap();
+    let exact = clbake_driver::Entry::open(&fixture("nvidia")).unwrap();
     let portable = Some(Portable {
         extensions: vec!["cl_khr_fp16".into()],
     });

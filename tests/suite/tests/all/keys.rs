@@ -1,6 +1,6 @@
 use crate::{ANSWER, answer};
 use clbake::{Builder, Key};
-use clbake_binary::Identity;
+use clbake_driver::Identity;
 use clbake_tests::Driver::{Oclgrind, Pocl};
 use clbake_tests::{Consumer, Gpu, Run, in_child};
 use std::collections::HashSet;

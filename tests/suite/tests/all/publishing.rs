@@ -8,7 +8,7 @@ use std::process::Command;
 
 const PUBLISHED: [&str; 7] = [
     "clbake-source",
-    "clbake-binary",
+    "clbake-driver",
     "clbake-syntax",
     "clbake-macros",
     "clbake",
