@@ -4,7 +4,7 @@ mod aggregates;
 mod comment;
 mod parser;
 
-use crate::lexer::{Kind, Token, join};
+use crate::tokens::lexer::{Kind, Token, join};
 use crate::{Arg, Kernel, Signatures, Space, Type};
 use parser::{Declared, Parser, Qualified};
 use std::collections::{BTreeSet, HashMap};

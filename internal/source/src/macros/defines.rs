@@ -1,7 +1,7 @@
 //! The caller's macro definitions, checked so that none can leave its line of the prelude.
 
-use crate::lexer::{Kind, Lexer, Token, join};
-use crate::macros::Macro;
+use crate::macros::definition::Macro;
+use crate::tokens::lexer::{Kind, Lexer, Token, join};
 use crate::wire_struct;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

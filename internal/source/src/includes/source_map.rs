@@ -1,6 +1,7 @@
 //! The string that a driver gets, and the way back from its lines to the user's.
 
-use crate::{File, Place, names};
+use crate::includes::names;
+use crate::{File, Place};
 use std::sync::Arc;
 
 #[derive(Debug)]

@@ -1,9 +1,9 @@
 //! Reads a program's signatures: cuts its tokens into top-level declarations, and skips the bodies.
 
-use crate::declarations::Declarations;
-use crate::expand::Runaway;
-use crate::lexer::{Kind, Token};
-use crate::preprocess::{Choice, Preprocessor, refusal};
+use crate::macros::expand::Runaway;
+use crate::preprocessing::preprocess::{Choice, Preprocessor, refusal};
+use crate::signatures::declarations::Declarations;
+use crate::tokens::lexer::{Kind, Token};
 use crate::{Assumptions, Branches, Diagnostic, Signatures, Spliced};
 
 /// Extra readings spent on kernels that only some devices have. Any beyond stay reachable by name.

@@ -1,10 +1,11 @@
 //! All the files that a program can reach, under any of its declared defines.
 
-use crate::disk::{Disk, Input, Inputs, Looked};
-use crate::header_name::HeaderName;
-use crate::{
-    Defines, Diagnostic, Digest, Hasher, Place, Spliced, names, splice, text, wire_struct,
-};
+use crate::includes::disk::{Disk, Input, Inputs, Looked};
+use crate::includes::header_name::HeaderName;
+use crate::includes::names;
+use crate::includes::splice;
+use crate::tokens::text;
+use crate::{Defines, Diagnostic, Digest, Hasher, Place, Spliced, wire_struct};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -1,6 +1,6 @@
 //! A file's directives, and what their shape says about including it twice.
 
-use crate::lexer::{Lexer, Token};
+use crate::tokens::lexer::{Lexer, Token};
 use std::ops::Range;
 
 pub struct Directive {

@@ -1,10 +1,11 @@
 //! The C preprocessor, over a spliced program, noting which tokens depend on the device.
 
-use crate::device_macros::is_device_macro;
-use crate::expand::{Expander, Host, Runaway};
-use crate::lexer::{Kind, Lexer, Token, join};
-use crate::macros::Macro;
-use crate::{Assumptions, Branches, Diagnostic, Spliced, arithmetic};
+use crate::macros::arithmetic;
+use crate::macros::definition::Macro;
+use crate::macros::expand::{Expander, Host, Runaway};
+use crate::preprocessing::device_macros::is_device_macro;
+use crate::tokens::lexer::{Kind, Lexer, Token, join};
+use crate::{Assumptions, Branches, Diagnostic, Spliced};
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::rc::Rc;

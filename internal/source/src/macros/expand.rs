@@ -1,7 +1,7 @@
 //! Macro expansion, as the C standard describes it.
 
-use crate::lexer::{Kind, Lexer, Token, closing};
-use crate::macros::Macro;
+use crate::macros::definition::Macro;
+use crate::tokens::lexer::{Kind, Lexer, Token, closing};
 use std::rc::Rc;
 
 /// Tokens that one use of a macro may make, counting every step on the way.

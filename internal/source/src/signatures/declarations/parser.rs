@@ -1,9 +1,10 @@
 //! C's grammar of specifiers, declarators and attributes.
 
 use super::Declarations;
-use crate::layout::{MAX_NESTING, Packing};
-use crate::lexer::{Kind, Token, closing};
-use crate::{Scalar, Space, Type, arithmetic};
+use crate::macros::arithmetic;
+use crate::signatures::layout::{MAX_NESTING, Packing};
+use crate::tokens::lexer::{Kind, Token, closing};
+use crate::{Scalar, Space, Type};
 
 /// A type with what was written around it.
 #[derive(Clone)]

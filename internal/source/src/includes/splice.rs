@@ -3,13 +3,13 @@
 //! An include is left out only where that is right on every device. Wherever one cannot be spliced,
 //! an `#error` stands in its place, so a driver never looks for a file and never silently lacks one.
 
-use crate::device_macros::is_device_macro;
-use crate::facts::{Facts, marker};
-use crate::header_name::HeaderName;
-use crate::lexer::{Kind, Token, closing, join};
-use crate::macros::Macro;
-use crate::outline::{Directive, Outline};
-use crate::tree::{File, Finder, GatherError};
+use crate::includes::facts::{Facts, marker};
+use crate::includes::header_name::HeaderName;
+use crate::includes::outline::{Directive, Outline};
+use crate::includes::tree::{File, Finder, GatherError};
+use crate::macros::definition::Macro;
+use crate::preprocessing::device_macros::is_device_macro;
+use crate::tokens::lexer::{Kind, Token, closing, join};
 use crate::{Defines, Diagnostic, Hasher, Spliced};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
@@ -362,7 +362,7 @@ impl<'f> Splicer<'f> {
                 conditions.extend(found.map(|_| candidate.condition.unwrap_or_else(|| "1".into())));
             }
             answered.extend(
-                crate::lexer::Lexer::new(&format!(" ({})", conditions.join(" || ")))
+                crate::tokens::lexer::Lexer::new(&format!(" ({})", conditions.join(" || ")))
                     .map(|token| token.owned()),
             );
         }

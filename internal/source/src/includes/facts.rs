@@ -3,11 +3,11 @@
 //! A driver may define any macro, so one that the program has not touched is never known to be
 //! undefined. A definition is certain where the `#if` group that holds it is still open.
 
-use crate::arithmetic;
-use crate::expand::{Expander, Host, Runaway};
-use crate::header_name::HeaderName;
-use crate::lexer::Token;
-use crate::macros::Macro;
+use crate::includes::header_name::HeaderName;
+use crate::macros::arithmetic;
+use crate::macros::definition::Macro;
+use crate::macros::expand::{Expander, Host, Runaway};
+use crate::tokens::lexer::Token;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 

@@ -1,8 +1,8 @@
 //! The bodies of structs, unions and enums.
 
 use super::parser::{Attributes, Parser};
-use crate::layout::{Member, lay_out};
-use crate::lexer::{Kind, Token};
+use crate::signatures::layout::{Member, lay_out};
+use crate::tokens::lexer::{Kind, Token};
 use crate::{Enumeration, Hasher, Type};
 
 impl<'p, 'a> Parser<'p, 'a> {

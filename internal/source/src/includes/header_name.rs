@@ -1,6 +1,6 @@
 //! The operand of `#include` and `__has_include`.
 
-use crate::lexer::{Kind, Token, join};
+use crate::tokens::lexer::{Kind, Token, join};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HeaderName {

@@ -4,7 +4,7 @@
 //! Kernel names are the one thing that every driver reports without running anything.
 
 use crate::Spliced;
-use crate::outline::Outline;
+use crate::includes::outline::Outline;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 

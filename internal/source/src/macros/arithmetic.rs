@@ -1,6 +1,6 @@
 //! C's integer constant expressions, for `#if`, array lengths and enumerators.
 
-use crate::lexer::{Kind, Token};
+use crate::tokens::lexer::{Kind, Token};
 
 const MAX_DEPTH: usize = 200;
 

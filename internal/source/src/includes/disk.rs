@@ -1,7 +1,9 @@
 //! Finds a program's files on disk, and names them without saying where the package is.
 
-use crate::tree::File;
-use crate::{names, text, wire_struct};
+use crate::includes::names;
+use crate::includes::tree::File;
+use crate::tokens::text;
+use crate::wire_struct;
 use std::collections::BTreeMap;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};

@@ -1,0 +1,7 @@
+//! Last stage: reads kernels and their types from the preprocessed tokens.
+
+pub mod declarations;
+pub mod layout;
+pub mod reader;
+pub mod signature;
+pub mod types;

@@ -1,0 +1,4 @@
+//! First stage: a file's bytes as text, and that text as tokens.
+
+pub mod lexer;
+pub mod text;
