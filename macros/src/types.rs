@@ -2,7 +2,7 @@
 
 use crate::docs;
 use crate::names::Scope;
-use clbake_source::{Enumeration, Record, Scalar, Signatures, Type};
+use clbake_source::{Aggregate, Enumeration, Scalar, Signatures, Type};
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
@@ -33,7 +33,7 @@ impl Types {
             let rust = types.enumeration(enumeration, scope.type_name(&enumeration.name, ""));
             types.named.insert(key.clone(), rust);
         }
-        let mut records: Vec<(&String, &Record)> = signatures.records.iter().collect();
+        let mut records: Vec<(&String, &Aggregate)> = signatures.records.iter().collect();
         records.sort_by_key(|(_, record)| record.depth);
         for (key, record) in records {
             let rust = types.record(record, scope.type_name(&record.name, ""));
@@ -57,7 +57,7 @@ impl Types {
             Type::Array(element, length @ ..=0xffff_ffff) => {
                 Some(array(self.in_memory(element)?, *length))
             }
-            Type::Record(key) | Type::Enumeration(key) => self.named.get(key).cloned(),
+            Type::Aggregate(key) | Type::Enumeration(key) => self.named.get(key).cloned(),
             _ => None,
         }
     }
@@ -91,7 +91,7 @@ impl Types {
         }
     }
 
-    fn record(&mut self, record: &Record, name: String) -> Rust {
+    fn record(&mut self, record: &Aggregate, name: String) -> Rust {
         let bytes = |size: u64| Rust {
             code: format!("[u8; {size}]"),
             ..scalar(Scalar::Uchar)

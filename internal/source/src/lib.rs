@@ -30,4 +30,4 @@ pub use preprocessing::device_macros::Assumptions;
 pub use preprocessing::preprocess::preprocessed_tokens;
 pub use signatures::reader::read_signatures;
 pub use signatures::signature::{Arg, Kernel, Signatures};
-pub use signatures::types::{Enumeration, Field, Record, Scalar, Space, Type};
+pub use signatures::types::{Aggregate, Enumeration, Field, Scalar, Space, Type};

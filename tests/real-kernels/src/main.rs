@@ -223,7 +223,7 @@ fn type_checks(signatures: &Signatures) -> String {
             (Type::Scalar(_) | Type::Vector(..), _) if !written.starts_with("atomic_") => Some(format!(
                 "__builtin_types_compatible_p({written}, {resolved}) || __builtin_types_compatible_p({written}, signed char) && sizeof({resolved}) == 1"
             )),
-            (Type::Record(_), Some((size, align))) => Some(format!("sizeof({written}) == {size} && __alignof__({written}) == {align}")),
+            (Type::Aggregate(_), Some((size, align))) => Some(format!("sizeof({written}) == {size} && __alignof__({written}) == {align}")),
             _ => None,
         });
     }

@@ -6,7 +6,7 @@ mod parser;
 
 use crate::tokens::lexer::{Kind, Token, join};
 use crate::{Arg, Kernel, Signatures, Space, Type};
-use parser::{Declared, Parser, Qualified};
+use parser::{Declarator, Parser, Qualified};
 use std::collections::{BTreeSet, HashMap};
 
 #[derive(Default)]
@@ -84,12 +84,12 @@ impl Declarations {
         }
     }
 
-    fn kernel(&self, declared: Declared) -> Option<Kernel> {
+    fn kernel(&self, declared: Declarator) -> Option<Kernel> {
         let parameters = declared
             .parameters?
             .into_iter()
             .filter(|parameter| parameter.of.ty != Type::Void);
-        let args = parameters.map(|Declared { name, of, .. }| match of.ty {
+        let args = parameters.map(|Declarator { name, of, .. }| match of.ty {
             Type::Array(element, length) => {
                 let outermost = format!("[{length}]");
                 let target = if of.spelled.contains(&outermost) {

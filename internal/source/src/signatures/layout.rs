@@ -1,7 +1,7 @@
 //! Sizes, alignments and offsets by OpenCL's rules: a vector is aligned to its size, and one of
 //! three elements takes the room of four.
 
-use crate::{Field, Record, Signatures, Type};
+use crate::{Aggregate, Field, Signatures, Type};
 
 /// Larger types cannot be laid out by every Rust target.
 const MAX_SIZE: u64 = i32::MAX as u64;
@@ -17,7 +17,7 @@ impl Signatures {
             Type::Scalar(scalar) => natural(scalar.size()),
             Type::Vector(scalar, lanes) => natural(scalar.size() * lanes.next_power_of_two()),
             Type::Enumeration(_) => natural(4),
-            Type::Record(key) => self
+            Type::Aggregate(key) => self
                 .records
                 .get(key)
                 .map(|record| (record.size, record.align)),
@@ -57,8 +57,8 @@ pub fn lay_out(
     members: Vec<Member>,
     packing: Packing,
     pragma_pack: Option<u64>,
-) -> Option<Record> {
-    let mut record = Record {
+) -> Option<Aggregate> {
+    let mut record = Aggregate {
         name: name.into(),
         is_union,
         fields: Vec::new(),
@@ -87,7 +87,7 @@ pub fn lay_out(
         } else {
             record.size.checked_next_multiple_of(align)?
         };
-        if let (Type::Record(key), _) = ty.innermost() {
+        if let (Type::Aggregate(key), _) = ty.innermost() {
             record.depth = record.depth.max(known.records.get(key)?.depth + 1);
         }
         record.size = record.size.max(offset.checked_add(size)?);

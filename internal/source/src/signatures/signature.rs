@@ -1,6 +1,6 @@
 //! What a host needs to know to call a program's kernels.
 
-use crate::{Enumeration, Record, Space, Type, wire_struct};
+use crate::{Aggregate, Enumeration, Space, Type, wire_struct};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ wire_struct!(Kernel {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Signatures {
     pub kernels: Vec<Kernel>,
-    pub records: BTreeMap<String, Record>,
+    pub records: BTreeMap<String, Aggregate>,
     pub enumerations: BTreeMap<String, Enumeration>,
     /// Whether a device's own macros could change any of this.
     pub depends_on_device: bool,
@@ -97,7 +97,7 @@ impl Signatures {
             .collect();
         let mut used = BTreeSet::new();
         while let Some(ty) = pending.pop() {
-            if let (Type::Record(key) | Type::Enumeration(key), _) = ty.innermost()
+            if let (Type::Aggregate(key) | Type::Enumeration(key), _) = ty.innermost()
                 && used.insert(key.clone())
             {
                 pending.extend(

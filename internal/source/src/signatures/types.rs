@@ -77,7 +77,7 @@ pub enum Type {
     Array(Box<Type>, u64),
     Pointer(Space, Box<Type>),
     /// A struct or union, by its key in [`crate::Signatures::records`].
-    Record(String),
+    Aggregate(String),
     Enumeration(String),
     Image(String),
     Sampler,
@@ -86,7 +86,7 @@ pub enum Type {
 }
 wire_enum!(Type {
     0 => Void, 1 => Bool, 2 => Scalar(scalar), 3 => Vector(scalar, lanes), 4 => Array(element, length),
-    5 => Pointer(space, target), 6 => Record(key), 7 => Enumeration(key), 8 => Image(name), 9 => Sampler, 10 => Opaque(name),
+    5 => Pointer(space, target), 6 => Aggregate(key), 7 => Enumeration(key), 8 => Image(name), 9 => Sampler, 10 => Opaque(name),
 });
 
 impl Type {
@@ -136,7 +136,7 @@ impl fmt::Display for Type {
             Self::Array(element, length) => write!(f, "{element}[{length}]"),
             Self::Pointer(space, target) => write!(f, "{} {target}*", space.name()),
             Self::Sampler => f.write_str("sampler_t"),
-            Self::Record(name)
+            Self::Aggregate(name)
             | Self::Enumeration(name)
             | Self::Image(name)
             | Self::Opaque(name) => f.write_str(name),
@@ -160,7 +160,7 @@ wire_struct!(Field {
 });
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Record {
+pub struct Aggregate {
     pub name: String,
     pub is_union: bool,
     pub fields: Vec<Field>,
@@ -169,7 +169,7 @@ pub struct Record {
     /// How many records are nested here, this one included.
     pub depth: usize,
 }
-wire_struct!(Record {
+wire_struct!(Aggregate {
     name,
     is_union,
     fields,

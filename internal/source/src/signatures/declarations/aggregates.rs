@@ -70,7 +70,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             &layout[..8]
         );
         self.known.found.records.insert(key.clone(), record);
-        Some(Type::Record(key))
+        Some(Type::Aggregate(key))
     }
 
     fn members(&mut self) -> Option<Vec<Member>> {

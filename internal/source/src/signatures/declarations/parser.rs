@@ -25,10 +25,10 @@ pub struct Attributes {
     pub unknown_layout: bool,
 }
 
-pub struct Declared {
+pub struct Declarator {
     pub name: String,
     pub of: Qualified,
-    pub parameters: Option<Vec<Declared>>,
+    pub parameters: Option<Vec<Declarator>>,
     pub attributes: Attributes,
 }
 
@@ -53,14 +53,14 @@ impl<'p, 'a> Parser<'p, 'a> {
     }
 
     /// Records the types that the declaration defines, and returns the first thing that it declares.
-    pub fn top_level(&mut self) -> Option<Declared> {
+    pub fn top_level(&mut self) -> Option<Declarator> {
         let (base, attributes) = self.specifiers()?;
         loop {
             let declared = self.declarator(base.clone(), attributes)?;
             if !self.in_typedef {
                 return self.tokens.is_empty().then_some(declared);
             }
-            let Declared {
+            let Declarator {
                 name,
                 of,
                 attributes,
@@ -196,7 +196,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         &mut self,
         mut of: Qualified,
         mut attributes: Attributes,
-    ) -> Option<Declared> {
+    ) -> Option<Declarator> {
         loop {
             self.attributes(&mut attributes)?;
             if self.eat("*") {
@@ -259,12 +259,12 @@ impl<'p, 'a> Parser<'p, 'a> {
         match inner {
             Some(inner) => {
                 let declared = self.within(inner, |parser| parser.declarator(of, attributes))?;
-                Some(Declared {
+                Some(Declarator {
                     parameters: parameters.or(declared.parameters),
                     ..declared
                 })
             }
-            None => Some(Declared {
+            None => Some(Declarator {
                 name: name.into(),
                 of,
                 parameters,
@@ -273,7 +273,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         }
     }
 
-    fn parameters(&mut self) -> Option<Vec<Declared>> {
+    fn parameters(&mut self) -> Option<Vec<Declarator>> {
         let mut parameters = Vec::new();
         while !self.tokens.is_empty() {
             let (base, attributes) = self.specifiers()?;
