@@ -2,7 +2,7 @@
 
 use crate::cargo::{Package, Watched};
 use crate::shelf::Shelf;
-use clbake_source::{File, Looked, Tree};
+use clbake_source::{File, ProbedPaths, Tree};
 use clbake_syntax::out_dir::{is_sound_text, record_name, text_bytes};
 use clbake_syntax::{Location, Record, Spec, Survey, Surveyed, SurveyedFile};
 use std::fs;
@@ -47,18 +47,18 @@ pub fn survey(
                 }
                 *survey
             }
-            Surveyed::Faulty(_, looked) => {
-                watch(&looked, watched);
+            Surveyed::Faulty(_, probed) => {
+                watch(&probed, watched);
                 return Ok(None);
             }
         },
     };
-    watch(&survey.looked, watched);
+    watch(&survey.probed, watched);
     Ok(Some(survey))
 }
 
-fn watch(looked: &Looked, watched: &mut Watched) {
-    for stamp in looked {
+fn watch(probed: &ProbedPaths, watched: &mut Watched) {
+    for stamp in probed {
         if stamp.state.is_some() {
             watched.add(&stamp.path);
         } else {

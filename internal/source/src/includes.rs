@@ -1,8 +1,8 @@
 //! Third stage: finds a program's files, and splices them into the one string that a driver gets.
 
 pub mod disk;
-pub mod facts;
 pub mod header_name;
+pub mod known_macros;
 pub mod names;
 pub mod outline;
 pub mod source_map;

@@ -19,7 +19,7 @@ pub mod wire;
 
 pub use diagnostic::{Diagnostic, Place, Severity};
 pub use digest::{Digest, Hasher};
-pub use includes::disk::{Input, Inputs, Looked, Stamp};
+pub use includes::disk::{Input, Inputs, ProbedPaths, Stamp};
 pub use includes::source_map::Spliced;
 pub use includes::tree::{File, GatherError, Gathered, Tree, program_digest};
 pub use local_sizes::{LocalSize, LocalSizes};

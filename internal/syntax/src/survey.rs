@@ -3,8 +3,8 @@
 use crate::out_dir::text_name;
 use crate::{Location, Source, Spec};
 use clbake_source::{
-    Assumptions, Diagnostic, Digest, GatherError, Input, Inputs, Looked, Signatures, Stamp, Tree,
-    Type, program_digest, read_signatures, wire_struct,
+    Assumptions, Diagnostic, Digest, GatherError, Input, Inputs, ProbedPaths, Signatures, Stamp,
+    Tree, Type, program_digest, read_signatures, wire_struct,
 };
 use std::path::{Path, PathBuf};
 
@@ -37,7 +37,7 @@ pub struct Survey {
     pub signatures: Signatures,
     /// The combination that the signatures were typed from.
     pub typed: usize,
-    pub looked: Looked,
+    pub probed: ProbedPaths,
 }
 wire_struct!(Survey {
     files,
@@ -46,7 +46,7 @@ wire_struct!(Survey {
     digests,
     signatures,
     typed,
-    looked
+    probed
 });
 
 /// The part of a declaration that a mistake belongs to.
@@ -58,7 +58,7 @@ pub enum Blame {
 
 pub enum Surveyed {
     Sound(Box<Survey>, Tree),
-    Faulty(Vec<(Blame, Diagnostic)>, Looked),
+    Faulty(Vec<(Blame, Diagnostic)>, ProbedPaths),
 }
 
 impl Survey {
@@ -80,13 +80,13 @@ impl Survey {
         let tree = match gathered.tree {
             Ok(tree) => tree,
             Err(errors) => {
-                return Surveyed::Faulty(errors.into_iter().map(blame).collect(), gathered.looked);
+                return Surveyed::Faulty(errors.into_iter().map(blame).collect(), gathered.probed);
             }
         };
         let (signatures, typed) = match signatures(spec, &tree) {
             Ok(read) => read,
             Err(diagnostic) => {
-                return Surveyed::Faulty(vec![(Blame::Source(0), diagnostic)], gathered.looked);
+                return Surveyed::Faulty(vec![(Blame::Source(0), diagnostic)], gathered.probed);
             }
         };
         let tree_digest = tree.digest();
@@ -110,13 +110,13 @@ impl Survey {
                 .collect(),
             signatures,
             typed,
-            looked: gathered.looked,
+            probed: gathered.probed,
         };
         Surveyed::Sound(Box::new(survey), tree)
     }
 
     pub fn is_fresh(&self) -> bool {
-        self.looked.iter().all(Stamp::is_fresh)
+        self.probed.iter().all(Stamp::is_fresh)
     }
 }
 

@@ -65,13 +65,13 @@ impl Stamp {
 }
 
 /// Every path that was tried, found or not: a new header can shadow an old one.
-pub type Looked = Vec<Stamp>;
+pub type ProbedPaths = Vec<Stamp>;
 
 pub(crate) struct Disk {
     /// The folders that names start from, by the name's first part; `""` is the package root.
     mounts: Vec<(&'static str, PathBuf)>,
     first_names: BTreeMap<PathBuf, String>,
-    pub looked: BTreeMap<PathBuf, Stamp>,
+    pub probed: BTreeMap<PathBuf, Stamp>,
 }
 
 impl Disk {
@@ -108,7 +108,7 @@ impl Disk {
         Self {
             mounts,
             first_names: BTreeMap::new(),
-            looked: BTreeMap::new(),
+            probed: BTreeMap::new(),
         }
     }
 
@@ -136,7 +136,7 @@ impl Disk {
     /// The file at `path`, or `None` if there is none.
     pub fn read(&mut self, name: &str, path: &Path) -> Result<Option<File>, String> {
         let stamp = self
-            .looked
+            .probed
             .entry(path.into())
             .or_insert_with(|| Stamp::of(path));
         let failed = |cause: String| format!("cannot read `{}`: {cause}", path.display());

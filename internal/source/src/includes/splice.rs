@@ -3,8 +3,8 @@
 //! An include is left out only where that is right on every device. Wherever one cannot be spliced,
 //! an `#error` stands in its place, so a driver never looks for a file and never silently lacks one.
 
-use crate::includes::facts::{Facts, marker};
 use crate::includes::header_name::HeaderName;
+use crate::includes::known_macros::{KnownMacros, marker};
 use crate::includes::outline::{Directive, Outline};
 use crate::includes::tree::{File, Finder, GatherError};
 use crate::macros::definition::Macro;
@@ -72,7 +72,7 @@ struct Guard {
 struct Splicer<'f> {
     finder: &'f mut Finder,
     exploring: bool,
-    facts: Facts,
+    facts: KnownMacros,
     out: Spliced,
     outlines: HashMap<String, Rc<Outline>>,
     guards: HashMap<String, Guard>,
@@ -85,7 +85,7 @@ impl<'f> Splicer<'f> {
         Self {
             finder,
             exploring,
-            facts: Facts::new(marked),
+            facts: KnownMacros::new(marked),
             out: Spliced::default(),
             outlines: HashMap::new(),
             guards: HashMap::new(),

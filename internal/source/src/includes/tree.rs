@@ -1,6 +1,6 @@
 //! All the files that a program can reach, under any of its declared defines.
 
-use crate::includes::disk::{Disk, Input, Inputs, Looked};
+use crate::includes::disk::{Disk, Input, Inputs, ProbedPaths};
 use crate::includes::header_name::HeaderName;
 use crate::includes::names;
 use crate::includes::splice;
@@ -90,7 +90,7 @@ impl GatherError {
 
 pub struct Gathered {
     pub tree: Result<Tree, Vec<GatherError>>,
-    pub looked: Looked,
+    pub probed: ProbedPaths,
 }
 
 impl Tree {
@@ -104,10 +104,10 @@ impl Tree {
         if errors.is_empty() {
             errors.extend(splice::explore(&mut finder, defines).err());
         }
-        let looked = finder
+        let probed = finder
             .disk
             .into_iter()
-            .flat_map(|disk| disk.looked.into_values())
+            .flat_map(|disk| disk.probed.into_values())
             .collect();
         Gathered {
             tree: if errors.is_empty() {
@@ -115,7 +115,7 @@ impl Tree {
             } else {
                 Err(errors)
             },
-            looked,
+            probed,
         }
     }
 

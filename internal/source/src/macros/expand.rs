@@ -68,7 +68,7 @@ impl<'a> Expander<'a> {
                 return Ok(None);
             };
             token.spaced |= self.owed_space;
-            token.doubt.varies |= self.owed_doubt;
+            token.dependence.varies |= self.owed_doubt;
             (self.owed_space, self.owed_doubt) = (false, false);
             if !matches!(token.kind, Kind::Name) || token.painted {
                 return Ok(Some(token));
@@ -133,7 +133,7 @@ impl<'a> Expander<'a> {
             }
             let Some(mut name) = operand else { break };
             let defined = host.look_up(&mut name).is_some() || name.kind != Kind::Name;
-            name.doubt.varies |= token.doubt.varies;
+            name.dependence.varies |= token.dependence.varies;
             expanded.push(name.with(Kind::Number, if defined { "1" } else { "0" }));
         }
         self.frames.clear();
@@ -191,14 +191,14 @@ impl<'a> Expander<'a> {
         let mut tokens = self.substitute(host, &definition, &arguments)?;
         for token in &mut tokens {
             (token.offset, token.line, token.starts_line) = (name.offset, name.line, false);
-            token.doubt.conditional |= name.doubt.conditional;
-            token.doubt.varies |= name.doubt.varies;
+            token.dependence.conditional |= name.dependence.conditional;
+            token.dependence.varies |= name.dependence.varies;
         }
         if let Some(first) = tokens.first_mut() {
             first.spaced = false;
-            first.doubt.after_gap |= name.doubt.after_gap;
+            first.dependence.after_gap |= name.dependence.after_gap;
         }
-        (self.owed_space, self.owed_doubt) = (name.spaced, name.doubt.varies);
+        (self.owed_space, self.owed_doubt) = (name.spaced, name.dependence.varies);
         definition.expanding.set(true);
         self.frames.push(Frame {
             tokens: tokens.into_iter(),
@@ -323,10 +323,10 @@ fn paste(tokens: &mut Vec<Token<'_>>, right: usize) {
     let text = format!("{}{}", tokens[right - 1].text, tokens[right].text);
     let mut lexer = Lexer::new(&text);
     if let (Some(joined), None) = (lexer.next(), lexer.next()) {
-        let varies = tokens.remove(right).doubt.varies;
+        let varies = tokens.remove(right).dependence.varies;
         let left = &mut tokens[right - 1];
         *left = left.with(joined.kind, joined.text.into_owned());
-        left.doubt.varies |= varies;
+        left.dependence.varies |= varies;
     }
 }
 

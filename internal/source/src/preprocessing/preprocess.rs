@@ -48,7 +48,7 @@ struct Directives<'a> {
     chains: Vec<Chain>,
     /// For conditions, which are expanded while the text's own expansion waits.
     conditions: Expander<'a>,
-    /// Whether the tokens looked up since this was last cleared depend on the device.
+    /// Whether the tokens probed up since this was last cleared depend on the device.
     met_device_macro: bool,
     in_condition: bool,
     /// If the device could have tokens before the next one: whether they end a declaration.
@@ -231,7 +231,7 @@ impl<'a> Directives<'a> {
                 let answered = self.answer_defined(operands);
                 let tokens = expander.expand_condition(self, answered)?;
                 (self.conditions, self.in_condition) = (expander, false);
-                self.met_device_macro |= tokens.iter().any(|token| token.doubt.varies);
+                self.met_device_macro |= tokens.iter().any(|token| token.dependence.varies);
                 Ok(arithmetic::holds(&tokens).unwrap_or(false))
             }
             ("ifdef" | "ifndef", [name, ..]) => {
@@ -261,7 +261,7 @@ impl<'a> Directives<'a> {
             };
             let (defined, varies) = self.is_defined(&name.text);
             let mut answer = name.with(Kind::Number, if defined { "1" } else { "0" });
-            answer.doubt.varies = varies && !self.is_guard(&name.text);
+            answer.dependence.varies = varies && !self.is_guard(&name.text);
             answered.push(answer);
             tokens = rest;
         }
@@ -330,9 +330,10 @@ impl<'a> Host<'a> for Directives<'a> {
                 .last()
                 .map_or((true, false), |chain| (chain.active, chain.on_device));
             if active {
-                token.doubt.conditional = on_device;
+                token.dependence.conditional = on_device;
                 if let Some(ends_declaration) = self.gap.take() {
-                    (token.doubt.after_gap, token.doubt.varies) = (true, !ends_declaration);
+                    (token.dependence.after_gap, token.dependence.varies) =
+                        (true, !ends_declaration);
                 }
                 return Ok(Some(token));
             }
@@ -345,7 +346,7 @@ impl<'a> Host<'a> for Directives<'a> {
 
     fn look_up(&mut self, name: &mut Token<'a>) -> Option<Rc<Macro<'a>>> {
         if let Some(slot) = self.macros.get(&name.text) {
-            name.doubt.varies |= slot.varies;
+            name.dependence.varies |= slot.varies;
             return slot.definition.clone();
         }
         match &*name.text {
@@ -360,7 +361,7 @@ impl<'a> Host<'a> for Directives<'a> {
                 *name = name.with(Kind::Number, self.counter.to_string());
                 self.counter += 1;
             }
-            other => name.doubt.varies |= self.in_condition && is_device_macro(other),
+            other => name.dependence.varies |= self.in_condition && is_device_macro(other),
         }
         None
     }

@@ -53,9 +53,14 @@ impl Declarations {
             return;
         }
         let varies = self.pack_varies
-            || tokens.iter().skip(1).any(|token| token.doubt.after_gap)
+            || tokens
+                .iter()
+                .skip(1)
+                .any(|token| token.dependence.after_gap)
             || tokens.iter().any(|token| {
-                token.doubt.varies || token.doubt.conditional || self.varying.contains(&*token.text)
+                token.dependence.varies
+                    || token.dependence.conditional
+                    || self.varying.contains(&*token.text)
             });
         let mut parser = Parser::new(self, tokens, varies);
         let declared = parser.top_level();
@@ -76,7 +81,7 @@ impl Declarations {
         kernel.work_group = kernel
             .work_group
             .or(self.work_groups.get(&kernel.name).copied());
-        kernel.optional = tokens.iter().all(|token| token.doubt.conditional);
+        kernel.optional = tokens.iter().all(|token| token.dependence.conditional);
         kernel.comment = comment::above(text_before);
         kernel.declaration = join(tokens);
         if self.kernel_names.insert(kernel.name.clone()) {

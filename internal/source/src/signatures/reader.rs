@@ -48,7 +48,7 @@ fn read<'a>(
     let mut depth = 0usize;
     while let Some(token) = preprocessor.next()? {
         match (token.kind, &*token.text) {
-            (Kind::Pragma, pragma) => declarations.pragma(pragma, token.doubt.conditional),
+            (Kind::Pragma, pragma) => declarations.pragma(pragma, token.dependence.conditional),
             (Kind::Punct, ";") if depth == 0 => {
                 declarations.read(&std::mem::take(&mut tokens), None)
             }

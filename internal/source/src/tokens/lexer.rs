@@ -19,7 +19,7 @@ pub enum Kind {
 
 /// How a token depends on macros that only the device knows.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Doubt {
+pub struct DeviceDependence {
     /// It stands under the device's own `#if`.
     pub conditional: bool,
     /// Another device could have other tokens here.
@@ -38,7 +38,7 @@ pub struct Token<'a> {
     pub starts_line: bool,
     /// A macro's name that was met inside its own expansion, and is never expanded.
     pub painted: bool,
-    pub doubt: Doubt,
+    pub dependence: DeviceDependence,
 }
 
 impl Token<'_> {
@@ -57,7 +57,7 @@ impl Token<'_> {
             line,
             spaced,
             starts_line,
-            doubt,
+            dependence,
             ..
         } = *self;
         Token {
@@ -68,7 +68,7 @@ impl Token<'_> {
             spaced,
             starts_line,
             painted: false,
-            doubt,
+            dependence,
         }
     }
 
@@ -242,7 +242,7 @@ impl<'a> Lexer<'a> {
         }
         let starts_line = self.starts_line;
         self.starts_line = false;
-        let doubt = Doubt {
+        let dependence = DeviceDependence {
             conditional: false,
             varies: false,
             after_gap: false,
@@ -255,7 +255,7 @@ impl<'a> Lexer<'a> {
             spaced,
             starts_line,
             painted: false,
-            doubt,
+            dependence,
         }
     }
 

@@ -34,7 +34,7 @@ struct Chain {
     dead: bool,
 }
 
-pub struct Facts {
+pub struct KnownMacros {
     history: HashMap<String, Vec<Event>>,
     chains: Vec<Chain>,
     /// By group, whether it is open. Group 0 is the whole program.
@@ -43,7 +43,7 @@ pub struct Facts {
     pub changes: usize,
     /// Macros restored by `#pragma pop_macro`, which is not followed.
     lost: BTreeSet<String>,
-    /// Macros whose definitions must leave a marker for the conditions of [`Facts::headers`].
+    /// Macros whose definitions must leave a marker for the conditions of [`KnownMacros::headers`].
     pub marked: BTreeSet<String>,
     expander: Expander<'static>,
 }
@@ -54,7 +54,7 @@ pub struct Candidate {
     pub condition: Option<String>,
 }
 
-impl Facts {
+impl KnownMacros {
     pub fn new(marked: BTreeSet<String>) -> Self {
         Self {
             history: HashMap::new(),
@@ -245,7 +245,7 @@ pub fn marker(name: &str) -> String {
 }
 
 struct Certain<'f> {
-    facts: &'f Facts,
+    facts: &'f KnownMacros,
     all_certain: bool,
 }
 
@@ -281,7 +281,7 @@ impl Choice {
 }
 
 struct Choosing<'f> {
-    facts: &'f Facts,
+    facts: &'f KnownMacros,
     choices: &'f mut Vec<Choice>,
 }
 
