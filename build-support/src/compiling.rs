@@ -9,7 +9,7 @@ use crate::{Precompile, cargo};
 use clbake_driver::vendor::{Failure, Output};
 use clbake_driver::{EXTENSION, Entry, Header, Identity, Key, PLAIN, Store};
 use clbake_source::{Hasher, LocalSizes, Severity};
-use clbake_syntax::{DeviceOutcome, Record, Verdict};
+use clbake_syntax::{BuildRecord, DeviceOutcome, Verdict};
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -44,7 +44,7 @@ pub struct Compiler<'a> {
 
 /// One combination of one program on one device.
 struct Question<'a> {
-    record: &'a Record,
+    record: &'a BuildRecord,
     combination: usize,
     device: &'a Device,
     key: Key,
@@ -86,7 +86,7 @@ impl Compiler<'_> {
     }
 
     /// Fills in the records' outcomes.
-    pub fn ask(&self, records: &mut [Record], devices: &[Device]) -> Result<(), String> {
+    pub fn ask(&self, records: &mut [BuildRecord], devices: &[Device]) -> Result<(), String> {
         let mut questions = Vec::new();
         for (index, record) in records.iter().enumerate() {
             for (combination, digest) in record.survey.digests.iter().enumerate() {
@@ -186,18 +186,18 @@ impl Compiler<'_> {
     }
 
     /// Only a driver's verdict fails a build, so clang's is a warning.
-    pub fn ask_clang(&self, records: &[Record]) -> Result<(), String> {
+    pub fn ask_clang(&self, records: &[BuildRecord]) -> Result<(), String> {
         let unasked = records.iter().flat_map(|record| {
             (record.spec.incomplete..record.outcomes.len())
                 .map(move |combination| (record, combination))
         });
-        let unasked: Vec<(&Record, usize)> = unasked
+        let unasked: Vec<(&BuildRecord, usize)> = unasked
             .filter(|(record, combination)| record.outcomes[*combination].is_empty())
             .collect();
         let Some(clang) = (!unasked.is_empty()).then(Clang::on_path).flatten() else {
             return Ok(());
         };
-        let name = |&(record, combination): &(&Record, usize)| {
+        let name = |&(record, combination): &(&BuildRecord, usize)| {
             format!(
                 "{}.clang",
                 Hasher::new("clbake clang")
@@ -207,14 +207,14 @@ impl Compiler<'_> {
             )
         };
         let shelf = self.shelf;
-        let open: Vec<(&Record, usize)> = unasked
+        let open: Vec<(&BuildRecord, usize)> = unasked
             .iter()
             .copied()
             .filter(|item| shelf.get::<Vec<String>>(&name(item)).is_none())
             .collect();
         if !open.is_empty() {
             let pool = self.pool()?;
-            let check = |item: &(&Record, usize)| {
+            let check = |item: &(&BuildRecord, usize)| {
                 let task = Task::new(
                     item.0,
                     &tree_from_copies(&shelf.folder, &item.0.survey)?,

@@ -4,7 +4,7 @@ use crate::cargo::{Package, Watched};
 use crate::shelf::Shelf;
 use clbake_source::{File, ProbedPaths, Tree};
 use clbake_syntax::out_dir::{is_sound_text, record_name, text_bytes};
-use clbake_syntax::{Location, Record, Spec, Survey, Surveyed, SurveyedFile};
+use clbake_syntax::{BuildRecord, Location, Spec, Survey, Surveyed, SurveyedFile};
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
@@ -28,7 +28,7 @@ pub fn survey(
             || read_copy(&shelf.folder, file).is_some() && shelf.keep(&file.copy)
     };
     let earlier = shelf
-        .peek::<Record>(&record_name(spec.digest()))
+        .peek::<BuildRecord>(&record_name(spec.digest()))
         .filter(|record| record.root == package.root);
     let survey = match earlier
         .map(|record| record.survey)

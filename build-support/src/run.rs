@@ -10,7 +10,7 @@ use crate::{Build, Precompile, programs};
 use clbake_driver::{CacheSettings, Header, Key, Miss, Store};
 use clbake_source::{Digest, Hasher, Stamp};
 use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, record_name};
-use clbake_syntax::{Record, baked, judge};
+use clbake_syntax::{BuildRecord, baked, judge};
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 
@@ -45,7 +45,7 @@ pub fn run(build: &Build) -> Result<(), String> {
     {
         if let Some(survey) = programs::survey(&spec, &package, &shelf, &mut watched)? {
             let outcomes = vec![Vec::new(); survey.digests.len()];
-            records.push(Record {
+            records.push(BuildRecord {
                 name,
                 spec,
                 root: package.root.clone(),
@@ -143,7 +143,7 @@ fn declarations(
 /// The sound baked entries' headers and programs. Warns of the others.
 fn baked_entries(
     package: &Package,
-    records: &[Record],
+    records: &[BuildRecord],
     disabled: &[String],
 ) -> (BTreeMap<Key, Header>, BTreeSet<Digest>) {
     let digests: Vec<Digest> = records

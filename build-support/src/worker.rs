@@ -51,7 +51,7 @@ wire_struct!(Task {
 });
 
 impl Task {
-    pub fn new(record: &clbake_syntax::Record, tree: &Tree, combination: usize) -> Self {
+    pub fn new(record: &clbake_syntax::BuildRecord, tree: &Tree, combination: usize) -> Self {
         let spec = &record.spec;
         Self {
             name: record.name.clone(),

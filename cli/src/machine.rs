@@ -4,7 +4,7 @@ use crate::Result;
 use crate::packages::Combination;
 use crate::shell::Shell;
 use clbake_build::__private::{Device, Drivers, Pool, Task, time_limit, verdict_of_failure};
-use clbake_syntax::{DeviceOutcome, Judgement, Record, Verdict, judge};
+use clbake_syntax::{BuildRecord, DeviceOutcome, Judgement, Verdict, judge};
 use tempfile::TempDir;
 
 pub struct Machine {
@@ -70,7 +70,7 @@ impl Machine {
 /// Judges as a build does, and shows the result.
 pub fn judge_all(
     shell: &Shell,
-    records: impl Iterator<Item = Record>,
+    records: impl Iterator<Item = BuildRecord>,
     verdicts: &[(Combination<'_>, DeviceOutcome)],
 ) -> Judgement {
     let mut all = Judgement::default();

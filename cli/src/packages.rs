@@ -9,7 +9,7 @@ use crate::shell::Shell;
 use cargo_metadata::{Message, Metadata, MetadataCommand};
 use clbake_build::__private::{Conditions, SURVEY_VARIABLE, find, target_files, tree_from_copies};
 use clbake_source::{Digest, Tree};
-use clbake_syntax::{Precompile, Record, Survey, Surveyed, out_dir};
+use clbake_syntax::{BuildRecord, Precompile, Survey, Surveyed, out_dir};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -18,7 +18,7 @@ pub struct Package {
     pub root: PathBuf,
     pub build_script: Option<PathBuf>,
     pub calls_precompile: bool,
-    pub programs: Vec<(Record, Tree)>,
+    pub programs: Vec<(BuildRecord, Tree)>,
     /// The names of the programs that the selected features switch off.
     pub disabled: Vec<String>,
 }
@@ -26,7 +26,7 @@ pub struct Package {
 /// One combination of one program's defines.
 #[derive(Clone, Copy)]
 pub struct Combination<'a> {
-    pub record: &'a Record,
+    pub record: &'a BuildRecord,
     pub tree: &'a Tree,
     pub index: usize,
 }
@@ -243,7 +243,7 @@ fn read(
     })
 }
 
-type Programs = Vec<(Record, Tree)>;
+type Programs = Vec<(BuildRecord, Tree)>;
 
 fn from_records(shelf: &Path) -> Result<(Programs, Vec<String>)> {
     let unreadable = |path: &Path| {
@@ -265,8 +265,8 @@ fn from_records(shelf: &Path) -> Result<(Programs, Vec<String>)> {
             .is_some_and(|extension| extension == out_dir::RECORD)
         {
             let is_of_this_version =
-                |record: &Record| path.ends_with(out_dir::record_name(record.spec.digest()));
-            let record: Record = out_dir::read_sealed(&path)
+                |record: &BuildRecord| path.ends_with(out_dir::record_name(record.spec.digest()));
+            let record: BuildRecord = out_dir::read_sealed(&path)
                 .filter(is_of_this_version)
                 .ok_or_else(|| unreadable(&path))?;
             let tree = tree_from_copies(shelf, &record.survey)?;
@@ -286,7 +286,7 @@ fn from_files(root: &Path, out_dir: Option<&Path>) -> Programs {
             return None;
         };
         Some((
-            Record {
+            BuildRecord {
                 name,
                 spec,
                 root: root.into(),

@@ -2,7 +2,7 @@
 
 use crate::findings::{Findings, Package};
 use clbake_driver::{Entry, Key};
-use clbake_syntax::{Declared, Precompile, Verdict, baked, judge};
+use clbake_syntax::{Precompile, ProgramSyntax, Verdict, baked, judge};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -18,7 +18,7 @@ pub struct Embedding {
 }
 
 impl Embedding {
-    pub fn choose(package: &Package, declared: &Declared, findings: &Findings) -> Self {
+    pub fn choose(package: &Package, declared: &ProgramSyntax, findings: &Findings) -> Self {
         let record = findings.record.as_ref();
         let mode = record
             .map(|record| record.mode)
@@ -76,7 +76,7 @@ impl Embedding {
         }
     }
 
-    fn add_built(&mut self, package: &Package, declared: &Declared, findings: &Findings) {
+    fn add_built(&mut self, package: &Package, declared: &ProgramSyntax, findings: &Findings) {
         let (Some(record), Some(shelf)) = (&findings.record, &package.shelf) else {
             return;
         };
@@ -104,7 +104,7 @@ impl Embedding {
     fn add_baked(
         &mut self,
         package: &Package,
-        declared: &Declared,
+        declared: &ProgramSyntax,
         findings: &Findings,
     ) -> BTreeSet<usize> {
         let digests = &findings.survey.digests;

@@ -1,7 +1,7 @@
 //! What is known of a program: from the build script's record if that is fresh, else from its files.
 
 use clbake_source::{Diagnostic, Tree};
-use clbake_syntax::{Blame, Declared, Precompile, Record, Survey, Surveyed, out_dir};
+use clbake_syntax::{Blame, BuildRecord, Precompile, ProgramSyntax, Survey, Surveyed, out_dir};
 use proc_macro2::Span;
 use std::env;
 use std::path::PathBuf;
@@ -37,7 +37,7 @@ impl Package {
     }
 
     /// Makes the build script run again at the next build, once.
-    pub fn report_missed(&self, declared: &Declared) {
+    pub fn report_missed(&self, declared: &ProgramSyntax) {
         if let Some(shelf) = &self.shelf {
             let _ = std::fs::File::create_new(shelf.join(format!(
                 "{}.{}",
@@ -52,17 +52,17 @@ pub struct Findings {
     pub survey: Survey,
     /// The files, if they were read here. Otherwise their copies in `OUT_DIR` are embedded.
     pub tree: Option<Tree>,
-    pub record: Option<Record>,
+    pub record: Option<BuildRecord>,
 }
 
 impl Findings {
-    pub fn gather(package: &Package, declared: &Declared) -> syn::Result<Self> {
+    pub fn gather(package: &Package, declared: &ProgramSyntax) -> syn::Result<Self> {
         let path = package
             .shelf
             .as_ref()
             .map(|shelf| shelf.join(out_dir::record_name(declared.spec.digest())));
         let record = path
-            .and_then(|path| out_dir::read_sealed::<Record>(&path))
+            .and_then(|path| out_dir::read_sealed::<BuildRecord>(&path))
             .filter(|record| record.root == package.root);
         if let Some(fresh) = record.as_ref().filter(|record| record.survey.is_fresh()) {
             return Ok(Self {

@@ -3,7 +3,7 @@
 use crate::embedding::Embedding;
 use crate::findings::{Findings, Package};
 use crate::{launches, recipe};
-use clbake_syntax::{Declaration, Declarations, Declared};
+use clbake_syntax::{MacroInput, ModuleSyntax, ProgramSyntax};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use syn::Error;
@@ -13,7 +13,7 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
     let krate = tokens
         .next()
         .ok_or_else(|| Error::new(Span::call_site(), "use `clbake::cl_program!`"))?;
-    let Declarations(declarations) = syn::parse2(tokens.collect())?;
+    let MacroInput(declarations) = syn::parse2(tokens.collect())?;
     let package = Package::from_environment()?;
     Ok(declarations
         .into_iter()
@@ -22,14 +22,14 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
 }
 
 /// Errors and warnings go inside the module, so that its `#[cfg]` removes them with it.
-fn module(krate: &TokenTree, package: &Package, declaration: Declaration) -> TokenStream {
-    let Declaration {
+fn module(krate: &TokenTree, package: &Package, declaration: ModuleSyntax) -> TokenStream {
+    let ModuleSyntax {
         attributes,
         visibility,
         name,
         programs,
     } = declaration;
-    let one = |declared: &Declared| {
+    let one = |declared: &ProgramSyntax| {
         let items = program(krate, package, declared).unwrap_or_else(Error::into_compile_error);
         let doc = format!("The variant `{}`.", declared.name);
         declared.variant.iter().fold(
@@ -52,7 +52,11 @@ fn module(krate: &TokenTree, package: &Package, declaration: Declaration) -> Tok
     }
 }
 
-fn program(krate: &TokenTree, package: &Package, declared: &Declared) -> syn::Result<TokenStream> {
+fn program(
+    krate: &TokenTree,
+    package: &Package,
+    declared: &ProgramSyntax,
+) -> syn::Result<TokenStream> {
     let findings = Findings::gather(package, declared)?;
     let embedding = Embedding::choose(package, declared, &findings);
     let signatures = &findings.survey.signatures;

@@ -3,7 +3,7 @@
 use crate::embedding::Embedding;
 use crate::findings::Findings;
 use clbake_source::Kernel;
-use clbake_syntax::{Declared, Precompile, SurveyedFile, out_dir};
+use clbake_syntax::{Precompile, ProgramSyntax, SurveyedFile, out_dir};
 use std::path::Path;
 
 pub fn list<T>(items: impl IntoIterator<Item = T>, code: impl FnMut(T) -> String) -> String {
@@ -56,7 +56,7 @@ fn kernel(kernel: &Kernel) -> String {
     )
 }
 
-pub fn code(declared: &Declared, findings: &Findings, embedding: &Embedding) -> String {
+pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding) -> String {
     let (spec, survey) = (&declared.spec, &findings.survey);
     let local_sizes = list(&spec.local_sizes.declared, |size| {
         format!(
@@ -75,7 +75,7 @@ pub fn code(declared: &Declared, findings: &Findings, embedding: &Embedding) -> 
     let digest = |digest: &clbake_source::Digest| format!("*b\"{}\"", digest.bytes.escape_ascii());
     format!(
         "const _: ::core::option::Option<&str> = ::core::option_env!({variable:?});
-        static __DECLARATION: __clbake::Declaration = __clbake::Declaration {{
+        static __DECLARATION: __clbake::EmbeddedProgram = __clbake::EmbeddedProgram {{
             name: {name:?}, files: &[{files}], sources: &{sources:?}, include_dirs: &{include_dirs:?}, ignored: &{ignored:?},
             tree_digest: {tree_digest}, defines: &[{defines}], options: &{options:?}, requires: &{requires:?},
             local_sizes: &[{local_sizes}], digests: &[{digests}], entries: &[{entries}], why_none: {why_none:?},

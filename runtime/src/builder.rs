@@ -1,7 +1,7 @@
 //! Describes a program at run time.
 
 use crate::job::Job;
-use crate::recipe::{Declaration, owned};
+use crate::recipe::{EmbeddedProgram, owned};
 use crate::{
     AsContext, AsDevice, CacheMode, DefineValue, Error, Key, KeyPart, Program, Recipe, load,
 };
@@ -33,7 +33,7 @@ pub(crate) type DeviceValue = Arc<dyn Fn(&Device, usize) -> String + Send + Sync
 #[must_use]
 pub struct Builder {
     pub(crate) name: String,
-    pub(crate) declaration: Option<&'static Declaration>,
+    pub(crate) declaration: Option<&'static EmbeddedProgram>,
     pub(crate) defines: Defines,
     pub(crate) device_defines: Vec<(Define, DeviceValue)>,
     pub(crate) functions: Vec<(String, String)>,
@@ -70,7 +70,7 @@ impl Builder {
         }
     }
 
-    pub(crate) fn seeded(declaration: &'static Declaration) -> Self {
+    pub(crate) fn seeded(declaration: &'static EmbeddedProgram) -> Self {
         let builder = Self {
             declaration: Some(declaration),
             options: owned(declaration.options),

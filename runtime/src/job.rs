@@ -1,6 +1,6 @@
 //! A builder made definite for one device: its files read, its defines known, its digest taken.
 
-use crate::recipe::Declaration;
+use crate::recipe::EmbeddedProgram;
 use crate::{Builder, Error};
 use clbake_source::{
     Define, Defines, Digest, Hasher, Input, Inputs, Spliced, Tree, program_digest,
@@ -13,7 +13,7 @@ pub type Generated = Arc<OnceLock<String>>;
 
 pub struct Job {
     pub name: String,
-    pub declaration: Option<&'static Declaration>,
+    pub declaration: Option<&'static EmbeddedProgram>,
     pub digest: Digest,
     pub options: Vec<String>,
     pub il: Option<Arc<[u8]>>,
@@ -91,7 +91,7 @@ impl Job {
         let mut tree = self
             .tree
             .clone()
-            .or_else(|| self.declaration.map(Declaration::tree))
+            .or_else(|| self.declaration.map(EmbeddedProgram::tree))
             .unwrap_or_default();
         if let Some((generate, generated)) = &self.generator {
             tree = tree
@@ -115,7 +115,7 @@ impl Job {
 fn gather(builder: &Builder, defines: &Defines) -> Result<Tree, Vec<String>> {
     let declared = builder
         .declaration
-        .map(Declaration::tree)
+        .map(EmbeddedProgram::tree)
         .unwrap_or_default();
     let function = |(index, (signature, body)): (usize, &(String, String))| {
         Input::Text(

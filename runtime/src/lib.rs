@@ -111,7 +111,7 @@ macro_rules! cl_program {
 pub mod __private {
     pub use crate::kernel_info::{arg, kernel};
     pub use crate::launch::{Arguments, Binder, Plain, check, zeroed};
-    pub use crate::recipe::{Declaration, recipe};
+    pub use crate::recipe::{EmbeddedProgram, recipe};
     pub use crate::{AsImage, AsSampler, Error, Global, Launcher, Local, Memory, Program, Recipe};
     pub use clbake_macros::cl_program;
 }

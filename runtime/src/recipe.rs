@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 
 #[doc(hidden)]
-pub struct Declaration {
+pub struct EmbeddedProgram {
     pub name: &'static str,
     /// Name, first name, and the text with a NUL after it.
     pub files: &'static [(&'static str, &'static str, &'static [u8])],
@@ -33,7 +33,7 @@ pub(crate) fn owned(texts: &[&str]) -> Vec<String> {
     texts.iter().map(|text| text.to_string()).collect()
 }
 
-impl Declaration {
+impl EmbeddedProgram {
     pub(crate) fn tree(&self) -> Tree {
         let file = |&(name, first_name, text): &(&str, &str, &'static [u8])| {
             let text = String::from_utf8_lossy(text.strip_suffix(b"\0").unwrap_or(text));
@@ -68,10 +68,10 @@ impl Declaration {
 
 /// A declared program, with its sources and binaries embedded: the `PROGRAM` of a [`cl_program!`](crate::cl_program) module.
 #[derive(Clone, Copy)]
-pub struct Recipe(pub(crate) &'static Declaration);
+pub struct Recipe(pub(crate) &'static EmbeddedProgram);
 
 #[doc(hidden)]
-pub const fn recipe(declaration: &'static Declaration) -> Recipe {
+pub const fn recipe(declaration: &'static EmbeddedProgram) -> Recipe {
     Recipe(declaration)
 }
 

@@ -1,7 +1,7 @@
 //! Reads Rust files as token trees, so that other macros do not hide a declaration.
 
 use super::{Conditions, Found, MACRO};
-use clbake_syntax::Declarations;
+use clbake_syntax::MacroInput;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 fn is_word(token: &TokenTree, word: &str) -> bool {
@@ -90,7 +90,7 @@ fn add(
     enabled: bool,
     found: &mut Found,
 ) -> syn::Result<()> {
-    let Declarations(declarations) = syn::parse2(tokens)?;
+    let MacroInput(declarations) = syn::parse2(tokens)?;
     let mut result = Ok(());
     for declaration in declarations {
         let mut cfgs = declaration

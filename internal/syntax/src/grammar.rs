@@ -12,17 +12,17 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Ident, Token, Visibility, braced};
 
 /// The modules of one use of the macro.
-pub struct Declarations(pub Vec<Declaration>);
+pub struct MacroInput(pub Vec<ModuleSyntax>);
 
-pub struct Declaration {
+pub struct ModuleSyntax {
     pub attributes: Vec<Attribute>,
     pub visibility: Visibility,
     pub name: Ident,
     /// One program, or one for each variant; or else every mistake in the fields.
-    pub programs: syn::Result<Vec<Declared>>,
+    pub programs: syn::Result<Vec<ProgramSyntax>>,
 }
 
-pub struct Declared {
+pub struct ProgramSyntax {
     /// `module`, or `module::variant`.
     pub name: String,
     pub variant: Option<Ident>,
@@ -34,7 +34,7 @@ pub struct Declared {
     pub sized_kernels: Vec<Ident>,
 }
 
-impl Declared {
+impl ProgramSyntax {
     pub fn span_of(&self, blame: Blame) -> Span {
         let span = match blame {
             Blame::Source(index) => self.source_spans.get(index),
@@ -44,7 +44,7 @@ impl Declared {
     }
 }
 
-impl Parse for Declarations {
+impl Parse for MacroInput {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let mut declarations = vec![input.parse()?];
         while !input.is_empty() {
@@ -54,7 +54,7 @@ impl Parse for Declarations {
     }
 }
 
-impl Parse for Declaration {
+impl Parse for ModuleSyntax {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let attributes = input.call(Attribute::parse_outer)?;
         let visibility = input.parse()?;

@@ -13,8 +13,8 @@ mod outcome;
 mod spec;
 mod survey;
 
-pub use grammar::{Declaration, Declarations, Declared};
+pub use grammar::{MacroInput, ModuleSyntax, ProgramSyntax};
 pub use mode::Precompile;
-pub use outcome::{DeviceOutcome, Judgement, Record, Verdict, judge};
+pub use outcome::{BuildRecord, DeviceOutcome, Judgement, Verdict, judge};
 pub use spec::{Location, Source, Spec};
 pub use survey::{Blame, Survey, Surveyed, SurveyedFile};

@@ -23,7 +23,7 @@ pub struct DeviceOutcome {
 wire_struct!(DeviceOutcome { device, verdict });
 
 #[derive(Clone, Debug)]
-pub struct Record {
+pub struct BuildRecord {
     pub name: String,
     pub spec: Spec,
     /// Tells this package's records from those of one whose variables were merely inherited.
@@ -35,7 +35,7 @@ pub struct Record {
     /// For each combination of defines, the devices that were asked.
     pub outcomes: Vec<Vec<DeviceOutcome>>,
 }
-wire_struct!(Record {
+wire_struct!(BuildRecord {
     name,
     spec,
     root,
@@ -52,7 +52,7 @@ pub struct Judgement {
 }
 
 /// A rejection is an error only if nothing speaks for the source: no device, and no baked entry.
-pub fn judge(record: &Record, is_baked: impl Fn(usize) -> bool) -> Judgement {
+pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Judgement {
     let mut judgement = Judgement::default();
     // Each distinct error once, under the first combination that has it: whether it is fatal, and who found it.
     let mut found: Vec<(&str, bool, usize, Vec<&str>)> = Vec::new();

@@ -2,7 +2,7 @@
 
 use super::{Arguments, Launcher};
 use crate::on_device::OnDevice;
-use crate::recipe::Declaration;
+use crate::recipe::EmbeddedProgram;
 use crate::{Error, ErrorKind, KernelInfo, Program};
 use clbake_driver::{Args, KernelSummary};
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,13 +10,13 @@ use std::collections::{BTreeMap, BTreeSet};
 #[doc(hidden)]
 pub struct Checked<'p> {
     program: &'p Program,
-    declaration: &'static Declaration,
+    declaration: &'static EmbeddedProgram,
 }
 
 #[doc(hidden)]
 pub fn check<'p>(
     program: &'p Program,
-    declaration: &'static Declaration,
+    declaration: &'static EmbeddedProgram,
 ) -> Result<Checked<'p>, Error> {
     for loaded in program.devices() {
         if let Some(difference) = difference(loaded, declaration) {
@@ -35,7 +35,7 @@ pub fn check<'p>(
     })
 }
 
-fn difference(loaded: &OnDevice, declaration: &Declaration) -> Option<String> {
+fn difference(loaded: &OnDevice, declaration: &EmbeddedProgram) -> Option<String> {
     let typed = || declaration.kernels.iter().filter(|kernel| kernel.typed);
     let present: BTreeSet<&str> = loaded.kernel_names.iter().map(String::as_str).collect();
     if let Some(missing) = typed().find(|kernel| !kernel.optional && !present.contains(kernel.name))

@@ -2,7 +2,7 @@
 
 use super::grid::{Grid, Shape};
 use super::{Arguments, Binder};
-use crate::recipe::Declaration;
+use crate::recipe::EmbeddedProgram;
 use crate::{AsQueue, Error, KernelInfo, Program};
 use cl3::command_queue::{
     CL_QUEUE_DEVICE, enqueue_marker_with_wait_list, enqueue_nd_range_kernel, get_command_queue_info,
@@ -26,7 +26,7 @@ pub struct Launcher<A> {
 /// All that does not depend on the arguments' type, so that it is compiled once.
 struct Untyped {
     program: Program,
-    declaration: &'static Declaration,
+    declaration: &'static EmbeddedProgram,
     info: &'static KernelInfo,
     /// One for each of the program's devices.
     kernels: Box<[Mutex<Option<Ready>>]>,
@@ -40,7 +40,11 @@ struct Ready {
 }
 
 impl<A: Arguments> Launcher<A> {
-    pub(super) fn new(program: &Program, declaration: &'static Declaration, index: usize) -> Self {
+    pub(super) fn new(
+        program: &Program,
+        declaration: &'static EmbeddedProgram,
+        index: usize,
+    ) -> Self {
         Self {
             untyped: Untyped::new(program, declaration, index),
             arguments: PhantomData,
@@ -70,7 +74,7 @@ impl<A: Arguments> Launcher<A> {
 }
 
 impl Untyped {
-    fn new(program: &Program, declaration: &'static Declaration, index: usize) -> Self {
+    fn new(program: &Program, declaration: &'static EmbeddedProgram, index: usize) -> Self {
         let kernels = program.devices().iter().map(|_| Mutex::new(None)).collect();
         Self {
             program: program.clone(),

@@ -1,7 +1,7 @@
 //! The routes that need no compiler.
 
 use super::Request;
-use crate::recipe::Declaration;
+use crate::recipe::EmbeddedProgram;
 use clbake_driver::{Built, Entry, Miss, PLAIN, SAVED};
 
 /// The names under which each route's failures are remembered.
@@ -17,7 +17,7 @@ impl Request {
             || self.find_cached().is_ok()
     }
 
-    fn find_embedded(&self, declaration: &Declaration) -> Result<Entry, Miss> {
+    fn find_embedded(&self, declaration: &EmbeddedProgram) -> Result<Entry, Miss> {
         let claims = || {
             declaration
                 .entries
@@ -47,7 +47,7 @@ impl Request {
         Err(miss)
     }
 
-    pub fn load_embedded(&self, declaration: &Declaration) -> Result<(Built, Entry), Miss> {
+    pub fn load_embedded(&self, declaration: &EmbeddedProgram) -> Result<(Built, Entry), Miss> {
         let entry = self.find_embedded(declaration)?;
         Ok((self.build_entry(&entry, EMBEDDED)?, entry))
     }

@@ -1,6 +1,6 @@
 //! The fields of one module.
 
-use super::Declared;
+use super::ProgramSyntax;
 use super::defines::{Axis, MAX_COMBINATIONS, axes, combinations};
 use super::items::{Mistakes, group};
 use crate::{Location, Source, Spec};
@@ -241,7 +241,7 @@ impl Fields {
         })
     }
 
-    pub fn into_programs(mut self, module: &Ident) -> Result<Vec<Declared>> {
+    pub fn into_programs(mut self, module: &Ident) -> Result<Vec<ProgramSyntax>> {
         let mut mistakes = std::mem::take(&mut self.mistakes);
         let variants: Vec<Option<&Variant>> = if self.variants.is_empty() {
             vec![None]
@@ -255,7 +255,7 @@ impl Fields {
         mistakes.or(programs)
     }
 
-    fn program(&self, module: &Ident, variant: Option<&Variant>) -> Result<Declared> {
+    fn program(&self, module: &Ident, variant: Option<&Variant>) -> Result<ProgramSyntax> {
         let mut spec = self.spec.clone();
         spec.requires
             .extend(variant.iter().flat_map(|variant| variant.requires.clone()));
@@ -294,7 +294,7 @@ impl Fields {
                 .ok_or_else(too_many)?;
         }
         let variant = variant.map(|variant| variant.name.clone());
-        Ok(Declared {
+        Ok(ProgramSyntax {
             name: variant.as_ref().map_or_else(
                 || module.to_string(),
                 |variant| format!("{module}::{}", variant.unraw()),
