@@ -89,7 +89,7 @@ impl Compiler<'_> {
     pub fn ask(&self, records: &mut [BuildRecord], devices: &[Device]) -> Result<(), String> {
         let mut questions = Vec::new();
         for (index, record) in records.iter().enumerate() {
-            for (combination, digest) in record.survey.digests.iter().enumerate() {
+            for (combination, digest) in record.analysis.digests.iter().enumerate() {
                 for device in devices
                     .iter()
                     .filter(|device| record.spec.wants(&device.identity))
@@ -202,7 +202,7 @@ impl Compiler<'_> {
                 "{}.clang",
                 Hasher::new("clbake clang")
                     .value(&clang.executable)
-                    .value(&record.survey.digests[combination])
+                    .value(&record.analysis.digests[combination])
                     .finish()
             )
         };
@@ -217,7 +217,7 @@ impl Compiler<'_> {
             let check = |item: &(&BuildRecord, usize)| {
                 let task = Task::new(
                     item.0,
-                    &tree_from_copies(&shelf.folder, &item.0.survey)?,
+                    &tree_from_copies(&shelf.folder, &item.0.analysis)?,
                     item.1,
                 );
                 clang
@@ -260,7 +260,7 @@ fn compile(
     } = *question;
     let task = Task::new(
         record,
-        &tree_from_copies(&shelf.folder, &record.survey)?,
+        &tree_from_copies(&shelf.folder, &record.analysis)?,
         combination,
     );
     match pool.compile(&task, device, record.mode == Precompile::Check) {

@@ -1,21 +1,21 @@
-//! Surveys each declared program, or takes last build's survey if its files are unchanged.
+//! Analyses each declared program, or takes last build's analysis if its files are unchanged.
 
 use crate::cargo::{Package, Watched};
 use crate::shelf::Shelf;
 use clbake_source::{File, ProbedPaths, Tree};
 use clbake_syntax::out_dir::{is_sound_text, record_name, text_bytes};
-use clbake_syntax::{BuildRecord, Location, Spec, Survey, Surveyed, SurveyedFile};
+use clbake_syntax::{Analysed, AnalysedFile, BuildRecord, Location, SourceAnalysis, Spec};
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
 /// `None` if the declaration has a mistake, which the macro will report.
-pub fn survey(
+pub fn analysis(
     spec: &Spec,
     package: &Package,
     shelf: &Shelf,
     watched: &mut Watched,
-) -> Result<Option<Survey>, String> {
+) -> Result<Option<SourceAnalysis>, String> {
     for folder in &spec.include_dirs {
         if let Location::Package(folder) = folder
             && !watched.add(&package.root.join(folder))
@@ -23,38 +23,38 @@ pub fn survey(
             watched.add_absent(&package.root.join(folder));
         }
     }
-    let has_copy = |file: &SurveyedFile| {
+    let has_copy = |file: &AnalysedFile| {
         shelf.is_kept(&file.copy)
             || read_copy(&shelf.folder, file).is_some() && shelf.keep(&file.copy)
     };
     let earlier = shelf
         .peek::<BuildRecord>(&record_name(spec.digest()))
         .filter(|record| record.root == package.root);
-    let survey = match earlier
-        .map(|record| record.survey)
-        .filter(|survey| survey.is_fresh() && survey.files.iter().all(has_copy))
+    let analysis = match earlier
+        .map(|record| record.analysis)
+        .filter(|analysis| analysis.is_fresh() && analysis.files.iter().all(has_copy))
     {
-        Some(survey) => survey,
-        None => match Survey::take(spec, &package.root, Some(&package.out_dir)) {
-            Surveyed::Sound(survey, tree) => {
-                for (surveyed, file) in survey
+        Some(analysis) => analysis,
+        None => match SourceAnalysis::take(spec, &package.root, Some(&package.out_dir)) {
+            Analysed::Sound(analysis, tree) => {
+                for (analysed, file) in analysis
                     .files
                     .iter()
                     .zip(tree.files.values())
-                    .filter(|(surveyed, _)| !shelf.is_kept(&surveyed.copy))
+                    .filter(|(analysed, _)| !shelf.is_kept(&analysed.copy))
                 {
-                    shelf.put_bytes(&surveyed.copy, &text_bytes(&file.text))?;
+                    shelf.put_bytes(&analysed.copy, &text_bytes(&file.text))?;
                 }
-                *survey
+                *analysis
             }
-            Surveyed::Faulty(_, probed) => {
+            Analysed::Faulty(_, probed) => {
                 watch(&probed, watched);
                 return Ok(None);
             }
         },
     };
-    watch(&survey.probed, watched);
-    Ok(Some(survey))
+    watch(&analysis.probed, watched);
+    Ok(Some(analysis))
 }
 
 fn watch(probed: &ProbedPaths, watched: &mut Watched) {
@@ -67,7 +67,7 @@ fn watch(probed: &ProbedPaths, watched: &mut Watched) {
     }
 }
 
-fn read_copy(shelf: &Path, file: &SurveyedFile) -> Option<Vec<u8>> {
+fn read_copy(shelf: &Path, file: &AnalysedFile) -> Option<Vec<u8>> {
     let path = shelf.join(&file.copy);
     path.is_file()
         .then(|| fs::read(path))?
@@ -75,10 +75,10 @@ fn read_copy(shelf: &Path, file: &SurveyedFile) -> Option<Vec<u8>> {
         .filter(|bytes| is_sound_text(&file.copy, bytes))
 }
 
-/// The program's files as they were when it was surveyed.
-pub fn tree_from_copies(shelf: &Path, survey: &Survey) -> Result<Tree, String> {
-    let mut tree = survey.arrangement.clone();
-    for file in &survey.files {
+/// The program's files as they were when it was analysed.
+pub fn tree_from_copies(shelf: &Path, analysis: &SourceAnalysis) -> Result<Tree, String> {
+    let mut tree = analysis.arrangement.clone();
+    for file in &analysis.files {
         let mut bytes = read_copy(shelf, file).ok_or_else(|| {
             format!(
                 "the copy of `{}` in `{}` is damaged",

@@ -43,15 +43,15 @@ pub fn run(build: &Build) -> Result<(), String> {
         .into_iter()
         .filter(|(_, spec)| seen.insert(spec.digest()))
     {
-        if let Some(survey) = programs::survey(&spec, &package, &shelf, &mut watched)? {
-            let outcomes = vec![Vec::new(); survey.digests.len()];
+        if let Some(analysis) = programs::analysis(&spec, &package, &shelf, &mut watched)? {
+            let outcomes = vec![Vec::new(); analysis.digests.len()];
             records.push(BuildRecord {
                 name,
                 spec,
                 root: package.root.clone(),
                 mode,
                 foreign,
-                survey,
+                analysis,
                 outcomes,
             });
         }
@@ -81,7 +81,7 @@ pub fn run(build: &Build) -> Result<(), String> {
     for record in &records {
         // Errors are the macro's to report: only it knows whether rustc compiles the declaration.
         let is_baked =
-            |combination: usize| baked_programs.contains(&record.survey.digests[combination]);
+            |combination: usize| baked_programs.contains(&record.analysis.digests[combination]);
         judge(record, is_baked)
             .warnings
             .iter()
@@ -148,7 +148,7 @@ fn baked_entries(
 ) -> (BTreeMap<Key, Header>, BTreeSet<Digest>) {
     let digests: Vec<Digest> = records
         .iter()
-        .flat_map(|record| record.survey.digests.clone())
+        .flat_map(|record| record.analysis.digests.clone())
         .collect();
     let (mut headers, mut programs) = (BTreeMap::new(), BTreeSet::new());
     for file in baked::list(&package.root) {

@@ -55,12 +55,12 @@ impl Task {
         let spec = &record.spec;
         Self {
             name: record.name.clone(),
-            digest: record.survey.digests[combination],
+            digest: record.analysis.digests[combination],
             tree: tree.clone(),
             defines: spec.combinations[combination].clone(),
             options: spec.options.clone(),
             local_sizes: spec.local_sizes.clone(),
-            kernels: record.survey.signatures.kernels.len(),
+            kernels: record.analysis.signatures.kernels.len(),
         }
     }
 }

@@ -129,7 +129,7 @@ fn left_out_of_package(package: &Package) -> Result<Vec<String>> {
     let files = package
         .programs
         .iter()
-        .flat_map(|(record, _)| &record.survey.files);
+        .flat_map(|(record, _)| &record.analysis.files);
     let kernels = files
         .filter(|file| !file.name.starts_with("<out_dir>"))
         .filter_map(|file| {

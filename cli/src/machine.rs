@@ -81,7 +81,9 @@ pub fn judge_all(
             });
             own.map(|(_, outcome)| outcome.clone()).collect()
         };
-        record.outcomes = (0..record.survey.digests.len()).map(outcomes_of).collect();
+        record.outcomes = (0..record.analysis.digests.len())
+            .map(outcomes_of)
+            .collect();
         let Judgement { errors, warnings } = judge(&record, |_| false);
         all.errors.extend(errors);
         all.warnings.extend(warnings);

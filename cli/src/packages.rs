@@ -9,7 +9,7 @@ use crate::shell::Shell;
 use cargo_metadata::{Message, Metadata, MetadataCommand};
 use clbake_build::__private::{Conditions, SURVEY_VARIABLE, find, target_files, tree_from_copies};
 use clbake_source::{Digest, Tree};
-use clbake_syntax::{BuildRecord, Precompile, Survey, Surveyed, out_dir};
+use clbake_syntax::{Analysed, BuildRecord, Precompile, SourceAnalysis, out_dir};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -33,7 +33,7 @@ pub struct Combination<'a> {
 
 impl Combination<'_> {
     pub fn digest(&self) -> Digest {
-        self.record.survey.digests[self.index]
+        self.record.analysis.digests[self.index]
     }
 
     pub fn describe(&self) -> String {
@@ -51,7 +51,7 @@ impl Package {
         self.programs
             .iter()
             .flat_map(|(record, tree)| {
-                (0..record.survey.digests.len()).map(move |index| Combination {
+                (0..record.analysis.digests.len()).map(move |index| Combination {
                     record,
                     tree,
                     index,
@@ -269,7 +269,7 @@ fn from_records(shelf: &Path) -> Result<(Programs, Vec<String>)> {
             let record: BuildRecord = out_dir::read_sealed(&path)
                 .filter(is_of_this_version)
                 .ok_or_else(|| unreadable(&path))?;
-            let tree = tree_from_copies(shelf, &record.survey)?;
+            let tree = tree_from_copies(shelf, &record.analysis)?;
             programs.push((record, tree));
         }
     }
@@ -281,8 +281,8 @@ fn from_records(shelf: &Path) -> Result<(Programs, Vec<String>)> {
 
 /// `cargo check` has passed, so a declaration with a mistake is one that rustc does not compile.
 fn from_files(root: &Path, out_dir: Option<&Path>) -> Programs {
-    let survey = |(name, spec)| {
-        let Surveyed::Sound(survey, tree) = Survey::take(&spec, root, out_dir) else {
+    let analysis = |(name, spec)| {
+        let Analysed::Sound(analysis, tree) = SourceAnalysis::take(&spec, root, out_dir) else {
             return None;
         };
         Some((
@@ -292,7 +292,7 @@ fn from_files(root: &Path, out_dir: Option<&Path>) -> Programs {
                 root: root.into(),
                 mode: Precompile::Off,
                 foreign: false,
-                survey: *survey,
+                analysis: *analysis,
                 outcomes: Vec::new(),
             },
             tree,
@@ -301,6 +301,6 @@ fn from_files(root: &Path, out_dir: Option<&Path>) -> Programs {
     find(root, &target_files(root), &Conditions::Unknown)
         .programs
         .into_iter()
-        .filter_map(survey)
+        .filter_map(analysis)
         .collect()
 }

@@ -53,7 +53,7 @@ impl Embedding {
             )),
             None => {}
         }
-        let uncovered = (declared.spec.incomplete..findings.survey.digests.len())
+        let uncovered = (declared.spec.incomplete..findings.analysis.digests.len())
             .find(|index| !embedding.covered.contains(index));
         if let (Precompile::Require, Some(index), true) =
             (mode, uncovered, embedding.errors.is_empty())
@@ -83,7 +83,7 @@ impl Embedding {
         for (combination, (outcomes, digest)) in record
             .outcomes
             .iter()
-            .zip(&findings.survey.digests)
+            .zip(&findings.analysis.digests)
             .enumerate()
         {
             for outcome in outcomes {
@@ -107,7 +107,7 @@ impl Embedding {
         declared: &ProgramSyntax,
         findings: &Findings,
     ) -> BTreeSet<usize> {
-        let digests = &findings.survey.digests;
+        let digests = &findings.analysis.digests;
         let (mut combinations, mut warnings) = (BTreeSet::new(), Vec::new());
         for file in baked::list(&package.root) {
             match file

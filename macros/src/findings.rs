@@ -1,7 +1,9 @@
 //! What is known of a program: from the build script's record if that is fresh, else from its files.
 
 use clbake_source::{Diagnostic, Tree};
-use clbake_syntax::{Blame, BuildRecord, Precompile, ProgramSyntax, Survey, Surveyed, out_dir};
+use clbake_syntax::{
+    Analysed, Blame, BuildRecord, Precompile, ProgramSyntax, SourceAnalysis, out_dir,
+};
 use proc_macro2::Span;
 use std::env;
 use std::path::PathBuf;
@@ -49,7 +51,7 @@ impl Package {
 }
 
 pub struct Findings {
-    pub survey: Survey,
+    pub analysis: SourceAnalysis,
     /// The files, if they were read here. Otherwise their copies in `OUT_DIR` are embedded.
     pub tree: Option<Tree>,
     pub record: Option<BuildRecord>,
@@ -64,24 +66,24 @@ impl Findings {
         let record = path
             .and_then(|path| out_dir::read_sealed::<BuildRecord>(&path))
             .filter(|record| record.root == package.root);
-        if let Some(fresh) = record.as_ref().filter(|record| record.survey.is_fresh()) {
+        if let Some(fresh) = record.as_ref().filter(|record| record.analysis.is_fresh()) {
             return Ok(Self {
-                survey: fresh.survey.clone(),
+                analysis: fresh.analysis.clone(),
                 tree: None,
                 record,
             });
         }
         package.report_missed(declared);
-        match Survey::take(&declared.spec, &package.root, package.out_dir.as_deref()) {
-            Surveyed::Sound(survey, tree) => {
-                let record = record.filter(|record| record.survey.digests == survey.digests);
+        match SourceAnalysis::take(&declared.spec, &package.root, package.out_dir.as_deref()) {
+            Analysed::Sound(analysis, tree) => {
+                let record = record.filter(|record| record.analysis.digests == analysis.digests);
                 Ok(Self {
-                    survey: *survey,
+                    analysis: *analysis,
                     tree: Some(tree),
                     record,
                 })
             }
-            Surveyed::Faulty(mistakes, _) => {
+            Analysed::Faulty(mistakes, _) => {
                 let error = |(blame, diagnostic): (Blame, Diagnostic)| {
                     Error::new(declared.span_of(blame), diagnostic)
                 };

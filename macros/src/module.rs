@@ -59,7 +59,7 @@ fn program(
 ) -> syn::Result<TokenStream> {
     let findings = Findings::gather(package, declared)?;
     let embedding = Embedding::choose(package, declared, &findings);
-    let signatures = &findings.survey.signatures;
+    let signatures = &findings.analysis.signatures;
     let mut errors: Vec<Error> = embedding
         .errors
         .iter()

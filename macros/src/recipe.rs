@@ -3,7 +3,7 @@
 use crate::embedding::Embedding;
 use crate::findings::Findings;
 use clbake_source::Kernel;
-use clbake_syntax::{Precompile, ProgramSyntax, SurveyedFile, out_dir};
+use clbake_syntax::{AnalysedFile, Precompile, ProgramSyntax, out_dir};
 use std::path::Path;
 
 pub fn list<T>(items: impl IntoIterator<Item = T>, code: impl FnMut(T) -> String) -> String {
@@ -14,7 +14,7 @@ fn include(path: &Path) -> String {
     format!("::core::include_bytes!({:?})", path.to_string_lossy())
 }
 
-fn file(file: &SurveyedFile, findings: &Findings) -> String {
+fn file(file: &AnalysedFile, findings: &Findings) -> String {
     let text = match findings
         .tree
         .as_ref()
@@ -57,7 +57,7 @@ fn kernel(kernel: &Kernel) -> String {
 }
 
 pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding) -> String {
-    let (spec, survey) = (&declared.spec, &findings.survey);
+    let (spec, analysis) = (&declared.spec, &findings.analysis);
     let local_sizes = list(&spec.local_sizes.declared, |size| {
         format!(
             "({:?}, {:?})",
@@ -85,18 +85,18 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
         pub const PROGRAM: __clbake::Recipe = __clbake::recipe(&__DECLARATION);",
         variable = Precompile::VARIABLE,
         name = declared.name,
-        files = list(&survey.files, |surveyed| file(surveyed, findings)),
-        sources = survey.arrangement.sources,
-        include_dirs = survey.arrangement.include_dirs,
-        ignored = survey.arrangement.ignored,
-        tree_digest = digest(&survey.tree_digest),
+        files = list(&analysis.files, |analysed| file(analysed, findings)),
+        sources = analysis.arrangement.sources,
+        include_dirs = analysis.arrangement.include_dirs,
+        ignored = analysis.arrangement.ignored,
+        tree_digest = digest(&analysis.tree_digest),
         options = spec.options,
         requires = spec.requires,
-        digests = list(&survey.digests, digest),
+        digests = list(&analysis.digests, digest),
         entries = list(&embedding.entries, |path| include(path)),
         why_none = embedding.why_none,
-        kernels = list(&survey.signatures.kernels, kernel),
-        typed = survey.typed,
-        depends_on_device = survey.signatures.depends_on_device,
+        kernels = list(&analysis.signatures.kernels, kernel),
+        typed = analysis.typed,
+        depends_on_device = analysis.signatures.depends_on_device,
     )
 }

@@ -5,16 +5,16 @@
 #![allow(missing_docs)]
 #![forbid(unsafe_code)]
 
+mod analysis;
 pub mod baked;
 mod grammar;
 mod mode;
 pub mod out_dir;
 mod outcome;
 mod spec;
-mod survey;
 
+pub use analysis::{Analysed, AnalysedFile, Blame, SourceAnalysis};
 pub use grammar::{MacroInput, ModuleSyntax, ProgramSyntax};
 pub use mode::Precompile;
 pub use outcome::{BuildRecord, DeviceOutcome, Judgement, Verdict, judge};
 pub use spec::{Location, Source, Spec};
-pub use survey::{Blame, Survey, Surveyed, SurveyedFile};

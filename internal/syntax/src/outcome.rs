@@ -1,6 +1,6 @@
 //! What the build script found out about a program, and what follows from it.
 
-use crate::{Precompile, Spec, Survey};
+use crate::{Precompile, SourceAnalysis, Spec};
 use clbake_source::{wire_enum, wire_struct};
 use std::path::PathBuf;
 
@@ -31,7 +31,7 @@ pub struct BuildRecord {
     pub mode: Precompile,
     /// Whether the package is someone else's, whose build no driver may break.
     pub foreign: bool,
-    pub survey: Survey,
+    pub analysis: SourceAnalysis,
     /// For each combination of defines, the devices that were asked.
     pub outcomes: Vec<Vec<DeviceOutcome>>,
 }
@@ -41,7 +41,7 @@ wire_struct!(BuildRecord {
     root,
     mode,
     foreign,
-    survey,
+    analysis,
     outcomes
 });
 

@@ -12,14 +12,14 @@ use std::path::{Path, PathBuf};
 const MAX_READINGS: usize = 32;
 
 #[derive(Clone, Debug)]
-pub struct SurveyedFile {
+pub struct AnalysedFile {
     pub name: String,
     pub first_name: String,
     pub path: Option<PathBuf>,
     /// The name of its copy in `OUT_DIR`.
     pub copy: String,
 }
-wire_struct!(SurveyedFile {
+wire_struct!(AnalysedFile {
     name,
     first_name,
     path,
@@ -27,8 +27,8 @@ wire_struct!(SurveyedFile {
 });
 
 #[derive(Clone, Debug)]
-pub struct Survey {
-    pub files: Vec<SurveyedFile>,
+pub struct SourceAnalysis {
+    pub files: Vec<AnalysedFile>,
     /// The tree, without its files.
     pub arrangement: Tree,
     pub tree_digest: Digest,
@@ -39,7 +39,7 @@ pub struct Survey {
     pub typed: usize,
     pub probed: ProbedPaths,
 }
-wire_struct!(Survey {
+wire_struct!(SourceAnalysis {
     files,
     arrangement,
     tree_digest,
@@ -56,17 +56,17 @@ pub enum Blame {
     IncludeDir(usize),
 }
 
-pub enum Surveyed {
-    Sound(Box<Survey>, Tree),
+pub enum Analysed {
+    Sound(Box<SourceAnalysis>, Tree),
     Faulty(Vec<(Blame, Diagnostic)>, ProbedPaths),
 }
 
-impl Survey {
-    pub fn take(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Surveyed {
+impl SourceAnalysis {
+    pub fn take(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Analysed {
         let inputs = match inputs(spec, root, out_dir) {
             Ok(inputs) => inputs,
             Err(blame) => {
-                return Surveyed::Faulty(
+                return Analysed::Faulty(
                     vec![(blame, Diagnostic::error("`out_dir` needs a build script"))],
                     Vec::new(),
                 );
@@ -80,23 +80,23 @@ impl Survey {
         let tree = match gathered.tree {
             Ok(tree) => tree,
             Err(errors) => {
-                return Surveyed::Faulty(errors.into_iter().map(blame).collect(), gathered.probed);
+                return Analysed::Faulty(errors.into_iter().map(blame).collect(), gathered.probed);
             }
         };
         let (signatures, typed) = match signatures(spec, &tree) {
             Ok(read) => read,
             Err(diagnostic) => {
-                return Surveyed::Faulty(vec![(Blame::Source(0), diagnostic)], gathered.probed);
+                return Analysed::Faulty(vec![(Blame::Source(0), diagnostic)], gathered.probed);
             }
         };
         let tree_digest = tree.digest();
-        let files = tree.files.values().map(|file| SurveyedFile {
+        let files = tree.files.values().map(|file| AnalysedFile {
             name: file.name.clone(),
             first_name: file.first_name.clone(),
             path: file.path.clone(),
             copy: text_name(&file.text),
         });
-        let survey = Self {
+        let analysis = Self {
             files: files.collect(),
             arrangement: Tree {
                 files: Default::default(),
@@ -112,7 +112,7 @@ impl Survey {
             typed,
             probed: gathered.probed,
         };
-        Surveyed::Sound(Box::new(survey), tree)
+        Analysed::Sound(Box::new(analysis), tree)
     }
 
     pub fn is_fresh(&self) -> bool {
