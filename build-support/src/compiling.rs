@@ -2,8 +2,8 @@
 
 use crate::clang::Clang;
 use crate::drivers::Drivers;
+use crate::out_dir::OutDir;
 use crate::programs::tree_from_copies;
-use crate::shelf::Shelf;
 use crate::worker::{Device, Pool, Task};
 use crate::{Precompile, cargo};
 use clbake_driver::vendor::{Failure, Output};
@@ -32,7 +32,7 @@ pub fn verdict_of_failure(failure: Failure) -> Verdict {
 }
 
 pub struct Compiler<'a> {
-    pub shelf: &'a Shelf,
+    pub out: &'a OutDir,
     pub store: Option<Store>,
     /// The headers of the sound baked entries.
     pub baked: &'a BTreeMap<Key, Header>,
@@ -71,7 +71,7 @@ impl Compiler<'_> {
     /// A crash or a time-out is never remembered, here or below: the next run tries again.
     pub fn devices(&self, drivers: &Drivers) -> Result<Vec<Device>, String> {
         let name = format!("{}.devices", drivers.fingerprint);
-        if let Some(devices) = self.shelf.get(&name) {
+        if let Some(devices) = self.out.get(&name) {
             return Ok(devices);
         }
         let discovery = self.pool()?.discover(drivers);
@@ -80,7 +80,7 @@ impl Compiler<'_> {
             .iter()
             .for_each(|problem| cargo::warning(problem));
         if discovery.problems.is_empty() {
-            self.shelf.put(&name, &discovery.devices)?;
+            self.out.put(&name, &discovery.devices)?;
         }
         Ok(discovery.devices)
     }
@@ -123,10 +123,10 @@ impl Compiler<'_> {
             }
         }
         if !open.is_empty() {
-            let (pool, shelf, store) = (self.pool()?, self.shelf, self.store.as_ref());
+            let (pool, out, store) = (self.pool()?, self.out, self.store.as_ref());
             for (question, answer) in open
                 .iter()
-                .zip(pool.map(&open, |question| compile(pool, shelf, store, question)))
+                .zip(pool.map(&open, |question| compile(pool, out, store, question)))
             {
                 answers.insert(question.file(""), answer?);
             }
@@ -159,12 +159,12 @@ impl Compiler<'_> {
 
     fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>, String> {
         let is_sound = |name: &str| {
-            Entry::open(&self.shelf.folder.join(name)).is_ok_and(|entry| entry.key == question.key)
+            Entry::open(&self.out.folder.join(name)).is_ok_and(|entry| entry.key == question.key)
         };
-        match self.shelf.get::<Answer>(&question.file("verdict")) {
+        match self.out.get::<Answer>(&question.file("verdict")) {
             Some((Verdict::Accepted(Some(name)), _)) if !is_sound(&name) => {}
             Some(answer) => {
-                self.shelf.keep(&question.file(EXTENSION));
+                self.out.keep(&question.file(EXTENSION));
                 return Ok(Some(answer));
             }
             None => {}
@@ -181,7 +181,7 @@ impl Compiler<'_> {
             .as_ref()
             .and_then(|store| store.read(question.key, &question.tag).ok());
         cached
-            .map(|entry| settle(self.shelf, question, Some(&entry), Vec::new()))
+            .map(|entry| settle(self.out, question, Some(&entry), Vec::new()))
             .transpose()
     }
 
@@ -206,23 +206,23 @@ impl Compiler<'_> {
                     .finish()
             )
         };
-        let shelf = self.shelf;
+        let out = self.out;
         let open: Vec<(&BuildRecord, usize)> = unasked
             .iter()
             .copied()
-            .filter(|item| shelf.get::<Vec<String>>(&name(item)).is_none())
+            .filter(|item| out.get::<Vec<String>>(&name(item)).is_none())
             .collect();
         if !open.is_empty() {
             let pool = self.pool()?;
             let check = |item: &(&BuildRecord, usize)| {
                 let task = Task::new(
                     item.0,
-                    &tree_from_copies(&shelf.folder, &item.0.analysis)?,
+                    &tree_from_copies(&out.folder, &item.0.analysis)?,
                     item.1,
                 );
                 clang
                     .check(pool, &task)
-                    .map_or(Ok(()), |errors| shelf.put(&name(item), &errors))
+                    .map_or(Ok(()), |errors| out.put(&name(item), &errors))
             };
             pool.map(&open, check)
                 .into_iter()
@@ -230,7 +230,7 @@ impl Compiler<'_> {
         }
         let mut shown = BTreeSet::new();
         for item @ (record, combination) in &unasked {
-            for error in shelf
+            for error in out
                 .get::<Vec<String>>(&name(item))
                 .unwrap_or_default()
                 .into_iter()
@@ -248,7 +248,7 @@ impl Compiler<'_> {
 
 fn compile(
     pool: &Pool,
-    shelf: &Shelf,
+    out: &OutDir,
     store: Option<&Store>,
     question: &Question<'_>,
 ) -> Result<Answer, String> {
@@ -260,7 +260,7 @@ fn compile(
     } = *question;
     let task = Task::new(
         record,
-        &tree_from_copies(&shelf.folder, &record.analysis)?,
+        &tree_from_copies(&out.folder, &record.analysis)?,
         combination,
     );
     match pool.compile(&task, device, record.mode == Precompile::Check) {
@@ -280,7 +280,7 @@ fn compile(
                 diagnostic.severity == Severity::Warning && diagnostic.place.is_some()
             });
             settle(
-                shelf,
+                out,
                 question,
                 entry.as_ref(),
                 warnings.map(ToString::to_string).collect(),
@@ -290,7 +290,7 @@ fn compile(
             let is_settled = !matches!(failure, Failure::Broke(_));
             let answer = (verdict_of_failure(failure), Vec::new());
             if is_settled {
-                shelf.put(&question.file("verdict"), &answer)?;
+                out.put(&question.file("verdict"), &answer)?;
             }
             Ok(answer)
         }
@@ -298,20 +298,17 @@ fn compile(
 }
 
 fn settle(
-    shelf: &Shelf,
+    out: &OutDir,
     question: &Question<'_>,
     entry: Option<&Entry>,
     warnings: Vec<String>,
 ) -> Result<Answer, String> {
     let name = entry
         .map(|entry| {
-            shelf
-                .put_bytes(&question.file(EXTENSION), entry.bytes())
+            out.put_bytes(&question.file(EXTENSION), entry.bytes())
                 .map(|()| question.file(EXTENSION))
         })
         .transpose()?;
     let answer = (Verdict::Accepted(name), warnings);
-    shelf
-        .put(&question.file("verdict"), &answer)
-        .map(|()| answer)
+    out.put(&question.file("verdict"), &answer).map(|()| answer)
 }

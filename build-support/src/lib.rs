@@ -26,10 +26,10 @@ mod compiling;
 mod drivers;
 #[doc(hidden)]
 mod find;
+mod out_dir;
 mod programs;
 mod run;
 mod settings;
-mod shelf;
 #[doc(hidden)]
 mod worker;
 

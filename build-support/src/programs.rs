@@ -1,7 +1,7 @@
 //! Analyses each declared program, or takes last build's analysis if its files are unchanged.
 
 use crate::cargo::{Package, Watched};
-use crate::shelf::Shelf;
+use crate::out_dir::OutDir;
 use clbake_source::{File, ProbedPaths, Tree};
 use clbake_syntax::out_dir::{is_sound_text, record_name, text_bytes};
 use clbake_syntax::{Analysed, AnalysedFile, BuildRecord, Location, SourceAnalysis, Spec};
@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub fn analysis(
     spec: &Spec,
     package: &Package,
-    shelf: &Shelf,
+    out: &OutDir,
     watched: &mut Watched,
 ) -> Result<Option<SourceAnalysis>, String> {
     for folder in &spec.include_dirs {
@@ -24,10 +24,9 @@ pub fn analysis(
         }
     }
     let has_copy = |file: &AnalysedFile| {
-        shelf.is_kept(&file.copy)
-            || read_copy(&shelf.folder, file).is_some() && shelf.keep(&file.copy)
+        out.is_kept(&file.copy) || read_copy(&out.folder, file).is_some() && out.keep(&file.copy)
     };
-    let earlier = shelf
+    let earlier = out
         .peek::<BuildRecord>(&record_name(spec.digest()))
         .filter(|record| record.root == package.root);
     let analysis = match earlier
@@ -41,9 +40,9 @@ pub fn analysis(
                     .files
                     .iter()
                     .zip(tree.files.values())
-                    .filter(|(analysed, _)| !shelf.is_kept(&analysed.copy))
+                    .filter(|(analysed, _)| !out.is_kept(&analysed.copy))
                 {
-                    shelf.put_bytes(&analysed.copy, &text_bytes(&file.text))?;
+                    out.put_bytes(&analysed.copy, &text_bytes(&file.text))?;
                 }
                 *analysis
             }
@@ -67,8 +66,8 @@ fn watch(probed: &ProbedPaths, watched: &mut Watched) {
     }
 }
 
-fn read_copy(shelf: &Path, file: &AnalysedFile) -> Option<Vec<u8>> {
-    let path = shelf.join(&file.copy);
+fn read_copy(out: &Path, file: &AnalysedFile) -> Option<Vec<u8>> {
+    let path = out.join(&file.copy);
     path.is_file()
         .then(|| fs::read(path))?
         .ok()
@@ -76,14 +75,14 @@ fn read_copy(shelf: &Path, file: &AnalysedFile) -> Option<Vec<u8>> {
 }
 
 /// The program's files as they were when it was analysed.
-pub fn tree_from_copies(shelf: &Path, analysis: &SourceAnalysis) -> Result<Tree, String> {
+pub fn tree_from_copies(out: &Path, analysis: &SourceAnalysis) -> Result<Tree, String> {
     let mut tree = analysis.arrangement.clone();
     for file in &analysis.files {
-        let mut bytes = read_copy(shelf, file).ok_or_else(|| {
+        let mut bytes = read_copy(out, file).ok_or_else(|| {
             format!(
                 "the copy of `{}` in `{}` is damaged",
                 file.name,
-                shelf.display()
+                out.display()
             )
         })?;
         bytes.pop();

@@ -4,8 +4,8 @@ use crate::cargo::{self, Package, Watched};
 use crate::compiling::Compiler;
 use crate::drivers::Drivers;
 use crate::find::{Conditions, Found, find, parse_declarations, target_files};
+use crate::out_dir::OutDir;
 use crate::settings::{TIMEOUT_VARIABLE, time_limit};
-use crate::shelf::Shelf;
 use crate::{Build, Precompile, programs};
 use clbake_driver::{CacheSettings, Header, Key, Miss, Store};
 use clbake_source::{Digest, Hasher, Stamp};
@@ -33,17 +33,17 @@ pub fn run(build: &Build) -> Result<(), String> {
     let foreign = package.is_foreign();
     let mode = mode(build, foreign)?;
     let (cache, limit) = (build.cache.or_environment()?, time_limit(build.timeout)?);
-    let shelf = Shelf::open(&package.out_dir)?;
+    let out = OutDir::open(&package.out_dir)?;
     let mut watched = Watched::new(&package);
 
-    let found = declarations(build, &package, &shelf, &mut watched)?;
+    let found = declarations(build, &package, &out, &mut watched)?;
     let (mut records, mut seen) = (Vec::new(), BTreeSet::new());
     for (name, spec) in found
         .programs
         .into_iter()
         .filter(|(_, spec)| seen.insert(spec.digest()))
     {
-        if let Some(analysis) = programs::analysis(&spec, &package, &shelf, &mut watched)? {
+        if let Some(analysis) = programs::analysis(&spec, &package, &out, &mut watched)? {
             let outcomes = vec![Vec::new(); analysis.digests.len()];
             records.push(BuildRecord {
                 name,
@@ -65,7 +65,7 @@ pub fn run(build: &Build) -> Result<(), String> {
         watched.add_all(&drivers.paths);
         let scratch = package.out_dir.join("clbake-workers");
         let compiler = Compiler {
-            shelf: &shelf,
+            out: &out,
             store: shared_store(&cache),
             baked: &baked,
             scratch,
@@ -86,11 +86,11 @@ pub fn run(build: &Build) -> Result<(), String> {
             .warnings
             .iter()
             .for_each(|warning| cargo::warning(warning));
-        shelf.put(&record_name(record.spec.digest()), record)?;
+        out.put(&record_name(record.spec.digest()), record)?;
     }
-    shelf.put(DISABLED, &found.disabled)?;
-    shelf.tidy();
-    watched.announce(&shelf.folder);
+    out.put(DISABLED, &found.disabled)?;
+    out.tidy();
+    watched.announce(&out.folder);
     cargo::set_variable(RAN_VARIABLE, &package.name);
     Ok(())
 }
@@ -115,7 +115,7 @@ fn mode(build: &Build, foreign: bool) -> Result<Precompile, String> {
 fn declarations(
     build: &Build,
     package: &Package,
-    shelf: &Shelf,
+    out: &OutDir,
     watched: &mut Watched,
 ) -> Result<Found, String> {
     let manifest = package.root.join("Cargo.toml");
@@ -127,10 +127,10 @@ fn declarations(
             .value(&Stamp::of(&manifest))
             .finish()
     );
-    let targets = shelf
+    let targets = out
         .get(&name)
         .unwrap_or_else(|| target_files(&package.root));
-    shelf.put(&name, &targets)?;
+    out.put(&name, &targets)?;
     let mut found = find(&package.root, &targets, &Conditions::OfThisBuild);
     build
         .declarations

@@ -15,9 +15,9 @@ use clbake_driver::Identity;
 use clbake_driver::vendor::Step;
 use clbake_source::{Defines, Digest, LocalSizes, Tree, wire_enum, wire_struct};
 
-/// Names the folder with a worker's order, to which it adds its answer.
+/// Names the folder with a worker's request, to which it adds its answer.
 const FOLDER_VARIABLE: &str = "CLBAKE_WORKER";
-const ORDER: &str = "order";
+const REQUEST: &str = "request";
 const ANSWER: &str = "answer";
 
 #[derive(Clone, Debug)]
@@ -65,10 +65,10 @@ impl Task {
     }
 }
 
-enum Order {
+enum WorkerRequest {
     /// Answered by a list of identities.
     Discover,
     /// Answered by an output or a failure.
     Compile(Box<Task>, Identity, Step),
 }
-wire_enum!(Order { 0 => Discover, 1 => Compile(task, identity, step) });
+wire_enum!(WorkerRequest { 0 => Discover, 1 => Compile(task, identity, step) });

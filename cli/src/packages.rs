@@ -245,7 +245,7 @@ fn read(
 
 type Programs = Vec<(BuildRecord, Tree)>;
 
-fn from_records(shelf: &Path) -> Result<(Programs, Vec<String>)> {
+fn from_records(build_folder: &Path) -> Result<(Programs, Vec<String>)> {
     let unreadable = |path: &Path| {
         format!(
             "cannot read `{}`; cargo-clbake {} needs the same version of clbake-build",
@@ -254,9 +254,9 @@ fn from_records(shelf: &Path) -> Result<(Programs, Vec<String>)> {
         )
     };
     let mut programs = Vec::new();
-    for path in shelf
+    for path in build_folder
         .read_dir()
-        .map_err(|_| unreadable(shelf))?
+        .map_err(|_| unreadable(build_folder))?
         .flatten()
         .map(|item| item.path())
     {
@@ -269,13 +269,13 @@ fn from_records(shelf: &Path) -> Result<(Programs, Vec<String>)> {
             let record: BuildRecord = out_dir::read_sealed(&path)
                 .filter(is_of_this_version)
                 .ok_or_else(|| unreadable(&path))?;
-            let tree = tree_from_copies(shelf, &record.analysis)?;
+            let tree = tree_from_copies(build_folder, &record.analysis)?;
             programs.push((record, tree));
         }
     }
     Ok((
         programs,
-        out_dir::read_sealed(&shelf.join(out_dir::DISABLED)).unwrap_or_default(),
+        out_dir::read_sealed(&build_folder.join(out_dir::DISABLED)).unwrap_or_default(),
     ))
 }
 

@@ -25,7 +25,7 @@ impl Embedding {
             .or(package.mode)
             .unwrap_or(Precompile::Try);
         let why_none = match (record, mode) {
-            (None, _) if package.shelf.is_none() => {
+            (None, _) if package.build_folder.is_none() => {
                 "the package's build.rs does not call `clbake_build::precompile()`"
             }
             (None, _) => "build.rs did not see this declaration",
@@ -46,7 +46,7 @@ impl Embedding {
         let baked = embedding.add_baked(package, declared, findings);
         match record {
             Some(record) => embedding.errors = judge(record, |combination| baked.contains(&combination)).errors,
-            None if package.shelf.is_some() => embedding.warnings.push(format!(
+            None if package.build_folder.is_some() => embedding.warnings.push(format!(
                 "`{}` was not precompiled, because build.rs did not see it. Build again; if this stays, as for a \
                  declaration that another macro makes, pass it to `clbake_build::Build::declare`",
                 declared.name
@@ -77,7 +77,7 @@ impl Embedding {
     }
 
     fn add_built(&mut self, package: &Package, declared: &ProgramSyntax, findings: &Findings) {
-        let (Some(record), Some(shelf)) = (&findings.record, &package.shelf) else {
+        let (Some(record), Some(build_folder)) = (&findings.record, &package.build_folder) else {
             return;
         };
         for (combination, (outcomes, digest)) in record
@@ -90,9 +90,9 @@ impl Embedding {
                 let Verdict::Accepted(Some(name)) = &outcome.verdict else {
                     continue;
                 };
-                match Entry::open(&shelf.join(name)) {
+                match Entry::open(&build_folder.join(name)) {
                     Ok(entry) if entry.program == *digest => {
-                        self.add(combination, &entry, shelf.join(name))
+                        self.add(combination, &entry, build_folder.join(name))
                     }
                     _ => package.report_missed(declared),
                 }
@@ -126,7 +126,7 @@ impl Embedding {
             }
         }
         // A build script sees all declarations, and so knows better which entries are stale.
-        if package.shelf.is_none() {
+        if package.build_folder.is_none() {
             self.warnings.extend(warnings);
         }
         combinations

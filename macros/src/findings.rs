@@ -13,7 +13,7 @@ pub struct Package {
     pub root: PathBuf,
     out_dir: Option<PathBuf>,
     /// The folder that `precompile()` filled, if it ran for this package.
-    pub shelf: Option<PathBuf>,
+    pub build_folder: Option<PathBuf>,
     pub mode: Option<Precompile>,
 }
 
@@ -26,22 +26,22 @@ impl Package {
         // A cargo that a test starts, as trybuild does, inherits the variables of the test's own package.
         let ran = env::var(out_dir::RAN_VARIABLE)
             .is_ok_and(|package| env::var("CARGO_PKG_NAME") == Ok(package));
-        let shelf = out_dir
+        let build_folder = out_dir
             .as_ref()
             .filter(|_| ran)
             .map(|folder| folder.join(out_dir::FOLDER));
         Ok(Self {
             root: root.into(),
             out_dir,
-            shelf,
+            build_folder,
             mode: Precompile::or_environment(None).map_err(fail)?,
         })
     }
 
     /// Makes the build script run again at the next build, once.
     pub fn report_missed(&self, declared: &ProgramSyntax) {
-        if let Some(shelf) = &self.shelf {
-            let _ = std::fs::File::create_new(shelf.join(format!(
+        if let Some(build_folder) = &self.build_folder {
+            let _ = std::fs::File::create_new(build_folder.join(format!(
                 "{}.{}",
                 declared.spec.digest(),
                 out_dir::MISSED
@@ -60,9 +60,9 @@ pub struct Findings {
 impl Findings {
     pub fn gather(package: &Package, declared: &ProgramSyntax) -> syn::Result<Self> {
         let path = package
-            .shelf
+            .build_folder
             .as_ref()
-            .map(|shelf| shelf.join(out_dir::record_name(declared.spec.digest())));
+            .map(|build_folder| build_folder.join(out_dir::record_name(declared.spec.digest())));
         let record = path
             .and_then(|path| out_dir::read_sealed::<BuildRecord>(&path))
             .filter(|record| record.root == package.root);

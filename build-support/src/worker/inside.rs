@@ -1,6 +1,6 @@
 //! What runs inside a worker.
 
-use super::{ANSWER, FOLDER_VARIABLE, ORDER, Order, Task};
+use super::{ANSWER, FOLDER_VARIABLE, REQUEST, Task, WorkerRequest};
 use clbake_driver::vendor::{Failure, Output, Step, Want};
 use clbake_driver::{
     BuildLog, Compiled, Context, DriverError, Identity, all_devices, publish, summarise,
@@ -55,14 +55,14 @@ fn exit_now(code: i32) -> ! {
 }
 
 fn serve(folder: &Path) -> Option<()> {
-    let answer = match read_sealed(&folder.join(ORDER))? {
-        Order::Discover => seal(
+    let answer = match read_sealed(&folder.join(REQUEST))? {
+        WorkerRequest::Discover => seal(
             &all_devices()
                 .into_iter()
                 .filter_map(|device| Identity::of(device).ok())
                 .collect::<Vec<_>>(),
         ),
-        Order::Compile(task, identity, step) => seal(&compile(&task, &identity, &step)),
+        WorkerRequest::Compile(task, identity, step) => seal(&compile(&task, &identity, &step)),
     };
     publish(&folder.join(ANSWER), &answer)
         .inspect_err(|error| eprintln!("cannot write the answer: {error}"))

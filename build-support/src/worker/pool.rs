@@ -2,7 +2,7 @@
 
 use super::process::{TIMED_OUT, ask};
 use super::slots::Slots;
-use super::{Device, Order, Task};
+use super::{Device, Task, WorkerRequest};
 use crate::drivers::{Drivers, isolate};
 use crate::settings::cannot_write;
 use clbake_driver::Identity;
@@ -66,7 +66,7 @@ impl Pool {
         self.slots.with_one(work)
     }
 
-    /// The results of `work` on each item, in order, with several under way at once.
+    /// The results of `work` on each item, in request, with several under way at once.
     pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
         let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
         let take_items = || loop {
@@ -88,7 +88,7 @@ impl Pool {
 
     fn ask<T: Wire>(
         &self,
-        order: &Order,
+        request: &WorkerRequest,
         library: Option<&str>,
         cache: &Path,
         extra: &[(String, String)],
@@ -104,7 +104,7 @@ impl Pool {
                 );
             }
             variables.extend_from_slice(extra);
-            self.in_turn(|| ask(order, folder, &variables, limit))
+            self.in_turn(|| ask(request, folder, &variables, limit))
         })
     }
 
@@ -121,7 +121,7 @@ impl Pool {
         let limit = self.limit.min(DISCOVERY_LIMIT);
         let answers = self.map(&libraries, |library| {
             self.in_folder(|cache| {
-                self.ask::<Vec<Identity>>(&Order::Discover, *library, cache, &[], limit)
+                self.ask::<Vec<Identity>>(&WorkerRequest::Discover, *library, cache, &[], limit)
             })
         });
         let mut discovery = Discovery {
@@ -211,8 +211,8 @@ impl Workers for Team<'_> {
             ));
         }
         let variables = step.variables.clone();
-        let order = Order::Compile(Box::new(task.clone()), identity.clone(), step);
-        pool.ask(&order, library.as_deref(), cache, &variables, pool.limit)
+        let request = WorkerRequest::Compile(Box::new(task.clone()), identity.clone(), step);
+        pool.ask(&request, library.as_deref(), cache, &variables, pool.limit)
             .unwrap_or_else(|cause| {
                 timed_out().extend(cause.starts_with(TIMED_OUT).then(|| identity.clone()));
                 Err(Failure::Broke(cause))

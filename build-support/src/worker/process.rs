@@ -1,6 +1,6 @@
 //! Starts one worker, and waits for its answer.
 
-use super::{ANSWER, FOLDER_VARIABLE, ORDER, Order, inside};
+use super::{ANSWER, FOLDER_VARIABLE, REQUEST, WorkerRequest, inside};
 use clbake_driver::publish;
 use clbake_source::wire::Wire;
 use clbake_syntax::out_dir::{read_sealed, seal};
@@ -17,13 +17,13 @@ const LAST_WORDS: u64 = 600;
 
 /// `folder` is this worker's alone. An empty value in `variables` removes that variable.
 pub fn ask<T: Wire>(
-    order: &Order,
+    request: &WorkerRequest,
     folder: &Path,
     variables: &[(String, String)],
     limit: Duration,
 ) -> Result<T, String> {
     let output = folder.join("output");
-    let status = start(order, folder, &output, variables)
+    let status = start(request, folder, &output, variables)
         .and_then(|mut child| wait_with_limit(&mut child, limit));
     match status
         .map_err(|error| format!("cannot run a worker in `{}`: {error}", folder.display()))?
@@ -41,13 +41,13 @@ pub fn ask<T: Wire>(
 }
 
 fn start(
-    order: &Order,
+    request: &WorkerRequest,
     folder: &Path,
     output: &Path,
     variables: &[(String, String)],
 ) -> io::Result<Child> {
     inside::keep_constructor();
-    publish(&folder.join(ORDER), &seal(order))?;
+    publish(&folder.join(REQUEST), &seal(request))?;
     // Not to the script's own output, where a driver's words would be read as Cargo's directives.
     let output = File::create(output)?;
     let mut command = Command::new(std::env::current_exe()?);

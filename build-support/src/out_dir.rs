@@ -17,12 +17,12 @@ const SPARES_PER_FILE: usize = 3;
 /// What the script itself writes must therefore look older than the run.
 const BACKDATING: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub struct Shelf {
+pub struct OutDir {
     pub folder: PathBuf,
     in_use: Mutex<BTreeSet<String>>,
 }
 
-impl Shelf {
+impl OutDir {
     pub fn open(out_dir: &Path) -> Result<Self, String> {
         let folder = out_dir.join(FOLDER);
         fs::create_dir_all(&folder).map_err(cannot_write(&folder))?;
