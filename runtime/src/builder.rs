@@ -1,7 +1,7 @@
 //! Describes a program at run time.
 
-use crate::job::Job;
 use crate::recipe::{EmbeddedProgram, owned};
+use crate::resolved::ResolvedProgram;
 use crate::{
     AsContext, AsDevice, CacheMode, DefineValue, Error, Key, KeyPart, Program, Recipe, load,
 };
@@ -276,7 +276,7 @@ impl Builder {
 
     /// The one string that a driver gets, without the defines per device.
     pub fn joined_source(&self) -> Result<String, Error> {
-        Ok(Job::new(self, None, Arc::default())?
+        Ok(ResolvedProgram::new(self, None, Arc::default())?
             .source()?
             .map(|source| source.text().into())
             .unwrap_or_default())

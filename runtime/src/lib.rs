@@ -39,7 +39,6 @@ mod builder;
 mod entry;
 mod error;
 mod handles;
-mod job;
 mod kernel_info;
 mod launch;
 mod load;
@@ -47,6 +46,7 @@ mod on_device;
 mod program;
 mod programs;
 mod recipe;
+mod resolved;
 mod values;
 
 pub use build_info::{BinaryType, BuildInfo, Miss, Origin, Status};

@@ -43,10 +43,15 @@ pub fn load(name: &str, requests: Vec<Request>) -> Result<Program, Error> {
 /// `binary` must be whole, and made by the device's driver.
 pub unsafe fn from_binary(request: Request, binary: &[u8]) -> Outcome {
     attempt(request, |attempt| {
-        let Request { target, job, .. } = attempt.request;
+        let Request {
+            target, resolved, ..
+        } = attempt.request;
         attempt.info.origin = Origin::Binary;
         // SAFETY: the caller vouches for the binary.
-        let built = attempt.judge(unsafe { target.build_binary(binary, &job.options) }, None)?;
+        let built = attempt.judge(
+            unsafe { target.build_binary(binary, &resolved.options) },
+            None,
+        )?;
         Ok(attempt.keep(built, Some(binary)))
     })
 }
@@ -77,7 +82,7 @@ fn attempt(request: Request, serve: impl FnOnce(&mut Attempt<'_>) -> Served) -> 
         key: Key(request.key),
         status: Status::Failed,
         origin: Origin::Embedded,
-        options: request.job.options.clone(),
+        options: request.resolved.options.clone(),
         log: String::new(),
         binary_type: BinaryType::None,
         duration: started.elapsed(),
@@ -121,7 +126,7 @@ impl Attempt<'_> {
 
     fn by_any_route(&mut self, twin: Option<&OnDevice>) -> Served {
         let request = self.request;
-        if let Some(declaration) = request.job.declaration {
+        if let Some(declaration) = request.resolved.declaration {
             if let Some(extension) = declaration
                 .requires
                 .iter()
@@ -167,19 +172,24 @@ impl Attempt<'_> {
     }
 
     fn compile(&mut self) -> Result<(Built, Option<Spliced>), Error> {
-        let Request { target, job, .. } = self.request;
-        if let Some(il) = &job.il {
+        let Request {
+            target, resolved, ..
+        } = self.request;
+        if let Some(il) = &resolved.il {
             self.info.origin = Origin::Il;
             if target.takes_il() {
-                return Ok((self.judge(target.build_il(il, &job.options), None)?, None));
+                return Ok((
+                    self.judge(target.build_il(il, &resolved.options), None)?,
+                    None,
+                ));
             }
             self.info.misses.push(Miss {
                 route: Origin::Il,
                 cause: binary::Miss::NoIlSupport,
             });
         }
-        let Some(source) = job.source()? else {
-            let kind = if job.il.is_some() {
+        let Some(source) = resolved.source()? else {
+            let kind = if resolved.il.is_some() {
                 ErrorKind::Unsupported
             } else {
                 ErrorKind::NotFound
@@ -198,7 +208,7 @@ impl Attempt<'_> {
         self.info.origin = Origin::Source;
         Ok((
             self.judge(
-                target.build_source(source.text(), &job.options),
+                target.build_source(source.text(), &resolved.options),
                 Some(&source),
             )?,
             Some(source),
@@ -238,7 +248,7 @@ impl Attempt<'_> {
             make_entry(
                 request,
                 &built,
-                request.job.source_at_hand().as_ref(),
+                request.resolved.source_at_hand().as_ref(),
                 &self.info.log,
                 binary,
             )

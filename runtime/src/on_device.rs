@@ -82,11 +82,13 @@ impl OnDevice {
     }
 
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
-        let Request { job, identity, .. } = &self.request;
+        let Request {
+            resolved, identity, ..
+        } = &self.request;
         if !self.has_kernel(name) {
             let message = format!(
                 "`{}` has no kernel {name:?} on {identity}; its kernels are: {}",
-                job.name,
+                resolved.name,
                 self.kernel_names.join(", ")
             );
             return Err(Error::new(ErrorKind::NotFound, message));
@@ -106,7 +108,7 @@ impl OnDevice {
                 summarise(
                     &self.built,
                     self.source().as_ref(),
-                    &self.request.job.options,
+                    &self.request.resolved.options,
                 )
                 .unwrap_or_default()
             }),
@@ -115,8 +117,10 @@ impl OnDevice {
 
     /// The source that the program was, or could have been, compiled from.
     fn source(&self) -> Option<clbake_source::Spliced> {
-        let Request { job, target, .. } = &self.request;
-        (job.il.is_none() || !target.takes_il()).then(|| job.source_at_hand())?
+        let Request {
+            resolved, target, ..
+        } = &self.request;
+        (resolved.il.is_none() || !target.takes_il()).then(|| resolved.source_at_hand())?
     }
 
     /// An entry for a twin device, unless making one would take longer than compiling again.
@@ -134,7 +138,7 @@ impl OnDevice {
     /// An entry with the code that the launches so far have made.
     pub fn latest_entry(&self) -> Result<Entry, Miss> {
         let Request {
-            job,
+            resolved,
             target,
             identity,
             ..
@@ -142,13 +146,13 @@ impl OnDevice {
         // A program always hands out the first binary that was read from it, so a second is built.
         if identity.vendor().finishes_local_sizes() && self.origin != Origin::Binary {
             self.deliver_all();
-            let from_il = job
+            let from_il = resolved
                 .il
                 .as_ref()
                 .filter(|_| target.takes_il())
-                .map(|il| target.build_il(il, &job.options));
-            if let Some(Ok(second)) =
-                from_il.or_else(|| Some(target.build_source(self.source()?.text(), &job.options)))
+                .map(|il| target.build_il(il, &resolved.options));
+            if let Some(Ok(second)) = from_il
+                .or_else(|| Some(target.build_source(self.source()?.text(), &resolved.options)))
             {
                 return self.read_entry(&second);
             }

@@ -43,7 +43,7 @@ fn difference(loaded: &OnDevice, declaration: &EmbeddedProgram) -> Option<String
         return Some(format!("it has no kernel `{}`", missing.name));
     }
     if !declaration.depends_on_device
-        && declaration.digests.get(declaration.typed) == Some(&loaded.request.job.digest.bytes)
+        && declaration.digests.get(declaration.typed) == Some(&loaded.request.resolved.digest.bytes)
     {
         return None;
     }

@@ -11,7 +11,7 @@ pub const GIVEN: &str = "given";
 
 impl Request {
     pub fn has_binary(&self) -> bool {
-        self.job
+        self.resolved
             .declaration
             .is_some_and(|declaration| self.find_embedded(declaration).is_ok())
             || self.find_cached().is_ok()
@@ -27,13 +27,13 @@ impl Request {
         if let Some((bytes, _)) = claims().find(|(_, (key, _))| *key == self.key) {
             return Entry::embedded(bytes);
         }
-        let mut miss = if declaration.digests.contains(&self.job.digest.bytes) {
+        let mut miss = if declaration.digests.contains(&self.resolved.digest.bytes) {
             Miss::NotPrecompiled(declaration.why_none)
         } else {
             Miss::OtherProgram
         };
         let mut best_agreement = 0;
-        for (bytes, _) in claims().filter(|(_, (_, program))| *program == self.job.digest) {
+        for (bytes, _) in claims().filter(|(_, (_, program))| *program == self.resolved.digest) {
             let entry = Entry::embedded(bytes)?;
             let Err(difference) = entry.fits(&self.identity) else {
                 return Ok(entry);
@@ -58,7 +58,7 @@ impl Request {
             return vec![PLAIN.into()];
         }
         let by_a_build = self
-            .job
+            .resolved
             .declaration
             .map(|declaration| declaration.local_sizes().tag());
         [Some(SAVED.into()), by_a_build, Some(PLAIN.into())]

@@ -1,7 +1,7 @@
 //! One program for one device, and the cache that it may use.
 
 use crate::handles::devices_of;
-use crate::job::{Generated, Job};
+use crate::resolved::{Generated, ResolvedProgram};
 use crate::{AsContext, Builder, Error};
 use clbake_driver::{Built, Identity, Key, Miss, Store, Target};
 use opencl3::device::Device;
@@ -10,7 +10,7 @@ use opencl3::types::cl_device_id;
 pub struct Request {
     pub target: Target,
     pub identity: Identity,
-    pub job: Job,
+    pub resolved: ResolvedProgram,
     pub key: Key,
     pub store: Result<Store, Miss>,
 }
@@ -22,7 +22,7 @@ impl Request {
         index: usize,
         generated: Generated,
     ) -> Result<Self, Error> {
-        let job = Job::new(
+        let resolved = ResolvedProgram::new(
             builder,
             Some((&Device::new(target.device), index)),
             generated,
@@ -31,9 +31,9 @@ impl Request {
         let store = Store::open(&builder.cache.or_environment().map_err(Error::input)?);
         Ok(Self {
             target,
-            key: identity.key(job.digest),
+            key: identity.key(resolved.digest),
             identity,
-            job,
+            resolved,
             store,
         })
     }

@@ -32,7 +32,10 @@ pub fn claim(request: &Request) -> Result<(&Store, Claim), String> {
 }
 
 fn warn(request: &Request, miss: &Miss) -> String {
-    log::warn!("`{}` is not stored in the cache: {miss}", request.job.name);
+    log::warn!(
+        "`{}` is not stored in the cache: {miss}",
+        request.resolved.name
+    );
     miss.to_string()
 }
 
@@ -45,13 +48,15 @@ pub fn make_entry(
     binary: Option<&[u8]>,
 ) -> Result<Entry, Miss> {
     let failed = |error: DriverError| Miss::NoBinary(error.to_string());
-    let Request { job, identity, .. } = request;
-    let kernels = summarise(built, source, &job.options).map_err(failed)?;
+    let Request {
+        resolved, identity, ..
+    } = request;
+    let kernels = summarise(built, source, &resolved.options).map_err(failed)?;
     let compiled = Compiled {
-        name: &job.name,
-        program: job.digest,
+        name: &resolved.name,
+        program: resolved.digest,
         identity,
-        options: &job.options,
+        options: &resolved.options,
         local_sizes: None,
         kernels,
         log: log.into(),

@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 /// What `source_on_miss` made, shared by the devices of one load.
 pub type Generated = Arc<OnceLock<String>>;
 
-pub struct Job {
+pub struct ResolvedProgram {
     pub name: String,
     pub declaration: Option<&'static EmbeddedProgram>,
     pub digest: Digest,
@@ -23,7 +23,7 @@ pub struct Job {
     generator: Option<(Arc<dyn Fn() -> String + Send + Sync>, Generated)>,
 }
 
-impl Job {
+impl ResolvedProgram {
     /// `device` comes with its index in the context.
     pub fn new(
         builder: &Builder,
