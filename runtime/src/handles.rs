@@ -3,7 +3,7 @@
 //! The traits are sealed, so that newer versions of opencl3 can be added to them later.
 
 use crate::Error;
-use clbake_driver::{DriverError, Target};
+use clbake_driver::{DeviceInContext, DriverError};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{Device, SubDevice};
@@ -99,12 +99,12 @@ impl Sealed for Image {}
 impl Sealed for Sampler {}
 impl Sealed for *mut std::ffi::c_void {}
 
-pub(crate) fn devices_of(context: &impl AsContext) -> Vec<Target> {
+pub(crate) fn devices_of(context: &impl AsContext) -> Vec<DeviceInContext> {
     let (raw, devices) = context.as_raw_context();
     // SAFETY: the sealed trait gives a live context with its own devices, and programs keep it alive.
     devices
         .iter()
-        .map(|device| unsafe { Target::new(raw, *device) })
+        .map(|device| unsafe { DeviceInContext::new(raw, *device) })
         .collect()
 }
 

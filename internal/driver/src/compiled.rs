@@ -18,7 +18,7 @@ impl Compiled<'_> {
     /// Finishes `binary` as far as can be done within this process.
     pub fn into_entry(self, binary: Vec<u8>) -> Result<Entry, Miss> {
         if binary.is_empty() {
-            return Err(Miss::Hopeless);
+            return Err(Miss::CannotReload);
         }
         // A driver may abort on such a binary of its own.
         if self.kernels.is_empty() {

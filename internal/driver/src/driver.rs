@@ -172,8 +172,8 @@ impl Context {
         context_devices(self.0)
     }
 
-    pub fn target(&self, device: cl_device_id) -> Target {
-        Target {
+    pub fn target(&self, device: cl_device_id) -> DeviceInContext {
+        DeviceInContext {
             context: self.0,
             device,
         }
@@ -182,17 +182,17 @@ impl Context {
 
 /// One device of a context. Whoever holds this also holds the context, or a program of it.
 #[derive(Clone, Copy, Debug)]
-pub struct Target {
+pub struct DeviceInContext {
     context: cl_context,
     pub device: cl_device_id,
 }
 
 // SAFETY: contexts and devices belong to no thread.
-unsafe impl Send for Target {}
+unsafe impl Send for DeviceInContext {}
 // SAFETY: every call on them is thread-safe.
-unsafe impl Sync for Target {}
+unsafe impl Sync for DeviceInContext {}
 
-impl Target {
+impl DeviceInContext {
     /// # Safety
     /// `context` must be live for as long as the target is used, and `device` one of its devices.
     pub unsafe fn new(context: cl_context, device: cl_device_id) -> Self {
@@ -279,7 +279,7 @@ impl Target {
 #[derive(Debug)]
 pub struct Built {
     program: Program,
-    pub target: Target,
+    pub target: DeviceInContext,
 }
 
 impl Built {
@@ -298,7 +298,7 @@ impl Built {
             unsafe { program::retain_program(raw) }.map_err(DriverError::of("clRetainProgram"))?;
             let built = Self {
                 program: Program(raw),
-                target: Target { context, device },
+                target: DeviceInContext { context, device },
             };
             if built
                 .build_info(program::CL_PROGRAM_BUILD_STATUS)

@@ -22,12 +22,14 @@ pub mod vendor;
 pub use build_log::BuildLog;
 pub use checksum::checksum;
 pub use compiled::Compiled;
-pub use driver::{Built, Context, DriverError, Kernel, Target, all_devices, parent_device};
+pub use driver::{
+    Built, Context, DeviceInContext, DriverError, Kernel, all_devices, parent_device,
+};
 pub use entry::{EXTENSION, Entry, FORMAT_VERSION, Header, MAGIC, Part, Payload, Portable};
 pub use identity::{Identity, Key};
 pub use miss::Miss;
 pub use processor::features as processor_features;
 pub use publish::publish;
 pub use settings::{CacheMode, CacheSettings, parse_choice, parse_size, variable};
-pub use store::{Claim, PLAIN, SAVED, Store, StoredFile, Trial};
+pub use store::{CompileLock, CrashGuard, PLAIN, SAVED, Store, StoredFile};
 pub use summary::{ArgSummary, Args, KernelSummary, summarise};

@@ -24,7 +24,7 @@ pub enum Miss {
     /// This binary crashed the driver, or was refused by it, on an earlier run.
     Condemned,
     /// Storing again did not help.
-    Hopeless,
+    CannotReload,
     NoBinary(String),
     NoIlSupport,
 }
@@ -80,7 +80,7 @@ impl fmt::Display for Miss {
             Self::Condemned => f.write_str(
                 "this binary crashed the driver, or was refused by it, on an earlier run",
             ),
-            Self::Hopeless => {
+            Self::CannotReload => {
                 f.write_str("the driver hands out no binary of this program that it can load again")
             }
             Self::NoBinary(cause) => write!(f, "the driver handed out no binary: {cause}"),

@@ -1,14 +1,14 @@
 //! The disk cache: a flat folder with one file for each entry.
 
-mod claim;
+mod compile_lock;
+mod crash_guard;
 mod crash_watch;
 mod prune;
-mod trial;
 mod trust;
 
-pub use claim::Claim;
+pub use compile_lock::CompileLock;
+pub use crash_guard::CrashGuard;
 pub use prune::StoredFile;
-pub use trial::Trial;
 
 use crate::entry::open_regular;
 use crate::publish::publish_with;

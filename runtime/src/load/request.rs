@@ -3,12 +3,12 @@
 use crate::handles::devices_of;
 use crate::resolved::{Generated, ResolvedProgram};
 use crate::{AsContext, Builder, Error};
-use clbake_driver::{Built, Identity, Key, Miss, Store, Target};
+use clbake_driver::{Built, DeviceInContext, Identity, Key, Miss, Store};
 use opencl3::device::Device;
 use opencl3::types::cl_device_id;
 
 pub struct Request {
-    pub target: Target,
+    pub target: DeviceInContext,
     pub identity: Identity,
     pub resolved: ResolvedProgram,
     pub key: Key,
@@ -18,7 +18,7 @@ pub struct Request {
 impl Request {
     fn new(
         builder: &Builder,
-        target: Target,
+        target: DeviceInContext,
         index: usize,
         generated: Generated,
     ) -> Result<Self, Error> {

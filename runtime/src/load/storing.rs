@@ -4,7 +4,8 @@ use super::Request;
 use super::binaries::CACHED;
 use crate::on_device::OnDevice;
 use clbake_driver::{
-    Built, CacheMode, Claim, Compiled, DriverError, Entry, Miss, PLAIN, SAVED, Store, summarise,
+    Built, CacheMode, CompileLock, Compiled, DriverError, Entry, Miss, PLAIN, SAVED, Store,
+    summarise,
 };
 use clbake_source::Spliced;
 
@@ -19,7 +20,7 @@ pub fn is_slow(request: &Request, built: &Built) -> bool {
 }
 
 /// Finds out, before any time is spent on a binary, whether storing it can work.
-pub fn claim(request: &Request) -> Result<(&Store, Claim), String> {
+pub fn claim(request: &Request) -> Result<(&Store, CompileLock), String> {
     let store = request.store.as_ref().map_err(Miss::to_string)?;
     if !store.is_writable() {
         return Err("the cache is read-only".into());
@@ -70,7 +71,7 @@ pub fn make_entry(
 
 pub fn after_miss(
     request: &Request,
-    claim: Result<(&Store, Claim), String>,
+    claim: Result<(&Store, CompileLock), String>,
     is_slow: bool,
     make: impl FnOnce() -> Result<Entry, Miss>,
 ) -> (Option<Entry>, Result<(), String>) {
@@ -89,7 +90,7 @@ pub fn after_miss(
     let trial = store.trial(request.key, CACHED);
     match made.and_then(|entry| {
         if trial.is_convicted(&entry) {
-            Err(Miss::Hopeless)
+            Err(Miss::CannotReload)
         } else {
             Ok(entry)
         }
@@ -100,7 +101,7 @@ pub fn after_miss(
             (Some(entry), stored)
         }
         Err(miss) => {
-            if miss == Miss::Hopeless {
+            if miss == Miss::CannotReload {
                 trial.give_up()
             } else {
                 trial.count_failure()

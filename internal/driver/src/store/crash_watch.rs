@@ -4,7 +4,7 @@ pub use system::CrashWatch;
 
 #[cfg(unix)]
 mod system {
-    use crate::store::trial::CRASHED;
+    use crate::store::crash_guard::CRASHED;
     use std::cell::{Cell, UnsafeCell};
     use std::ffi::{c_int, c_void};
     use std::fs::File;

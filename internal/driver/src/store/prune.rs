@@ -1,8 +1,8 @@
 //! Keeps the cache within its size, touching only files that clbake named.
 
 use super::Store;
-use super::claim::LOCK;
-use super::trial::{MEMORY, TRIAL};
+use super::compile_lock::LOCK;
+use super::crash_guard::{MEMORY, TRIAL};
 use crate::EXTENSION;
 use crate::publish::TEMPORARY;
 use std::fs;

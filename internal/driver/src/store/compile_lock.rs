@@ -14,13 +14,13 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(10);
 
 /// Proof that the cache can be written, and the lock on a key if it was to be had.
-pub struct Claim {
+pub struct CompileLock {
     held: Option<(File, PathBuf)>,
 }
 
 impl Store {
     /// Waits for a racer that is compiling `key`. Look into the cache again afterwards.
-    pub fn claim(&self, key: Key) -> Result<Claim, Miss> {
+    pub fn claim(&self, key: Key) -> Result<CompileLock, Miss> {
         let path = self.path(key, "compile", LOCK);
         let Ok(mut file) = self
             .file_options()
@@ -35,14 +35,14 @@ impl Store {
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => {
                 wait_for_holder(&file);
-                Ok(Claim { held: None })
+                Ok(CompileLock { held: None })
             }
             // Also where the file system has no locks. The write dates the claim, and finds a full disk.
             _ => {
                 let written = file
                     .write_all(&[0; 4096])
                     .map_err(|error| Miss::io(&path, &error));
-                let claim = Claim {
+                let claim = CompileLock {
                     held: Some((file, path)),
                 };
                 written.map(|()| claim)
@@ -51,12 +51,12 @@ impl Store {
     }
 
     /// For when only the lock's own name is unusable.
-    fn check_writable(&self, key: Key) -> Result<Claim, Miss> {
+    fn check_writable(&self, key: Key) -> Result<CompileLock, Miss> {
         let path = self.path(key, "probe", LOCK);
         crate::publish::publish_with(&path, &[0; 4096], self.file_options())
             .map_err(|error| Miss::io(&self.dir, &error))?;
         let _ = fs::remove_file(path);
-        Ok(Claim { held: None })
+        Ok(CompileLock { held: None })
     }
 }
 
@@ -79,7 +79,7 @@ fn wait_for_holder(file: &File) {
     }
 }
 
-impl Drop for Claim {
+impl Drop for CompileLock {
     fn drop(&mut self) {
         if let Some((_, path)) = &self.held {
             let _ = fs::remove_file(path);

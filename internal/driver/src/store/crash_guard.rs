@@ -29,7 +29,7 @@ const LOADING: u8 = 1;
 pub const CRASHED: u8 = 2;
 
 #[derive(Default)]
-struct Record {
+struct History {
     /// Comes first, so that a signal handler can set it.
     state: u8,
     unexplained_deaths: u8,
@@ -37,7 +37,7 @@ struct Record {
     on_trial: u64,
     convicted: u64,
 }
-wire_struct!(Record {
+wire_struct!(History {
     state,
     unexplained_deaths,
     convictions,
@@ -45,7 +45,7 @@ wire_struct!(Record {
     convicted
 });
 
-impl Record {
+impl History {
     fn convict(&mut self, binary: u64) {
         *self = Self {
             convictions: self.convictions.saturating_add(1),
@@ -55,15 +55,15 @@ impl Record {
     }
 }
 
-pub struct Trial {
-    record: Record,
+pub struct CrashGuard {
+    record: History,
     /// Held unless another process has the record, or none can be written.
     file: Option<(File, PathBuf)>,
 }
 
 impl Store {
     /// The record for `key` on one route, with any death since it was last read accounted for.
-    pub fn trial(&self, key: Key, route: &str) -> Trial {
+    pub fn trial(&self, key: Key, route: &str) -> CrashGuard {
         let path = self.path(key, route, TRIAL);
         let writable = self
             .is_writable()
@@ -80,8 +80,8 @@ impl Store {
         let lock = writable.as_ref().map(File::try_lock);
         let Some(mut file) = writable.or_else(|| self.file_options().read(true).open(&path).ok())
         else {
-            return Trial {
-                record: Record::default(),
+            return CrashGuard {
+                record: History::default(),
                 file: None,
             };
         };
@@ -89,7 +89,7 @@ impl Store {
         let read = file
             .read(&mut bytes)
             .ok()
-            .and_then(|length| Record::from_bytes(&bytes[..length]));
+            .and_then(|length| History::from_bytes(&bytes[..length]));
         let is_expired = || {
             file.metadata()
                 .and_then(|metadata| metadata.modified())
@@ -108,7 +108,7 @@ impl Store {
         }
         record.state = IDLE;
         let is_ours = matches!(lock, Some(Ok(()) | Err(TryLockError::Error(_))));
-        let mut trial = Trial {
+        let mut trial = CrashGuard {
             record,
             file: is_ours.then_some((file, path)),
         };
@@ -119,7 +119,7 @@ impl Store {
     }
 }
 
-impl Trial {
+impl CrashGuard {
     fn write(&mut self) {
         if let Some((file, _)) = &mut self.file {
             let _ = file
@@ -132,7 +132,7 @@ impl Trial {
         if self.record.convictions < CONVICTIONS_TO_GIVE_UP {
             Ok(())
         } else {
-            Err(Miss::Hopeless)
+            Err(Miss::CannotReload)
         }
     }
 
@@ -166,7 +166,7 @@ impl Trial {
         let loaded = load();
         drop(watch);
         match &loaded {
-            Ok(_) => self.record = Record::default(),
+            Ok(_) => self.record = History::default(),
             // A refusal may pass, as when memory was short, so the same binary gets another try.
             Err(_) => self.record.convict(NO_BINARY),
         }
@@ -176,7 +176,7 @@ impl Trial {
     }
 }
 
-impl Drop for Trial {
+impl Drop for CrashGuard {
     fn drop(&mut self) {
         if let (Some((_, path)), 0, 0) = (
             &self.file,
