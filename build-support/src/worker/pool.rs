@@ -66,7 +66,7 @@ impl Pool {
         self.slots.with_one(work)
     }
 
-    /// The results of `work` on each item, in request, with several under way at once.
+    /// The results of `work` on each item, in order, with several under way at once.
     pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
         let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
         let take_items = || loop {

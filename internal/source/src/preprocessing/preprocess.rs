@@ -48,7 +48,7 @@ struct Directives<'a> {
     chains: Vec<Chain>,
     /// For conditions, which are expanded while the text's own expansion waits.
     conditions: Expander<'a>,
-    /// Whether the tokens probed up since this was last cleared depend on the device.
+    /// Whether the tokens looked up since this was last cleared depend on the device.
     met_device_macro: bool,
     in_condition: bool,
     /// If the device could have tokens before the next one: whether they end a declaration.
