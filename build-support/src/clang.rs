@@ -2,21 +2,20 @@
 
 use crate::worker::{Pool, Task, wait_with_limit};
 use clbake_driver::{BuildLog, vendor};
-use clbake_source::Stamp;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 pub struct Clang {
-    pub executable: Stamp,
+    pub executable: PathBuf,
 }
 
 impl Clang {
     pub fn on_path() -> Option<Self> {
         let name = format!("clang{}", env::consts::EXE_SUFFIX);
         let found = env::split_paths(&env::var_os("PATH")?)
-            .map(|folder| Stamp::of(&folder.join(&name)))
-            .find(|stamp| stamp.state.is_some());
+            .map(|folder| folder.join(&name))
+            .find(|path| path.is_file());
         found.map(|executable| Self { executable })
     }
 
@@ -49,7 +48,7 @@ impl Clang {
                 || ["-cl-fast-relaxed-math", "-cl-single-precision-constant"]
                     .contains(&option.as_str())
         };
-        let mut child = Command::new(&self.executable.path)
+        let mut child = Command::new(&self.executable)
             .args([
                 "-x",
                 "cl",

@@ -5,7 +5,7 @@ use crate::drivers::Drivers;
 use crate::out_dir::OutDir;
 use crate::programs::tree_from_copies;
 use crate::worker::{Device, Pool, Task};
-use crate::{Precompile, cargo};
+use crate::{Precompile, cargo, installed_file};
 use clbake_driver::vendor::{Failure, Output};
 use clbake_driver::{EXTENSION, Entry, Header, Identity, Key, PLAIN, Store};
 use clbake_source::{Hasher, LocalSizes, Severity};
@@ -197,11 +197,12 @@ impl Compiler<'_> {
         let Some(clang) = (!unasked.is_empty()).then(Clang::on_path).flatten() else {
             return Ok(());
         };
+        let installation = installed_file::fingerprint(&clang.executable);
         let name = |&(record, combination): &(&BuildRecord, usize)| {
             format!(
                 "{}.clang",
                 Hasher::new("clbake clang")
-                    .value(&clang.executable)
+                    .value(&installation)
                     .value(&record.analysis.digests[combination])
                     .finish()
             )

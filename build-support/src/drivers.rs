@@ -1,7 +1,8 @@
 //! What is installed, as far as that can be told without loading a driver.
 
+use crate::installed_file;
 use clbake_driver::{processor_features, vendor};
-use clbake_source::{Digest, Hasher, Stamp};
+use clbake_source::{Digest, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -74,10 +75,13 @@ impl Drivers {
                 .flat_map(|vendor| [vendor.code_variables(), vendor.device_variables()].concat()),
         );
         let set = vendor::set_variables(&patterns);
-        let stamps: Vec<Stamp> = paths.iter().map(|path| Stamp::of(path)).collect();
+        let files: Vec<Digest> = paths
+            .iter()
+            .map(|path| installed_file::fingerprint(path))
+            .collect();
         let fingerprint = Hasher::new("clbake drivers")
             .value(&libraries)
-            .value(&stamps)
+            .value(&files)
             .value(&set)
             .value(&processor_features())
             .finish();

@@ -2,7 +2,7 @@
 
 use crate::cargo::{Package, Watched};
 use crate::out_dir::OutDir;
-use clbake_source::{File, ProbedPaths, Tree};
+use clbake_source::{File, ProbedPaths, StampChecker, Tree};
 use clbake_syntax::out_dir::{is_sound_text, record_name, text_bytes};
 use clbake_syntax::{Analysed, AnalysedFile, BuildRecord, Location, SourceAnalysis, Spec};
 use std::fs;
@@ -15,6 +15,7 @@ pub fn analysis(
     package: &Package,
     out: &OutDir,
     watched: &mut Watched,
+    files: &mut StampChecker,
 ) -> Result<Option<SourceAnalysis>, String> {
     for folder in &spec.include_dirs {
         if let Location::Package(folder) = folder
@@ -31,7 +32,7 @@ pub fn analysis(
         .filter(|record| record.root == package.root);
     let analysis = match earlier
         .map(|record| record.analysis)
-        .filter(|analysis| analysis.is_fresh() && analysis.files.iter().all(has_copy))
+        .filter(|analysis| analysis.is_fresh(files) && analysis.files.iter().all(has_copy))
     {
         Some(analysis) => analysis,
         None => match SourceAnalysis::take(spec, &package.root, Some(&package.out_dir)) {
@@ -58,7 +59,7 @@ pub fn analysis(
 
 fn watch(probed: &ProbedPaths, watched: &mut Watched) {
     for stamp in probed {
-        if stamp.state.is_some() {
+        if stamp.is_of_file() {
             watched.add(&stamp.path);
         } else {
             watched.add_absent(&stamp.path);

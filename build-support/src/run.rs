@@ -8,7 +8,7 @@ use crate::out_dir::OutDir;
 use crate::settings::{TIMEOUT_VARIABLE, time_limit};
 use crate::{Build, Precompile, programs};
 use clbake_driver::{CacheSettings, Header, Key, Miss, Store};
-use clbake_source::{Digest, Hasher, Stamp};
+use clbake_source::{Digest, Hasher, Stamp, StampChecker};
 use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, record_name};
 use clbake_syntax::{BuildRecord, baked, judge};
 use std::collections::{BTreeMap, BTreeSet};
@@ -38,12 +38,14 @@ pub fn run(build: &Build) -> Result<(), String> {
 
     let found = declarations(build, &package, &out, &mut watched)?;
     let (mut records, mut seen) = (Vec::new(), BTreeSet::new());
+    let mut files = StampChecker::default();
     for (name, spec) in found
         .programs
         .into_iter()
         .filter(|(_, spec)| seen.insert(spec.digest()))
     {
-        if let Some(analysis) = programs::analysis(&spec, &package, &out, &mut watched)? {
+        if let Some(analysis) = programs::analysis(&spec, &package, &out, &mut watched, &mut files)?
+        {
             let outcomes = vec![Vec::new(); analysis.digests.len()];
             records.push(BuildRecord {
                 name,

@@ -1,10 +1,11 @@
 //! What is known of a program: from the build script's record if that is fresh, else from its files.
 
-use clbake_source::{Diagnostic, Tree};
+use clbake_source::{Diagnostic, StampChecker, Tree};
 use clbake_syntax::{
     Analysed, Blame, BuildRecord, Precompile, ProgramSyntax, SourceAnalysis, out_dir,
 };
 use proc_macro2::Span;
+use std::cell::RefCell;
 use std::env;
 use std::path::PathBuf;
 use syn::Error;
@@ -15,6 +16,7 @@ pub struct Package {
     /// The folder that `precompile()` filled, if it ran for this package.
     pub build_folder: Option<PathBuf>,
     pub mode: Option<Precompile>,
+    files: RefCell<StampChecker>,
 }
 
 impl Package {
@@ -35,6 +37,7 @@ impl Package {
             out_dir,
             build_folder,
             mode: Precompile::or_environment(None).map_err(fail)?,
+            files: RefCell::default(),
         })
     }
 
@@ -66,7 +69,9 @@ impl Findings {
         let record = path
             .and_then(|path| out_dir::read_sealed::<BuildRecord>(&path))
             .filter(|record| record.root == package.root);
-        if let Some(fresh) = record.as_ref().filter(|record| record.analysis.is_fresh()) {
+        if let Some(fresh) = &record
+            && fresh.analysis.is_fresh(&mut package.files.borrow_mut())
+        {
             return Ok(Self {
                 analysis: fresh.analysis.clone(),
                 tree: None,

@@ -7,4 +7,5 @@ pub mod names;
 pub mod outline;
 pub mod source_map;
 pub mod splice;
+pub mod stamp;
 pub mod tree;

@@ -4,8 +4,9 @@
 //!
 //! Internal to [clbake](https://docs.rs/clbake). Nothing here is a stable interface.
 #![allow(missing_docs)]
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+mod checksum;
 mod diagnostic;
 mod digest;
 mod includes;
@@ -17,10 +18,12 @@ mod signatures;
 mod tokens;
 pub mod wire;
 
+pub use checksum::checksum;
 pub use diagnostic::{Diagnostic, Place, Severity};
 pub use digest::{Digest, Hasher};
-pub use includes::disk::{Input, Inputs, ProbedPaths, Stamp};
+pub use includes::disk::{Input, Inputs, ProbedPaths};
 pub use includes::source_map::Spliced;
+pub use includes::stamp::{Stamp, StampChecker};
 pub use includes::tree::{File, GatherError, Gathered, Tree, program_digest};
 pub use local_sizes::{LocalSize, LocalSizes};
 pub use macros::defines::{Define, Defines, spell_f32, spell_f64};

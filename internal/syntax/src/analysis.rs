@@ -3,8 +3,8 @@
 use crate::out_dir::text_name;
 use crate::{Location, Source, Spec};
 use clbake_source::{
-    Assumptions, Diagnostic, Digest, GatherError, Input, Inputs, ProbedPaths, Signatures, Stamp,
-    Tree, Type, program_digest, read_signatures, wire_struct,
+    Assumptions, Diagnostic, Digest, GatherError, Input, Inputs, ProbedPaths, Signatures,
+    StampChecker, Tree, Type, program_digest, read_signatures, wire_struct,
 };
 use std::path::{Path, PathBuf};
 
@@ -115,8 +115,8 @@ impl SourceAnalysis {
         Analysed::Sound(Box::new(analysis), tree)
     }
 
-    pub fn is_fresh(&self) -> bool {
-        self.probed.iter().all(Stamp::is_fresh)
+    pub fn is_fresh(&self, files: &mut StampChecker) -> bool {
+        self.probed.iter().all(|stamp| files.is_fresh(stamp))
     }
 }
 

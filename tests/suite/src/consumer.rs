@@ -119,6 +119,15 @@ impl Consumer {
         fs::write(path, content).unwrap();
     }
 
+    /// Changes a file as `cp -p` can, so that neither its size nor its time tells.
+    pub fn write_unnoticeably(&self, path: &str, content: &str) {
+        let before = self.root.join(path).metadata().unwrap();
+        assert_eq!(before.len(), content.len() as u64);
+        self.write(path, content);
+        let file = fs::File::open(self.root.join(path)).unwrap();
+        file.set_modified(before.modified().unwrap()).unwrap();
+    }
+
     pub fn set_value(&self, value: &str) {
         self.write("kernels/deep/inner.h", format!("#define VALUE ({value})\n"));
     }

@@ -1,14 +1,11 @@
 //! Finds a program's files on disk, and names them without saying where the package is.
 
 use crate::includes::names;
+use crate::includes::stamp::{RawFile, Stamp};
 use crate::includes::tree::File;
 use crate::tokens::text;
-use crate::wire_struct;
 use std::collections::BTreeMap;
-use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
-use std::{fs, io};
 
 #[derive(Clone, Debug)]
 pub enum Input {
@@ -30,38 +27,6 @@ pub struct Inputs {
     /// Includes in memory: name and text.
     pub headers: Vec<(String, String)>,
     pub ignored: Vec<String>,
-}
-
-/// What a path held at one time, to tell cheaply whether it still does.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Stamp {
-    pub path: PathBuf,
-    /// Size and time of change, if it was a file.
-    pub state: Option<(u64, u64)>,
-}
-wire_struct!(Stamp { path, state });
-
-impl Stamp {
-    pub fn of(path: &Path) -> Self {
-        let state = fs::metadata(path)
-            .ok()
-            .filter(fs::Metadata::is_file)
-            .map(|metadata| {
-                let since = metadata
-                    .modified()
-                    .ok()
-                    .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-                (metadata.len(), since.unwrap_or_default().as_nanos() as u64)
-            });
-        Self {
-            path: path.into(),
-            state,
-        }
-    }
-
-    pub fn is_fresh(&self) -> bool {
-        Self::of(&self.path) == *self
-    }
 }
 
 /// Every path that was tried, found or not: a new header can shadow an old one.
@@ -135,26 +100,13 @@ impl Disk {
 
     /// The file at `path`, or `None` if there is none.
     pub fn read(&mut self, name: &str, path: &Path) -> Result<Option<File>, String> {
-        let stamp = self
-            .probed
-            .entry(path.into())
-            .or_insert_with(|| Stamp::of(path));
+        let (stamp, file) = Stamp::read(path);
+        self.probed.entry(path.into()).or_insert(stamp);
         let failed = |cause: String| format!("cannot read `{}`: {cause}", path.display());
-        match stamp.state {
-            Some((size, _)) if size > text::MAX_FILE_BYTES => {
-                return Err(failed(text::too_large()));
-            }
-            Some(_) => {}
-            None => {
-                return match fs::metadata(path) {
-                    Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-                        Err(failed(error.to_string()))
-                    }
-                    _ => Ok(None),
-                };
-            }
-        }
-        let (bytes, real_path) = read_bounded(path).map_err(|error| failed(error.to_string()))?;
+        let Some(RawFile { bytes, real_path }) = file.map_err(|error| failed(error.to_string()))?
+        else {
+            return Ok(None);
+        };
         Ok(Some(File {
             name: name.into(),
             first_name: self
@@ -166,12 +118,4 @@ impl Disk {
             path: Some(path.into()),
         }))
     }
-}
-
-fn read_bounded(path: &Path) -> io::Result<(Vec<u8>, PathBuf)> {
-    let mut bytes = Vec::new();
-    fs::File::open(path)?
-        .take(text::MAX_FILE_BYTES + 1)
-        .read_to_end(&mut bytes)?;
-    Ok((bytes, path.canonicalize()?))
 }

@@ -339,3 +339,29 @@ fn generated_code_passes_clippy_and_rustdoc_in_a_strict_crate() {
         .succeeds()
         .has("running 0 tests");
 }
+
+#[test]
+fn content_decides_whenever_the_script_or_the_macro_runs() {
+    let user = Consumer::new("same-stamp");
+    let example = |edit: &str| {
+        let declaration = r#"clbake::cl_program! { mod p { sources: ["kernels/main.cl"] } }"#;
+        format!("{declaration} fn main() {{ report(p::PROGRAM) }} /* {edit} */ {MAIN}")
+    };
+    user.build(&[Oclgrind]).succeeds();
+    user.write_unnoticeably("kernels/deep/inner.h", "#define VALUE (43)\n");
+    user.declare("/* the script runs */");
+    user.build(&[Oclgrind]).succeeds();
+    user.run(Oclgrind).succeeds().has("Embedded 43");
+
+    user.write_unnoticeably("kernels/deep/inner.h", "#define VALUE (44)\n");
+    user.write(
+        "examples/same-stamp-late.rs",
+        example("only the macro runs"),
+    );
+    let run = || {
+        user.cargo(&[Oclgrind], "run --example same-stamp-late")
+            .succeeds()
+    };
+    run().has("Source 44");
+    run().has("Embedded 44");
+}
