@@ -88,8 +88,8 @@ fn compile(task: &Task, identity: &Identity, step: &Step) -> Result<Output, Fail
         })
     })?;
     let built = match &step.binary {
-        // SAFETY: another worker has just read it from this driver, and a crash here costs a warning.
         Some(binary) => {
+            // SAFETY: another worker has just read it from this driver, and a crash here costs a warning.
             unsafe { context.target(device).build_binary(binary, &task.options) }.map_err(broke)?
         }
         None => context
