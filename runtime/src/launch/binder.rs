@@ -75,8 +75,8 @@ impl Binder {
     pub fn memory(&mut self, memory: &dyn Memory) {
         match memory.as_raw_pointer() {
             Pointer::Buffer(buffer) => self.value(&buffer),
-            // SAFETY: the kernel is this binder's alone, and the pointer is into shared virtual memory.
             Pointer::Svm(pointer) => {
+                // SAFETY: the kernel is this binder's alone, and the pointer is into shared virtual memory.
                 self.next(unsafe { set_kernel_arg_svm_pointer(self.kernel, self.index, pointer) })
             }
         }
