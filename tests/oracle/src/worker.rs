@@ -1,0 +1,133 @@
+//! Inside a worker: loads each test by the route that is asked for, and launches it.
+
+use crate::Result;
+use crate::device::OpenDevice;
+use crate::protocol::{self, Greeting, Reply, Request, Results, Route};
+use crate::test::Test;
+use clbake::opencl3::kernel::Kernel;
+use clbake::opencl3::program::Program as BareProgram;
+use clbake::{Builder, CacheMode, Entry, Origin, Program};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+
+/// Standard input is a socket, and takes the replies too: standard output belongs to the kernels.
+pub fn serve(platform: &str, printed: &Path) -> Result<()> {
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let mut printed = File::open(printed)?;
+    let device = match OpenDevice::open(platform) {
+        Ok(device) => device,
+        Err(error) => return Ok(protocol::send(&socket, &Greeting::Err(error.to_string()))?),
+    };
+    protocol::send(&socket, &Greeting::Ok(device.name.clone()))?;
+    for line in BufReader::new(&socket).lines() {
+        let (route, test): Request = serde_json::from_str(&line?)?;
+        let reply: Reply =
+            run(&device, &route, &test, &mut printed).map_err(|error| error.to_string());
+        protocol::send(&socket, &reply)?;
+    }
+    Ok(())
+}
+
+enum Loaded {
+    Bare(BareProgram),
+    Clbake(Program),
+}
+
+impl Loaded {
+    fn kernel(&self, name: &str) -> Result<Kernel> {
+        match self {
+            Self::Bare(program) => Ok(Kernel::create(program, name)?),
+            Self::Clbake(program) => Ok(program.kernel(name)?),
+        }
+    }
+
+    fn kernel_names(&self) -> Vec<String> {
+        let mut names = match self {
+            Self::Bare(program) => program.kernel_names().split(';').map(Into::into).collect(),
+            Self::Clbake(program) => program.kernel_names(),
+        };
+        names.sort();
+        names
+    }
+}
+
+fn run(device: &OpenDevice, route: &Route, test: &Test, printed: &mut File) -> Result<Results> {
+    let loaded = match route {
+        Route::Source => Loaded::Bare(build_bare(device, test)?),
+        Route::Storing(cache) => Loaded::Clbake(load(device, test, cache, Origin::Source)?),
+        Route::Stored(cache) => Loaded::Clbake(load(device, test, cache, Origin::Cache)?),
+        Route::Entry(path) => Loaded::Clbake(Entry::open(path)?.load(&device.context)?),
+    };
+    let mut launches = Vec::new();
+    for launch in &test.launches {
+        // What a compiler printed is not the kernel's.
+        new_lines(printed)?;
+        let kernel = loaded.kernel(&launch.kernel);
+        launches.push(
+            match kernel.and_then(|kernel| device.launch(&kernel, launch)) {
+                Ok(mut effects) => {
+                    effects.printed = new_lines(printed)?;
+                    Ok(effects)
+                }
+                Err(error) => Err(error.to_string()),
+            },
+        );
+    }
+    Ok(Results {
+        kernel_names: loaded.kernel_names(),
+        launches,
+    })
+}
+
+fn build_bare(device: &OpenDevice, test: &Test) -> Result<BareProgram> {
+    let extensions = device.device.extensions()?;
+    for needed in &test.extensions {
+        if !extensions.split_whitespace().any(|name| name == needed) {
+            return Err(format!("the device lacks {needed}").into());
+        }
+    }
+    let options = test.options.join(" ");
+    BareProgram::create_and_build_from_source(&device.context, &test.source, &options).map_err(
+        |log| {
+            let log = log.split_once("build log:").map_or(&*log, |(_, log)| log);
+            let line = log.lines().find(|line| line.contains("error"));
+            format!("it does not build: {}", line.unwrap_or(log).trim()).into()
+        },
+    )
+}
+
+fn load(device: &OpenDevice, test: &Test, cache: &Path, expected: Origin) -> Result<Program> {
+    let mut builder = Builder::new(&test.name)
+        .source(&test.source)
+        .cache(CacheMode::Always)
+        .cache_dir(cache);
+    for option in &test.options {
+        builder = builder.option(option);
+    }
+    let program = builder.load(&device.context)?;
+    let build = &program.builds()[0];
+    if build.origin() != expected {
+        return Err(format!("it did not come from {expected}: {build}").into());
+    }
+    if expected == Origin::Source && !build.stored() {
+        return Err(format!("it was not stored: {build}").into());
+    }
+    Ok(program)
+}
+
+/// What the process has printed since the last call, sorted, with its line ends.
+fn new_lines(printed: &mut File) -> Result<Vec<String>> {
+    // SAFETY: a null pointer stands for all of C's streams, through which some drivers print.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+    let mut bytes = Vec::new();
+    printed.read_to_end(&mut bytes)?;
+    let mut lines = Vec::new();
+    for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+        lines.push(line.escape_ascii().to_string());
+    }
+    lines.sort();
+    Ok(lines)
+}
