@@ -9,6 +9,7 @@ mod cache_faults;
 mod command;
 mod devices;
 mod diagnostics;
+mod earlier_release;
 mod entries;
 mod examples;
 mod finishing;
