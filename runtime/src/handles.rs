@@ -3,13 +3,14 @@
 //! The traits are sealed, so that newer versions of opencl3 can be added to them later.
 
 use crate::Error;
-use clbake_driver::{DeviceInContext, DriverError};
+use clbake_driver::DriverError;
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{Device, SubDevice};
 use opencl3::event::Event;
 use opencl3::memory::{ClMem, Image, Sampler};
 use opencl3::types::{cl_command_queue, cl_context, cl_device_id, cl_event, cl_mem, cl_sampler};
+use std::sync::Arc;
 
 pub(crate) mod sealed {
     pub trait Sealed {}
@@ -57,7 +58,7 @@ handle_trait! {
     #[diagnostic::on_unimplemented(message = "`{Self}` is not an OpenCL context", note = "pass an `opencl3::context::Context`, or wrap a raw handle in `clbake::RawContext`")]
     AsContext::as_raw_context -> (cl_context, &[cl_device_id]) {
         Context: |context| (context.get(), context.devices()),
-        RawContext: |context| (context.context.raw(), &context.devices)
+        RawContext: |context| (context.0.raw(), context.0.devices())
     }
 }
 
@@ -99,26 +100,16 @@ impl Sealed for Image {}
 impl Sealed for Sampler {}
 impl Sealed for *mut std::ffi::c_void {}
 
-pub(crate) fn devices_of(context: &impl AsContext) -> Vec<DeviceInContext> {
+/// Takes a reference of clbake's own to a caller's context.
+pub(crate) fn retain(context: &impl AsContext) -> Result<Arc<clbake_driver::Context>, Error> {
     let (raw, devices) = context.as_raw_context();
-    // SAFETY: the sealed trait gives a live context with its own devices, and programs keep it alive.
-    devices
-        .iter()
-        .map(|device| unsafe { DeviceInContext::new(raw, *device) })
-        .collect()
+    // SAFETY: the sealed trait gives a live context with its own devices.
+    unsafe { clbake_driver::Context::retain_with(raw, devices.into()) }.map_err(Error::driver)
 }
 
 /// Someone else's `cl_context`. It is retained for as long as this lives.
 #[derive(Debug)]
-pub struct RawContext {
-    context: clbake_driver::Context,
-    devices: Vec<cl_device_id>,
-}
-
-// SAFETY: contexts and devices belong to no thread.
-unsafe impl Send for RawContext {}
-// SAFETY: every call on them is thread-safe.
-unsafe impl Sync for RawContext {}
+pub struct RawContext(Arc<clbake_driver::Context>);
 
 impl RawContext {
     /// Retains `raw`. The caller keeps its own reference.
@@ -127,20 +118,12 @@ impl RawContext {
     /// `raw` must be a live context.
     pub unsafe fn new(raw: cl_context) -> Result<Self, Error> {
         // SAFETY: the caller vouches for the handle.
-        let context = unsafe { clbake_driver::Context::retain(raw) }.map_err(Error::driver)?;
-        Ok(Self {
-            devices: context.devices().map_err(Error::driver)?,
-            context,
-        })
+        let context = unsafe { clbake_driver::Context::retain(raw) };
+        context.map(Self).map_err(Error::driver)
     }
 
     pub(crate) fn sharing(context: &impl AsContext) -> Result<Self, Error> {
-        let (raw, devices) = context.as_raw_context();
-        // SAFETY: the sealed trait gives a live context.
-        Ok(Self {
-            devices: devices.into(),
-            ..unsafe { Self::new(raw) }?
-        })
+        retain(context).map(Self)
     }
 }
 

@@ -77,7 +77,7 @@ pub fn adopt(builder: &Builder, built: Built) -> Result<Outcome, Error> {
 fn attempt(request: Request, serve: impl FnOnce(&mut Attempt<'_>) -> Served) -> Outcome {
     let started = Instant::now();
     let info = BuildInfo {
-        device: request.target.device as usize,
+        device: request.target.id() as usize,
         device_name: request.identity.to_string(),
         key: Key(request.key),
         status: Status::Failed,

@@ -72,7 +72,7 @@ impl OnDevice {
                 self.request
                     .identity
                     .vendor()
-                    .load_kernels(entry, self.request.target, &kernels)
+                    .load_kernels(entry, &self.request.target, &kernels)
             };
         }
     }

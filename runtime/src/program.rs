@@ -70,7 +70,7 @@ impl Program {
     pub(crate) fn index_of(&self, device: cl_device_id) -> Option<usize> {
         self.devices()
             .iter()
-            .position(|loaded| loaded.request.target.device == device)
+            .position(|loaded| loaded.request.target.id() == device)
     }
 
     fn on(&self, device: impl AsDevice) -> Result<&OnDevice, Error> {
@@ -112,7 +112,7 @@ impl Program {
 
     /// A new kernel object, for a program on one device.
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
-        self.kernel_on(self.only("kernel")?.request.target.device, name)
+        self.kernel_on(self.only("kernel")?.request.target.id(), name)
     }
 
     /// A new kernel object for one of the program's devices.
@@ -122,7 +122,7 @@ impl Program {
 
     /// Every kernel by its name, for a program on one device.
     pub fn kernels(&self) -> Result<BTreeMap<String, Kernel>, Error> {
-        self.kernels_on(self.only("kernels")?.request.target.device)
+        self.kernels_on(self.only("kernels")?.request.target.id())
     }
 
     /// Every kernel by its name, for one of the program's devices.
@@ -138,7 +138,7 @@ impl Program {
 
     /// The raw handle, for a program on one device. It is borrowed: retain it to keep it longer than `self`.
     pub fn raw(&self) -> Result<cl_program, Error> {
-        self.raw_on(self.only("raw")?.request.target.device)
+        self.raw_on(self.only("raw")?.request.target.id())
     }
 
     /// The borrowed raw handle for one of the program's devices.
@@ -158,7 +158,7 @@ impl Program {
 
     /// The binary as an [`Entry`], to write where you like, for a program on one device.
     pub fn entry(&self) -> Result<Entry, Error> {
-        self.entry_on(self.only("entry")?.request.target.device)
+        self.entry_on(self.only("entry")?.request.target.id())
     }
 
     /// The binary for one of the program's devices, as an [`Entry`].

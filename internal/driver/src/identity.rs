@@ -1,7 +1,8 @@
 //! Everything about a device that can change the code made for it.
 
+use crate::calls::query;
 use crate::vendor::{self, Vendor};
-use crate::{DriverError, FORMAT_VERSION, Miss, driver, processor};
+use crate::{DriverError, FORMAT_VERSION, Miss, processor};
 use cl3::device::*;
 use cl3::platform::{CL_PLATFORM_NAME, CL_PLATFORM_VERSION};
 use clbake_source::{Digest, Hasher, wire_struct};
@@ -19,9 +20,9 @@ wire_struct!(Identity { parts });
 
 impl Identity {
     pub fn of(device: cl_device_id) -> Result<Self, DriverError> {
-        let text = |name: cl_device_info| driver::device_text(device, name);
-        let platform = driver::device_number(device, CL_DEVICE_PLATFORM)? as cl_platform_id;
-        let bits = driver::device_number(device, CL_DEVICE_TYPE)?;
+        let text = |name: cl_device_info| query::device_text(device, name);
+
+        let bits = query::device_number(device, CL_DEVICE_TYPE)?;
         let kinds = [
             (CL_DEVICE_TYPE_CPU, "cpu"),
             (CL_DEVICE_TYPE_GPU, "gpu"),
@@ -33,23 +34,20 @@ impl Identity {
             .map(|(_, kind)| *kind)
             .collect();
         let parts = [
-            (
-                "platform",
-                driver::platform_text(platform, CL_PLATFORM_NAME)?,
-            ),
+            ("platform", query::platform_text(device, CL_PLATFORM_NAME)?),
             ("driver version", text(CL_DRIVER_VERSION)?),
             ("device", text(CL_DEVICE_NAME)?),
             ("vendor", text(CL_DEVICE_VENDOR)?),
             ("type", kinds.join(" ")),
             (
                 "platform version",
-                driver::platform_text(platform, CL_PLATFORM_VERSION)?,
+                query::platform_text(device, CL_PLATFORM_VERSION)?,
             ),
             ("device version", text(CL_DEVICE_VERSION)?),
             ("extensions", text(CL_DEVICE_EXTENSIONS)?),
             (
                 "address bits",
-                driver::device_number(device, CL_DEVICE_ADDRESS_BITS)?.to_string(),
+                query::device_number(device, CL_DEVICE_ADDRESS_BITS)?.to_string(),
             ),
         ];
         let mut identity = Self {

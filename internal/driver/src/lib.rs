@@ -6,9 +6,10 @@
 #![allow(clippy::not_unsafe_ptr_arg_deref)]
 
 mod build_log;
+mod calls;
 mod checksum;
 mod compiled;
-mod driver;
+
 mod entry;
 mod identity;
 mod miss;
@@ -20,11 +21,10 @@ mod summary;
 pub mod vendor;
 
 pub use build_log::BuildLog;
+pub use calls::query::{all_devices, parent_device};
+pub use calls::{Built, Context, DeviceInContext, DriverError, Kernel};
 pub use checksum::checksum;
 pub use compiled::Compiled;
-pub use driver::{
-    Built, Context, DeviceInContext, DriverError, Kernel, all_devices, parent_device,
-};
 pub use entry::{EXTENSION, Entry, FORMAT_VERSION, Header, MAGIC, Part, Payload, Portable};
 pub use identity::{Identity, Key};
 pub use miss::Miss;

@@ -110,7 +110,7 @@ pub fn summarise(
             .filter(|read| Some(read.args.len()) == kernel.arg_count())
             .map(|read| Args::new(&read.args));
         Ok(KernelSummary {
-            work_group: kernel.required_work_group(built.target.device),
+            work_group: kernel.required_work_group(built.device.id()),
             args,
             name,
         })
@@ -141,7 +141,7 @@ fn signatures_on_device(built: &Built, source: &Spliced, options: &[String]) -> 
         .cloned()
         .collect();
     let answer = built
-        .target
+        .device
         .build_source(probe.source(), &options)
         .and_then(|probe| probe.kernel_names())
         .ok()?;

@@ -85,7 +85,7 @@ pub trait Vendor: Sync {
     ///
     /// # Safety
     /// The entry must fit the device.
-    unsafe fn load(&self, entry: &Entry, target: DeviceInContext) -> Result<Built, Miss> {
+    unsafe fn load(&self, entry: &Entry, target: &DeviceInContext) -> Result<Built, Miss> {
         let mut result = Err(Miss::Damaged("it holds no binary"));
         for label in entry.labels() {
             // SAFETY: entries are verified, and the caller vouches that this one fits.
@@ -98,12 +98,16 @@ pub trait Vendor: Sync {
     ///
     /// # Safety
     /// `load` must have succeeded with the same entry and target.
-    unsafe fn load_kernels(&self, _entry: &Entry, _target: DeviceInContext, _kernels: &[&str]) {}
+    unsafe fn load_kernels(&self, _entry: &Entry, _target: &DeviceInContext, _kernels: &[&str]) {}
 }
 
 /// # Safety
 /// `binary` must come from `entry`, which must fit the device.
-unsafe fn build_part(binary: &[u8], entry: &Entry, target: DeviceInContext) -> Result<Built, Miss> {
+unsafe fn build_part(
+    binary: &[u8],
+    entry: &Entry,
+    target: &DeviceInContext,
+) -> Result<Built, Miss> {
     // SAFETY: as the caller vouches. Some drivers need the options again.
     unsafe { target.build_binary(binary, &entry.header.options) }
         .map_err(|error| Miss::Refused(error.to_string()))

@@ -25,11 +25,11 @@ pub struct Launcher<A> {
 
 /// All that does not depend on the arguments' type, so that it is compiled once.
 struct Untyped {
+    /// One for each of the program's devices. Before the program, which keeps those devices alive.
+    kernels: Box<[Mutex<Option<Ready>>]>,
     program: Program,
     declaration: &'static EmbeddedProgram,
     info: &'static KernelInfo,
-    /// One for each of the program's devices.
-    kernels: Box<[Mutex<Option<Ready>>]>,
 }
 
 struct Ready {
@@ -105,7 +105,7 @@ impl Untyped {
 
     fn prepare(&self, index: usize) -> Result<Ready, Error> {
         let (loaded, name) = (&self.program.devices()[index], self.info.name);
-        let (kernel, target) = (loaded.kernel(name)?, loaded.request.target);
+        let (kernel, target) = (loaded.kernel(name)?, &loaded.request.target);
         // A driver need not know of a binary what it knew of the source.
         let recorded = loaded
             .entry
@@ -113,11 +113,11 @@ impl Untyped {
             .flat_map(|entry| &entry.header.kernels)
             .find(|summary| summary.name == name);
         let required = recorded.map_or_else(
-            || kernel.required_work_group(target.device),
+            || kernel.required_work_group(target.id()),
             |summary| summary.work_group,
         );
         let (most, most_per_axis) = (
-            kernel.max_work_group(target.device),
+            kernel.max_work_group(target.id()),
             target.max_work_item_sizes(),
         );
         let mut declared = self.declaration.local_sizes().of(name);

@@ -94,7 +94,7 @@ impl Request {
     pub fn build_entry(&self, entry: &Entry, route: &str) -> Result<Built, Miss> {
         entry.fits(&self.identity)?;
         // SAFETY: the entry fits.
-        let load = || unsafe { self.identity.vendor().load(entry, self.target) };
+        let load = || unsafe { self.identity.vendor().load(entry, &self.target) };
         match &self.store {
             Ok(store) => store
                 .trial(self.identity.key(entry.program), route)

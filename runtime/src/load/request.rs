@@ -1,6 +1,6 @@
 //! One program for one device, and the cache that it may use.
 
-use crate::handles::devices_of;
+use crate::handles::retain;
 use crate::resolved::{Generated, ResolvedProgram};
 use crate::{AsContext, Builder, Error};
 use clbake_driver::{Built, DeviceInContext, Identity, Key, Miss, Store};
@@ -19,15 +19,15 @@ impl Request {
     fn new(
         builder: &Builder,
         target: DeviceInContext,
-        index: usize,
+
         generated: Generated,
     ) -> Result<Self, Error> {
         let resolved = ResolvedProgram::new(
             builder,
-            Some((&Device::new(target.device), index)),
+            Some((&Device::new(target.id()), target.index)),
             generated,
         )?;
-        let identity = Identity::of(target.device).map_err(Error::driver)?;
+        let identity = Identity::of(target.id()).map_err(Error::driver)?;
         let store = Store::open(&builder.cache.or_environment().map_err(Error::input)?);
         Ok(Self {
             target,
@@ -40,10 +40,10 @@ impl Request {
 
     pub fn all(builder: &Builder, context: &impl AsContext) -> Result<Vec<Self>, Error> {
         let generated = Generated::default();
-        devices_of(context)
+        retain(context)?
+            .with_each_device()
             .into_iter()
-            .enumerate()
-            .map(|(index, target)| Self::new(builder, target, index, generated.clone()))
+            .map(|target| Self::new(builder, target, generated.clone()))
             .collect()
     }
 
@@ -53,25 +53,16 @@ impl Request {
         context: &impl AsContext,
         device: cl_device_id,
     ) -> Result<Self, Error> {
-        let found = devices_of(context)
-            .into_iter()
-            .enumerate()
-            .find(|(_, target)| target.device == device);
-        let (index, target) = found.ok_or_else(|| {
+        let target = retain(context)?.with_device(device).ok_or_else(|| {
             Error::input(format!(
                 "cannot load `{}`: the device is not one of the context's",
                 builder.name
             ))
         })?;
-        Self::new(builder, target, index, Generated::default())
+        Self::new(builder, target, Generated::default())
     }
 
     pub fn for_built(builder: &Builder, built: &Built) -> Result<Self, Error> {
-        let siblings = built.target.context_devices().map_err(Error::driver)?;
-        let index = siblings
-            .iter()
-            .position(|other| *other == built.target.device)
-            .unwrap_or_default();
-        Self::new(builder, built.target, index, Generated::default())
+        Self::new(builder, built.device.clone(), Generated::default())
     }
 }

@@ -268,3 +268,37 @@ fn a_thousand_contexts_leave_their_reference_counts_where_they_began() {
         }
     });
 }
+
+fn a_program_outlives_its_sub_device_and_context() {
+    let parent = Gpu::first();
+    let parts = parent
+        .device()
+        .create_sub_devices(&[CL_DEVICE_PARTITION_EQUALLY, 1, 0])
+        .unwrap();
+    let part = clbake::opencl3::device::Device::new(parts[0].id());
+    let context = Context::from_device(&part).unwrap();
+    let (program, programs) = (
+        answer(42).load(&context).unwrap(),
+        Programs::new(&context).unwrap(),
+    );
+    drop((context, parts));
+    assert!(program.save().unwrap());
+    assert_eq!(program.entry().unwrap().kernels().count(), 1);
+    drop(program);
+    assert_eq!(programs.load(answer(42)).unwrap().origin(), Origin::Cache);
+}
+
+#[test]
+fn a_program_keeps_its_sub_device_alive() {
+    // Freed memory is overwritten, so that a use of it shows.
+    in_child(&[Pocl], &[("MALLOC_PERTURB_", "165")], |_| {
+        a_program_outlives_its_sub_device_and_context()
+    });
+}
+
+#[test]
+fn a_program_keeps_its_sub_device_alive_on_new_pocl() {
+    in_child(&[NewPocl], &[("MALLOC_PERTURB_", "165")], |_| {
+        a_program_outlives_its_sub_device_and_context()
+    });
+}

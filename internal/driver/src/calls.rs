@@ -1,0 +1,10 @@
+//! Calls to the OpenCL driver. Whatever makes them owns the handles that it passes.
+
+mod context;
+mod error;
+mod program;
+pub mod query;
+
+pub use context::{Context, DeviceInContext};
+pub use error::DriverError;
+pub use program::{Built, Kernel};
