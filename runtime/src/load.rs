@@ -59,10 +59,7 @@ pub unsafe fn from_binary(request: Request, binary: &[u8]) -> Outcome {
 pub fn from_entry(request: Request, entry: &Entry) -> Outcome {
     attempt(request, |attempt| {
         attempt.info.origin = Origin::Binary;
-        let built = attempt
-            .request
-            .build_entry(entry, binaries::GIVEN)
-            .map_err(Error::entry)?;
+        let built = attempt.request.build_entry(entry).map_err(Error::entry)?;
         Ok((built, Some(entry.clone())))
     })
 }
@@ -143,11 +140,16 @@ impl Attempt<'_> {
                 return Ok(served);
             }
         }
-        if let Some(served) = self.try_route(Origin::Cache, request.load_cached()) {
+        let has_suspect = self
+            .info
+            .misses
+            .iter()
+            .any(|miss| miss.cause == binary::Miss::DiedLoading);
+        if let Some(served) = self.try_route(Origin::Cache, request.load_cached(has_suspect)) {
             return Ok(served);
         }
         if let Some(entry) = twin.and_then(OnDevice::entry_if_cheap) {
-            let built = request.build_entry(&entry, binaries::GIVEN);
+            let built = request.build_fixed(&entry);
             if let Some(served) = self.try_route(Origin::Binary, built.map(|built| (built, entry)))
             {
                 return Ok(served);
@@ -157,7 +159,7 @@ impl Attempt<'_> {
         // A racer may have stored the entry since the first look.
         if let (Ok(_), Some(binary::Miss::Absent | binary::Miss::Damaged(_))) =
             (&claim, self.info.misses.last().map(|miss| &miss.cause))
-            && let Ok((built, entry)) = request.load_cached()
+            && let Ok((built, entry)) = request.load_cached(has_suspect)
         {
             self.info.misses.pop();
             self.info.origin = Origin::Cache;

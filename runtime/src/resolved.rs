@@ -2,6 +2,7 @@
 
 use crate::recipe::EmbeddedProgram;
 use crate::{Builder, Error};
+use clbake_driver::DeviceInContext;
 use clbake_source::{
     Define, Defines, Digest, Hasher, Input, Inputs, Spliced, Tree, program_digest,
 };
@@ -84,6 +85,17 @@ impl ResolvedProgram {
             tree,
             generator,
         })
+    }
+
+    /// Whether there is anything that this device could compile.
+    pub fn can_compile(&self, device: &DeviceInContext) -> bool {
+        self.declaration.is_some()
+            || self.generator.is_some()
+            || self
+                .tree
+                .as_ref()
+                .is_some_and(|tree| !tree.sources.is_empty())
+            || self.il.is_some() && device.takes_il()
     }
 
     /// The source, if there is any. Runs the generator.

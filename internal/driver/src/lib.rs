@@ -31,5 +31,5 @@ pub use miss::Miss;
 pub use processor::features as processor_features;
 pub use publish::publish;
 pub use settings::{CacheMode, CacheSettings, parse_choice, parse_size, variable};
-pub use store::{CompileLock, CrashGuard, PLAIN, SAVED, Store, StoredFile};
+pub use store::{CompileLock, CrashGuard, PLAIN, Risk, SAVED, Store, StoredFile};
 pub use summary::{ArgSummary, Args, KernelSummary, summarise};

@@ -21,8 +21,8 @@ pub enum Miss {
     Damaged(&'static str),
     NewerFormat(u32),
     Refused(String),
-    /// This binary crashed the driver, or was refused by it, on an earlier run.
-    Condemned,
+    DiedLoading,
+    DiedStoring,
     /// Storing again did not help.
     CannotReload,
     NoBinary(String),
@@ -77,10 +77,9 @@ impl fmt::Display for Miss {
                 write!(f, "the entry has format {version}, from a newer clbake")
             }
             Self::Refused(cause) => write!(f, "the driver refused the binary: {cause}"),
-            Self::Condemned => f.write_str(
-                "this binary crashed the driver, or was refused by it, on an earlier run",
-            ),
-            Self::CannotReload => {
+            Self::DiedLoading => f.write_str("an earlier run ended while it loaded this binary, which may have crashed the driver"),
+Self::DiedStoring => f.write_str("the driver seems to crash when it is asked for this program's binary, which compiles every kernel"),
+Self::CannotReload => {
                 f.write_str("the driver hands out no binary of this program that it can load again")
             }
             Self::NoBinary(cause) => write!(f, "the driver handed out no binary: {cause}"),

@@ -2,12 +2,12 @@
 
 mod compile_lock;
 mod crash_guard;
-mod crash_watch;
+
 mod prune;
 mod trust;
 
 pub use compile_lock::CompileLock;
-pub use crash_guard::CrashGuard;
+pub use crash_guard::{CrashGuard, Risk};
 pub use prune::StoredFile;
 
 use crate::entry::open_regular;

@@ -2,12 +2,7 @@
 
 use super::Request;
 use crate::recipe::EmbeddedProgram;
-use clbake_driver::{Built, Entry, Miss, PLAIN, SAVED};
-
-/// The names under which each route's failures are remembered.
-pub const EMBEDDED: &str = "embedded";
-pub const CACHED: &str = "cached";
-pub const GIVEN: &str = "given";
+use clbake_driver::{Built, CrashGuard, Entry, Miss, PLAIN, Risk, SAVED};
 
 impl Request {
     pub fn has_binary(&self) -> bool {
@@ -49,7 +44,7 @@ impl Request {
 
     pub fn load_embedded(&self, declaration: &EmbeddedProgram) -> Result<(Built, Entry), Miss> {
         let entry = self.find_embedded(declaration)?;
-        Ok((self.build_entry(&entry, EMBEDDED)?, entry))
+        Ok((self.build_fixed(&entry)?, entry))
     }
 
     /// The tags that an entry for this request can have, the most finished first.
@@ -80,26 +75,39 @@ impl Request {
         Err(miss)
     }
 
-    pub fn load_cached(&self) -> Result<(Built, Entry), Miss> {
+    /// `is_second_suspect` says that an embedded binary was passed over for a death.
+    pub fn load_cached(&self, is_second_suspect: bool) -> Result<(Built, Entry), Miss> {
         let (entry, tag) = self.find_cached()?;
-        let built = self.build_entry(&entry, CACHED).inspect_err(|_| {
-            self.store
-                .iter()
-                .for_each(|store| store.remove(self.key, &tag))
-        })?;
-        Ok((built, entry))
+        if !self.resolved.can_compile(&self.target) {
+            return Ok((self.build_entry(&entry)?, entry));
+        }
+        let mut guard = self.crash_guard(Risk::LoadingCached);
+        if is_second_suspect {
+            guard.forgive_no_death();
+        }
+        let built = guard.run(|| self.build_entry(&entry));
+        if let (Err(_), Ok(store)) = (&built, &self.store) {
+            store.remove(self.key, &tag);
+        }
+        Ok((built?, entry))
     }
 
-    /// The only way from an entry to a driver.
-    pub fn build_entry(&self, entry: &Entry, route: &str) -> Result<Built, Miss> {
+    /// For an entry that cannot be replaced, of a program that can be compiled instead.
+    pub fn build_fixed(&self, entry: &Entry) -> Result<Built, Miss> {
+        let risk = Risk::LoadingFixed(entry.payload_checksum);
+        self.crash_guard(risk).run(|| self.build_entry(entry))
+    }
+
+    pub fn crash_guard(&self, risk: Risk) -> CrashGuard {
+        match &self.store {
+            Ok(store) => store.crash_guard(self.key, risk),
+            Err(_) => CrashGuard::forgetful(risk),
+        }
+    }
+
+    pub fn build_entry(&self, entry: &Entry) -> Result<Built, Miss> {
         entry.fits(&self.identity)?;
         // SAFETY: the entry fits.
-        let load = || unsafe { self.identity.vendor().load(entry, &self.target) };
-        match &self.store {
-            Ok(store) => store
-                .trial(self.identity.key(entry.program), route)
-                .run(entry, load),
-            Err(_) => load(),
-        }
+        unsafe { self.identity.vendor().load(entry, &self.target) }
     }
 }

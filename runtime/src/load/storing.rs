@@ -1,10 +1,10 @@
 //! Puts what was compiled into the cache. A failure here is never a load's failure.
 
 use super::Request;
-use super::binaries::CACHED;
+
 use crate::on_device::OnDevice;
 use clbake_driver::{
-    Built, CacheMode, CompileLock, Compiled, DriverError, Entry, Miss, PLAIN, SAVED, Store,
+    Built, CacheMode, CompileLock, Compiled, DriverError, Entry, Miss, PLAIN, Risk, SAVED, Store,
     summarise,
 };
 use clbake_source::Spliced;
@@ -25,9 +25,9 @@ pub fn claim(request: &Request) -> Result<(&Store, CompileLock), String> {
     if !store.is_writable() {
         return Err("the cache is read-only".into());
     }
-    let claim = store
-        .trial(request.key, CACHED)
-        .check_hope()
+    let claim = request
+        .crash_guard(Risk::LoadingCached)
+        .check()
         .and_then(|()| store.claim(request.key));
     Ok((store, claim.map_err(|miss| warn(request, &miss))?))
 }
@@ -86,25 +86,16 @@ pub fn after_miss(
                 .into()),
         );
     }
-    let made = make();
-    let trial = store.trial(request.key, CACHED);
-    match made.and_then(|entry| {
-        if trial.is_convicted(&entry) {
-            Err(Miss::CannotReload)
-        } else {
-            Ok(entry)
-        }
-    }) {
+    match make() {
         Ok(entry) => {
-            drop(trial);
             let stored = write(request, store, &entry, PLAIN);
             (Some(entry), stored)
         }
         Err(miss) => {
-            if miss == Miss::CannotReload {
-                trial.give_up()
-            } else {
-                trial.count_failure()
+            match miss {
+                Miss::CannotReload => request.crash_guard(Risk::LoadingCached).give_up(),
+                Miss::DiedStoring => {}
+                _ => request.crash_guard(Risk::LoadingCached).count_failure(),
             }
             (None, Err(warn(request, &miss)))
         }

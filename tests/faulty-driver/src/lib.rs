@@ -5,6 +5,7 @@
 #![allow(non_snake_case, clippy::missing_safety_doc)]
 
 mod file_system;
+mod host;
 mod opencl;
 
 use std::io::Write;

@@ -33,6 +33,8 @@ fn reach(stage: &str) {
         Some("abort-") => std::process::abort(),
         Some("exit-") => std::process::exit(1),
         Some("hang-") => std::thread::sleep(std::time::Duration::from_secs(600)),
+        _ if fault() == "host-faults" && stage == "discovery" => crate::host::install_handler(),
+        _ if fault() == "host-faults" && stage == "binary" => crate::host::fault_and_resume(),
         _ if fault() == "chatter" => println!("{DIRECTIVES}"),
         _ => {}
     }

@@ -1,12 +1,11 @@
-//! Remembers binaries that were whole, and that the driver still refused or died on.
+//! Remembers the driver calls that a process did not survive, or that keep failing.
 //!
-//! While a driver loads a binary, a locked record says so. A record that says so and is not locked
-//! was left by a process that died. A crash signal convicts the binary at once. Any other death may
-//! have been a Ctrl-C, and convicts only when it keeps happening.
+//! During such a call, a locked file says so. A file that says so and is not locked was left by a
+//! process that died. Whether the driver killed it or a user did cannot be told without owning the
+//! process's signals, so every death counts, and the call is tried again after a pause.
 
 use super::Store;
-use super::crash_watch::CrashWatch;
-use crate::{Entry, Key, Miss};
+use crate::{Key, Miss};
 use clbake_source::wire::Wire;
 use clbake_source::wire_struct;
 use std::fs::{self, File, TryLockError};
@@ -14,175 +13,215 @@ use std::io::{Read, Seek, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub const TRIAL: &str = "clbake-trial";
-/// How long a conviction stands.
-pub const MEMORY: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+pub const EXTENSION: &str = "clbake-trial";
 
-const UNEXPLAINED_DEATHS_TO_CONVICT: u8 = 3;
-/// One bad binary may be bad luck. After two, storing a third would only cost time.
-const CONVICTIONS_TO_GIVE_UP: u8 = 2;
+const MINUTE: u64 = 60;
+const HOUR: u64 = 60 * MINUTE;
+const DAY: u64 = 24 * HOUR;
 
-const NO_BINARY: u64 = 0;
+/// In seconds, by the number of strikes. One is forgiven, as when memory was short.
+const PAUSES: [u64; 7] = [0, 0, 10 * MINUTE, HOUR, 6 * HOUR, DAY, 7 * DAY];
+const STRIKES_TO_PAUSE: u8 = 2;
+const MAX_STRIKES: u8 = PAUSES.len() as u8 - 1;
 
-const IDLE: u8 = 0;
-const LOADING: u8 = 1;
-pub const CRASHED: u8 = 2;
+/// How long a file that no run looks at is kept.
+pub const MEMORY: Duration = Duration::from_secs(30 * DAY);
 
-#[derive(Default)]
-struct History {
-    /// Comes first, so that a signal handler can set it.
-    state: u8,
-    unexplained_deaths: u8,
-    convictions: u8,
-    on_trial: u64,
-    convicted: u64,
+/// A call that a driver may not survive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Risk {
+    /// Loading the entry with this checksum, which cannot be replaced.
+    LoadingFixed(u64),
+    /// Loading whatever the cache holds. After a first death that is replaced, and needs no pause.
+    LoadingCached,
+    /// Asking for a binary, where that compiles every kernel. It would end the same way every time.
+    Storing,
 }
-wire_struct!(History {
-    state,
-    unexplained_deaths,
-    convictions,
-    on_trial,
-    convicted
-});
 
-impl History {
-    fn convict(&mut self, binary: u64) {
-        *self = Self {
-            convictions: self.convictions.saturating_add(1),
-            convicted: binary,
-            ..Self::default()
-        };
+impl Risk {
+    fn tag(self) -> String {
+        match self {
+            Self::LoadingFixed(checksum) => format!("loading-{checksum:016x}"),
+            Self::LoadingCached => "loading".into(),
+            Self::Storing => "storing".into(),
+        }
     }
 }
 
+#[derive(Default)]
+struct History {
+    is_inside_driver: bool,
+    /// Deaths and failures since the last success. The file's date is that of the latest.
+    strikes: u8,
+    latest_was_death: bool,
+}
+wire_struct!(History {
+    is_inside_driver,
+    strikes,
+    latest_was_death
+});
+
 pub struct CrashGuard {
-    record: History,
-    /// Held unless another process has the record, or none can be written.
+    risk: Risk,
+    history: History,
+    since_latest: Duration,
+    /// Whether this is the first look since a process died.
+    found_death: bool,
+    /// Held unless another process has it, or none can be written.
     file: Option<(File, PathBuf)>,
 }
 
 impl Store {
-    /// The record for `key` on one route, with any death since it was last read accounted for.
-    pub fn trial(&self, key: Key, route: &str) -> CrashGuard {
-        let path = self.path(key, route, TRIAL);
-        let writable = self
-            .is_writable()
-            .then(|| {
-                self.file_options()
-                    .read(true)
-                    .write(true)
-                    .create(true)
-                    .truncate(false)
-                    .open(&path)
-                    .ok()
-            })
-            .flatten();
-        let lock = writable.as_ref().map(File::try_lock);
-        let Some(mut file) = writable.or_else(|| self.file_options().read(true).open(&path).ok())
-        else {
-            return CrashGuard {
-                record: History::default(),
-                file: None,
-            };
-        };
-        let mut bytes = [0; 32];
-        let read = file
-            .read(&mut bytes)
-            .ok()
-            .and_then(|length| History::from_bytes(&bytes[..length]));
-        let is_expired = || {
-            file.metadata()
-                .and_then(|metadata| metadata.modified())
-                .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > MEMORY))
-        };
-        let mut record = read.filter(|_| !is_expired()).unwrap_or_default();
-        // Without a lock, a record that says `LOADING` may be that of a live process.
-        let died =
-            record.state == CRASHED || record.state == LOADING && matches!(lock, Some(Ok(())));
-        if died {
-            record.unexplained_deaths = record.unexplained_deaths.saturating_add(1);
-            if record.state == CRASHED || record.unexplained_deaths >= UNEXPLAINED_DEATHS_TO_CONVICT
-            {
-                record.convict(record.on_trial);
-            }
+    /// The guard for one risk of `key`, with any death since it was last read accounted for.
+    pub fn crash_guard(&self, key: Key, risk: Risk) -> CrashGuard {
+        let path = self.path(key, &risk.tag(), EXTENSION);
+        let mut guard = CrashGuard::forgetful(risk);
+        let mut options = self.file_options();
+        options.read(true);
+        let mut lock = None;
+        let mut opened = None;
+        if self.is_writable() {
+            opened = options
+                .clone()
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(&path)
+                .ok();
+            lock = opened.as_ref().map(File::try_lock);
         }
-        record.state = IDLE;
-        let is_ours = matches!(lock, Some(Ok(()) | Err(TryLockError::Error(_))));
-        let mut trial = CrashGuard {
-            record,
-            file: is_ours.then_some((file, path)),
+        let Some(mut file) = opened.or_else(|| options.open(&path).ok()) else {
+            return guard;
         };
-        if died {
-            trial.write();
+        guard.read(&mut file);
+        // Where the file system has no locks, the file may speak of a live process.
+        let died = guard.history.is_inside_driver && matches!(lock, Some(Ok(())));
+        guard.history.is_inside_driver = false;
+        if matches!(lock, Some(Ok(()) | Err(TryLockError::Error(_)))) {
+            guard.file = Some((file, path));
         }
-        trial
+        if died {
+            guard.count_death();
+        }
+        guard
     }
 }
 
 impl CrashGuard {
+    /// For where there is no cache to remember anything in.
+    pub fn forgetful(risk: Risk) -> Self {
+        Self {
+            risk,
+            history: History::default(),
+            since_latest: Duration::ZERO,
+            found_death: false,
+            file: None,
+        }
+    }
+
+    /// Whether a death during [`Self::run`] would be known to the next process.
+    pub fn remembers(&self) -> bool {
+        self.file.is_some()
+    }
+
+    fn read(&mut self, file: &mut File) {
+        let mut bytes = [0; 8];
+        let length = file.read(&mut bytes).unwrap_or(0);
+        self.history = History::from_bytes(&bytes[..length]).unwrap_or_default();
+        if self.history.strikes > 0
+            && let Ok(date) = file.metadata().and_then(|metadata| metadata.modified())
+        {
+            self.since_latest = date.elapsed().unwrap_or_default();
+        }
+    }
+
     fn write(&mut self) {
         if let Some((file, _)) = &mut self.file {
             let _ = file
                 .rewind()
-                .and_then(|()| file.write_all(&self.record.to_bytes()));
+                .and_then(|()| file.write_all(&self.history.to_bytes()));
         }
     }
 
-    pub fn check_hope(&self) -> Result<(), Miss> {
-        if self.record.convictions < CONVICTIONS_TO_GIVE_UP {
+    fn strike(&mut self, at_least: u8, is_death: bool) {
+        let strikes = self.history.strikes.saturating_add(1);
+        self.history.strikes = strikes.clamp(at_least, MAX_STRIKES);
+        self.history.latest_was_death = is_death;
+        self.since_latest = Duration::ZERO;
+        self.write();
+    }
+
+    fn count_death(&mut self) {
+        self.found_death = true;
+        let at_least = if self.risk == Risk::LoadingCached {
+            1
+        } else {
+            STRIKES_TO_PAUSE
+        };
+        self.strike(at_least, true);
+    }
+
+    pub fn count_failure(&mut self) {
+        self.strike(1, false);
+    }
+
+    /// Starts the longest pause, for a failure that is sure to come again.
+    pub fn give_up(&mut self) {
+        self.strike(MAX_STRIKES, false);
+    }
+
+    /// For when another binary of the program has killed a process too: a new one would fare no better.
+    pub fn forgive_no_death(&mut self) {
+        if self.found_death && self.history.strikes < STRIKES_TO_PAUSE {
+            self.strike(STRIKES_TO_PAUSE, true);
+        }
+    }
+
+    /// Fails during a pause.
+    pub fn check(&mut self) -> Result<(), Miss> {
+        let History {
+            strikes,
+            latest_was_death,
+            ..
+        } = self.history;
+        if self.risk == Risk::Storing && latest_was_death {
+            // Dates the file, so that it is not pruned.
+            self.write();
+            return Err(Miss::DiedStoring);
+        }
+        let pause = Duration::from_secs(PAUSES[usize::from(strikes.min(MAX_STRIKES))]);
+        if !self.found_death && self.since_latest >= pause {
             Ok(())
+        } else if latest_was_death {
+            Err(Miss::DiedLoading)
         } else {
             Err(Miss::CannotReload)
         }
     }
 
-    pub fn is_convicted(&self, entry: &Entry) -> bool {
-        self.record.convictions > 0 && self.record.convicted == entry.payload_checksum
-    }
-
-    pub fn count_failure(mut self) {
-        self.record.convict(NO_BINARY);
+    /// Makes the call, unless this is a pause.
+    pub fn run<T>(&mut self, call: impl FnOnce() -> Result<T, Miss>) -> Result<T, Miss> {
+        self.check()?;
+        self.history.is_inside_driver = true;
         self.write();
-    }
-
-    pub fn give_up(mut self) {
-        self.record.convictions = CONVICTIONS_TO_GIVE_UP;
-        self.write();
-    }
-
-    /// Runs `load`, which hands `entry` to a driver, unless the record speaks against it.
-    pub fn run<T>(
-        mut self,
-        entry: &Entry,
-        load: impl FnOnce() -> Result<T, Miss>,
-    ) -> Result<T, Miss> {
-        self.check_hope()?;
-        if self.is_convicted(entry) {
-            return Err(Miss::Condemned);
+        let result = call();
+        self.history.is_inside_driver = false;
+        if result.is_err() && self.risk != Risk::Storing {
+            self.count_failure();
+        } else {
+            // Written although the file is about to go: another process may have it open already.
+            self.history = History::default();
+            self.write();
         }
-        (self.record.state, self.record.on_trial) = (LOADING, entry.payload_checksum);
-        self.write();
-        let watch = self.file.as_ref().map(|(file, _)| CrashWatch::start(file));
-        let loaded = load();
-        drop(watch);
-        match &loaded {
-            Ok(_) => self.record = History::default(),
-            // A refusal may pass, as when memory was short, so the same binary gets another try.
-            Err(_) => self.record.convict(NO_BINARY),
-        }
-        // Also before removing it: another process may have the file open already.
-        self.write();
-        loaded
+        result
     }
 }
 
 impl Drop for CrashGuard {
     fn drop(&mut self) {
-        if let (Some((_, path)), 0, 0) = (
-            &self.file,
-            self.record.convictions,
-            self.record.unexplained_deaths,
-        ) {
+        if let Some((_, path)) = &self.file
+            && self.history.strikes == 0
+        {
             let _ = fs::remove_file(path);
         }
     }

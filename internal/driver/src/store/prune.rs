@@ -2,7 +2,7 @@
 
 use super::Store;
 use super::compile_lock::LOCK;
-use super::crash_guard::{MEMORY, TRIAL};
+use super::crash_guard::{EXTENSION as GUARD, MEMORY};
 use crate::EXTENSION;
 use crate::publish::TEMPORARY;
 use std::fs;
@@ -27,20 +27,20 @@ impl StoredFile {
     }
 
     fn is_abandoned(&self) -> bool {
-        let is_trial = self
+        let is_guard = self
             .path
             .extension()
-            .is_some_and(|extension| extension == TRIAL);
+            .is_some_and(|extension| extension == GUARD);
         self.last_used
             .elapsed()
-            .is_ok_and(|age| age > if is_trial { MEMORY } else { ABANDONED_AFTER })
+            .is_ok_and(|age| age > if is_guard { MEMORY } else { ABANDONED_AFTER })
     }
 }
 
 /// `<key>.<tag>.<extension>`, where a temporary file has one more part.
 fn is_own(name: &str) -> bool {
     let is_key = |key: &str| key.len() == 64 && key.bytes().all(|byte| byte.is_ascii_hexdigit());
-    matches!(name.split('.').collect::<Vec<_>>()[..], [key, _, EXTENSION | LOCK | TRIAL] | [key, _, _, TEMPORARY] if is_key(key))
+    matches!(name.split('.').collect::<Vec<_>>()[..], [key, _, EXTENSION | LOCK | GUARD] | [key, _, _, TEMPORARY] if is_key(key))
 }
 
 impl Store {

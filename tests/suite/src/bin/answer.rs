@@ -1,7 +1,8 @@
 //! Loads a small program, runs it, and prints its origin, its result and `builds()`.
 //!
 //! `VALUE` sets the result, `THREADS` how many threads do all that at once, and `ROUNDS` how often.
-//! With `DECLARED`, the program is the embedded one.
+//! With `DECLARED`, the program is the embedded one. With `NAMED` it is known by name alone, and has
+//! a source only `WITH_SOURCE`. `ENTRY` names an entry to load instead. `MORE` is more source.
 
 use clbake::{Builder, Error};
 use clbake_tests::Gpu;
@@ -15,17 +16,27 @@ clbake::cl_program! {
 fn main() -> ExitCode {
     let number =
         |name: &str, default: usize| env::var(name).map_or(default, |text| text.parse().unwrap());
-    let builder = match env::var_os("DECLARED") {
-        Some(_) => declared::PROGRAM.builder(),
-        None => Builder::new("answer")
-            .define("VALUE", number("VALUE", 42))
-            .source(include_str!("../../kernels/answer.cl")),
-    };
+    let is_set = |name: &str| env::var_os(name).is_some();
+    let source = include_str!("../../kernels/answer.cl");
+    let mut builder = Builder::new("answer").define("VALUE", number("VALUE", 42));
+    if is_set("DECLARED") {
+        builder = declared::PROGRAM.builder();
+    } else if is_set("WITH_SOURCE") {
+        builder = builder.source_on_miss(|| source.into());
+    } else if !is_set("NAMED") {
+        builder = builder.source(source);
+    }
+    if let Ok(more) = env::var("MORE") {
+        builder = builder.source(more);
+    }
     let gpu = Gpu::first();
     let launching = std::sync::Mutex::new(());
     let run = || -> Result<(), Error> {
         for _ in 0..number("ROUNDS", 1) {
-            let program = builder.load(&gpu.context)?;
+            let program = match env::var_os("ENTRY") {
+                Some(path) => clbake::Entry::open(path)?.load(&gpu.context)?,
+                None => builder.load(&gpu.context)?,
+            };
             // Oclgrind runs one kernel at a time.
             let _turn = launching.lock().unwrap();
             println!(

@@ -260,11 +260,11 @@ fn a_driver_that_keeps_exiting_is_passed_over_too() {
     let survived: Vec<bool> = (0..5)
         .map(|_| runner.with_fault("exit-binary").said().status.success())
         .collect();
-    assert_eq!(survived, [false, false, false, true, true]);
+    assert_eq!(survived, [false, true, false, true, true]);
 }
 
 #[test]
-fn neither_another_processs_load_nor_an_interrupt_is_taken_for_a_fault() {
+fn another_processs_load_is_no_fault_and_an_interrupt_costs_one_compile() {
     let runner = runner(Oclgrind);
     runner.expect("Source");
     for interrupt in [libc::SIGTERM, libc::SIGKILL, libc::SIGTERM, libc::SIGKILL] {
@@ -273,9 +273,74 @@ fn neither_another_processs_load_nor_an_interrupt_is_taken_for_a_fault() {
         wait_until("it is inside the driver", || runner.calls("binary") > loads);
         runner.expect("Cache");
         signal(stuck, interrupt);
+        runner.expect("Source").has("stored in the cache");
         runner.expect("Cache");
     }
     runner.only_entry();
+}
+
+#[test]
+fn the_pauses_after_deaths_grow() {
+    let runner = runner(Pocl);
+    let run = || {
+        runner
+            .with_fault("exit-binary")
+            .env("DECLARED", "1")
+            .env("CLBAKE_CACHE_SIZE", "1")
+            .said()
+    };
+    for (still_paused, over) in [(9, 11), (55, 65), (5 * 60, 7 * 60)] {
+        assert!(!run().status.success());
+        run().has("Source 42");
+        runner
+            .files()
+            .iter()
+            .for_each(|file| age(file, still_paused * 60));
+        run().has("Source 42").has("may have crashed the driver");
+        runner.files().iter().for_each(|file| age(file, over * 60));
+    }
+    runner
+        .command()
+        .env("DECLARED", "1")
+        .succeeds()
+        .has("Embedded 42");
+    assert!(runner.files().is_empty());
+}
+
+#[test]
+fn a_death_passes_over_no_binary_that_is_the_only_route() {
+    let runner = runner(Oclgrind);
+    let (path, named) = (runner.scratch().join("given.clbake"), ("NAMED", "1"));
+    runner
+        .command()
+        .envs([named])
+        .env("WITH_SOURCE", "1")
+        .succeeds()
+        .has("Source 42");
+    fs::copy(runner.only_entry(), &path).unwrap();
+    for (variable, origin) in [
+        (named, "Cache 42"),
+        (("ENTRY", path.to_str().unwrap()), "Binary 42"),
+    ] {
+        for _ in 0..3 {
+            runner.with_fault("exit-binary").envs([variable]).fails();
+        }
+        runner.command().envs([variable]).succeeds().has(origin);
+    }
+}
+
+#[test]
+fn a_host_that_resumes_from_page_faults_keeps_its_handler() {
+    // Oclgrind installs no handlers of its own.
+    let runner = runner(Oclgrind);
+    runner.expect("Source");
+    runner
+        .with_fault("host-faults")
+        .env("ROUNDS", "3")
+        .succeeds()
+        .has("Cache 42")
+        .lacks("Source");
+    assert_eq!(runner.calls("resumed"), 9);
 }
 
 #[test]
