@@ -195,8 +195,41 @@ impl Built {
             .map_err(DriverError::of("clCreateKernel"))
     }
 
-    /// The driver's binary for this device. May be empty.
+    /// The driver's binary for this device, read so that this program stays as it is.
     pub fn binary(&self) -> Result<Vec<u8>, DriverError> {
+        if self.vendor()?.reading_compiles() && self.has_variables() {
+            // PoCL then takes the variables for initialised, and never runs their initialisers.
+            return self.build_again()?.into_binary();
+        }
+        self.read_binary()
+    }
+
+    pub fn into_binary(self) -> Result<Vec<u8>, DriverError> {
+        self.read_binary()
+    }
+
+    /// Whether it has variables at program scope. A driver that knows of none refuses the query.
+    fn has_variables(&self) -> bool {
+        let size = self.build_info(program::CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
+        size.is_some_and(|size| number(size) > 0)
+    }
+
+    /// A second program from the same source or SPIR-V. Fails for one that was made from a binary.
+    fn build_again(&self) -> Result<Self, DriverError> {
+        let options = [self.build_text(program::CL_PROGRAM_BUILD_OPTIONS)];
+        let source = self.info(program::CL_PROGRAM_SOURCE)?;
+        let source = source.strip_suffix(b"\0").unwrap_or(&source);
+        if !source.is_empty() {
+            let source = str::from_utf8(source)
+                .map_err(|_| DriverError::of("clGetProgramInfo")(CL_INVALID_VALUE))?;
+            return self.device.build_source(source, &options);
+        }
+        self.device
+            .build_il(&self.info(program::CL_PROGRAM_IL)?, &options)
+    }
+
+    /// May be empty.
+    fn read_binary(&self) -> Result<Vec<u8>, DriverError> {
         let failed = DriverError::of("clGetProgramInfo");
         let answer = program::get_program_info(self.raw(), program::CL_PROGRAM_BINARIES);
         let InfoType::VecVecUchar(mut binaries) = answer.map_err(&failed)? else {

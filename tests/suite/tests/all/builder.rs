@@ -382,3 +382,38 @@ fn log_records_tell_the_route_and_why_not_the_others() {
         }
     });
 }
+
+#[test]
+fn storing_sharing_saving_and_adopting_spoil_no_variable_on_new_pocl() {
+    const COUNTER: &str = "global int n = 5; kernel void answer(global int *o) { if (!get_global_id(0)) o[0] = ++n; }";
+    let variables = [
+        ("POCL_DEVICES", "pthread pthread"),
+        ("MALLOC_PERTURB_", "165"),
+    ];
+    in_child(&[NewPocl], &variables, |_| {
+        let gpu = Gpu::first();
+        let counter = Builder::new("counter")
+            .source(COUNTER)
+            .option("-cl-std=CL3.0");
+        for mode in [CacheMode::Off, CacheMode::On, CacheMode::On] {
+            let program = counter.clone().cache(mode).load(&gpu.context).unwrap();
+            program.save().unwrap();
+            for (index, device) in gpu.context.devices().iter().enumerate() {
+                program.entry_on(device).unwrap();
+                let kernel = program.kernel_on(device, "answer").unwrap();
+                assert_eq!(
+                    [(); 2].map(|()| gpu.launch(&gpu.queue_of(index), &kernel)),
+                    [6, 7],
+                    "{mode:?}"
+                );
+            }
+        }
+        let gpu = Gpu::of_devices(&gpu.context.devices()[..1]);
+        let own =
+            PlainProgram::create_and_build_from_source(&gpu.context, COUNTER, "-cl-std=CL3.0")
+                .unwrap();
+        let named = Builder::new("adopted");
+        assert_eq!(gpu.answer(&unsafe { named.adopt(own.get()) }.unwrap()), 6);
+        assert_eq!(gpu.answer(&named.load(&gpu.context).unwrap()), 6);
+    });
+}
