@@ -5,7 +5,7 @@ mod request;
 mod storing;
 
 pub use request::Request;
-pub use storing::{is_slow, make_entry, save};
+pub use storing::{is_worth_sharing, make_entry, save};
 
 use crate::on_device::OnDevice;
 use crate::{BinaryType, BuildInfo, Builder, Error, ErrorKind, Key, Miss, Origin, Program, Status};

@@ -1,6 +1,6 @@
 //! A loaded program on one device.
 
-use crate::load::{Request, is_slow, make_entry};
+use crate::load::{Request, is_worth_sharing, make_entry};
 use crate::{Error, ErrorKind, Origin};
 use clbake_driver::{Built, Entry, Kernel, KernelSummary, Miss, summarise};
 use std::collections::BTreeSet;
@@ -126,7 +126,8 @@ impl OnDevice {
     /// An entry for a twin device, unless making one would take longer than compiling again.
     pub fn entry_if_cheap(&self) -> Option<Entry> {
         self.entry.clone().or_else(|| {
-            (!is_slow(&self.request, &self.built)).then(|| self.read_entry(&self.built).ok())?
+            is_worth_sharing(&self.request, &self.built)
+                .then(|| self.read_entry(&self.built).ok())?
         })
     }
 

@@ -12,6 +12,20 @@ use clbake_source::Spliced;
 /// The most kernels that `load` stores unasked, on a driver that compiles each to hand out a binary.
 const MAX_KERNELS_WHEN_SLOW: usize = 8;
 
+/// Whether a binary for a twin device costs less time and risk than compiling again.
+pub fn is_worth_sharing(request: &Request, built: &Built) -> bool {
+    if !request.identity.vendor().reading_compiles() {
+        return true;
+    }
+    // A kernel that is never launched could kill every run, if no death were remembered.
+    let most = if request.crash_guard(Risk::Storing).remembers() {
+        MAX_KERNELS_WHEN_SLOW
+    } else {
+        1
+    };
+    built.kernel_names().is_ok_and(|names| names.len() <= most)
+}
+
 pub fn is_slow(request: &Request, built: &Built) -> bool {
     request.identity.vendor().reading_compiles()
         && built
@@ -62,11 +76,15 @@ pub fn make_entry(
         kernels,
         log: log.into(),
     };
-    compiled.into_entry(
-        binary
-            .map_or_else(|| built.binary(), |binary| Ok(binary.into()))
-            .map_err(failed)?,
-    )
+    let read = || built.binary().map_err(failed);
+    let binary = match binary {
+        Some(given) => given.into(),
+        None if identity.vendor().reading_compiles() => {
+            request.crash_guard(Risk::Storing).run(read)?
+        }
+        None => read()?,
+    };
+    compiled.into_entry(binary)
 }
 
 pub fn after_miss(
@@ -122,5 +140,9 @@ pub fn save(loaded: &OnDevice) -> Result<bool, Miss> {
     } else {
         PLAIN
     };
-    Ok(write(request, store, &loaded.latest_entry()?, tag).is_ok())
+    match loaded.latest_entry() {
+        Ok(entry) => Ok(write(request, store, &entry, tag).is_ok()),
+        Err(Miss::DiedStoring) => Ok(false),
+        Err(miss) => Err(miss),
+    }
 }

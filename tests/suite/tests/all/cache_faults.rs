@@ -632,3 +632,49 @@ fn each_cache_mode_does_what_it_says_and_wrong_values_are_named() {
         .has(r#"CLBAKE_CACHE: "of" is not one of `on`, `always`, `read-only`, `off`"#);
     with("CLBAKE_CACHE_SIZE", "lots").has(r#"CLBAKE_CACHE_SIZE: "lots" is not a size"#);
 }
+
+/// Kernels that PoCL builds, and dies on when it makes their machine code.
+fn uncompilable_kernels() -> [String; 2] {
+    let recursive = "int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); } kernel void never(global int *o) { *o = f(*o); }";
+    [
+        recursive.into(),
+        format!("kernel void {}(void) {{}}", "x".repeat(300)),
+    ]
+}
+
+fn an_unlaunched_kernel_kills_one_run_at_most(driver: Driver, kernels: &[String]) {
+    for more in kernels {
+        let runner = runner(driver);
+        let run = |mode: &str| {
+            runner
+                .command()
+                .env("MORE", more)
+                .env("CLBAKE_CACHE", mode)
+                .said()
+        };
+        run("on");
+        for mode in ["on", "always", "on"] {
+            let said = run(mode);
+            assert!(
+                said.status.success() && said.stdout.contains(" 42\n"),
+                "{}",
+                said.text
+            );
+            runner
+                .files()
+                .iter()
+                .for_each(|file| age(file, 8 * 24 * 60 * 60));
+        }
+    }
+}
+
+#[test]
+fn a_kernel_that_pocl_cannot_compile_kills_one_run_at_most() {
+    an_unlaunched_kernel_kills_one_run_at_most(Pocl, &uncompilable_kernels());
+}
+
+#[test]
+fn a_kernel_that_new_pocl_cannot_compile_kills_one_run_at_most() {
+    // This one rejects recursion when it builds.
+    an_unlaunched_kernel_kills_one_run_at_most(NewPocl, &uncompilable_kernels()[1..]);
+}
