@@ -19,18 +19,19 @@ pub fn publish(path: &Path, bytes: &[u8]) -> io::Result<()> {
     publish_with(path, bytes, OpenOptions::new())
 }
 
-pub fn publish_with(path: &Path, bytes: &[u8], mut options: OpenOptions) -> io::Result<()> {
+/// Hex digits and hyphens that no other call gives, in any process.
+pub fn unique_name() -> String {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
+    let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
     // With the time, since machines that share a folder repeat each other's process numbers.
     let time = SystemTime::now()
         .duration_since(UNIX_EPOCH)
-        .unwrap_or_default()
-        .as_nanos();
-    let unique = format!(
-        "{:x}-{:x}-{time:x}",
-        std::process::id(),
-        SERIAL.fetch_add(1, Ordering::Relaxed)
-    );
+        .unwrap_or_default();
+    format!("{:x}-{serial:x}-{:x}", std::process::id(), time.as_nanos())
+}
+
+pub fn publish_with(path: &Path, bytes: &[u8], mut options: OpenOptions) -> io::Result<()> {
+    let unique = unique_name();
     let temporary = path.with_extension(format!("{unique}.{TEMPORARY}"));
     let written = options
         .write(true)

@@ -101,3 +101,34 @@ fn kernels_that_are_delivered_one_by_one_share_program_variables_on_new_pocl() {
     user.build(&[NewPocl]).succeeds();
     user.run(NewPocl).succeeds().has("Embedded 42");
 }
+
+fn copies_of_a_binary_share_no_folder() {
+    let gpu = clbake_tests::Gpu::first();
+    let builder = crate::answer(42);
+    builder.load(&gpu.context).unwrap();
+    let [kept, released] = [(); 2].map(|()| builder.load(&gpu.context).unwrap());
+    let folders = || {
+        let cache = fs::read_dir(std::env::var("POCL_CACHE_DIR").unwrap()).unwrap();
+        cache
+            .flatten()
+            .filter(|item| item.path().join("program.bc").exists())
+            .count()
+    };
+    assert_eq!((kept.origin(), folders()), (clbake::Origin::Cache, 2));
+    drop(released);
+    assert_eq!((folders(), gpu.answer(&kept)), (1, 42));
+}
+
+#[test]
+fn with_pocls_cache_off_a_release_takes_no_other_programs_files() {
+    clbake_tests::in_child(&[Pocl], &[("POCL_KERNEL_CACHE", "0")], |_| {
+        copies_of_a_binary_share_no_folder()
+    });
+}
+
+#[test]
+fn with_new_pocls_cache_off_a_release_takes_no_other_programs_files() {
+    clbake_tests::in_child(&[NewPocl], &[("POCL_KERNEL_CACHE", "0")], |_| {
+        copies_of_a_binary_share_no_folder()
+    });
+}
