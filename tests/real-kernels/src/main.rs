@@ -271,7 +271,7 @@ fn compare_tokens(
     );
     let theirs = preprocessed_tokens(
         &splice(text, program, Defines::default()),
-        &Assumptions { macros: Vec::new() },
+        &Assumptions::default(),
     )
     .unwrap();
     let ours = preprocessed_tokens(spliced, assumptions).unwrap();

@@ -3,7 +3,8 @@
 use crate::macros::arithmetic;
 use crate::macros::definition::Macro;
 use crate::macros::expand::{Expander, Host, Runaway};
-use crate::preprocessing::device_macros::is_device_macro;
+use crate::preprocessing::assumptions::Agreement;
+use crate::preprocessing::device_macros::{is_device_macro, is_keyword};
 use crate::tokens::lexer::{Kind, Lexer, Token, join};
 use crate::{Assumptions, Branches, Diagnostic, Spliced};
 use std::borrow::Cow;
@@ -14,9 +15,24 @@ use std::rc::Rc;
 #[derive(Clone, Copy)]
 pub enum Choice<'a> {
     /// As on the typical device, except that these branches are taken instead of their siblings.
-    Typical(&'a Branches),
+    Typical(&'a [Turn]),
     /// As a driver reported.
     Reported(&'a Branches),
+}
+
+/// One branch of a conditional, by the offsets of the `#if` and of the branch's own directive.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Turn {
+    chain: usize,
+    branch: usize,
+}
+
+/// What a name means to the preprocessor.
+pub enum Meaning<'a> {
+    Undefined,
+    UpToDevice,
+    FunctionLike,
+    Tokens(Vec<Token<'a>>),
 }
 
 #[derive(Clone, Default)]
@@ -24,6 +40,8 @@ struct Slot<'a> {
     definition: Option<Rc<Macro<'a>>>,
     may_be_undefined: bool,
     varies: bool,
+    /// Of the program's last `#define`.
+    line: Option<usize>,
 }
 
 struct Chain {
@@ -56,7 +74,7 @@ struct Directives<'a> {
     file: Cow<'a, str>,
     line_shift: usize,
     counter: usize,
-    hidden_kernels: Vec<Branches>,
+    hidden_kernels: Vec<Vec<Turn>>,
 }
 
 pub struct Preprocessor<'a> {
@@ -77,8 +95,12 @@ impl<'a> Preprocessor<'a> {
                     name.text.clone(),
                     Slot {
                         definition,
-                        may_be_undefined: !assumed.always_defined,
-                        varies: !assumed.fixed,
+                        may_be_undefined: matches!(
+                            assumed.agreement,
+                            Agreement::Value | Agreement::None
+                        ),
+                        varies: matches!(assumed.agreement, Agreement::Defined | Agreement::None),
+                        line: None,
                     },
                 );
             }
@@ -115,8 +137,32 @@ impl<'a> Preprocessor<'a> {
         Ok(token)
     }
 
+    /// What `name` expands to, once the whole text has been read.
+    pub fn meaning_of(&mut self, name: &str) -> Result<Meaning<'a>, Runaway> {
+        let Some(slot) = self.directives.macros.get(name) else {
+            return Ok(Meaning::Undefined);
+        };
+        match &slot.definition {
+            _ if slot.varies => return Ok(Meaning::UpToDevice),
+            None => return Ok(Meaning::Undefined),
+            Some(definition) if definition.arity.is_some() => return Ok(Meaning::FunctionLike),
+            Some(_) => {}
+        }
+        let name = Lexer::new(name).map(|token| token.owned()).collect();
+        self.directives.in_condition = true;
+        let tokens = self.expander.expand_condition(&mut self.directives, name)?;
+        if tokens.iter().any(|token| token.dependence.varies) {
+            return Ok(Meaning::UpToDevice);
+        }
+        Ok(Meaning::Tokens(tokens))
+    }
+
+    pub fn line_of_macro(&self, name: &str) -> Option<usize> {
+        self.directives.macros.get(name)?.line
+    }
+
     /// For each skipped branch in which some device could find a kernel: how to get there.
-    pub fn into_hidden_kernels(self) -> Vec<Branches> {
+    pub fn into_hidden_kernels(self) -> Vec<Vec<Turn>> {
         self.directives.hidden_kernels
     }
 }
@@ -189,6 +235,7 @@ impl<'a> Directives<'a> {
         if active || on_device {
             let slot = self.macros.entry(name.text.clone()).or_default();
             (slot.varies, slot.may_be_undefined) = (on_device, on_device);
+            slot.line = Some(name.line);
             if active {
                 slot.definition = definition.and_then(Macro::parse).map(Rc::new);
             }
@@ -208,10 +255,9 @@ impl<'a> Directives<'a> {
         self.met_device_macro = false;
         let holds = match self.choice {
             Choice::Reported(taken) => taken.contains(&hash.offset),
-            // A forced way is given as its chain's `#if` plus one, and its own directive.
-            Choice::Typical(forced) if forced.contains(&(chain.first + 1)) => {
+            Choice::Typical(forced) if forced.iter().any(|turn| turn.chain == chain.first) => {
                 self.met_device_macro = true;
-                forced.contains(&hash.offset)
+                forced.iter().any(|turn| turn.branch == hash.offset)
             }
             Choice::Typical(_) => undecided && self.holds(test, operands)?,
         };
@@ -278,7 +324,7 @@ impl<'a> Directives<'a> {
             {
                 (true, false)
             }
-            None => (false, is_device_macro(name)),
+            None => (false, is_left_to_device(name)),
         }
     }
 
@@ -291,13 +337,13 @@ impl<'a> Directives<'a> {
     /// Notes a token that this device skips and another could read.
     fn skip(&mut self, token: &Token<'a>) {
         self.gap = Some(token.is(";") || token.is("}"));
-        let is_keyword = |token: &Token<'_>| token.is("kernel") || token.is("__kernel");
+        let is_kernel = |token: &Token<'_>| token.is("kernel") || token.is("__kernel");
         let definition = self
             .macros
             .get(&token.text)
             .and_then(|slot| slot.definition.as_ref());
-        if is_keyword(token)
-            || definition.is_some_and(|definition| definition.body.iter().any(is_keyword))
+        if is_kernel(token)
+            || definition.is_some_and(|definition| definition.body.iter().any(is_kernel))
         {
             let decided_here = self
                 .chains
@@ -307,7 +353,10 @@ impl<'a> Directives<'a> {
                 .take(64);
             let way = decided_here
                 .filter(|chain| chain.outer_active || !chain.outer_on_device)
-                .flat_map(|chain| [chain.first + 1, chain.current])
+                .map(|chain| Turn {
+                    chain: chain.first,
+                    branch: chain.current,
+                })
                 .collect();
             if self.hidden_kernels.last() != Some(&way) {
                 self.hidden_kernels.push(way);
@@ -361,10 +410,14 @@ impl<'a> Host<'a> for Directives<'a> {
                 *name = name.with(Kind::Number, self.counter.to_string());
                 self.counter += 1;
             }
-            other => name.dependence.varies |= self.in_condition && is_device_macro(other),
+            other => name.dependence.varies |= self.in_condition && is_left_to_device(other),
         }
         None
     }
+}
+
+fn is_left_to_device(name: &str) -> bool {
+    is_device_macro(name) && !is_keyword(name)
 }
 
 pub fn refusal(program: &Spliced, runaway: &Runaway) -> Diagnostic {
@@ -376,12 +429,7 @@ pub fn preprocessed_tokens(
     program: &Spliced,
     assumptions: &Assumptions,
 ) -> Result<Vec<String>, Diagnostic> {
-    let nothing_forced = Branches::new();
-    let mut preprocessor = Preprocessor::new(
-        program.text(),
-        assumptions,
-        Choice::Typical(&nothing_forced),
-    );
+    let mut preprocessor = Preprocessor::new(program.text(), assumptions, Choice::Typical(&[]));
     let mut texts = Vec::new();
     while let Some(token) = preprocessor
         .next()

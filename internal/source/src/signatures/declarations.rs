@@ -2,10 +2,11 @@
 
 mod aggregates;
 mod comment;
+mod expression;
 mod parser;
 
 use crate::tokens::lexer::{Kind, Token, join};
-use crate::{Arg, Kernel, Signatures, Space, Type};
+use crate::{Arg, Assumptions, Constant, Kernel, Scalar, Signatures, Space, Type};
 use parser::{Declarator, Parser, Qualified};
 use std::collections::{BTreeSet, HashMap};
 
@@ -24,9 +25,75 @@ pub struct Declarations {
     pack: Option<u64>,
     pushed_packs: Vec<Option<u64>>,
     pack_varies: bool,
+    single_precision_constants: bool,
 }
 
 impl Declarations {
+    pub fn new(assumptions: &Assumptions) -> Self {
+        Self {
+            single_precision_constants: assumptions.single_precision_constants,
+            ..Self::default()
+        }
+    }
+
+    /// The type of a literal such as `1.0`.
+    fn unsuffixed_floating(&self) -> Scalar {
+        if self.single_precision_constants {
+            Scalar::Float
+        } else {
+            Scalar::Double
+        }
+    }
+
+    /// Whether a device's own macros could change this typedef, tag or enumerator.
+    pub fn varies(&self, name: &str) -> bool {
+        self.varying.contains(name)
+    }
+
+    pub fn evaluate(&mut self, tokens: &[Token<'_>]) -> Option<Constant> {
+        Parser::new(self, tokens, false).constant(tokens)
+    }
+
+    /// An enumerator's value, and the key of its enum if that has a name.
+    pub fn enumerator(&self, name: &str) -> Option<(i64, Option<String>)> {
+        let value = *self.enumerators.get(name)?;
+        for (key, enumeration) in &self.found.enumerations {
+            let is_member = enumeration.values.iter().any(|(member, _)| member == name);
+            if is_member && enumeration.name != "anonymous" {
+                return Some((value, Some(key.clone())));
+            }
+        }
+        Some((value, None))
+    }
+
+    /// The typedef, or else the struct, union, enum or built-in type, with this name.
+    pub fn type_named(&self, name: &str) -> Option<Type> {
+        if let Some(typedef) = self.typedefs.get(name) {
+            let mut ty = typedef.ty.clone();
+            self.complete(&mut ty);
+            return Some(ty);
+        }
+        for keyword in ["struct", "union", "enum"] {
+            if let Some(ty) = self.tags.get(&format!("{keyword} {name}")) {
+                return Some(ty.clone());
+            }
+        }
+        Type::built_in(name)
+    }
+
+    pub fn has_layout(&self, ty: &Type) -> bool {
+        self.found.layout(ty).is_some()
+    }
+
+    /// Every type that was defined, and no kernel.
+    pub fn into_types(self) -> Signatures {
+        Signatures {
+            kernels: Vec::new(),
+            depends_on_device: false,
+            ..self.found
+        }
+    }
+
     pub fn pragma(&mut self, text: &str, on_device: bool) {
         let Some(operands) = text
             .strip_prefix("pack")

@@ -1,7 +1,7 @@
 //! Reads a program's signatures: cuts its tokens into top-level declarations, and skips the bodies.
 
 use crate::macros::expand::Runaway;
-use crate::preprocessing::preprocess::{Choice, Preprocessor, refusal};
+use crate::preprocessing::preprocess::{Choice, Preprocessor, Turn, refusal};
 use crate::signatures::declarations::Declarations;
 use crate::tokens::lexer::{Kind, Token};
 use crate::{Assumptions, Branches, Diagnostic, Signatures, Spliced};
@@ -22,7 +22,7 @@ pub fn read_signatures(
     if let Some(taken) = reported {
         return Ok(read(Choice::Reported(taken))?.0);
     }
-    let (mut signatures, mut ways) = read(Choice::Typical(&Branches::new()))?;
+    let (mut signatures, mut ways) = read(Choice::Typical(&[]))?;
     signatures.depends_on_device |= !ways.is_empty();
     for index in 0..MAX_EXTRA_READINGS {
         let Some(way) = ways.get(index) else { break };
@@ -41,9 +41,18 @@ fn read<'a>(
     text: &'a str,
     assumptions: &Assumptions,
     choice: Choice<'a>,
-) -> Result<(Signatures, Vec<Branches>), Runaway> {
+) -> Result<(Signatures, Vec<Vec<Turn>>), Runaway> {
     let mut preprocessor = Preprocessor::new(text, assumptions, choice);
-    let mut declarations = Declarations::default();
+    let declarations = read_declarations(text, assumptions, &mut preprocessor)?;
+    Ok((declarations.finish(), preprocessor.into_hidden_kernels()))
+}
+
+pub fn read_declarations<'a>(
+    text: &'a str,
+    assumptions: &Assumptions,
+    preprocessor: &mut Preprocessor<'a>,
+) -> Result<Declarations, Runaway> {
+    let mut declarations = Declarations::new(assumptions);
     let mut tokens: Vec<Token<'a>> = Vec::new();
     let mut depth = 0usize;
     while let Some(token) = preprocessor.next()? {
@@ -55,7 +64,7 @@ fn read<'a>(
             (Kind::Punct, "{") if depth == 0 && !opens_type(&tokens) => {
                 let start = tokens.first().map_or(0, |first| first.offset);
                 declarations.read(&std::mem::take(&mut tokens), Some(&text[..start]));
-                skip_body(&mut preprocessor)?;
+                skip_body(preprocessor)?;
             }
             (_, text) => {
                 depth = (depth + usize::from(text == "{")).saturating_sub(usize::from(text == "}"));
@@ -63,7 +72,7 @@ fn read<'a>(
             }
         }
     }
-    Ok((declarations.finish(), preprocessor.into_hidden_kernels()))
+    Ok(declarations)
 }
 
 /// Whether a brace after `tokens` starts a struct, union or enum, not a function or an initialiser.

@@ -89,24 +89,19 @@ impl Signatures {
     }
 
     pub(crate) fn drop_unused_types(&mut self) {
-        let mut pending: Vec<&Type> = self
-            .kernels
-            .iter()
-            .flat_map(|kernel| &kernel.args)
-            .map(|arg| &arg.ty)
-            .collect();
+        let args = self.kernels.iter().flat_map(|kernel| &kernel.args);
+        self.keep_types_of(args.map(|arg| arg.ty.clone()).collect());
+    }
+
+    /// Drops the structs, unions and enums that none of `pending` holds or points to.
+    pub(crate) fn keep_types_of(&mut self, mut pending: Vec<Type>) {
         let mut used = BTreeSet::new();
         while let Some(ty) = pending.pop() {
             if let (Type::Aggregate(key) | Type::Enumeration(key), _) = ty.innermost()
                 && used.insert(key.clone())
+                && let Some(aggregate) = self.records.get(key)
             {
-                pending.extend(
-                    self.records
-                        .get(key)
-                        .iter()
-                        .flat_map(|record| &record.fields)
-                        .map(|field| &field.ty),
-                );
+                pending.extend(aggregate.fields.iter().map(|field| field.ty.clone()));
             }
         }
         self.records.retain(|key, _| used.contains(key));

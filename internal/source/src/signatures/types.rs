@@ -43,6 +43,14 @@ impl Scalar {
         SCALARS[self as usize].2
     }
 
+    pub fn is_floating(self) -> bool {
+        matches!(self, Self::Half | Self::Float | Self::Double)
+    }
+
+    pub fn is_unsigned(self) -> bool {
+        matches!(self, Self::Uchar | Self::Ushort | Self::Uint | Self::Ulong)
+    }
+
     pub fn named(name: &str) -> Option<Self> {
         SCALARS
             .iter()

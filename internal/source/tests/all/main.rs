@@ -1,6 +1,8 @@
 //! OpenCL C as text, with no driver. The results are those that the C standard prescribes.
 
 mod arbitrary;
+mod device_macros;
+mod exports;
 mod limits;
 mod preprocessing;
 mod signatures;

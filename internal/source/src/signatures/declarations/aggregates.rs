@@ -104,13 +104,29 @@ impl<'p, 'a> Parser<'p, 'a> {
         Some(members)
     }
 
+    /// C's value, except that `1 << 31` is positive and `~0u` negative. The 32 bits are the same,
+    /// and the sign is part of an enum's key and decides its Rust type, neither of which may change.
+    fn enumerator_value(&mut self, expression: &'p [Token<'a>]) -> Option<i64> {
+        let value = self.integer(expression);
+        let Some(wide) = self.wide_integer(expression) else {
+            return value;
+        };
+        let fits = |value: i64| i32::try_from(value).is_ok() || u32::try_from(value).is_ok();
+        match value {
+            Some(value) if !fits(value) || !fits(wide) || value as u32 != wide as u32 => {
+                Some(value)
+            }
+            _ => Some(wide),
+        }
+    }
+
     fn enumeration(&mut self, name: &str, body: &'p [Token<'a>]) -> Option<Type> {
         let (mut values, mut next, mut complete) = (Vec::new(), Some(0i64), true);
         for item in body.split(|token| token.is(",")) {
             let value = match item {
                 [] => continue,
                 [_] => next,
-                [_, equals, expression @ ..] if equals.is("=") => self.constant(expression),
+                [_, equals, expression @ ..] if equals.is("=") => self.enumerator_value(expression),
                 _ => None,
             };
             let constant = item[0].text.to_string();

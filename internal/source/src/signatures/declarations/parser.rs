@@ -76,7 +76,7 @@ impl<'p, 'a> Parser<'p, 'a> {
                     ..of
                 },
             );
-            self.eat(",").then_some(())?;
+            self.expect(",")?;
         }
     }
 
@@ -92,6 +92,10 @@ impl<'p, 'a> Parser<'p, 'a> {
 
     pub fn eat(&mut self, text: &str) -> bool {
         self.peek() == text && self.tokens.split_off_first().is_some()
+    }
+
+    pub fn expect(&mut self, text: &str) -> Option<()> {
+        self.eat(text).then_some(())
     }
 
     pub fn name(&mut self) -> Option<&'p str> {
@@ -226,7 +230,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         loop {
             self.attributes(&mut attributes)?;
             match self.peek() {
-                "[" => lengths.push(self.bracketed().map(|length| self.constant(length))?),
+                "[" => lengths.push(self.bracketed().map(|length| self.integer(length))?),
                 "(" if parameters.is_none() => {
                     parameters = Some(
                         self.bracketed()
@@ -309,7 +313,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         let numbers = |parser: &mut Self| -> Option<Vec<u64>> {
             operands
                 .split(|token| token.is(","))
-                .map(|operand| parser.constant(operand)?.try_into().ok())
+                .map(|operand| parser.integer(operand)?.try_into().ok())
                 .collect()
         };
         match name {
@@ -333,8 +337,8 @@ impl<'p, 'a> Parser<'p, 'a> {
         Some(())
     }
 
-    /// The value of an expression over literals, enumerators, `sizeof(type)` and casts to `int`.
-    pub fn constant(&mut self, mut tokens: &'p [Token<'a>]) -> Option<i64> {
+    /// The value of an expression over literals, enumerators, `sizeof(type)` and casts to `int`, in 64 bits throughout.
+    pub fn wide_integer(&mut self, mut tokens: &'p [Token<'a>]) -> Option<i64> {
         let mut plain = Vec::new();
         while let Some(token) = tokens.split_off_first() {
             match tokens {
