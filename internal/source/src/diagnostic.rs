@@ -68,9 +68,10 @@ impl Diagnostic {
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)?;
-        self.place
-            .iter()
-            .try_for_each(|place| write!(f, "\n{place}"))
+        match &self.place {
+            Some(place) => write!(f, "\n{place}"),
+            None => Ok(()),
+        }
     }
 }
 
@@ -117,4 +118,23 @@ fn printable(text: impl Iterator<Item = char>) -> String {
     text.collect::<String>()
         .replace('\t', "    ")
         .replace(char::is_control, " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Place;
+
+    #[test]
+    fn the_word_at_the_column_is_underlined_past_tabs_and_wide_characters() {
+        let place = Place {
+            file: "a.cl".into(),
+            line: 12,
+            column: 5,
+            text: "\té oops;".into(),
+        };
+        assert_eq!(
+            place.to_string(),
+            "  --> a.cl:12:5\n   |\n12 |     é oops;\n   |       ^^^^"
+        );
+    }
 }

@@ -51,13 +51,21 @@ struct Parser<'t, 'a> {
 
 impl Parser<'_, '_> {
     fn eat(&mut self, text: &str) -> bool {
-        self.tokens.first().is_some_and(|token| token.is(text))
-            && self.tokens.split_off_first().is_some()
+        match self.tokens {
+            [first, rest @ ..] if first.is(text) => {
+                self.tokens = rest;
+                true
+            }
+            _ => false,
+        }
     }
 
     fn nested(&mut self, parse: impl FnOnce(&mut Self) -> Option<Value>) -> Option<Value> {
+        if self.depth == MAX_DEPTH {
+            return None;
+        }
         self.depth += 1;
-        let value = (self.depth <= MAX_DEPTH).then(|| parse(self))?;
+        let value = parse(self);
         self.depth -= 1;
         value
     }
@@ -70,7 +78,9 @@ impl Parser<'_, '_> {
         }
         let taken = condition.bits != 0;
         let yes = self.nested(|parser| parser.conditional(live && taken))?;
-        self.eat(":").then_some(())?;
+        if !self.eat(":") {
+            return None;
+        }
         let no = self.nested(|parser| parser.conditional(live && !taken))?;
         Some(Value {
             bits: if taken { yes.bits } else { no.bits },
@@ -89,7 +99,11 @@ impl Parser<'_, '_> {
             let decided =
                 operator.is("&&") && left.bits == 0 || operator.is("||") && left.bits != 0;
             let right = self.binary(level, live && !decided)?;
-            left = apply(&operator.text, left, right).or((!live).then_some(left))?;
+            match apply(&operator.text, left, right) {
+                Some(result) => left = result,
+                None if live => return None,
+                None => {}
+            }
         }
         Some(left)
     }
@@ -106,9 +120,10 @@ impl Parser<'_, '_> {
                 bits: (self.name)(text)?,
                 unsigned: false,
             }),
-            (_, "(") => self
-                .nested(|parser| parser.conditional(live))
-                .filter(|_| self.eat(")")),
+            (_, "(") => {
+                let inside = self.nested(|parser| parser.conditional(live))?;
+                self.eat(")").then_some(inside)
+            }
             (_, operator @ ("+" | "-" | "~" | "!")) => {
                 let operand = self.nested(|parser| parser.unary(live))?;
                 Some(match operator {
@@ -200,4 +215,29 @@ fn character(literal: &str) -> Option<i64> {
         _ => return None,
     };
     Some(byte.cast_signed().into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::evaluate;
+    use crate::tokens::lexer::Lexer;
+
+    fn value(text: &str) -> Option<i64> {
+        let tokens: Vec<_> = Lexer::new(text).collect();
+        evaluate(&tokens, &|name| (name == "N").then_some(4))
+    }
+
+    #[test]
+    fn literals_have_every_base_and_escape() {
+        assert_eq!(value("0x10 + 010 + 0b10 + 10UL"), Some(36));
+        assert_eq!(value(r"'\x41' + '\101' + '\t'"), Some(139));
+    }
+
+    #[test]
+    fn what_is_no_constant_has_no_value() {
+        assert_eq!(value("N << 1"), Some(8));
+        for text in ["", "M", "1 / 0", "(1", "1 2", "1 ? 2", "1.5"] {
+            assert_eq!(value(text), None, "{text}");
+        }
+    }
 }

@@ -94,7 +94,9 @@ impl Defines {
     }
 
     pub fn with<'a>(mut self, more: impl IntoIterator<Item = &'a Define>) -> Self {
-        more.into_iter().for_each(|define| self.set(define.clone()));
+        for define in more {
+            self.set(define.clone());
+        }
         self
     }
 

@@ -26,11 +26,9 @@ impl<'a> Macro<'a> {
         if function_like {
             let close = tokens.iter().position(|token| token.is(")"))?;
             let list = &tokens[1..close];
-            for item in list
-                .split(|token| token.is(","))
-                .filter(|_| !list.is_empty())
-            {
+            for item in list.split(|token| token.is(",")) {
                 let (name, dots) = match item {
+                    [] if list.is_empty() => break,
                     [dots] if dots.is("...") => ("__VA_ARGS__", true),
                     [name] if name.kind == Kind::Name => (&*name.text, false),
                     [name, dots] if name.kind == Kind::Name && dots.is("...") => {
@@ -62,5 +60,30 @@ impl<'a> Macro<'a> {
         self.arity == other.arity
             && self.parameter == other.parameter
             && texts.eq(other.body.iter().map(|token| &token.text))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Macro;
+    use crate::tokens::lexer::Lexer;
+
+    fn arity(definition: &str) -> Option<Option<usize>> {
+        let tokens: Vec<_> = Lexer::new(definition).collect();
+        Macro::parse(&tokens[1..]).map(|parsed| parsed.arity)
+    }
+
+    #[test]
+    fn only_a_bracket_that_touches_the_name_starts_parameters() {
+        assert_eq!(arity("F (a)"), Some(None));
+        assert_eq!(arity("F() a"), Some(Some(0)));
+        assert_eq!(arity("F(a, rest...) a"), Some(Some(2)));
+    }
+
+    #[test]
+    fn bad_parameters_make_no_macro() {
+        for definition in ["F(a", "F(a,)", "F(a, a)", "F(..., a)", "F(1)"] {
+            assert_eq!(arity(definition), None, "{definition}");
+        }
     }
 }

@@ -42,9 +42,9 @@ struct Frame<'a> {
 
 impl Drop for Frame<'_> {
     fn drop(&mut self) {
-        self.of
-            .iter()
-            .for_each(|definition| definition.expanding.set(false));
+        if let Some(definition) = &self.of {
+            definition.expanding.set(false);
+        }
     }
 }
 
@@ -58,7 +58,7 @@ pub struct Expander<'a> {
     depth: usize,
     /// What a macro that expanded to nothing leaves to the next token.
     owed_space: bool,
-    owed_doubt: bool,
+    owed_variation: bool,
 }
 
 impl<'a> Expander<'a> {
@@ -68,8 +68,9 @@ impl<'a> Expander<'a> {
                 return Ok(None);
             };
             token.spaced |= self.owed_space;
-            token.dependence.varies |= self.owed_doubt;
-            (self.owed_space, self.owed_doubt) = (false, false);
+            token.dependence.varies |= self.owed_variation;
+            self.owed_space = false;
+            self.owed_variation = false;
             if !matches!(token.kind, Kind::Name) || token.painted {
                 return Ok(Some(token));
             }
@@ -119,7 +120,8 @@ impl<'a> Expander<'a> {
             tokens: tokens.into_iter(),
             of: None,
         });
-        (self.outermost, self.made_before_use) = (None, self.made);
+        self.outermost = None;
+        self.made_before_use = self.made;
         let mut expanded = Vec::new();
         while let Some(token) = self.next(host)? {
             if !token.is("defined") {
@@ -178,7 +180,8 @@ impl<'a> Expander<'a> {
         definition: Rc<Macro<'a>>,
     ) -> Result<bool, Runaway> {
         if self.frames.is_empty() || self.outermost.is_none() {
-            (self.outermost, self.made_before_use) = (Some(name.clone()), self.made);
+            self.outermost = Some(name.clone());
+            self.made_before_use = self.made;
         }
         let mut arguments = Vec::new();
         if let Some(arity) = definition.arity {
@@ -190,7 +193,9 @@ impl<'a> Expander<'a> {
         }
         let mut tokens = self.substitute(host, &definition, &arguments)?;
         for token in &mut tokens {
-            (token.offset, token.line, token.starts_line) = (name.offset, name.line, false);
+            token.offset = name.offset;
+            token.line = name.line;
+            token.starts_line = false;
             token.dependence.conditional |= name.dependence.conditional;
             token.dependence.varies |= name.dependence.varies;
         }
@@ -198,7 +203,8 @@ impl<'a> Expander<'a> {
             first.spaced = false;
             first.dependence.after_gap |= name.dependence.after_gap;
         }
-        (self.owed_space, self.owed_doubt) = (name.spaced, name.dependence.varies);
+        self.owed_space = name.spaced;
+        self.owed_variation = name.dependence.varies;
         definition.expanding.set(true);
         self.frames.push(Frame {
             tokens: tokens.into_iter(),
@@ -250,7 +256,10 @@ impl<'a> Expander<'a> {
         let no_variadic_arguments = arguments.last().is_none_or(Vec::is_empty);
         let mut expanded: Vec<Option<Vec<Token<'a>>>> = vec![None; arguments.len()];
         let mut out: Vec<Token<'a>> = Vec::with_capacity(body.len());
-        let (mut pasting, mut left_is_empty, mut optional_end) = (false, true, None);
+        let mut pasting = false;
+        let mut left_is_empty = true;
+        // The bracket that closes the `__VA_OPT__` being read.
+        let mut optional_end = None;
         let mut index = 0;
         while index < body.len() {
             let token = &body[index];
@@ -265,10 +274,13 @@ impl<'a> Expander<'a> {
                     && !left_is_empty
                     && out.last().is_some_and(|left| left.is(","))
                 {
-                    out.truncate(start - usize::from(argument.is_empty()));
+                    if argument.is_empty() {
+                        out.pop();
+                    }
                     out.extend_from_slice(argument);
                     self.spend(argument.len())?;
-                    (pasting, left_is_empty) = (false, argument.is_empty());
+                    pasting = false;
+                    left_is_empty = argument.is_empty();
                     continue;
                 }
                 if pasting || body.get(index).is_some_and(|next| next.is("##")) {
@@ -285,8 +297,8 @@ impl<'a> Expander<'a> {
             } else if token.is("##") {
                 pasting = true;
                 continue;
-            } else if let Some(Some(parameter)) =
-                definition.parameter.get(index).filter(|_| token.is("#"))
+            } else if token.is("#")
+                && let Some(Some(parameter)) = definition.parameter.get(index)
             {
                 let text = stringify(&arguments[*parameter]);
                 self.spend(text.len())?;
@@ -295,10 +307,10 @@ impl<'a> Expander<'a> {
             } else if definition.variadic && token.is("__VA_OPT__") {
                 optional_end = closing(body, index);
                 self.spend(optional_end.unwrap_or(body.len()) - index)?;
-                index = optional_end
-                    .filter(|_| no_variadic_arguments)
-                    .unwrap_or(index)
-                    + 1;
+                index = match optional_end {
+                    Some(end) if no_variadic_arguments => end + 1,
+                    _ => index + 1,
+                };
                 continue;
             } else if optional_end == Some(index - 1) {
                 continue;

@@ -161,7 +161,9 @@ impl<'a> Lexer<'a> {
 
     fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
-        self.position += found as usize;
+        if found {
+            self.position += 1;
+        }
         found
     }
 
@@ -209,7 +211,9 @@ impl<'a> Lexer<'a> {
                 return;
             }
             self.position += 1;
-            self.line += (byte == b'\n') as usize;
+            if byte == b'\n' {
+                self.line += 1;
+            }
             if byte == b'*' && self.eat(b'/') {
                 return;
             }
@@ -231,14 +235,19 @@ impl<'a> Lexer<'a> {
                 }
                 Kind::Name
             }
-            _ => self.punctuator(first),
+            _ => {
+                self.extend_punctuator(first);
+                Kind::Punct
+            }
         };
         let mut text = Cow::Borrowed(&self.text[offset..self.position]);
         if self.continued {
             text = Cow::Owned(without_continuations(&text));
         }
-        if matches!(first, b'%' | b'<' | b':') {
-            text = undigraph(&text).map_or(text, Cow::Borrowed);
+        if matches!(first, b'%' | b'<' | b':')
+            && let Some(plain) = undigraph(&text)
+        {
+            text = Cow::Borrowed(plain);
         }
         let starts_line = self.starts_line;
         self.starts_line = false;
@@ -266,8 +275,9 @@ impl<'a> Lexer<'a> {
                 return Kind::Number;
             }
             self.position += 1;
-            let _sign =
-                matches!(byte, b'e' | b'E' | b'p' | b'P') && (self.eat(b'+') || self.eat(b'-'));
+            if matches!(byte, b'e' | b'E' | b'p' | b'P') && matches!(self.peek(), b'+' | b'-') {
+                self.position += 1;
+            }
         }
     }
 
@@ -286,21 +296,27 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn punctuator(&mut self, first: u8) -> Kind {
-        let _longer = match first {
+    /// Reads the rest of the longest punctuator that starts with `first`, and says if there was any.
+    fn extend_punctuator(&mut self, first: u8) -> bool {
+        match first {
             b'.' => self.eat_both(b'.', b'.'),
             b'#' => self.eat(b'#'),
             b':' => self.eat(b'>'),
             b'-' => self.eat(b'>') || self.eat(b'-') || self.eat(b'='),
             b'+' | b'&' | b'|' => self.eat(first) || self.eat(b'='),
             b'*' | b'/' | b'^' | b'=' | b'!' => self.eat(b'='),
-            b'%' if self.eat(b':') => self.eat_both(b'%', b':'),
+            b'%' if self.eat(b':') => {
+                self.eat_both(b'%', b':');
+                true
+            }
             b'%' => self.eat(b'=') || self.eat(b'>'),
             b'<' if self.eat(b':') || self.eat(b'%') => true,
-            b'<' | b'>' => self.eat(first) | self.eat(b'='),
+            b'<' | b'>' => {
+                let doubled = self.eat(first);
+                self.eat(b'=') || doubled
+            }
             _ => false,
-        };
-        Kind::Punct
+        }
     }
 }
 
@@ -335,4 +351,32 @@ fn undigraph(text: &str) -> Option<&'static str> {
         "%>" => "}",
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn texts(text: &str) -> Vec<String> {
+        Lexer::new(text).map(|token| token.text.into()).collect()
+    }
+
+    #[test]
+    fn the_longest_token_wins() {
+        assert_eq!(
+            texts("a+++b<<=1e+5...x"),
+            ["a", "++", "+", "b", "<<=", "1e+5...x"]
+        );
+        assert_eq!(texts("..%:%:<::>"), [".", ".", "##", "[", "]"]);
+    }
+
+    #[test]
+    fn a_backslash_joins_lines_even_inside_a_token_or_a_comment() {
+        assert_eq!(texts("a\\\nb /\\\n* *\\ \n/ c // \\\nd"), ["ab", "c"]);
+    }
+
+    #[test]
+    fn a_quote_hides_a_comment_up_to_the_end_of_its_line() {
+        assert_eq!(texts("\"/*\" it's /*\nb"), ["\"/*\"", "it", "'s /*", "b"]);
+    }
 }

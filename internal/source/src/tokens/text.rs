@@ -37,3 +37,21 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
     }
     Ok(text)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::decode;
+
+    #[test]
+    fn line_ends_and_byte_order_marks_make_no_difference() {
+        assert_eq!(
+            decode("\u{feff}a\r\n\u{feff}b\rc".as_bytes()).unwrap(),
+            "a\nb\nc"
+        );
+    }
+
+    #[test]
+    fn a_byte_that_is_not_utf_8_keeps_its_value() {
+        assert_eq!(decode(b"'\xe4'").unwrap(), "'\\344'");
+    }
+}
