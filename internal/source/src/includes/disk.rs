@@ -1,8 +1,8 @@
 //! Finds a program's files on disk, and names them without saying where the package is.
 
+use crate::includes::file::File;
 use crate::includes::names;
 use crate::includes::stamp::{RawFile, Stamp};
-use crate::includes::tree::File;
 use crate::tokens::text;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -41,34 +41,30 @@ pub(crate) struct Disk {
 
 impl Disk {
     pub fn new(inputs: &Inputs) -> Self {
-        let mounts = [("<out_dir>", &inputs.out_dir), ("", &inputs.root)];
-        let mut mounts: Vec<(&str, PathBuf)> = mounts
-            .into_iter()
-            .filter_map(|(name, folder)| Some((name, folder.clone()?)))
-            .collect();
+        let mut mounts: Vec<(&str, PathBuf)> = Vec::new();
+        if let Some(out_dir) = &inputs.out_dir {
+            mounts.push(("<out_dir>", out_dir.clone()));
+        }
+        if let Some(root) = &inputs.root {
+            mounts.push(("", root.clone()));
+        }
         let source_folders = inputs.sources.iter().filter_map(|source| match source {
             Input::Path(path) => path.parent(),
             _ => None,
         });
-        let outside = source_folders
-            .chain(inputs.include_dirs.iter().map(PathBuf::as_path))
-            .filter(|folder| {
-                folder.is_absolute() && !mounts.iter().any(|(_, mount)| folder.starts_with(mount))
-            });
-        if let Some(shared) = outside.reduce(|shared, folder| {
-            shared
-                .ancestors()
-                .find(|above| folder.starts_with(above))
-                .unwrap_or(shared)
-        }) {
-            mounts.push((
-                if inputs.root.is_some() {
-                    "<abs>"
-                } else {
-                    "<disk>"
-                },
-                shared.into(),
-            ));
+        let mut outside = Vec::new();
+        for folder in source_folders.chain(inputs.include_dirs.iter().map(PathBuf::as_path)) {
+            if folder.is_absolute() && !mounts.iter().any(|(_, mount)| folder.starts_with(mount)) {
+                outside.push(folder);
+            }
+        }
+        if let Some(shared) = outside.into_iter().reduce(shared_folder) {
+            let name = if inputs.root.is_some() {
+                "<abs>"
+            } else {
+                "<disk>"
+            };
+            mounts.push((name, shared.into()));
         }
         Self {
             mounts,
@@ -118,4 +114,10 @@ impl Disk {
             path: Some(path.into()),
         }))
     }
+}
+
+/// The deepest folder that holds both, or `first` if there is none.
+fn shared_folder<'a>(first: &'a Path, second: &'a Path) -> &'a Path {
+    let shared = first.ancestors().find(|above| second.starts_with(above));
+    shared.unwrap_or(first)
 }

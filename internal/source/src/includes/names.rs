@@ -42,3 +42,20 @@ pub fn quoted(text: &str) -> String {
     literal.push('"');
     literal
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_has_no_needless_step_and_keeps_its_mount() {
+        assert_eq!(join("a/b", ".\\..//c.h"), "a/c.h");
+        assert_eq!(join("a", "../../c.h"), "../c.h");
+        assert_eq!(join("<out_dir>/a", "../../c.h"), "<out_dir>/../c.h");
+    }
+
+    #[test]
+    fn a_quoted_name_can_hold_no_line_end_or_trigraph() {
+        assert_eq!(quoted("a\"\n??/"), r#""a\"\012\?\?/""#);
+    }
+}

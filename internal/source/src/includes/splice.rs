@@ -3,10 +3,11 @@
 //! An include is left out only where that is right on every device. Wherever one cannot be spliced,
 //! an `#error` stands in its place, so a driver never looks for a file and never silently lacks one.
 
+use crate::includes::file::File;
+use crate::includes::finder::Finder;
 use crate::includes::header_name::HeaderName;
 use crate::includes::known_macros::{KnownMacros, marker};
 use crate::includes::outline::{Directive, Outline};
-use crate::includes::tree::{File, Finder, GatherError};
 use crate::macros::definition::Macro;
 use crate::preprocessing::device_macros::is_device_macro;
 use crate::tokens::lexer::{Kind, Token, closing, join};
@@ -22,7 +23,7 @@ const MAX_DIRECTIVES: usize = 2_000_000;
 const MAX_UNCERTAIN_RECURSION: usize = 6;
 
 /// Visits every file that could be included, treating each define as possible but not certain.
-pub fn explore(finder: &mut Finder, alternatives: &[Defines]) -> Result<(), GatherError> {
+pub fn explore(finder: &mut Finder, alternatives: &[Defines]) -> Result<(), (usize, Diagnostic)> {
     let mut splicer = Splicer::new(finder, BTreeSet::new(), true);
     let distinct: BTreeSet<String> = alternatives
         .iter()
@@ -33,9 +34,7 @@ pub fn explore(finder: &mut Finder, alternatives: &[Defines]) -> Result<(), Gath
         .iter()
         .map(|directive| format!("#if CLBAKE_MAYBE\n{directive}#endif\n"))
         .collect();
-    splicer
-        .program(prelude)
-        .map_err(|(index, diagnostic)| GatherError::Source(index, diagnostic))
+    splicer.program(prelude)
 }
 
 pub fn splice(finder: &mut Finder, defines: &Defines) -> Result<Spliced, Diagnostic> {
