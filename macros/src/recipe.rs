@@ -82,7 +82,7 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
             kernels: &[{kernels}], typed: {typed}, depends_on_device: {depends_on_device},
         }};
         /// The program: call `load` on it.
-        pub const PROGRAM: __clbake::Recipe = __clbake::recipe(&__DECLARATION);",
+        pub const PROGRAM: __clbake::Recipe = unsafe {{ __clbake::recipe(&__DECLARATION) }};",
         variable = Precompile::VARIABLE,
         name = declared.name,
         files = list(&analysis.files, |analysed| file(analysed, findings)),

@@ -70,8 +70,10 @@ impl EmbeddedProgram {
 #[derive(Clone, Copy)]
 pub struct Recipe(pub(crate) &'static EmbeddedProgram);
 
+/// # Safety
+/// The entries must be ones that the macro verified: a driver gets them as they are.
 #[doc(hidden)]
-pub const fn recipe(declaration: &'static EmbeddedProgram) -> Recipe {
+pub const unsafe fn recipe(declaration: &'static EmbeddedProgram) -> Recipe {
     Recipe(declaration)
 }
 
