@@ -79,7 +79,8 @@ impl Types {
         let _ = write!(
             self.definitions,
             "{} #[repr(transparent)] #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)] pub struct {name}(pub {integer});
-            impl {name} {{ {} }}",
+            impl {name} {{ {} }}
+            unsafe impl __clbake::Plain for {name} {{}}",
             docs::attribute(&docs::prose(&format!("The C enum {}.", enumeration.name))),
             enumeration.values.iter().map(constant).collect::<String>(),
         );
@@ -166,7 +167,7 @@ impl Types {
             self.definitions,
             "{doc} #[repr(C{repr})] #[derive(Clone, Copy{derives})] pub {keyword} {name} {{ {fields} }}
             impl ::core::default::Default for {name} {{ fn default() -> Self {{ __clbake::zeroed() }} }}
-            impl __clbake::Plain for {name} {{}}
+            unsafe impl __clbake::Plain for {name} {{}}
             const _: () = ::core::assert!(::core::mem::size_of::<{name}>() == {size}{checks}, \"`{name}` is laid out otherwise on this target than in OpenCL\");",
             doc = docs::attribute(&docs::prose(&format!("The C type {}, with OpenCL's layout. Its default is all zeroes.", record.name))),
             repr = if packed { ", packed".into() } else if align > natural { format!(", align({align})") } else { String::new() },

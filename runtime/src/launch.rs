@@ -6,7 +6,7 @@ mod grid;
 mod launcher;
 mod memory;
 
-pub use binder::{Arguments, Binder, Plain, zeroed};
+pub use binder::{Arguments, Binder};
 pub use check::check;
 pub use grid::Grid;
 pub use launcher::Launcher;

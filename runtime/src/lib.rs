@@ -43,6 +43,7 @@ mod kernel_info;
 mod launch;
 mod load;
 mod on_device;
+mod plain;
 mod program;
 mod programs;
 mod recipe;
@@ -63,6 +64,7 @@ pub use launch::{
     Global, Grid, Launcher, Local, Memory, Null, RawBuffer, RawSvm, Reinterpreted, reinterpret,
 };
 pub use opencl3;
+pub use plain::Plain;
 pub use program::Program;
 pub use programs::Programs;
 pub use recipe::Recipe;
@@ -110,8 +112,11 @@ macro_rules! cl_program {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::kernel_info::{arg, kernel};
-    pub use crate::launch::{Arguments, Binder, Plain, check, zeroed};
+    pub use crate::launch::{Arguments, Binder, check};
+    pub use crate::plain::zeroed;
     pub use crate::recipe::{EmbeddedProgram, recipe};
-    pub use crate::{AsImage, AsSampler, Error, Global, Launcher, Local, Memory, Program, Recipe};
+    pub use crate::{
+        AsImage, AsSampler, Error, Global, Launcher, Local, Memory, Plain, Program, Recipe,
+    };
     pub use clbake_macros::cl_program;
 }

@@ -14,17 +14,6 @@ pub trait Arguments {
     fn bind(args: &Self::Of<'_>, to: &mut Binder);
 }
 
-/// Implemented by generated code for C structs, which hold only numbers. It is not an `unsafe`
-/// trait, so that the macro works in crates that forbid unsafe code.
-#[doc(hidden)]
-pub trait Plain: Copy {}
-
-#[doc(hidden)]
-pub fn zeroed<T: Plain>() -> T {
-    // SAFETY: the type holds only numbers.
-    unsafe { std::mem::zeroed() }
-}
-
 /// Sets a kernel's arguments in order, and keeps the first failure.
 #[doc(hidden)]
 pub struct Binder {

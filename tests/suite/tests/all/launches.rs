@@ -5,6 +5,19 @@ use clbake_tests::Driver::{NewPocl, Oclgrind, Pocl};
 use clbake_tests::{Gpu, in_child};
 use std::mem::offset_of;
 
+/// The lint does not count the `unsafe` that the macro writes.
+#[forbid(unsafe_code)]
+mod forbidding {
+    clbake::cl_program! {
+        pub mod p { sources: [inline("enum e { A }; struct s { char a; enum e b; }; kernel void k(global struct s *x) {}")] }
+    }
+
+    #[test]
+    fn generated_code_builds_where_unsafe_code_is_forbidden() {
+        assert_eq!(p::S::default(), p::S { a: 0, b: p::E::A });
+    }
+}
+
 clbake::cl_program! {
     mod forms { sources: ["kernels/forms.cl"], local_sizes: [any_size: [4, 2], any_size: [8]], devices: ["portable"] }
 
