@@ -3,11 +3,12 @@
 mod defines;
 mod fields;
 mod items;
+mod local_sizes;
+mod programs;
+mod values;
 
-use crate::{Blame, Spec};
-use fields::Fields;
-use proc_macro2::Span;
-use syn::ext::IdentExt;
+pub use programs::ProgramSyntax;
+
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Ident, Token, Visibility, braced};
 
@@ -20,28 +21,6 @@ pub struct ModuleSyntax {
     pub name: Ident,
     /// One program, or one for each variant; or else every mistake in the fields.
     pub programs: syn::Result<Vec<ProgramSyntax>>,
-}
-
-pub struct ProgramSyntax {
-    /// `module`, or `module::variant`.
-    pub name: String,
-    pub variant: Option<Ident>,
-    pub spec: Spec,
-    pub span: Span,
-    source_spans: Vec<Span>,
-    include_spans: Vec<Span>,
-    /// The kernels that `local_sizes` names.
-    pub sized_kernels: Vec<Ident>,
-}
-
-impl ProgramSyntax {
-    pub fn span_of(&self, blame: Blame) -> Span {
-        let span = match blame {
-            Blame::Source(index) => self.source_spans.get(index),
-            Blame::IncludeDir(index) => self.include_spans.get(index),
-        };
-        span.copied().unwrap_or(self.span)
-    }
 }
 
 impl Parse for MacroInput {
@@ -66,7 +45,7 @@ impl Parse for ModuleSyntax {
         let name: Ident = input.parse()?;
         let body;
         braced!(body in input);
-        let programs = Fields::parse(body.parse()?, &name).into_programs(&name.unraw());
+        let programs = programs::parse(body.parse()?, &name);
         Ok(Self {
             attributes,
             visibility,

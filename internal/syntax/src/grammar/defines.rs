@@ -3,11 +3,18 @@
 use super::items::{Mistakes, group};
 use clbake_source::{Define, Defines, spell_f32, spell_f64};
 use proc_macro2::{Delimiter, Span};
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::{Error, Ident, Lit, LitStr, Result, Token, token};
 
 pub const MAX_COMBINATIONS: usize = 1024;
+
+const INTEGER_SUFFIXES: [&str; 11] = [
+    "", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize",
+];
+const C_INTEGERS: RangeInclusive<i128> = i64::MIN as i128..=u64::MAX as i128;
 
 /// The values that one name takes. Never empty.
 #[derive(Clone)]
@@ -67,15 +74,12 @@ impl Axis {
                 "a list needs at least one value: the first is the default",
             ));
         }
-        let values = mistakes.each(list, value);
-        Ok(Self {
-            span,
-            values: if values.is_empty() {
-                vec![flag]
-            } else {
-                values
-            },
-        })
+        let mut values = mistakes.each(list, value);
+        if values.is_empty() {
+            // Each value was a mistake, and is reported.
+            values.push(flag);
+        }
+        Ok(Self { span, values })
     }
 }
 
@@ -107,24 +111,18 @@ fn spell(input: ParseStream<'_>) -> Result<String> {
     };
     let digits = format!("{}{digits}", if negative { "-" } else { "" });
     let spelled = match (literal.suffix(), is_float) {
-        ("f32", _) => digits
-            .parse()
-            .ok()
-            .filter(|value: &f32| value.is_finite())
-            .map(spell_f32),
-        ("f64", _) | ("", true) => digits
-            .parse()
-            .ok()
-            .filter(|value: &f64| value.is_finite())
-            .map(spell_f64),
-        (
-            "" | "i8" | "i16" | "i32" | "i64" | "isize" | "u8" | "u16" | "u32" | "u64" | "usize",
-            false,
-        ) => digits
-            .parse::<i128>()
-            .ok()
-            .filter(|value| (i64::MIN.into()..=u64::MAX.into()).contains(value))
-            .map(|value| value.to_string()),
+        ("f32", _) => match digits.parse::<f32>() {
+            Ok(value) if value.is_finite() => Some(spell_f32(value)),
+            _ => None,
+        },
+        ("f64", _) | ("", true) => match digits.parse::<f64>() {
+            Ok(value) if value.is_finite() => Some(spell_f64(value)),
+            _ => None,
+        },
+        (suffix, false) if INTEGER_SUFFIXES.contains(&suffix) => match digits.parse::<i128>() {
+            Ok(value) if C_INTEGERS.contains(&value) => Some(value.to_string()),
+            _ => None,
+        },
         (suffix, _) => {
             return Err(Error::new(
                 span,
@@ -139,18 +137,27 @@ fn spell(input: ParseStream<'_>) -> Result<String> {
 
 /// Every mix of the axes' values, starting with that of their first. A later axis replaces an
 /// earlier one of the same name. `None` if there are too many.
-pub fn combinations<'a>(axes: impl DoubleEndedIterator<Item = &'a Axis>) -> Option<Vec<Defines>> {
+pub fn combinations(axes: &[&Axis]) -> Option<Vec<Defines>> {
     let mut mixes = vec![Defines::default()];
-    let mut names = std::collections::BTreeSet::new();
-    for axis in axes.rev().filter(|axis| names.insert(axis.name())) {
-        (mixes.len().checked_mul(axis.values.len())? <= MAX_COMBINATIONS).then_some(())?;
-        match &axis.values[..] {
-            [only] => mixes.iter_mut().for_each(|mix| mix.set(only.clone())),
-            values => {
-                mixes = values
-                    .iter()
-                    .flat_map(|value| mixes.iter().map(move |mix| mix.clone().with([value])))
-                    .collect()
+    let mut names = BTreeSet::new();
+    for axis in axes.iter().rev() {
+        if !names.insert(axis.name()) {
+            continue;
+        }
+        if mixes.len().saturating_mul(axis.values.len()) > MAX_COMBINATIONS {
+            return None;
+        }
+        // In place, so that many plain defines take linear time.
+        if let [only] = &axis.values[..] {
+            for mix in &mut mixes {
+                mix.set(only.clone());
+            }
+            continue;
+        }
+        let earlier = std::mem::take(&mut mixes);
+        for value in &axis.values {
+            for mix in &earlier {
+                mixes.push(mix.clone().with([value]));
             }
         }
     }

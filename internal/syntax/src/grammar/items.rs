@@ -13,16 +13,19 @@ impl Mistakes {
     }
 
     pub fn note<T>(&mut self, result: Result<T>) -> Option<T> {
-        result
-            .map_err(|error| match &mut self.0 {
-                Some(earlier) => earlier.combine(error),
-                None => self.0 = Some(error),
-            })
-            .ok()
+        match (result, &mut self.0) {
+            (Ok(value), _) => return Some(value),
+            (Err(error), Some(earlier)) => earlier.combine(error),
+            (Err(error), None) => self.0 = Some(error),
+        }
+        None
     }
 
     pub fn or<T>(self, value: T) -> Result<T> {
-        self.0.map_or(Ok(value), Err)
+        match self.0 {
+            Some(mistakes) => Err(mistakes),
+            None => Ok(value),
+        }
     }
 
     /// Parses each item of `tokens`, and keeps those without a mistake.
@@ -35,7 +38,8 @@ impl Mistakes {
         let items = tokens
             .split(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ','));
         let mut parsed = Vec::new();
-        for item in items.filter(|item| !item.is_empty()) {
+        for item in items {
+            let Some(last) = item.last() else { continue };
             let whole = |input: ParseStream<'_>| {
                 let value = parse(input, self)?;
                 if input.is_empty() {
@@ -44,19 +48,8 @@ impl Mistakes {
                     Err(input.error("expected `,`"))
                 }
             };
-            // syn puts the error for an early end at the macro's call.
-            let result = whole
-                .parse2(item.iter().cloned().collect())
-                .map_err(|error| {
-                    match error.to_string().strip_prefix("unexpected end of input, ") {
-                        Some(expected) => Error::new(
-                            item[item.len() - 1].span(),
-                            format!("{expected} after this"),
-                        ),
-                        None => error,
-                    }
-                });
-            parsed.extend(self.note(result));
+            let result = whole.parse2(item.iter().cloned().collect());
+            parsed.extend(self.note(result.map_err(|error| placed_after(last, error))));
         }
         parsed
     }
@@ -69,6 +62,14 @@ impl Mistakes {
         parse: impl FnMut(ParseStream<'_>, &mut Self) -> Result<T>,
     ) -> Result<Vec<T>> {
         Ok(self.each(group(input, Delimiter::Bracket, example)?, parse))
+    }
+}
+
+/// syn puts the error for an early end at the macro's call, and tells it from others only by its words.
+fn placed_after(last: &TokenTree, error: Error) -> Error {
+    match error.to_string().strip_prefix("unexpected end of input, ") {
+        Some(expected) => Error::new(last.span(), format!("{expected} after this")),
+        None => error,
     }
 }
 

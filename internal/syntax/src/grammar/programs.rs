@@ -1,0 +1,104 @@
+//! The programs that a module's fields declare: one, or one for each variant.
+
+use super::defines::{Axis, MAX_COMBINATIONS, combinations};
+use super::fields::{Fields, Variant};
+use super::items::Mistakes;
+use crate::{Blame, Spec};
+use proc_macro2::{Span, TokenStream};
+use syn::ext::IdentExt;
+use syn::{Error, Ident, Result};
+
+pub struct ProgramSyntax {
+    /// `module`, or `module::variant`.
+    pub name: String,
+    pub variant: Option<Ident>,
+    pub spec: Spec,
+    pub span: Span,
+    source_spans: Vec<Span>,
+    include_spans: Vec<Span>,
+    /// The kernels that `local_sizes` names.
+    pub sized_kernels: Vec<Ident>,
+}
+
+impl ProgramSyntax {
+    pub fn span_of(&self, blame: Blame) -> Span {
+        let span = match blame {
+            Blame::Source(index) => self.source_spans.get(index),
+            Blame::IncludeDir(index) => self.include_spans.get(index),
+        };
+        span.copied().unwrap_or(self.span)
+    }
+}
+
+pub fn parse(body: TokenStream, module: &Ident) -> Result<Vec<ProgramSyntax>> {
+    let mut mistakes = Mistakes::default();
+    let fields = Fields::parse(body, module, &mut mistakes);
+    let module = module.unraw();
+    let mut programs = Vec::new();
+    if fields.variants.is_empty() {
+        programs.extend(mistakes.note(program(&fields, &module, None)));
+    }
+    for variant in &fields.variants {
+        programs.extend(mistakes.note(program(&fields, &module, Some(variant))));
+    }
+    mistakes.or(programs)
+}
+
+fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result<ProgramSyntax> {
+    let mut program = ProgramSyntax {
+        name: module.to_string(),
+        variant: None,
+        spec: fields.spec.clone(),
+        span: module.span(),
+        source_spans: fields.source_spans.clone(),
+        include_spans: fields.include_spans.clone(),
+        sized_kernels: fields.sized_kernels.clone(),
+    };
+    let mut base: Vec<&Axis> = fields.defines.iter().collect();
+    if let Some(variant) = variant {
+        program.name = format!("{module}::{}", variant.name.unraw());
+        program.variant = Some(variant.name.clone());
+        program.span = variant.name.span();
+        program.spec.requires.extend_from_slice(&variant.requires);
+        base.extend(&variant.defines);
+    }
+
+    let spec = &mut program.spec;
+    let too_many = || too_many_combinations(&base, module);
+    spec.combinations = combinations(&base).ok_or_else(too_many)?;
+    if sets_add_a_name(&fields.sets, &base) {
+        spec.incomplete = spec.combinations.len();
+    }
+    for set in &fields.sets {
+        let mut axes = base.clone();
+        axes.extend(set);
+        spec.combinations
+            .extend(combinations(&axes).ok_or_else(too_many)?);
+        if spec.combinations.len() > MAX_COMBINATIONS {
+            return Err(too_many());
+        }
+    }
+    Ok(program)
+}
+
+/// Whether every set gives some name that `base` lacks.
+fn sets_add_a_name(sets: &[Vec<Axis>], base: &[&Axis]) -> bool {
+    let Some(first) = sets.first() else {
+        return false;
+    };
+    first.iter().map(Axis::name).any(|name| {
+        let in_base = base.iter().any(|axis| axis.name() == name);
+        let in_set = |set: &Vec<Axis>| set.iter().any(|axis| axis.name() == name);
+        !in_base && sets.iter().all(in_set)
+    })
+}
+
+fn too_many_combinations(base: &[&Axis], module: &Ident) -> Error {
+    let longest = base.iter().max_by_key(|axis| axis.values.len());
+    Error::new(
+        longest.map_or(module.span(), |axis| axis.span),
+        format!(
+            "these defines make more than {MAX_COMBINATIONS} combinations; declare the usual ones, and leave the rest to run time"
+        ),
+    )
+}

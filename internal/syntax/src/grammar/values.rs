@@ -1,0 +1,75 @@
+//! The small values that fields are made of.
+
+use super::items::{Mistakes, group};
+use crate::{Location, Source};
+use proc_macro2::{Delimiter, Span};
+use syn::parse::{ParseStream, Parser};
+use syn::{Error, Ident, LitStr, Result, Token};
+
+/// Takes `name:` if that word comes next.
+pub fn takes_field(input: ParseStream<'_>, name: &str) -> Result<bool> {
+    if !input.fork().parse::<Ident>().is_ok_and(|word| word == name) {
+        return Ok(false);
+    }
+    input.parse::<Ident>()?;
+    input.parse::<Token![:]>()?;
+    Ok(true)
+}
+
+pub fn source(input: ParseStream<'_>) -> Result<(Span, Source)> {
+    let span = input.span();
+    if let Some(path) = input.parse::<Option<LitStr>>()? {
+        return Ok((path.span(), Source::File(Location::Package(path.value()))));
+    }
+    match call(input) {
+        Ok((name, text)) if name == "inline" => Ok((text.span(), Source::Inline(text.value()))),
+        Ok((name, path)) if name == "out_dir" => {
+            Ok((path.span(), Source::File(Location::OutDir(path.value()))))
+        }
+        _ => Err(Error::new(
+            span,
+            "expected a path in a string, `inline(\"…\")` or `out_dir(\"…\")`",
+        )),
+    }
+}
+
+/// `name("text")`.
+fn call(input: ParseStream<'_>) -> Result<(Ident, LitStr)> {
+    let name = input.parse()?;
+    let argument = |input: ParseStream<'_>| {
+        let text: LitStr = input.parse()?;
+        input.parse::<Option<Token![,]>>()?;
+        Ok(text)
+    };
+    let text = argument.parse2(group(input, Delimiter::Parenthesis, "")?)?;
+    Ok((name, text))
+}
+
+pub fn device(input: ParseStream<'_>) -> Result<String> {
+    let span = input.span();
+    if let Some(name) = input.parse::<Option<LitStr>>()? {
+        return Ok(name.value().to_lowercase());
+    }
+    match input.parse::<Ident>() {
+        Ok(name) => Ok(name.to_string().to_lowercase()),
+        Err(_) => Err(Error::new(
+            span,
+            "expected `gpu`, `cpu`, `accelerator` or part of a vendor's name",
+        )),
+    }
+}
+
+pub fn extensions(input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<Vec<String>> {
+    mistakes.list(input, "[\"cl_khr_fp64\"]", |input, _| {
+        let literal: LitStr = input.parse()?;
+        let name = literal.value();
+        let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if !is_word || !name.starts_with("cl") {
+            return Err(Error::new(
+                literal.span(),
+                "expected the name of one extension, such as `\"cl_khr_fp64\"`",
+            ));
+        }
+        Ok(name)
+    })
+}
