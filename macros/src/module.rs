@@ -10,15 +10,16 @@ use syn::Error;
 
 pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
     let mut tokens = input.into_iter();
-    let krate = tokens
-        .next()
-        .ok_or_else(|| Error::new(Span::call_site(), "use `clbake::cl_program!`"))?;
+    let Some(krate) = tokens.next() else {
+        return Err(Error::new(Span::call_site(), "use `clbake::cl_program!`"));
+    };
     let MacroInput(declarations) = syn::parse2(tokens.collect())?;
     let package = Package::from_environment()?;
-    Ok(declarations
-        .into_iter()
-        .map(|declaration| module(&krate, &package, declaration))
-        .collect())
+    let mut modules = TokenStream::new();
+    for declaration in declarations {
+        modules.extend(module(&krate, &package, declaration));
+    }
+    Ok(modules)
 }
 
 /// Errors and warnings go inside the module, so that its `#[cfg]` removes them with it.
@@ -29,27 +30,41 @@ fn module(krate: &TokenTree, package: &Package, declaration: ModuleSyntax) -> To
         name,
         programs,
     } = declaration;
-    let one = |declared: &ProgramSyntax| {
-        let items = program(krate, package, declared).unwrap_or_else(Error::into_compile_error);
-        let doc = format!("The variant `{}`.", declared.name);
-        declared.variant.iter().fold(
-            items,
-            |items, variant| quote!(#[doc = #doc] pub mod #variant { #items }),
-        )
+    let items = match programs {
+        Ok(programs) => program_or_variants(krate, package, &programs),
+        Err(mistakes) => mistakes.into_compile_error(),
     };
-    let items = programs.map_or_else(Error::into_compile_error, |programs| {
-        programs.iter().map(one).collect()
-    });
-    let undocumented = !attributes
-        .iter()
-        .any(|attribute| attribute.path().is_ident("doc"));
-    let doc = undocumented.then(|| quote!(#[doc = "An OpenCL program and its kernels."]));
+    let is_documented = attributes.iter().any(|known| known.path().is_ident("doc"));
+    let doc = if is_documented {
+        quote!()
+    } else {
+        quote!(#[doc = "An OpenCL program and its kernels."])
+    };
     quote! {
         #(#attributes)* #doc
         #[allow(dead_code, non_camel_case_types, non_snake_case, non_upper_case_globals)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
         #visibility mod #name { #items }
     }
+}
+
+fn program_or_variants(
+    krate: &TokenTree,
+    package: &Package,
+    programs: &[ProgramSyntax],
+) -> TokenStream {
+    let mut all = TokenStream::new();
+    for declared in programs {
+        let items = program(krate, package, declared).unwrap_or_else(Error::into_compile_error);
+        match &declared.variant {
+            Some(variant) => {
+                let doc = format!("The variant `{}`.", declared.name);
+                all.extend(quote!(#[doc = #doc] pub mod #variant { #items }));
+            }
+            None => all.extend(items),
+        }
+    }
+    all
 }
 
 fn program(
@@ -60,44 +75,42 @@ fn program(
     let findings = Findings::gather(package, declared)?;
     let embedding = Embedding::choose(package, declared, &findings);
     let signatures = &findings.analysis.signatures;
-    let mut errors: Vec<Error> = embedding
-        .errors
-        .iter()
-        .map(|message| Error::new(declared.span, message))
-        .collect();
-    for name in declared.sized_kernels.iter().filter(|name| {
-        !signatures
-            .kernels
-            .iter()
-            .any(|kernel| *name == &kernel.name)
-    }) {
-        errors.push(Error::new(
-            name.span(),
-            format!("`{}` has no kernel named `{name}`", declared.name),
-        ));
+
+    let mut errors = Vec::new();
+    for message in &embedding.errors {
+        errors.push(Error::new(declared.span, message));
+    }
+    for name in &declared.sized_kernels {
+        if !signatures.kernels.iter().any(|kernel| name == &kernel.name) {
+            let message = format!("`{}` has no kernel named `{name}`", declared.name);
+            errors.push(Error::new(name.span(), message));
+        }
     }
     let mut warnings = embedding.warnings.clone();
     if signatures.kernels.is_empty() && errors.is_empty() {
         warnings.push(format!("`{}` has no kernel; check its sources and defines, and `ignore_includes` for a header that defines `kernel` away", declared.name));
     }
-    // As text, and past proc-macro2's own lexer: the compiler reads it many times faster than an unoptimised macro can.
+
     let code = recipe::code(declared, &findings, &embedding) + &launches::code(signatures);
-    let code: TokenStream = code
-        .parse::<proc_macro::TokenStream>()
-        .map_err(|error| {
-            Error::new(
-                declared.span,
-                format!("clbake made code that does not parse: {error}"),
-            )
-        })?
-        .into();
-    let errors = errors.into_iter().map(Error::into_compile_error);
-    let warnings = warnings
-        .iter()
-        .map(|message| warning(declared.span, message));
-    Ok(quote! {
-        use #krate::__private as __clbake;
-        #code #(#errors)* #(#warnings)*
+    let mut items = quote!(use #krate::__private as __clbake;);
+    items.extend(tokens(&code, declared.span)?);
+    items.extend(errors.into_iter().map(Error::into_compile_error));
+    for message in &warnings {
+        items.extend(warning(declared.span, message));
+    }
+    Ok(items)
+}
+
+/// Code is written as text, and read past proc-macro2's own lexer: the compiler does that many
+/// times faster than an unoptimised macro can.
+fn tokens(code: &str, span: Span) -> syn::Result<TokenStream> {
+    #[cfg(not(test))]
+    let parsed = code.parse::<proc_macro::TokenStream>().map(Into::into);
+    #[cfg(test)]
+    let parsed = code.parse::<TokenStream>();
+    parsed.map_err(|error| {
+        let message = format!("clbake made code that does not parse: {error}");
+        Error::new(span, message)
     })
 }
 
