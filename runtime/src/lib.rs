@@ -33,11 +33,13 @@
 //! | `CLBAKE_CACHE_DIR` | the cache's folder; by default `clbake` in the user's cache folder |
 //! | `CLBAKE_CACHE_SIZE` | the cache's limit, such as `500M`; by default `1G` |
 //! | `CLBAKE_CACHE_SHARED` | `yes` to load from a folder that other users can write |
+//! | `CLBAKE_DEVICE` | the device for [`Gpu::open`]: part of a name, or an index |
 
 mod build_info;
 mod builder;
 mod entry;
 mod error;
+mod gpu;
 mod handles;
 mod kernel_info;
 mod launch;
@@ -55,6 +57,7 @@ pub use builder::Builder;
 pub use clbake_driver::CacheMode;
 pub use entry::{Entry, EntryArg, EntryKernel, Key};
 pub use error::{Error, ErrorKind};
+pub use gpu::Gpu;
 pub use handles::{
     AsContext, AsDevice, AsEvent, AsImage, AsQueue, AsSampler, RawContext, RawImage, RawQueue,
     RawSampler,

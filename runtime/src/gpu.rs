@@ -1,0 +1,260 @@
+//! One device with its context and queue, and safe copies to and from it.
+
+mod choice;
+mod discovery;
+
+use crate::handles::sealed::Sealed;
+use crate::{AsContext, AsDevice, AsQueue, Error, Plain};
+use clbake_driver::DriverError;
+use discovery::Found;
+use opencl3::command_queue::CommandQueue;
+use opencl3::context::Context;
+use opencl3::device::Device;
+use opencl3::error_codes::ClError;
+use opencl3::event::Event;
+use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
+use opencl3::types::{CL_BLOCKING, cl_command_queue, cl_context, cl_device_id};
+use std::ffi::c_void;
+use std::{fmt, ptr};
+
+/// One device, with a context and an in-order queue. It is taken wherever one of those three is.
+///
+/// It is `Send` and `Sync`. Its copies wait for all that was enqueued before them. For anything
+/// else, use opencl3 with [`context`](Self::context) and [`queue`](Self::queue).
+///
+/// ```no_run
+/// # fn main() -> Result<(), clbake::Error> {
+/// let gpu = clbake::Gpu::open()?;
+/// let numbers = gpu.zeros::<f32>(3)?;
+/// gpu.write(&numbers, &[1.0, 2.0, 3.0])?;
+/// assert_eq!(gpu.read(&numbers)?, [1.0, 2.0, 3.0]);
+/// # Ok(()) }
+/// ```
+pub struct Gpu {
+    queue: CommandQueue,
+    context: Context,
+    device: Device,
+    name: String,
+}
+
+/// Opening.
+impl Gpu {
+    /// Opens a GPU, or else the best other device. Platforms and devices that fail are passed over.
+    ///
+    /// `CLBAKE_DEVICE` chooses instead: an index into [`all`](Self::all), or part of the name of a
+    /// device or its platform, in any case. Threads may call this at the same time.
+    pub fn open() -> Result<Self, Error> {
+        discovery::with_devices(|found| choice::open(found, Self::on))
+    }
+
+    /// Opens every device that works, in the platforms' order. To find none is an error.
+    pub fn all() -> Result<Vec<Self>, Error> {
+        discovery::with_devices(|found| choice::open_all(found, Self::on))
+    }
+
+    fn on(found: &Found) -> Result<Self, Error> {
+        let context = Context::from_device(&found.device).map_err(failed("clCreateContext"))?;
+        let queue =
+            CommandQueue::create_default(&context, 0).map_err(failed("clCreateCommandQueue"))?;
+        Ok(Self {
+            queue,
+            context,
+            device: found.device,
+            name: found.name.clone(),
+        })
+    }
+
+    /// The device's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The device.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// The context, which holds only this device.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// The queue.
+    pub fn queue(&self) -> &CommandQueue {
+        &self.queue
+    }
+}
+
+/// Buffers.
+impl Gpu {
+    /// A new buffer with a copy of `values`, which must not be empty.
+    pub fn buffer<T: Plain>(&self, values: &[T]) -> Result<Buffer<T>, Error> {
+        // SAFETY: the slice has this many values.
+        unsafe { self.create(values.len(), Some(values.as_ptr())) }
+    }
+
+    /// A new buffer of `len` elements, with every byte zero. `len` must not be zero.
+    pub fn zeros<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        // SAFETY: there is nothing to copy, and the buffer is filled before anyone sees it.
+        let buffer = unsafe { self.create::<T>(len, None) }?;
+        let zero = 0u8;
+        // SAFETY: the buffer has this many bytes, and the driver copies the pattern at once.
+        let filled = unsafe {
+            cl3::command_queue::enqueue_fill_buffer(
+                self.queue.get(),
+                buffer.get(),
+                ptr::from_ref(&zero).cast(),
+                1,
+                0,
+                len * size_of::<T>(),
+                0,
+                ptr::null(),
+            )
+        };
+        self.complete(
+            "clEnqueueFillBuffer",
+            filled.map(Event::new).map_err(ClError),
+        )?;
+        Ok(buffer)
+    }
+
+    /// The whole of one of this `Gpu`'s buffers, once the launches before it have ended.
+    pub fn read<T: Plain>(&self, buffer: &Buffer<T>) -> Result<Vec<T>, Error> {
+        let len = self.len_of(buffer, "read")?;
+        let mut values: Vec<T> = Vec::new();
+        if values.try_reserve_exact(len).is_err() {
+            return Err(Error::input(format!(
+                "cannot read a buffer of {len} elements: the host has no memory for them"
+            )));
+        }
+        // SAFETY: there is room for `len` values, and any bytes make a `T`, so the vector is sound
+        // whatever the driver writes or leaves out. The call returns once it has stopped writing.
+        let copied = unsafe {
+            values.as_mut_ptr().write_bytes(0, len);
+            values.set_len(len);
+            self.queue
+                .enqueue_read_buffer(buffer, CL_BLOCKING, 0, &mut values, &[])
+        };
+        self.complete("clEnqueueReadBuffer", copied)?;
+        Ok(values)
+    }
+
+    /// Replaces the whole of one of this `Gpu`'s buffers, which must be as long as `values`.
+    pub fn write<T: Plain>(&self, buffer: &Buffer<T>, values: &[T]) -> Result<(), Error> {
+        let len = self.len_of(buffer, "write")?;
+        if values.len() != len {
+            return Err(Error::input(format!(
+                "cannot write {} elements to a buffer of {len}: the lengths must be equal",
+                values.len()
+            )));
+        }
+        // SAFETY: the sizes are equal, and the call returns once it has stopped reading. Safe code
+        // reaches the buffer only through this queue, which runs one command at a time.
+        let copied = unsafe {
+            cl3::command_queue::enqueue_write_buffer(
+                self.queue.get(),
+                buffer.get(),
+                CL_BLOCKING,
+                0,
+                size_of_val(values),
+                values.as_ptr().cast(),
+                0,
+                ptr::null(),
+            )
+        };
+        self.complete(
+            "clEnqueueWriteBuffer",
+            copied.map(Event::new).map_err(ClError),
+        )
+    }
+
+    /// # Safety
+    /// `values` must point to `len` values.
+    unsafe fn create<T>(&self, len: usize, values: Option<*const T>) -> Result<Buffer<T>, Error> {
+        let bytes = match len.checked_mul(size_of::<T>()) {
+            Some(bytes @ 1..) => bytes,
+            Some(0) => return Err(Error::input("cannot make an empty buffer: OpenCL has none")),
+            None => {
+                return Err(Error::input(format!(
+                    "cannot make a buffer of {len} elements: it has more bytes than can be counted"
+                )));
+            }
+        };
+        let most = self.device.max_mem_alloc_size().unwrap_or(u64::MAX);
+        let (flags, from): (_, *mut c_void) = match values {
+            Some(values) => (CL_MEM_COPY_HOST_PTR, values.cast_mut().cast()),
+            None => (CL_MEM_READ_WRITE, ptr::null_mut()),
+        };
+        // SAFETY: the driver only reads, and only `len` values.
+        let created = unsafe { Buffer::create(&self.context, flags, len, from) };
+        created.map_err(|code| {
+            let mut hint = String::new();
+            if bytes as u64 > most {
+                hint = format!("; one buffer there holds at most {most}");
+            }
+            failed("clCreateBuffer")(code).reworded(|cause| {
+                format!("cannot make a buffer of {bytes} bytes on {self}: {cause}{hint}")
+            })
+        })
+    }
+
+    fn len_of<T>(&self, buffer: &Buffer<T>, verb: &str) -> Result<usize, Error> {
+        // A driver that is handed another driver's buffer may crash.
+        if buffer.context().map_err(failed("clGetMemObjectInfo"))? != self.context.get() {
+            return Err(Error::input(format!(
+                "cannot {verb} this buffer on {self}: another `Gpu` or context made it"
+            )));
+        }
+        let bytes = buffer.size().map_err(failed("clGetMemObjectInfo"))?;
+        let element = size_of::<T>();
+        if element == 0 || !bytes.is_multiple_of(element) {
+            return Err(Error::input(format!(
+                "cannot {verb} a buffer of {bytes} bytes as elements of {element} bytes"
+            )));
+        }
+        Ok(bytes / element)
+    }
+
+    /// A command can fail after it was enqueued, as when the launch before it did.
+    fn complete(&self, call: &'static str, enqueued: Result<Event, ClError>) -> Result<(), Error> {
+        let completed = enqueued.and_then(|event| event.wait());
+        completed.map_err(|code| failed(call)(code).reworded(|cause| format!("on {self}: {cause}")))
+    }
+}
+
+fn failed(call: &'static str) -> impl Fn(ClError) -> Error {
+    move |ClError(code)| Error::driver(DriverError::of(call)(code))
+}
+
+impl Sealed for Gpu {}
+
+impl AsContext for Gpu {
+    fn as_raw_context(&self) -> (cl_context, &[cl_device_id]) {
+        self.context.as_raw_context()
+    }
+}
+
+impl AsQueue for Gpu {
+    fn as_raw_queue(&self) -> cl_command_queue {
+        self.queue.get()
+    }
+}
+
+impl AsDevice for Gpu {
+    fn as_raw_device(&self) -> cl_device_id {
+        self.device.id()
+    }
+}
+
+/// The device's name.
+impl fmt::Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.name)
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Gpu").field(&self.name).finish()
+    }
+}
