@@ -8,6 +8,8 @@ mod launches;
 mod module;
 mod names;
 mod recipe;
+#[cfg(test)]
+mod snapshot;
 mod types;
 
 /// Takes the path of the `clbake` crate, then the declarations.

@@ -1,0 +1,16 @@
+/// Every kind of type and argument.
+pub mod shapes {
+    sources: [inline("
+enum side { LEFT = -1, RIGHT };
+typedef struct { char tag; int count; float3 at; } padded;
+typedef union { int whole; uchar bytes[6]; } either;
+struct __attribute__((packed)) tight { uchar kind; padded inner; either rest; };
+// Moves *everything*.
+kernel void move(global struct tight *in, enum side to, float3 by, local int *room, global void *any) {}
+#ifdef cl_khr_fp16
+kernel void draw(write_only image2d_t out, sampler_t how) {}
+#endif
+")],
+    options: ["-cl-mad-enable"],
+    local_sizes: [[64], draw: [8, 8]],
+}

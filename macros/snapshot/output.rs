@@ -1,0 +1,168 @@
+#[doc = " Every kind of type and argument."]
+#[allow(
+    dead_code,
+    non_camel_case_types,
+    non_snake_case,
+    non_upper_case_globals
+)]
+#[allow(clippy::all, clippy::pedantic, clippy::nursery)]
+pub mod shapes {
+    use clbake::__private as __clbake;
+    const _: ::core::option::Option<&str> = ::core::option_env!("CLBAKE_PRECOMPILE");
+    static __DECLARATION : __clbake :: EmbeddedProgram = __clbake :: EmbeddedProgram { name : "shapes" , files : & [("<inline source 1>" , "<inline source 1>" , { "\nenum side { LEFT = -1, RIGHT };\ntypedef struct { char tag; int count; float3 at; } padded;\ntypedef union { int whole; uchar bytes[6]; } either;\nstruct __attribute__((packed)) tight { uchar kind; padded inner; either rest; };\n// Moves *everything*.\nkernel void move(global struct tight *in, enum side to, float3 by, local int *room, global void *any) {}\n#ifdef cl_khr_fp16\nkernel void draw(write_only image2d_t out, sampler_t how) {}\n#endif\n\0" . as_bytes () })] , sources : & ["<inline source 1>"] , include_dirs : & [] , ignored : & [] , tree_digest : * b"4\xc8\xa6\xe7-W\xb0q\x88\xc8\xd7\xe3H\xad\xd0\'X\xd7bq+\xd7\xbe\x04\x88W(\x02\xc3\xf7?\x8c" , defines : & [] , options : & ["-cl-mad-enable"] , requires : & [] , local_sizes : & [("" , [64 , 1 , 1]) , ("draw" , [8 , 8 , 1])] , digests : & [* b"9\xdc{\x16o\xa1\xa3c\x84(\xcd7\x8c$y)\xedO=\x96:7\xeb\xc5]\xa7\x12\xc0\x83\xc5\x07\x84"] , entries : & [] , why_none : "the package's build.rs does not call `clbake_build::precompile()`" , kernels : & [__clbake :: kernel ("move" , & [__clbake :: arg ("in" , "struct tight*" , "global" , "global struct tight (41 bytes, layout dfc2a7a6)*") , __clbake :: arg ("to" , "enum side" , "private" , "enum side (values 04ee3c40)") , __clbake :: arg ("by" , "float3" , "private" , "float3") , __clbake :: arg ("room" , "int*" , "local" , "local int*") , __clbake :: arg ("any" , "void*" , "global" , "global void*")] , false , true) , __clbake :: kernel ("draw" , & [__clbake :: arg ("out" , "image2d_t" , "global" , "image2d_t") , __clbake :: arg ("how" , "sampler_t" , "private" , "sampler_t")] , true , true)] , typed : 0 , depends_on_device : true , } ;
+    #[doc = " The program: call `load` on it."]
+    pub const PROGRAM: __clbake::Recipe = unsafe { __clbake::recipe(&__DECLARATION) };
+    #[doc = "The C enum side\\.\n"]
+    #[repr(transparent)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Side(pub i32);
+    impl Side {
+        #[doc = "-1"]
+        pub const LEFT: Self = Self(-1);
+        #[doc = "0"]
+        pub const RIGHT: Self = Self(0);
+    }
+    unsafe impl __clbake::Plain for Side {}
+    #[doc = "The C type padded, with OpenCL's layout\\. Its default is all zeroes\\.\n"]
+    #[repr(C, align(16))]
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct Padded {
+        #[doc = "At byte 0."]
+        pub tag: i8,
+        #[doc = "At byte 4."]
+        pub count: i32,
+        #[doc = "Padding."]
+        pub _padding: [u8; 8],
+        #[doc = "At byte 16."]
+        pub at: [f32; 4],
+    }
+    impl ::core::default::Default for Padded {
+        fn default() -> Self {
+            __clbake::zeroed()
+        }
+    }
+    unsafe impl __clbake::Plain for Padded {}
+    const _: () = ::core::assert!(
+        ::core::mem::size_of::<Padded>() == 32
+            && ::core::mem::offset_of!(Padded, tag) == 0
+            && ::core::mem::offset_of!(Padded, count) == 4
+            && ::core::mem::offset_of!(Padded, at) == 16,
+        "`Padded` is laid out otherwise on this target than in OpenCL"
+    );
+    #[doc = "The C type either, with OpenCL's layout\\. Its default is all zeroes\\.\n"]
+    #[repr(C)]
+    #[derive(Clone, Copy)]
+    pub union Either {
+        #[doc = "At byte 0."]
+        pub whole: i32,
+        #[doc = "At byte 0."]
+        pub bytes: [u8; 6],
+    }
+    impl ::core::default::Default for Either {
+        fn default() -> Self {
+            __clbake::zeroed()
+        }
+    }
+    unsafe impl __clbake::Plain for Either {}
+    const _: () = ::core::assert!(
+        ::core::mem::size_of::<Either>() == 8
+            && ::core::mem::offset_of!(Either, whole) == 0
+            && ::core::mem::offset_of!(Either, bytes) == 0,
+        "`Either` is laid out otherwise on this target than in OpenCL"
+    );
+    #[doc = "The C type tight, with OpenCL's layout\\. Its default is all zeroes\\.\n"]
+    #[repr(C, packed)]
+    #[derive(Clone, Copy)]
+    pub struct Tight {
+        #[doc = "At byte 0."]
+        pub kind: u8,
+        #[doc = "At byte 1."]
+        pub inner: [u8; 32],
+        #[doc = "At byte 33."]
+        pub rest: Either,
+    }
+    impl ::core::default::Default for Tight {
+        fn default() -> Self {
+            __clbake::zeroed()
+        }
+    }
+    unsafe impl __clbake::Plain for Tight {}
+    const _: () = ::core::assert!(
+        ::core::mem::size_of::<Tight>() == 41
+            && ::core::mem::offset_of!(Tight, kind) == 0
+            && ::core::mem::offset_of!(Tight, inner) == 1
+            && ::core::mem::offset_of!(Tight, rest) == 33,
+        "`Tight` is laid out otherwise on this target than in OpenCL"
+    );
+    #[doc = "Moves \\*everything\\*\\.\n\n```c\nkernel void move(global struct tight *in, enum side to, float3 by, local int *room, global void *any)\n```"]
+    pub struct MoveArgs<'a> {
+        #[doc = "`global struct tight*`"]
+        pub r#in: &'a dyn __clbake::Global<Tight>,
+        #[doc = "`enum side`"]
+        pub to: Side,
+        #[doc = "`float3`"]
+        pub by: [f32; 3],
+        #[doc = "`local int*`"]
+        pub room: __clbake::Local<i32>,
+        #[doc = "`global void*`"]
+        pub any: &'a dyn __clbake::Memory,
+    }
+    impl<'a> ::core::marker::Copy for MoveArgs<'a> {}
+    impl<'a> ::core::clone::Clone for MoveArgs<'a> {
+        #[inline]
+        fn clone(&self) -> Self {
+            *self
+        }
+    }
+    impl __clbake::Arguments for MoveArgs<'static> {
+        type Of<'a> = MoveArgs<'a>;
+        #[inline]
+        fn bind(_args: &Self::Of<'_>, _to: &mut __clbake::Binder) {
+            _to.memory(_args.r#in);
+            _to.value(&_args.to);
+            _to.three(&_args.by);
+            _to.local(&_args.room);
+            _to.memory(_args.any);
+        }
+    }
+    #[doc = "The kernel draw\\.\n\n```c\nkernel void draw(write_only image2d_t out, sampler_t how)\n```"]
+    pub struct DrawArgs<'a> {
+        #[doc = "`image2d_t`"]
+        pub out: &'a dyn __clbake::AsImage,
+        #[doc = "`sampler_t`"]
+        pub how: &'a dyn __clbake::AsSampler,
+    }
+    impl<'a> ::core::marker::Copy for DrawArgs<'a> {}
+    impl<'a> ::core::clone::Clone for DrawArgs<'a> {
+        #[inline]
+        fn clone(&self) -> Self {
+            *self
+        }
+    }
+    impl __clbake::Arguments for DrawArgs<'static> {
+        type Of<'a> = DrawArgs<'a>;
+        #[inline]
+        fn bind(_args: &Self::Of<'_>, _to: &mut __clbake::Binder) {
+            _to.image(_args.out);
+            _to.sampler(_args.how);
+        }
+    }
+    #[doc = "A typed launcher for each kernel. One that some devices or defines lack is an `Option`.\n"]
+    pub struct Kernels {
+        #[doc = "Moves \\*everything\\*\\.\n\n```c\nkernel void move(global struct tight *in, enum side to, float3 by, local int *room, global void *any)\n```"]
+        pub r#move: __clbake::Launcher<MoveArgs<'static>>,
+        #[doc = "The kernel draw\\.\n\n```c\nkernel void draw(write_only image2d_t out, sampler_t how)\n```"]
+        pub draw: ::core::option::Option<__clbake::Launcher<DrawArgs<'static>>>,
+    }
+    impl Kernels {
+        #[doc = " Refuses a program in which defines or the device changed a kernel's signature."]
+        #[inline]
+        pub fn new(program: &__clbake::Program) -> ::core::result::Result<Self, __clbake::Error> {
+            let _checked = __clbake::check(program, &__DECLARATION)?;
+            ::core::result::Result::Ok(Self {
+                r#move: _checked.required(0),
+                draw: _checked.optional(1),
+            })
+        }
+    }
+}
