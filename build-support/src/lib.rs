@@ -31,6 +31,7 @@ mod out_dir;
 mod programs;
 mod run;
 mod settings;
+mod watched;
 #[doc(hidden)]
 mod worker;
 

@@ -101,6 +101,11 @@ impl OutDir {
     }
 }
 
+/// Makes something that this run wrote look older than the run.
+pub fn set_old_date(path: &Path) {
+    set_date(path, SystemTime::now() - BACKDATING);
+}
+
 fn set_date(path: &Path, date: SystemTime) {
     let mut options = fs::File::options();
     options.read(true);

@@ -1,7 +1,8 @@
 //! Analyses each declared program, or takes last build's analysis if its files are unchanged.
 
-use crate::cargo::{Package, Watched};
+use crate::cargo::Package;
 use crate::out_dir::OutDir;
+use crate::watched::Watched;
 use clbake_source::{File, ProbedPaths, StampChecker, Tree};
 use clbake_syntax::out_dir::{is_sound_text, record_name, text_bytes};
 use clbake_syntax::{Analysed, AnalysedFile, BuildRecord, Location, SourceAnalysis, Spec};
@@ -18,10 +19,8 @@ pub fn analysis(
     files: &mut StampChecker,
 ) -> Result<Option<SourceAnalysis>, String> {
     for folder in &spec.include_dirs {
-        if let Location::Package(folder) = folder
-            && !watched.add(&package.root.join(folder))
-        {
-            watched.add_absent(&package.root.join(folder));
+        if let Location::Package(folder) = folder {
+            watched.add_or_await(&package.root.join(folder));
         }
     }
     let has_copy = |file: &AnalysedFile| {
@@ -59,11 +58,7 @@ pub fn analysis(
 
 fn watch(probed: &ProbedPaths, watched: &mut Watched) {
     for stamp in probed {
-        if stamp.is_of_file() {
-            watched.add(&stamp.path);
-        } else {
-            watched.add_absent(&stamp.path);
-        }
+        watched.add_or_await(&stamp.path);
     }
 }
 

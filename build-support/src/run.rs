@@ -1,11 +1,12 @@
 //! One run of the build script, step by step.
 
-use crate::cargo::{self, Package, Watched};
+use crate::cargo::{self, Package};
 use crate::compiling::Compiler;
 use crate::drivers::Drivers;
 use crate::find::{Conditions, Found, find, parse_declarations, target_files};
 use crate::out_dir::OutDir;
 use crate::settings::{TIMEOUT_VARIABLE, time_limit};
+use crate::watched::Watched;
 use crate::{Build, Precompile, programs};
 use clbake_driver::{CacheSettings, Header, Key, Miss, Store};
 use clbake_source::{Digest, Hasher, Stamp, StampChecker};
@@ -58,7 +59,7 @@ pub fn run(build: &Build) -> Result<(), String> {
             });
         }
     }
-    watched.add(&package.root.join(baked::FOLDER));
+    watched.add_or_await(&package.root.join(baked::FOLDER));
     let (baked, baked_programs) = baked_entries(&package, &records, &found.disabled);
 
     if mode != Precompile::Off && !records.is_empty() {

@@ -123,7 +123,7 @@ fn named_extensions(combination: Combination<'_>) -> Vec<String> {
         .collect()
 }
 
-/// Cargo cannot watch a folder that was missing at the last build, and with no build script it watches none.
+/// Only on Unix can a build script wait for the folder to appear, and with no script nothing watches it.
 fn make_cargo_notice(package: &Package) {
     let files = if package.calls_precompile {
         vec![package.manifest()]

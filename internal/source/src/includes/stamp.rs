@@ -44,10 +44,6 @@ impl Stamp {
         let path = path.into();
         (Self { path, content }, file)
     }
-
-    pub fn is_of_file(&self) -> bool {
-        self.content != Content::NoFile
-    }
 }
 
 fn read_bounded(path: &Path) -> io::Result<Option<RawFile>> {

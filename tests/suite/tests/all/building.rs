@@ -365,3 +365,30 @@ fn content_decides_whenever_the_script_or_the_macro_runs() {
     run().has("Source 44");
     run().has("Embedded 44");
 }
+
+#[test]
+fn a_header_that_appears_anywhere_is_noticed_whatever_its_date() {
+    let user = Consumer::new("appearing");
+    let probe = |name: &str, value: u32| format!("#if __has_include({name})\n+ {value}\n#endif\n");
+    let probes = probe("\"a/b/c/d.h\"", 1) + &probe("<top.h>", 10);
+    user.write(
+        "kernels/outer.h",
+        format!("enum {{ VALUE = 100\n{probes}}};\n"),
+    );
+    let expect = |result: &str| {
+        user.build(&[Oclgrind]).succeeds();
+        user.run(Oclgrind).succeeds().has(result);
+        user.build(&[Oclgrind]).succeeds().lacks("Compiling");
+    };
+    expect("Embedded 100");
+    user.write("kernels/a/b/c/d.h", "");
+    expect("Embedded 101");
+    user.declare(r#"include_dirs: ["."]"#);
+    expect("Embedded 101");
+    user.write("top.h", "");
+    let top = fs::File::open(user.root.join("top.h")).unwrap();
+    top.set_modified(std::time::UNIX_EPOCH).unwrap();
+    expect("Embedded 111");
+    fs::remove_dir_all(user.root.join("kernels/a")).unwrap();
+    expect("Embedded 110");
+}

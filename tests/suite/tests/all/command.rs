@@ -269,3 +269,17 @@ fn cache_lists_verifies_prunes_and_clears() {
     clbake_tests::Runner::set_mode(&runner.cache, 0o777);
     cache(2, "list").has("another user can write");
 }
+
+#[test]
+fn a_baked_folder_that_arrives_from_elsewhere_is_noticed() {
+    let user = Consumer::new("pulled");
+    let (folder, remote) = (user.root.join("clbake"), user.scratch().join("remote"));
+    exits(0, clbake(&user, &[Oclgrind], "bake"));
+    fs::rename(&folder, &remote).unwrap();
+    user.build(&[]).succeeds();
+    user.build(&[]).succeeds().lacks("Compiling");
+    fs::rename(&remote, &folder).unwrap();
+    user.build(&[]).succeeds();
+    user.run(Oclgrind).succeeds().has("Embedded 42");
+    user.build(&[]).succeeds().lacks("Compiling");
+}

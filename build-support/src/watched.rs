@@ -1,0 +1,127 @@
+//! The paths whose change must run the build script again.
+//!
+//! Cargo reruns a script if anything at or below a watched path is younger than the last run, and
+//! on every build if that path is missing or the build itself changes it.
+
+use crate::cargo::{self, Package};
+use crate::out_dir::set_old_date;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+/// In `OUT_DIR`: a dangling link to each path that may yet appear. Cargo passes over a link for as
+/// long as it dangles, and then finds it younger than the start of the run that made it.
+const LINKS_FOLDER: &str = "clbake-awaited";
+
+pub struct Watched {
+    out_dir: PathBuf,
+    present: BTreeSet<PathBuf>,
+    absent: BTreeSet<PathBuf>,
+}
+
+impl Watched {
+    pub fn new(package: &Package) -> Self {
+        Self {
+            out_dir: real_path(&package.out_dir),
+            present: BTreeSet::new(),
+            absent: BTreeSet::new(),
+        }
+    }
+
+    /// Watches a path that exists, and passes over one that does not.
+    pub fn add(&mut self, path: &Path) {
+        if self.present.contains(path) || !self.is_steady(path) {
+            return;
+        }
+        if cargo::is_sayable(path) {
+            self.present.insert(path.into());
+        } else if let Some(above) = path.parent() {
+            self.add(above);
+        }
+    }
+
+    pub fn add_all<'a>(&mut self, paths: impl IntoIterator<Item = &'a PathBuf>) {
+        for path in paths {
+            self.add(path);
+        }
+    }
+
+    /// Watches a path that exists, and waits for one that does not.
+    pub fn add_or_await(&mut self, path: &Path) {
+        if self.absent.contains(path) || self.present.contains(path) {
+            return;
+        }
+        if path.exists() {
+            self.add(path);
+        } else {
+            self.absent.insert(path.into());
+        }
+    }
+
+    fn is_steady(&self, path: &Path) -> bool {
+        let Ok(real) = path.canonicalize() else {
+            return false;
+        };
+        !real.starts_with(&self.out_dir) && !self.out_dir.starts_with(&real)
+    }
+
+    /// `own_folder` is in `OUT_DIR`, and dated so that only a change by someone else counts.
+    pub fn announce(mut self, own_folder: &Path) {
+        let links = own_folder.with_file_name(LINKS_FOLDER);
+        let are_linked = self.link_absent(&links).is_ok() && cargo::is_sayable(&links);
+        if are_linked {
+            cargo::watch_path(&links);
+        } else {
+            self.add_folders_above_absent();
+        }
+        if cargo::is_sayable(own_folder) {
+            cargo::watch_path(own_folder);
+        }
+        for path in &self.present {
+            cargo::watch_path(path);
+        }
+    }
+
+    fn link_absent(&self, links: &Path) -> io::Result<()> {
+        let _ = fs::remove_dir_all(links);
+        fs::create_dir(links)?;
+        let out_dir = links.parent().unwrap_or(links);
+        for (number, path) in self.absent.iter().enumerate() {
+            if !path.starts_with(out_dir) {
+                link(path, &links.join(number.to_string()))?;
+            }
+        }
+        set_old_date(links);
+        Ok(())
+    }
+
+    /// The next best thing where there are no links.
+    fn add_folders_above_absent(&mut self) {
+        for path in std::mem::take(&mut self.absent) {
+            if let Some(folder) = path.ancestors().find(|folder| folder.is_dir()) {
+                self.add_nearby_folder(folder);
+            }
+        }
+    }
+
+    /// For a folder that the user did not name: Cargo must not walk one such as `/usr` at each build.
+    fn add_nearby_folder(&mut self, folder: &Path) {
+        if folder.iter().count() > 2 {
+            self.add(folder);
+        }
+    }
+}
+
+fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
+}
+
+#[cfg(unix)]
+fn link(target: &Path, name: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, name)
+}
+
+#[cfg(not(unix))]
+fn link(_target: &Path, _name: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
