@@ -14,6 +14,7 @@ use std::{fs, io};
 const LINKS_FOLDER: &str = "clbake-awaited";
 
 pub struct Watched {
+    root: PathBuf,
     out_dir: PathBuf,
     present: BTreeSet<PathBuf>,
     absent: BTreeSet<PathBuf>,
@@ -22,6 +23,7 @@ pub struct Watched {
 impl Watched {
     pub fn new(package: &Package) -> Self {
         Self {
+            root: real_path(&package.root),
             out_dir: real_path(&package.out_dir),
             present: BTreeSet::new(),
             absent: BTreeSet::new(),
@@ -58,11 +60,18 @@ impl Watched {
         }
     }
 
+    /// Whether the path exists, and no build writes at or below it.
     fn is_steady(&self, path: &Path) -> bool {
         let Ok(real) = path.canonicalize() else {
             return false;
         };
-        !real.starts_with(&self.out_dir) && !self.out_dir.starts_with(&real)
+        if real.starts_with(&self.out_dir) || self.out_dir.starts_with(&real) {
+            return false;
+        }
+        // With `build.build-dir`, nothing tells a script where the target folder is. A package or
+        // a workspace is where it would be, beside the lock file and the repository's own files.
+        let is_above_package = self.root.starts_with(&real) && cargo::is_sayable(&self.root);
+        !is_above_package && !holds_target_folder(&real)
     }
 
     /// `own_folder` is in `OUT_DIR`, and dated so that only a change by someone else counts.
@@ -110,6 +119,11 @@ impl Watched {
             self.add(folder);
         }
     }
+}
+
+fn holds_target_folder(folder: &Path) -> bool {
+    let mut items = folder.read_dir().into_iter().flatten().flatten();
+    items.any(|item| item.path().join("CACHEDIR.TAG").exists())
 }
 
 fn real_path(path: &Path) -> PathBuf {

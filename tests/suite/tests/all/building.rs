@@ -1,5 +1,5 @@
 use clbake_tests::Driver::{Oclgrind, Pocl, Rusticl};
-use clbake_tests::{Consumer, MAIN, Run};
+use clbake_tests::{Consumer, MAIN, Run, checkout};
 use std::fs;
 
 #[test]
@@ -391,4 +391,22 @@ fn a_header_that_appears_anywhere_is_noticed_whatever_its_date() {
     expect("Embedded 111");
     fs::remove_dir_all(user.root.join("kernels/a")).unwrap();
     expect("Embedded 110");
+}
+
+#[test]
+fn a_build_is_not_dirtied_by_its_own_output_in_an_include_dir() {
+    let user = Consumer::new("build-dir");
+    user.write(
+        "kernels/outer.h",
+        "#if !__has_include(<missing.h>)\n#define VALUE 42\n#endif\n",
+    );
+    user.declare(r#"include_dirs: ["."]"#);
+    let build = || {
+        user.build(&[Oclgrind])
+            .env("CARGO_TARGET_DIR", user.root.join("target"))
+            .env("CARGO_BUILD_BUILD_DIR", checkout().join("target/consumers"))
+            .succeeds()
+    };
+    build();
+    build().lacks("Compiling");
 }
