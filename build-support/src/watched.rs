@@ -55,8 +55,21 @@ impl Watched {
         }
         if path.exists() {
             self.add(path);
+            self.add_links_on_the_way(path);
         } else {
             self.absent.insert(path.into());
+        }
+    }
+
+    /// Cargo sees the date of a link itself only as it walks the folder that holds it.
+    fn add_links_on_the_way(&mut self, path: &Path) {
+        for step in path.ancestors() {
+            if step.is_symlink()
+                && let Some(folder) = step.parent()
+                && real_path(folder).starts_with(&self.root)
+            {
+                self.add(folder);
+            }
         }
     }
 

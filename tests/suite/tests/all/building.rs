@@ -410,3 +410,18 @@ fn a_build_is_not_dirtied_by_its_own_output_in_an_include_dir() {
     build();
     build().lacks("Compiling");
 }
+
+#[test]
+fn a_link_that_is_pointed_at_an_older_file_is_noticed() {
+    let user = Consumer::new("relinked");
+    user.write("versions/one/inner.h", "#define VALUE 1\n");
+    user.write("versions/two/inner.h", "#define VALUE 2\n");
+    let link = user.root.join("kernels/deep");
+    for (version, result) in [("one", "Embedded 1"), ("two", "Embedded 2")] {
+        fs::remove_dir_all(&link).unwrap();
+        std::os::unix::fs::symlink(user.root.join("versions").join(version), &link).unwrap();
+        user.build(&[Oclgrind]).succeeds();
+        user.run(Oclgrind).succeeds().has(result);
+    }
+    user.build(&[Oclgrind]).succeeds().lacks("Compiling");
+}
