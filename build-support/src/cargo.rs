@@ -40,10 +40,11 @@ impl Package {
     }
 }
 
+/// With one colon: Cargo refuses two from a package whose `rust-version` is below 1.77.
 fn say(directive: &str, text: &str) {
     for line in text.split(['\n', '\r']) {
         println!(
-            "cargo::{directive}={}",
+            "cargo:{directive}={}",
             line.replace(|c: char| c.is_control(), " ")
         );
     }
@@ -53,8 +54,10 @@ pub fn warning(text: &str) {
     say("warning", text);
 }
 
-pub fn error(text: &str) {
-    say("error", text);
+/// The older directives have none for an error. Cargo shows the output of a script that fails.
+pub fn fail(text: &str) -> ! {
+    eprintln!("error: {text}");
+    std::process::exit(1)
 }
 
 pub fn set_variable(name: &str, value: &str) {

@@ -107,7 +107,7 @@ impl Build {
     /// Precompiles, and fails the build if a setting is wrong or `OUT_DIR` cannot be written.
     pub fn precompile(&self) {
         if let Err(error) = self.try_precompile() {
-            cargo::error(&error.0);
+            cargo::fail(&error.0);
         }
     }
 

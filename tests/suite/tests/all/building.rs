@@ -425,3 +425,20 @@ fn a_link_that_is_pointed_at_an_older_file_is_noticed() {
     }
     user.build(&[Oclgrind]).succeeds().lacks("Compiling");
 }
+
+#[test]
+fn a_package_may_name_an_old_rust_version() {
+    let user = Consumer::new("old-rust");
+    let manifest = fs::read_to_string(user.root.join("Cargo.toml")).unwrap();
+    user.write(
+        "Cargo.toml",
+        manifest.replace("\"2024\"", "\"2021\"\nrust-version = \"1.70\""),
+    );
+    user.build(&[Oclgrind]).succeeds().lacks("warning");
+    user.run(Oclgrind).succeeds().has("Embedded 42");
+    user.build(&[Oclgrind])
+        .env("CLBAKE_TIMEOUT", "soon")
+        .fails()
+        .has("is not a number of seconds")
+        .lacks("1.77");
+}
