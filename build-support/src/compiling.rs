@@ -9,6 +9,7 @@ use crate::{Precompile, cargo, installed_file};
 use clbake_driver::vendor::{Failure, Output};
 use clbake_driver::{EXTENSION, Entry, Header, Identity, Key, PLAIN, Store};
 use clbake_source::{Hasher, LocalSizes, Severity};
+use clbake_syntax::out_dir::record_name;
 use clbake_syntax::{BuildRecord, DeviceOutcome, Verdict};
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -44,6 +45,8 @@ pub struct Compiler<'a> {
 
 /// One combination of one program on one device.
 struct Question<'a> {
+    /// The place of `record` among the package's.
+    program: usize,
     record: &'a BuildRecord,
     combination: usize,
     device: &'a Device,
@@ -53,6 +56,9 @@ struct Question<'a> {
 
 /// A verdict, and the driver's warnings.
 type Answer = (Verdict, Vec<String>);
+
+/// By [`Question::file`] with no extension, since equal programs ask the same question.
+type Answers = BTreeMap<String, Answer>;
 
 impl Question<'_> {
     fn file(&self, extension: &str) -> String {
@@ -68,93 +74,88 @@ impl Compiler<'_> {
             .map_err(String::clone)
     }
 
-    /// A crash or a time-out is never remembered, here or below: the next run tries again.
-    pub fn devices(&self, drivers: &Drivers) -> Result<Vec<Device>, String> {
-        let name = format!("{}.devices", drivers.fingerprint);
-        if let Some(devices) = self.out.get(&name) {
-            return Ok(devices);
+    /// Fills in the records' outcomes.
+    pub fn ask(&self, records: &mut [BuildRecord], drivers: &Drivers) -> Result<(), String> {
+        let list = format!("{}.devices", drivers.fingerprint);
+        // A device can change with no outward sign. So an earlier list serves only while there is
+        // nothing new to ask, when loading the drivers would be the whole cost of the build.
+        if let Some(devices) = self.out.get::<Vec<Device>>(&list)
+            && !self.has_new_program_without_device(records, &devices)
+        {
+            let questions = questions(records, &devices);
+            let (answers, open) = self.recall_all(&questions)?;
+            if open.is_empty() {
+                let outcomes = outcomes(&questions, &answers);
+                fill_in(records, outcomes, &answers);
+                return Ok(());
+            }
         }
+
+        let devices = self.discover(drivers, &list)?;
+        let questions = questions(records, &devices);
+        let (mut answers, open) = self.recall_all(&questions)?;
+        let (pool, out, store) = (self.pool()?, self.out, self.store.as_ref());
+        let compiled = pool.map(&open, |question| compile(pool, out, store, question));
+        for (question, answer) in open.iter().zip(compiled) {
+            answers.insert(question.file(""), answer?);
+        }
+        let outcomes = outcomes(&questions, &answers);
+        fill_in(records, outcomes, &answers);
+        Ok(())
+    }
+
+    fn has_new_program_without_device(&self, records: &[BuildRecord], devices: &[Device]) -> bool {
+        for record in records {
+            if devices
+                .iter()
+                .any(|device| record.spec.wants(&device.identity))
+            {
+                continue;
+            }
+            let earlier = self
+                .out
+                .peek::<BuildRecord>(&record_name(record.spec.digest()));
+            let is_known = earlier.is_some_and(|earlier| {
+                earlier.mode == record.mode && earlier.analysis.digests == record.analysis.digests
+            });
+            if !is_known {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// A crash or a time-out is never remembered, here or below: the next run tries again.
+    fn discover(&self, drivers: &Drivers, list: &str) -> Result<Vec<Device>, String> {
         let discovery = self.pool()?.discover(drivers);
-        discovery
-            .problems
-            .iter()
-            .for_each(|problem| cargo::warning(problem));
+        for problem in &discovery.problems {
+            cargo::warning(problem);
+        }
         if discovery.problems.is_empty() {
-            self.out.put(&name, &discovery.devices)?;
+            self.out.put(list, &discovery.devices)?;
+        } else {
+            self.out.remove(list);
         }
         Ok(discovery.devices)
     }
 
-    /// Fills in the records' outcomes.
-    pub fn ask(&self, records: &mut [BuildRecord], devices: &[Device]) -> Result<(), String> {
-        let mut questions = Vec::new();
-        for (index, record) in records.iter().enumerate() {
-            for (combination, digest) in record.analysis.digests.iter().enumerate() {
-                for device in devices
-                    .iter()
-                    .filter(|device| record.spec.wants(&device.identity))
-                {
-                    let tag = if record.mode == Precompile::Check {
-                        "check".into()
-                    } else {
-                        entry_tag(&device.identity, &record.spec.local_sizes)
-                    };
-                    questions.push((
-                        index,
-                        Question {
-                            record,
-                            combination,
-                            device,
-                            key: device.identity.key(*digest),
-                            tag,
-                        },
-                    ));
-                }
+    /// The answers that are known, and each other question once.
+    fn recall_all<'q>(
+        &self,
+        questions: &'q [Question<'q>],
+    ) -> Result<(Answers, Vec<&'q Question<'q>>), String> {
+        let (mut answers, mut open, mut seen) = (Answers::new(), Vec::new(), BTreeSet::new());
+        for question in questions {
+            if !seen.insert(question.file("")) {
+                continue;
+            }
+            if let Some(answer) = self.recall(question)? {
+                answers.insert(question.file(""), answer);
+            } else {
+                open.push(question);
             }
         }
-        let (mut answers, mut open, mut seen) = (BTreeMap::new(), Vec::new(), BTreeSet::new());
-        for (_, question) in questions
-            .iter()
-            .filter(|(_, question)| seen.insert(question.file("")))
-        {
-            match self.recall(question)? {
-                Some(answer) => drop(answers.insert(question.file(""), answer)),
-                None => open.push(question),
-            }
-        }
-        if !open.is_empty() {
-            let (pool, out, store) = (self.pool()?, self.out, self.store.as_ref());
-            for (question, answer) in open
-                .iter()
-                .zip(pool.map(&open, |question| compile(pool, out, store, question)))
-            {
-                answers.insert(question.file(""), answer?);
-            }
-        }
-        let warnings: BTreeSet<&String> = answers
-            .values()
-            .flat_map(|(_, warnings)| warnings)
-            .collect();
-        warnings
-            .into_iter()
-            .for_each(|warning| cargo::warning(warning));
-        let outcome = |(index, question): &(usize, Question<'_>)| {
-            let verdict = answers.get(&question.file(""))?.0.clone();
-            Some((
-                *index,
-                question.combination,
-                DeviceOutcome {
-                    device: question.device.identity.to_string(),
-                    verdict,
-                },
-            ))
-        };
-        for (index, combination, outcome) in
-            questions.iter().filter_map(outcome).collect::<Vec<_>>()
-        {
-            records[index].outcomes[combination].push(outcome);
-        }
-        Ok(())
+        Ok((answers, open))
     }
 
     fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>, String> {
@@ -244,6 +245,67 @@ impl Compiler<'_> {
             }
         }
         Ok(())
+    }
+}
+
+fn questions<'a>(records: &'a [BuildRecord], devices: &'a [Device]) -> Vec<Question<'a>> {
+    let mut questions = Vec::new();
+    for (program, record) in records.iter().enumerate() {
+        for (combination, digest) in record.analysis.digests.iter().enumerate() {
+            for device in devices {
+                if !record.spec.wants(&device.identity) {
+                    continue;
+                }
+                let tag = if record.mode == Precompile::Check {
+                    "check".into()
+                } else {
+                    entry_tag(&device.identity, &record.spec.local_sizes)
+                };
+                let key = device.identity.key(*digest);
+                questions.push(Question {
+                    program,
+                    record,
+                    combination,
+                    device,
+                    key,
+                    tag,
+                });
+            }
+        }
+    }
+    questions
+}
+
+/// Each with the places of its program and its combination.
+fn outcomes(questions: &[Question<'_>], answers: &Answers) -> Vec<(usize, usize, DeviceOutcome)> {
+    let mut outcomes = Vec::new();
+    for question in questions {
+        if let Some((verdict, _)) = answers.get(&question.file("")) {
+            let outcome = DeviceOutcome {
+                device: question.device.identity.to_string(),
+                verdict: verdict.clone(),
+            };
+            outcomes.push((question.program, question.combination, outcome));
+        }
+    }
+    outcomes
+}
+
+/// Also shows the drivers' warnings, each once.
+fn fill_in(
+    records: &mut [BuildRecord],
+    outcomes: Vec<(usize, usize, DeviceOutcome)>,
+    answers: &Answers,
+) {
+    let warnings: BTreeSet<&String> = answers
+        .values()
+        .flat_map(|(_, warnings)| warnings)
+        .collect();
+    for warning in warnings {
+        cargo::warning(warning);
+    }
+    for (program, combination, outcome) in outcomes {
+        records[program].outcomes[combination].push(outcome);
     }
 }
 

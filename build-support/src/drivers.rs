@@ -1,6 +1,6 @@
 //! What is installed, as far as that can be told without loading a driver.
 
-use crate::installed_file;
+use crate::{hardware, installed_file};
 use clbake_driver::{processor_features, vendor};
 use clbake_source::{Digest, Hasher};
 use std::path::{Path, PathBuf};
@@ -21,7 +21,7 @@ pub struct Drivers {
     /// The paths and variables whose change may mean another driver.
     pub paths: Vec<PathBuf>,
     pub variables: Vec<String>,
-    /// Stays the same for as long as the drivers would answer the same.
+    /// Changes with every cheap sign that the drivers may answer otherwise.
     pub fingerprint: Digest,
 }
 
@@ -84,6 +84,7 @@ impl Drivers {
             .value(&files)
             .value(&set)
             .value(&processor_features())
+            .value(&hardware::signs(Path::new("/")))
             .finish();
         let exact = patterns
             .iter()

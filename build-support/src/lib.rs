@@ -26,6 +26,7 @@ mod compiling;
 mod drivers;
 #[doc(hidden)]
 mod find;
+mod hardware;
 mod installed_file;
 mod out_dir;
 mod programs;

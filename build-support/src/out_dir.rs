@@ -67,6 +67,10 @@ impl OutDir {
         publish(&path, bytes).map_err(cannot_write(&path))
     }
 
+    pub fn remove(&self, name: &str) {
+        let _ = fs::remove_file(self.folder.join(name));
+    }
+
     pub fn tidy(&self) {
         let in_use = self.in_use.lock().unwrap_or_else(PoisonError::into_inner);
         let date = SystemTime::now() - BACKDATING;

@@ -75,7 +75,7 @@ pub fn run(build: &Build) -> Result<(), String> {
             limit,
             pool: Default::default(),
         };
-        compiler.ask(&mut records, &compiler.devices(&drivers)?)?;
+        compiler.ask(&mut records, &drivers)?;
         if !foreign {
             compiler.ask_clang(&records)?;
         }

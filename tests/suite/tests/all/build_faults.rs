@@ -255,3 +255,19 @@ fn a_vendored_dependency_builds_whatever_its_driver_says() {
     user.build_with_fault(&[Oclgrind], "crash-discovery")
         .succeeds();
 }
+
+#[test]
+fn devices_are_listed_anew_whenever_there_is_a_new_kernel() {
+    let user = Consumer::new("swapped");
+    let build = |fault: &str| user.build_with_fault(&[Oclgrind], fault);
+    build("platform-error").succeeds();
+    user.set_value("mispelt");
+    build("").fails().has("rejected by Oclgrind");
+    user.set_value("43");
+    build("platform-error").succeeds().lacks("warning");
+
+    user.calls();
+    user.declare("/* a Rust-only edit */");
+    build("platform-error").succeeds().has("Compiling swapped");
+    assert_eq!(user.calls(), "");
+}
