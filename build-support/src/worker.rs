@@ -3,6 +3,7 @@
 //! A worker is the build script's own executable, taken over before `main` so that none of the
 //! user's code runs again.
 
+mod error;
 mod inside;
 mod pool;
 mod process;
@@ -68,7 +69,7 @@ impl Task {
 enum WorkerRequest {
     /// Answered by a list of identities.
     Discover,
-    /// Answered by an output or a failure.
+    /// Answered by an output or a failure, or by `None` if the device is gone.
     Compile(Box<Task>, Identity, Step),
 }
 wire_enum!(WorkerRequest { 0 => Discover, 1 => Compile(task, identity, step) });

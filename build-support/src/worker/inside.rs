@@ -7,6 +7,7 @@ use clbake_driver::{
 };
 use clbake_source::Spliced;
 use clbake_syntax::out_dir::{read_sealed, seal};
+use std::ffi::c_void;
 use std::io::Read;
 use std::path::Path;
 
@@ -62,19 +63,25 @@ fn serve(folder: &Path) -> Option<()> {
                 .filter_map(|device| Identity::of(device).ok())
                 .collect::<Vec<_>>(),
         ),
-        WorkerRequest::Compile(task, identity, step) => seal(&compile(&task, &identity, &step)),
+        WorkerRequest::Compile(task, identity, step) => {
+            let device = all_devices()
+                .into_iter()
+                .find(|device| Identity::of(*device).is_ok_and(|found| found == identity));
+            seal(&device.map(|device| compile(&task, device, &identity, &step)))
+        }
     };
     publish(&folder.join(ANSWER), &answer)
         .inspect_err(|error| eprintln!("cannot write the answer: {error}"))
         .ok()
 }
 
-fn compile(task: &Task, identity: &Identity, step: &Step) -> Result<Output, Failure> {
+fn compile(
+    task: &Task,
+    device: *mut c_void,
+    identity: &Identity,
+    step: &Step,
+) -> Result<Output, Failure> {
     let broke = |error: DriverError| Failure::Broke(error.to_string());
-    let device = all_devices()
-        .into_iter()
-        .find(|device| Identity::of(*device).is_ok_and(|found| found == *identity));
-    let device = device.ok_or(Failure::Broke(super::pool::DEVICE_GONE.into()))?;
     let context = Context::new(device).map_err(broke)?;
     let source = if step.binary.is_some() {
         Ok(Spliced::default())

@@ -1,6 +1,7 @@
 //! Discovery and compiles, spread over workers.
 
-use super::process::{TIMED_OUT, ask};
+use super::error::WorkerError;
+use super::process::ask;
 use super::slots::Slots;
 use super::{Device, Task, WorkerRequest};
 use crate::drivers::{Drivers, isolate};
@@ -11,10 +12,8 @@ use clbake_source::wire::Wire;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-
-pub const DEVICE_GONE: &str = "the device is no longer there";
 
 const DISCOVERY_LIMIT: Duration = Duration::from_secs(30);
 /// After this many, a driver is taken to hang, and is given nothing more.
@@ -86,6 +85,19 @@ impl Pool {
         results.into_iter().map(|(_, result)| result).collect()
     }
 
+    fn timed_out(&self) -> MutexGuard<'_, Vec<Identity>> {
+        self.timed_out
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn time_outs_of(&self, device: &Identity) -> usize {
+        self.timed_out()
+            .iter()
+            .filter(|known| *known == device)
+            .count()
+    }
+
     fn ask<T: Wire>(
         &self,
         request: &WorkerRequest,
@@ -93,15 +105,17 @@ impl Pool {
         cache: &Path,
         extra: &[(String, String)],
         limit: Duration,
-    ) -> Result<T, String> {
+    ) -> Result<T, WorkerError> {
         self.in_folder(|folder| {
             let mut variables: Vec<(String, String)> = vendor::all()
                 .flat_map(|vendor| vendor.private_cache(cache))
                 .collect();
             if let Some(library) = library {
-                variables.extend(
-                    isolate(library, &folder.join("vendors")).map_err(cannot_write(folder))?,
-                );
+                let isolated = isolate(library, &folder.join("vendors"));
+                variables.extend(isolated.map_err(|cause| WorkerError::CannotRun {
+                    folder: folder.into(),
+                    cause,
+                })?);
             }
             variables.extend_from_slice(extra);
             self.in_turn(|| ask(request, folder, &variables, limit))
@@ -129,13 +143,17 @@ impl Pool {
             problems: Vec::new(),
         };
         for (library, answer) in libraries.into_iter().zip(answers) {
-            let problem = |cause: String| {
-                discovery.problems.push(format!(
-                    "cannot list the devices of {}: {cause}",
-                    library.unwrap_or("OpenCL")
-                ))
+            let identities = match answer {
+                Ok(identities) => identities,
+                Err(error) => {
+                    let driver = library.unwrap_or("OpenCL");
+                    discovery
+                        .problems
+                        .push(format!("cannot list the devices of {driver}: {error}"));
+                    continue;
+                }
             };
-            for identity in answer.map_err(problem).unwrap_or_default() {
+            for identity in identities {
                 if discovery
                     .devices
                     .iter()
@@ -187,36 +205,38 @@ struct Team<'a> {
     cache: &'a Path,
 }
 
-impl Workers for Team<'_> {
-    fn run(&self, step: Step) -> Result<Output, Failure> {
+impl Team<'_> {
+    fn ask(&self, step: Step) -> Result<Result<Output, Failure>, WorkerError> {
         let Self {
             pool,
             task,
-            device: Device { identity, library },
+            device,
             cache,
         } = *self;
-        let timed_out = || {
-            pool.timed_out
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-        };
-        if timed_out()
-            .iter()
-            .filter(|known| *known == identity)
-            .count()
-            >= MAX_TIME_OUTS
-        {
-            return Err(Failure::Broke(
-                "the driver has hung on other programs".into(),
-            ));
+        if pool.time_outs_of(&device.identity) >= MAX_TIME_OUTS {
+            return Err(WorkerError::KnownToHang);
         }
         let variables = step.variables.clone();
-        let request = WorkerRequest::Compile(Box::new(task.clone()), identity.clone(), step);
-        pool.ask(&request, library.as_deref(), cache, &variables, pool.limit)
-            .unwrap_or_else(|cause| {
-                timed_out().extend(cause.starts_with(TIMED_OUT).then(|| identity.clone()));
-                Err(Failure::Broke(cause))
-            })
+        let request = WorkerRequest::Compile(Box::new(task.clone()), device.identity.clone(), step);
+        let answer: Option<_> = pool.ask(
+            &request,
+            device.library.as_deref(),
+            cache,
+            &variables,
+            pool.limit,
+        )?;
+        answer.ok_or(WorkerError::DeviceGone)
+    }
+}
+
+impl Workers for Team<'_> {
+    fn run(&self, step: Step) -> Result<Output, Failure> {
+        self.ask(step).unwrap_or_else(|error| {
+            if let WorkerError::TimedOut(_) = error {
+                self.pool.timed_out().push(self.device.identity.clone());
+            }
+            Err(Failure::Broke(error.to_string()))
+        })
     }
 
     fn parallelism(&self) -> usize {

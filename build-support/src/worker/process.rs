@@ -1,5 +1,6 @@
 //! Starts one worker, and waits for its answer.
 
+use super::error::WorkerError;
 use super::{ANSWER, FOLDER_VARIABLE, REQUEST, WorkerRequest, inside};
 use clbake_driver::publish;
 use clbake_source::wire::Wire;
@@ -10,8 +11,6 @@ use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-pub const TIMED_OUT: &str = "the driver did not finish in time";
-
 /// How much of a failed worker's output is shown.
 const LAST_WORDS: u64 = 600;
 
@@ -21,22 +20,20 @@ pub fn ask<T: Wire>(
     folder: &Path,
     variables: &[(String, String)],
     limit: Duration,
-) -> Result<T, String> {
+) -> Result<T, WorkerError> {
     let output = folder.join("output");
     let status = start(request, folder, &output, variables)
         .and_then(|mut child| wait_with_limit(&mut child, limit));
-    match status
-        .map_err(|error| format!("cannot run a worker in `{}`: {error}", folder.display()))?
-    {
-        Some(status) => read_sealed(&folder.join(ANSWER)).ok_or_else(|| {
-            format!(
-                "the driver crashed ({status}){}",
-                last_words(&output).unwrap_or_default()
-            )
+    match status {
+        Ok(Some(status)) => read_sealed(&folder.join(ANSWER)).ok_or_else(|| WorkerError::Crashed {
+            status,
+            last_words: last_words(&output).unwrap_or_default(),
         }),
-        None => Err(format!(
-            "{TIMED_OUT} ({limit:?}; CLBAKE_TIMEOUT sets the limit)"
-        )),
+        Ok(None) => Err(WorkerError::TimedOut(limit)),
+        Err(cause) => Err(WorkerError::CannotRun {
+            folder: folder.into(),
+            cause,
+        }),
     }
 }
 
