@@ -12,6 +12,7 @@ use clbake_source::{Digest, Tree};
 use clbake_syntax::{Analysed, BuildRecord, Precompile, SourceAnalysis, out_dir};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 
 pub struct Package {
     pub name: String,
@@ -184,7 +185,7 @@ fn run_build_scripts(
         .progress("Checking", None)
         .with_message("with cargo check");
     let output = command
-        .env(SURVEY_VARIABLE, "1")
+        .env(SURVEY_VARIABLE, value_never_used_before())
         .env_remove(Precompile::VARIABLE)
         .output()
         .map_err(|error| format!("cannot run cargo: {error}"))?;
@@ -210,6 +211,12 @@ fn run_build_scripts(
         .flatten()
         .filter_map(script)
         .collect())
+}
+
+/// Cargo goes by dates, and would skip a script whose sources changed and kept theirs. It does
+/// rerun one whose watched variable has changed.
+fn value_never_used_before() -> String {
+    format!("{} {:?}", std::process::id(), SystemTime::now())
 }
 
 fn read(

@@ -283,3 +283,14 @@ fn a_baked_folder_that_arrives_from_elsewhere_is_noticed() {
     user.run(Oclgrind).succeeds().has("Embedded 42");
     user.build(&[]).succeeds().lacks("Compiling");
 }
+
+#[test]
+fn the_command_sees_a_change_that_cargo_does_not() {
+    let user = Consumer::new("unnoticed");
+    exits(0, clbake(&user, &[Oclgrind], "bake"));
+    exits(0, clbake(&user, &[], "bake --check"));
+    user.write_unnoticeably("kernels/deep/inner.h", "#define VALUE (43)\n");
+    exits(1, clbake(&user, &[], "bake --check"))
+        .has("stale: clbake/p.")
+        .lacks("Fresh");
+}
