@@ -11,12 +11,16 @@ pub struct Clang {
 }
 
 impl Clang {
+    /// `clang`, or else the newest of those that systems install as `clang-15` and the like.
     pub fn on_path() -> Option<Self> {
+        let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH")?).collect();
         let name = format!("clang{}", env::consts::EXE_SUFFIX);
-        let found = env::split_paths(&env::var_os("PATH")?)
+        let plain = folders
+            .iter()
             .map(|folder| folder.join(&name))
             .find(|path| path.is_file());
-        found.map(|executable| Self { executable })
+        let executable = plain.or_else(|| newest_versioned(&folders))?;
+        Some(Self { executable })
     }
 
     /// Each error in rustc's style. `None` if clang gave no verdict.
@@ -77,4 +81,28 @@ impl Clang {
             String::from_utf8_lossy(&fs::read(output)?).into(),
         )))
     }
+}
+
+fn newest_versioned(folders: &[PathBuf]) -> Option<PathBuf> {
+    let (mut newest, mut newest_version) = (None, Vec::new());
+    for folder in folders {
+        for item in folder.read_dir().into_iter().flatten().flatten() {
+            if let Some(version) = version_in_name(&item.file_name().to_string_lossy())
+                && version > newest_version
+                && item.path().is_file()
+            {
+                (newest, newest_version) = (Some(item.path()), version);
+            }
+        }
+    }
+    newest
+}
+
+/// Of `clang-15`, `clang15` or `clang-6.0`.
+fn version_in_name(name: &str) -> Option<Vec<u32>> {
+    let rest = name
+        .strip_prefix("clang")?
+        .strip_suffix(env::consts::EXE_SUFFIX)?;
+    let numbers = rest.trim_start_matches('-').split('.');
+    numbers.map(|number| number.parse().ok()).collect()
 }

@@ -294,3 +294,28 @@ fn the_command_sees_a_change_that_cargo_does_not() {
         .has("stale: clbake/p.")
         .lacks("Fresh");
 }
+
+#[test]
+fn check_finds_a_clang_that_is_named_with_its_version() {
+    let user = Consumer::new("versioned");
+    let tools = user.scratch().join("tools");
+    fs::create_dir(&tools).unwrap();
+    for folder in std::env::split_paths(&std::env::var_os("PATH").unwrap()) {
+        for tool in folder.read_dir().into_iter().flatten().flatten() {
+            let name = match tool.file_name().to_string_lossy().into_owned() {
+                name if name == "clang" => "clang-15".into(),
+                name if name.starts_with("clang") => continue,
+                name => name,
+            };
+            // The first on the path wins.
+            let _ = std::os::unix::fs::symlink(tool.path(), tools.join(name));
+        }
+    }
+    for decoy in ["clang-9", "clang-format-99"] {
+        std::os::unix::fs::symlink("/bin/true", tools.join(decoy)).unwrap();
+    }
+    user.set_value("mispelt");
+    let mut command = clbake(&user, &[], "check");
+    command.env("PATH", tools);
+    exits(1, command).has("rejected by clang");
+}
