@@ -95,20 +95,22 @@ fn bake_package(
             .map_err(|error| format!("cannot remove `{}`: {error}", file.path.display()))?;
         shell.status("Removed", &file.shown());
     }
-    shell.status(
-        "Finished",
-        &format!(
-            "{}: {} written, {} fresh, {} removed",
-            package.name,
-            entries(written.len()),
-            fresh.len(),
-            removed.len()
-        ),
+    let summary = format!(
+        "{}: {} written, {} fresh, {} removed",
+        package.name,
+        entries(written.len()),
+        fresh.len(),
+        removed.len()
     );
     let ok = judgement.errors.is_empty()
         && !verdicts
             .iter()
             .any(|(_, outcome)| matches!(outcome.verdict, Verdict::Failed(_)));
+    if ok {
+        shell.status("Finished", &summary);
+    } else {
+        shell.error(&format!("could not bake all of {summary}"));
+    }
     let removed: Vec<String> = removed.into_iter().map(BakedFile::shown).collect();
     let data = json!({
         "package": package.name, "written": written, "fresh": fresh.len(), "removed": removed,

@@ -33,14 +33,14 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
         }
         errors.extend(left_out_of_package(package)?);
         errors.iter().for_each(|error| shell.error(error));
-        shell.status(
-            "Checked",
-            &format!(
-                "{}: {}",
-                package.name,
-                count(package.programs.len(), "program", "programs")
-            ),
-        );
+        let problems = judgement.errors.len() + errors.len();
+        if problems == 0 {
+            let programs = count(package.programs.len(), "program", "programs");
+            shell.status("Checked", &format!("{}: {programs}", package.name));
+        } else {
+            let problems = count(problems, "problem", "problems");
+            shell.error(&format!("`{}` has {problems}", package.name));
+        }
         let Judgement {
             errors: rejections,
             warnings,

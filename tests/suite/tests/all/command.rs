@@ -319,3 +319,12 @@ fn check_finds_a_clang_that_is_named_with_its_version() {
     command.env("PATH", tools);
     exits(1, command).has("rejected by clang");
 }
+
+#[test]
+fn check_does_not_say_checked_when_it_fails() {
+    let user = Consumer::new("unchecked");
+    user.set_value("mispelt");
+    exits(1, clbake(&user, &[Oclgrind], "check"))
+        .has("`unchecked` has 1 problem")
+        .lacks("Checked");
+}
