@@ -6,35 +6,74 @@ use crate::shell::Shell;
 use crate::{Report, Result};
 use clbake_driver::{EXTENSION, Entry, MAGIC};
 use indicatif::HumanBytes;
+use memmap2::Mmap;
 use serde_json::json;
+use std::fs::File;
 use std::path::Path;
 
-pub fn inspect(shell: &Shell, path: &Path) -> Result<Report> {
-    let (mut entries, mut damaged) = (Vec::new(), Vec::new());
-    for file in if path.is_dir() {
-        entry_files(path)?
-    } else {
-        vec![path.into()]
-    } {
-        let bytes = std::fs::read(&file)
-            .map_err(|error| format!("cannot read `{}`: {error}", file.display()))?;
-        if bytes.starts_with(&MAGIC)
-            || file
-                .extension()
-                .is_some_and(|extension| extension == EXTENSION)
+/// Of a file that is searched for the entries inside it.
+const MAX_SEARCHED_BYTES: u64 = 4 << 30;
+
+#[derive(Default)]
+struct Found {
+    entries: Vec<Entry>,
+    damaged: Vec<String>,
+}
+
+impl Found {
+    fn at(path: &Path) -> Result<Self> {
+        let unreadable =
+            |error: std::io::Error| format!("cannot read `{}`: {error}", path.display());
+        let metadata = path.metadata().map_err(unreadable)?;
+        let mut found = Self::default();
+        if metadata.is_dir() {
+            for file in entry_files(path)? {
+                found.open(&file);
+            }
+        } else if !metadata.is_file() {
+            return Err(format!(
+                "`{}` is neither a file nor a folder",
+                path.display()
+            ));
+        } else if path
+            .extension()
+            .is_some_and(|extension| extension == EXTENSION)
         {
-            entries.extend(
-                Entry::verify(bytes)
-                    .map_err(|miss| damaged.push(format!("`{}`: {miss}", file.display()))),
-            );
+            found.open(path);
+        } else if metadata.len() > MAX_SEARCHED_BYTES {
+            return Err(format!(
+                "`{}` is larger than the limit of {} GiB",
+                path.display(),
+                MAX_SEARCHED_BYTES >> 30
+            ));
         } else {
-            let starts = bytes
-                .windows(MAGIC.len())
-                .enumerate()
-                .filter(|(_, window)| *window == MAGIC);
-            entries.extend(starts.filter_map(|(start, _)| Entry::at_start_of(&bytes[start..])));
+            let file = File::open(path).map_err(unreadable)?;
+            // SAFETY: the bytes are only searched and copied, and each copy is then verified.
+            let bytes = unsafe { Mmap::map(&file) }.map_err(unreadable)?;
+            if bytes.starts_with(&MAGIC) {
+                found.open(path);
+            } else {
+                for start in memchr::memmem::find_iter(&bytes, &MAGIC) {
+                    found.entries.extend(Entry::at_start_of(&bytes[start..]));
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn open(&mut self, path: &Path) {
+        match Entry::open(path) {
+            Ok(entry) => self.entries.push(entry),
+            Err(miss) => self.damaged.push(format!("`{}`: {miss}", path.display())),
         }
     }
+}
+
+pub fn inspect(shell: &Shell, path: &Path) -> Result<Report> {
+    let Found {
+        mut entries,
+        damaged,
+    } = Found::at(path)?;
     damaged.iter().for_each(|damage| shell.error(damage));
     if entries.is_empty() && damaged.is_empty() {
         shell.error(&format!("`{}` holds no clbake entry", path.display()));

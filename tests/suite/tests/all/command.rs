@@ -3,6 +3,7 @@ use clbake_tests::Driver::{self, Oclgrind, Pocl, Rusticl};
 use clbake_tests::{Consumer, Run, Said, built, cargo};
 use serde_json::Value;
 use std::fs;
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
@@ -327,4 +328,36 @@ fn check_does_not_say_checked_when_it_fails() {
     exits(1, clbake(&user, &[Oclgrind], "check"))
         .has("`unchecked` has 1 problem")
         .lacks("Checked");
+}
+
+#[test]
+fn inspect_takes_any_kind_and_size_of_file() {
+    let user = Consumer::new("odd-files");
+    let entry = include_bytes!("../../fixtures/v1-nvidia.clbake");
+    let inspect = |code: i32, path: &str| {
+        let command = clbake(&user, &[], &format!("inspect {path}"));
+        let mut limited = user.with(&[], Command::new("timeout"));
+        limited.args(["20", "prlimit", "--data=200000000"]);
+        limited.arg(command.get_program()).args(command.get_args());
+        exits(code, limited)
+    };
+    user.write("odd/a.clbake/inside", "");
+    user.write("odd/z.clbake", entry);
+    let fifo = user.root.join("odd/b.clbake");
+    Command::new("mkfifo").arg(fifo).succeeds();
+    inspect(1, "odd")
+        .has("a.clbake`: the entry is damaged")
+        .has("b.clbake`: the entry is damaged")
+        .has("kernels  ");
+    inspect(2, "odd/b.clbake").has("is neither a file nor a folder");
+    inspect(2, "/dev/zero").has("is neither a file nor a folder");
+
+    // Holes take no room on the disk.
+    let large = fs::File::create(user.root.join("large")).unwrap();
+    large.write_all_at(entry, 256 << 20).unwrap();
+    inspect(0, "large").has("kernels  ");
+    large.set_len(20 << 30).unwrap();
+    inspect(2, "large").has("larger than the limit of 4 GiB");
+    fs::rename(user.root.join("large"), user.root.join("large.clbake")).unwrap();
+    inspect(1, "large.clbake").has("the entry is damaged");
 }
