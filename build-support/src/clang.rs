@@ -73,7 +73,7 @@ impl Clang {
             .stdout(Stdio::null())
             .stderr(fs::File::create(&output)?)
             .spawn()?;
-        let Some(status) = wait_with_limit(&mut child, pool.limit)? else {
+        let Some(status) = wait_with_limit(&mut child, pool.limit, &pool.cancelled)? else {
             return Ok(None);
         };
         Ok(Some((

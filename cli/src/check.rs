@@ -89,7 +89,7 @@ fn verdicts<'a>(
     let mut unjudged = Vec::new();
     for (combination, errors) in combinations
         .iter()
-        .zip(machine.pool.map(&combinations, ask_clang))
+        .zip(machine.map(&combinations, ask_clang))
     {
         match errors {
             Some(errors) if errors.is_empty() => {}

@@ -1,6 +1,7 @@
 //! This machine's devices, reached through workers as a build reaches them.
 
 use crate::Result;
+use crate::interrupt::Interrupt;
 use crate::packages::Combination;
 use crate::shell::Shell;
 use clbake_build::__private::{Device, Drivers, Pool, Task, time_limit, verdict_of_failure};
@@ -10,7 +11,8 @@ use tempfile::TempDir;
 pub struct Machine {
     pub devices: Vec<Device>,
     pub pool: Pool,
-    _scratch: TempDir,
+    scratch: TempDir,
+    interrupt: Interrupt,
 }
 
 /// A combination on a device.
@@ -18,19 +20,36 @@ pub type Question<'a> = (Combination<'a>, &'a Device);
 
 impl Machine {
     pub fn discover(shell: &Shell) -> Result<Self> {
+        let interrupt =
+            Interrupt::hold_back().map_err(|error| format!("cannot handle signals: {error}"))?;
         let scratch = tempfile::tempdir()
             .map_err(|error| format!("cannot make a temporary folder: {error}"))?;
-        let pool = Pool::new(scratch.path().join("workers"), time_limit(None)?)?;
+        let mut pool = Pool::new(scratch.path().join("workers"), time_limit(None)?)?;
+        pool.cancelled = interrupt.requested.clone();
         let discovery = pool.discover(&Drivers::installed());
-        discovery
-            .problems
-            .iter()
-            .for_each(|problem| shell.warning(problem));
-        Ok(Self {
+        let machine = Self {
             devices: discovery.devices,
             pool,
-            _scratch: scratch,
-        })
+            scratch,
+            interrupt,
+        };
+        machine.end_if_interrupted();
+        for problem in &discovery.problems {
+            shell.warning(problem);
+        }
+        Ok(machine)
+    }
+
+    /// As [`Pool::map`], but an interrupt ends the process, once its workers have ended.
+    pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        let results = self.pool.map(items, work);
+        self.end_if_interrupted();
+        results
+    }
+
+    fn end_if_interrupted(&self) {
+        self.interrupt
+            .obey(|| drop(std::fs::remove_dir_all(&self.scratch)));
     }
 
     /// Each combination on each device that its program wants.
@@ -52,7 +71,7 @@ impl Machine {
         verdict_only: bool,
     ) -> Vec<std::result::Result<Vec<u8>, Verdict>> {
         let bar = shell.progress("Compiling", Some(questions.len()));
-        self.pool.map(questions, |(combination, device)| {
+        self.map(questions, |(combination, device)| {
             bar.set_message(combination.record.name.clone());
             let result = self.pool.compile(
                 &Task::new(combination.record, combination.tree, combination.index),
@@ -64,6 +83,12 @@ impl Machine {
                 .map(|output| output.bytes.into())
                 .map_err(verdict_of_failure)
         })
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        self.end_if_interrupted();
     }
 }
 

@@ -9,6 +9,7 @@ mod describe;
 mod devices;
 mod import;
 mod inspect;
+mod interrupt;
 mod machine;
 mod packages;
 mod shell;

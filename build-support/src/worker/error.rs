@@ -16,6 +16,7 @@ pub enum WorkerError {
         last_words: String,
     },
     TimedOut(Duration),
+    Cancelled,
     /// The driver no longer lists the device that discovery found.
     DeviceGone,
     /// No worker was started, after too many time-outs on this device.
@@ -35,6 +36,7 @@ impl fmt::Display for WorkerError {
                 f,
                 "the driver did not finish in time ({limit:?}; CLBAKE_TIMEOUT sets the limit)"
             ),
+            Self::Cancelled => f.write_str("the work was interrupted"),
             Self::DeviceGone => f.write_str("the device is no longer there"),
             Self::KnownToHang => f.write_str("the driver has hung on other programs"),
         }

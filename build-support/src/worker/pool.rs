@@ -11,8 +11,8 @@ use clbake_driver::vendor::{self, Failure, Output, Step, Want, Workers};
 use clbake_source::wire::Wire;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 const DISCOVERY_LIMIT: Duration = Duration::from_secs(30);
@@ -28,6 +28,8 @@ pub struct Discovery {
 pub struct Pool {
     scratch: PathBuf,
     pub limit: Duration,
+    /// Once set, running workers are killed and no others start.
+    pub cancelled: Arc<AtomicBool>,
     slots: Slots,
     folders: AtomicUsize,
     timed_out: Mutex<Vec<Identity>>,
@@ -43,6 +45,7 @@ impl Pool {
         Ok(Self {
             scratch,
             limit,
+            cancelled: Arc::default(),
             slots,
             folders: AtomicUsize::new(0),
             timed_out: Mutex::default(),
@@ -118,7 +121,7 @@ impl Pool {
                 })?);
             }
             variables.extend_from_slice(extra);
-            self.in_turn(|| ask(request, folder, &variables, limit))
+            self.in_turn(|| ask(request, folder, &variables, limit, &self.cancelled))
         })
     }
 

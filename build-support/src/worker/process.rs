@@ -9,6 +9,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 /// How much of a failed worker's output is shown.
@@ -20,15 +21,20 @@ pub fn ask<T: Wire>(
     folder: &Path,
     variables: &[(String, String)],
     limit: Duration,
+    cancelled: &AtomicBool,
 ) -> Result<T, WorkerError> {
+    if cancelled.load(Ordering::Relaxed) {
+        return Err(WorkerError::Cancelled);
+    }
     let output = folder.join("output");
     let status = start(request, folder, &output, variables)
-        .and_then(|mut child| wait_with_limit(&mut child, limit));
+        .and_then(|mut child| wait_with_limit(&mut child, limit, cancelled));
     match status {
         Ok(Some(status)) => read_sealed(&folder.join(ANSWER)).ok_or_else(|| WorkerError::Crashed {
             status,
             last_words: last_words(&output).unwrap_or_default(),
         }),
+        Ok(None) if cancelled.load(Ordering::Relaxed) => Err(WorkerError::Cancelled),
         Ok(None) => Err(WorkerError::TimedOut(limit)),
         Err(cause) => Err(WorkerError::CannotRun {
             folder: folder.into(),
@@ -63,10 +69,14 @@ fn start(
     command.spawn()
 }
 
-/// Kills the child and returns `None` if it takes longer than `limit`.
-pub fn wait_with_limit(child: &mut Child, limit: Duration) -> io::Result<Option<ExitStatus>> {
+/// Kills the child and returns `None` if it takes longer than `limit`, or is cancelled.
+pub fn wait_with_limit(
+    child: &mut Child,
+    limit: Duration,
+    cancelled: &AtomicBool,
+) -> io::Result<Option<ExitStatus>> {
     let started = Instant::now();
-    while started.elapsed() < limit {
+    while started.elapsed() < limit && !cancelled.load(Ordering::Relaxed) {
         if let Some(status) = child.try_wait()? {
             return Ok(Some(status));
         }

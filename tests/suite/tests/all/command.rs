@@ -1,9 +1,10 @@
 use crate::runner;
 use clbake_tests::Driver::{self, Oclgrind, Pocl, Rusticl};
-use clbake_tests::{Consumer, Run, Said, built, cargo};
+use clbake_tests::{Consumer, Run, Said, built, cargo, faulty_driver};
 use serde_json::Value;
 use std::fs;
 use std::os::unix::fs::FileExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
@@ -360,4 +361,34 @@ fn inspect_takes_any_kind_and_size_of_file() {
     inspect(2, "large").has("larger than the limit of 4 GiB");
     fs::rename(user.root.join("large"), user.root.join("large.clbake")).unwrap();
     inspect(1, "large.clbake").has("the entry is damaged");
+}
+
+#[test]
+fn an_interrupted_bake_leaves_nothing_behind() {
+    let user = Consumer::new("stopped");
+    let (temporary, calls) = (user.scratch().join("tmp"), user.scratch().join("calls"));
+    fs::create_dir(&temporary).unwrap();
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+        let mut command = clbake(&user, &[Oclgrind], "bake --quiet");
+        command
+            .env("TMPDIR", &temporary)
+            .env("OPENCL_DYLIB_PATH", faulty_driver())
+            .env("FAULT", "hang-source")
+            .env("FAULT_LOG", &calls);
+        // A suite that runs in the background inherits ignored signals.
+        let heed = move || {
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+            Ok(())
+        };
+        let mut bake = unsafe { command.pre_exec(heed) }.spawn().unwrap();
+        while !fs::read_to_string(&calls).is_ok_and(|calls| calls.contains("source")) {
+            assert_eq!(bake.try_wait().unwrap(), None);
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        unsafe { libc::kill(bake.id() as i32, signal) };
+        assert_eq!(bake.wait().unwrap().signal(), Some(signal));
+        assert_eq!(temporary.read_dir().unwrap().count(), 0);
+        assert!(!user.root.join("clbake").exists());
+        user.calls();
+    }
 }
