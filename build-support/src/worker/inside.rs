@@ -83,6 +83,9 @@ fn compile(
 ) -> Result<Output, Failure> {
     let broke = |error: DriverError| Failure::Broke(error.to_string());
     let context = Context::new(device).map_err(broke)?;
+    // Compilers write the working folder into debug information. It is left only now, since the
+    // driver may have been named by a relative path.
+    let _ = std::env::set_current_dir("/");
     let source = if step.binary.is_some() {
         Ok(Spliced::default())
     } else {

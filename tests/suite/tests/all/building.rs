@@ -442,3 +442,34 @@ fn a_package_may_name_an_old_rust_version() {
         .has("is not a number of seconds")
         .lacks("1.77");
 }
+
+#[test]
+fn clean_builds_in_different_folders_give_one_executable_that_names_neither() {
+    for (drivers, result) in [(&[Oclgrind][..], "Embedded 42"), (&[], "Source 42")] {
+        let build_in = |folder: &str| {
+            let user = Consumer::in_folder("reproduced", folder);
+            let made =
+                r#"std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made.h", "").unwrap();"#;
+            user.write(
+                "build.rs",
+                format!("fn main() {{ {made} clbake_build::precompile(); }}"),
+            );
+            let outside = user.scratch().join("far.h");
+            fs::write(&outside, "").unwrap();
+            let sources = format!(r#"[out_dir("made.h"), {outside:?}, "kernels/main.cl"]"#);
+            user.main(
+                &format!("clbake::cl_program! {{ mod p {{ sources: {sources}, defines: {{ A: [1, 2], B: 3 }} }} }}"),
+                "report(p::PROGRAM);",
+            );
+            user.build(drivers).succeeds();
+            user.run(Oclgrind).succeeds().has(result);
+            let executable = fs::read(user.executable()).unwrap();
+            let text = String::from_utf8_lossy(&executable);
+            assert!(!text.contains(user.scratch().to_str().unwrap()));
+            assert!(!text.contains("/build/reproduced-"), "it names OUT_DIR");
+            executable
+        };
+        let same = build_in("here") == build_in("somewhere/else");
+        assert!(same, "the executables differ with {drivers:?}");
+    }
+}
