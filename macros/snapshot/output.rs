@@ -12,6 +12,8 @@ pub mod shapes {
     static __DECLARATION : __clbake :: EmbeddedProgram = __clbake :: EmbeddedProgram { name : "shapes" , files : & [("<inline source 1>" , "<inline source 1>" , { "\nenum side { LEFT = -1, RIGHT };\ntypedef struct { char tag; int count; float3 at; } padded;\ntypedef union { int whole; uchar bytes[6]; } either;\nstruct __attribute__((packed)) tight { uchar kind; padded inner; either rest; };\n// Moves *everything*.\nkernel void move(global struct tight *in, enum side to, float3 by, local int *room, global void *any) {}\n#ifdef cl_khr_fp16\nkernel void draw(write_only image2d_t out, sampler_t how) {}\n#endif\n\0" . as_bytes () })] , sources : & ["<inline source 1>"] , include_dirs : & [] , ignored : & [] , tree_digest : * b"4\xc8\xa6\xe7-W\xb0q\x88\xc8\xd7\xe3H\xad\xd0\'X\xd7bq+\xd7\xbe\x04\x88W(\x02\xc3\xf7?\x8c" , defines : & [] , options : & ["-cl-mad-enable"] , requires : & [] , local_sizes : & [("" , [64 , 1 , 1]) , ("draw" , [8 , 8 , 1])] , digests : & [* b"9\xdc{\x16o\xa1\xa3c\x84(\xcd7\x8c$y)\xedO=\x96:7\xeb\xc5]\xa7\x12\xc0\x83\xc5\x07\x84"] , entries : & [] , why_none : "the package's build.rs does not call `clbake_build::precompile()`" , kernels : & [__clbake :: kernel ("move" , & [__clbake :: arg ("in" , "struct tight*" , "global" , "global struct tight (41 bytes, layout dfc2a7a6)*") , __clbake :: arg ("to" , "enum side" , "private" , "enum side (values 04ee3c40)") , __clbake :: arg ("by" , "float3" , "private" , "float3") , __clbake :: arg ("room" , "int*" , "local" , "local int*") , __clbake :: arg ("any" , "void*" , "global" , "global void*")] , false , true) , __clbake :: kernel ("draw" , & [__clbake :: arg ("out" , "image2d_t" , "global" , "image2d_t") , __clbake :: arg ("how" , "sampler_t" , "private" , "sampler_t")] , true , true)] , typed : 0 , depends_on_device : true , } ;
     #[doc = " The program: call `load` on it."]
     pub const PROGRAM: __clbake::Recipe = unsafe { __clbake::recipe(&__DECLARATION) };
+    macro_rules ! __cl_program_types { (Side { $ ($ import : tt) * } $ own : tt) => { $ ($ import) * } ; (Padded { $ ($ import : tt) * } $ own : tt) => { $ ($ import) * } ; (Either { $ ($ import : tt) * } $ own : tt) => { $ ($ import) * } ; (Tight { $ ($ import : tt) * } $ own : tt) => { $ ($ import) * } ; ($ other : ident $ import : tt { $ ($ own : tt) * }) => { $ ($ own) * } ; }
+    pub(crate) use __cl_program_types;
     #[doc = "The C enum side\\.\n"]
     #[repr(transparent)]
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -22,7 +24,9 @@ pub mod shapes {
         #[doc = "0"]
         pub const RIGHT: Self = Self(0);
     }
-    unsafe impl __clbake::Plain for Side {}
+    unsafe impl __clbake::Plain for Side {
+        const C_TYPE: u64 = 0xa986efabe88b7864;
+    }
     #[doc = "The C type padded, with OpenCL's layout\\. Its default is all zeroes\\.\n"]
     #[repr(C, align(16))]
     #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,7 +45,6 @@ pub mod shapes {
             __clbake::zeroed()
         }
     }
-    unsafe impl __clbake::Plain for Padded {}
     const _: () = ::core::assert!(
         ::core::mem::size_of::<Padded>() == 32
             && ::core::mem::offset_of!(Padded, tag) == 0
@@ -49,6 +52,9 @@ pub mod shapes {
             && ::core::mem::offset_of!(Padded, at) == 16,
         "`Padded` is laid out otherwise on this target than in OpenCL"
     );
+    unsafe impl __clbake::Plain for Padded {
+        const C_TYPE: u64 = 0xa72da3a4580ce19a;
+    }
     #[doc = "The C type either, with OpenCL's layout\\. Its default is all zeroes\\.\n"]
     #[repr(C)]
     #[derive(Clone, Copy)]
@@ -63,13 +69,15 @@ pub mod shapes {
             __clbake::zeroed()
         }
     }
-    unsafe impl __clbake::Plain for Either {}
     const _: () = ::core::assert!(
         ::core::mem::size_of::<Either>() == 8
             && ::core::mem::offset_of!(Either, whole) == 0
             && ::core::mem::offset_of!(Either, bytes) == 0,
         "`Either` is laid out otherwise on this target than in OpenCL"
     );
+    unsafe impl __clbake::Plain for Either {
+        const C_TYPE: u64 = 0xbf2b3b2128ae3624;
+    }
     #[doc = "The C type tight, with OpenCL's layout\\. Its default is all zeroes\\.\n"]
     #[repr(C, packed)]
     #[derive(Clone, Copy)]
@@ -86,7 +94,6 @@ pub mod shapes {
             __clbake::zeroed()
         }
     }
-    unsafe impl __clbake::Plain for Tight {}
     const _: () = ::core::assert!(
         ::core::mem::size_of::<Tight>() == 41
             && ::core::mem::offset_of!(Tight, kind) == 0
@@ -94,6 +101,9 @@ pub mod shapes {
             && ::core::mem::offset_of!(Tight, rest) == 33,
         "`Tight` is laid out otherwise on this target than in OpenCL"
     );
+    unsafe impl __clbake::Plain for Tight {
+        const C_TYPE: u64 = 0x513dccc0678d9766;
+    }
     #[doc = "Moves \\*everything\\*\\.\n\n```c\nkernel void move(global struct tight *in, enum side to, float3 by, local int *room, global void *any)\n```"]
     pub struct MoveArgs<'a> {
         #[doc = "`global struct tight*`"]

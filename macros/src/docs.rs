@@ -13,34 +13,16 @@ pub fn attribute(text: &str) -> String {
 
 /// Indented lines would become doctests, and brackets links.
 pub fn prose(text: &str) -> String {
+    const MARKUP: &str = "\\`~*_[]<>#&|:-+=.)";
     let mut escaped = String::new();
-    for character in text
-        .lines()
-        .flat_map(|line| line.trim().chars().chain(['\n']))
-    {
-        if matches!(
-            character,
-            '\\' | '`'
-                | '~'
-                | '*'
-                | '_'
-                | '['
-                | ']'
-                | '<'
-                | '>'
-                | '#'
-                | '&'
-                | '|'
-                | ':'
-                | '-'
-                | '+'
-                | '='
-                | '.'
-                | ')'
-        ) {
-            escaped.push('\\');
+    for line in text.lines() {
+        for character in line.trim().chars() {
+            if MARKUP.contains(character) {
+                escaped.push('\\');
+            }
+            escaped.push(character);
         }
-        escaped.push(character);
+        escaped.push('\n');
     }
     escaped
 }

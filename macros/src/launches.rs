@@ -2,62 +2,76 @@
 
 use crate::docs;
 use crate::names::Scope;
-use crate::types::{Types, scalar};
-use clbake_source::{Arg, Kernel, Signatures, Space, Type};
+use crate::types::{Rust, Types};
+use clbake_source::{Arg, Kernel, Space, Type};
 use std::fmt::Write;
 
-pub fn code(signatures: &Signatures) -> String {
-    let mut type_names = Scope::reserving(&["Kernels", "Self", "PROGRAM"]);
-    let typed = signatures
-        .kernels
-        .iter()
-        .enumerate()
-        .filter(|(_, kernel)| kernel.unbound.is_none());
-    // Kernels choose their names first: users type those.
-    let typed: Vec<(usize, &Kernel, String)> = typed
-        .map(|(index, kernel)| (index, kernel, type_names.type_name(&kernel.name, "Args")))
-        .collect();
-    let types = Types::define(signatures, &mut type_names);
-    let (mut structs, mut fields, mut values) = (String::new(), String::new(), String::new());
-    let mut field_names = Scope::default();
-    for (index, kernel, name) in typed {
-        let doc = docs::of_kernel(kernel);
-        let args_type = arguments(kernel, &name, &doc, &types, &mut structs);
-        let field = field_names.member(&kernel.name, "kernel");
-        let launcher = format!("__clbake::Launcher<{args_type}>");
-        let (ty, getter) = if kernel.optional {
-            (format!("::core::option::Option<{launcher}>"), "optional")
-        } else {
-            (launcher, "required")
-        };
-        let _ = write!(fields, "{doc} pub {field}: {ty},");
-        let _ = write!(values, "{field}: _checked.{getter}({index}),");
+pub struct Launches<'a> {
+    kernels: &'a [Kernel],
+    /// The name of each kernel's arguments, unless it has no typed launch.
+    names: Vec<Option<String>>,
+}
+
+impl<'a> Launches<'a> {
+    pub fn new(kernels: &'a [Kernel], type_names: &mut Scope) -> Self {
+        let mut names = Vec::new();
+        for kernel in kernels {
+            names.push(match kernel.unbound {
+                Some(_) => None,
+                None => Some(type_names.type_name(&kernel.name, "Args")),
+            });
+        }
+        Self { kernels, names }
     }
-    let mut doc = String::from(
-        "A typed launcher for each kernel. One that some devices or defines lack is an `Option`.\n",
-    );
-    for kernel in &signatures.kernels {
-        doc.extend(kernel.unbound.iter().map(|cause| {
-            docs::prose(&format!(
-                "\nThe kernel {} is reached by its name: {cause}.",
-                kernel.name
-            ))
-        }));
+
+    pub fn code(&self, types: &Types) -> String {
+        let (mut structs, mut fields, mut values) = (String::new(), String::new(), String::new());
+        let mut field_names = Scope::default();
+        for (index, kernel) in self.kernels.iter().enumerate() {
+            let Some(name) = &self.names[index] else {
+                continue;
+            };
+            let doc = docs::of_kernel(kernel);
+            let args_type = arguments(kernel, name, &doc, types, &mut structs);
+            let field = field_names.member(&kernel.name, "kernel");
+            let launcher = format!("__clbake::Launcher<{args_type}>");
+            let (ty, getter) = if kernel.optional {
+                (format!("::core::option::Option<{launcher}>"), "optional")
+            } else {
+                (launcher, "required")
+            };
+            let _ = write!(fields, "{doc} pub {field}: {ty},");
+            let _ = write!(values, "{field}: _checked.{getter}({index}),");
+        }
+        format!(
+            "{structs}
+            {doc} pub struct Kernels {{ {fields} }}
+            impl Kernels {{
+                /// Refuses a program in which defines or the device changed a kernel's signature.
+                #[inline]
+                pub fn new(program: &__clbake::Program) -> ::core::result::Result<Self, __clbake::Error> {{
+                    let _checked = __clbake::check(program, &__DECLARATION)?;
+                    ::core::result::Result::Ok(Self {{ {values} }})
+                }}
+            }}",
+            doc = docs::attribute(&self.doc()),
+        )
     }
-    format!(
-        "{definitions} {structs}
-        {doc} pub struct Kernels {{ {fields} }}
-        impl Kernels {{
-            /// Refuses a program in which defines or the device changed a kernel's signature.
-            #[inline]
-            pub fn new(program: &__clbake::Program) -> ::core::result::Result<Self, __clbake::Error> {{
-                let _checked = __clbake::check(program, &__DECLARATION)?;
-                ::core::result::Result::Ok(Self {{ {values} }})
-            }}
-        }}",
-        definitions = types.definitions,
-        doc = docs::attribute(&doc),
-    )
+
+    fn doc(&self) -> String {
+        let mut doc = String::from(
+            "A typed launcher for each kernel. One that some devices or defines lack is an `Option`.\n",
+        );
+        for kernel in self.kernels {
+            if let Some(cause) = &kernel.unbound {
+                let name = &kernel.name;
+                doc += &docs::prose(&format!(
+                    "\nThe kernel {name} is reached by its name: {cause}."
+                ));
+            }
+        }
+        doc
+    }
 }
 
 /// Writes the struct of a kernel's arguments, and returns the type that stands for the kernel.
@@ -67,30 +81,25 @@ fn arguments(kernel: &Kernel, name: &str, doc: &str, types: &Types, out: &mut St
     for (index, arg) in kernel.args.iter().enumerate() {
         let field = scope.member(&arg.name, &format!("arg{index}"));
         let (ty, method) = binding(arg, types);
-        let is_reference = ty.starts_with('&');
-        borrows |= is_reference;
-        let space = if matches!(arg.ty, Type::Pointer(..)) {
-            arg.space().name()
-        } else {
-            ""
+        let in_c = match arg.ty {
+            Type::Pointer(space, _) => format!("{} {}", space.name(), arg.type_name),
+            _ => arg.type_name.clone(),
         };
-        let doc = docs::attribute(&format!(
-            "`{}`",
-            format!("{space} {}", arg.type_name).trim()
-        ));
+        let doc = docs::attribute(&format!("`{in_c}`"));
         let _ = write!(fields, "{doc} pub {field}: {ty},");
-        let _ = write!(
-            binds,
-            "_to.{method}({}_args.{field});",
-            if is_reference { "" } else { "&" }
-        );
+        if ty.starts_with('&') {
+            borrows = true;
+            let _ = write!(binds, "_to.{method}(_args.{field});");
+        } else {
+            let _ = write!(binds, "_to.{method}(&_args.{field});");
+        }
     }
-    // `derive` would cost every rebuild a check of each field.
-    let [generic, fixed] = if borrows {
-        ["<'a>", "<'static>"]
+    let (generic, fixed) = if borrows {
+        ("<'a>", "<'static>")
     } else {
-        ["", ""]
+        ("", "")
     };
+    // `derive` would cost every rebuild a check of each field.
     let _ = write!(
         out,
         "{doc} pub struct {name}{generic} {{ {fields} }}
@@ -108,19 +117,17 @@ fn arguments(kernel: &Kernel, name: &str, doc: &str, types: &Types, out: &mut St
 fn binding(arg: &Arg, types: &Types) -> (String, &'static str) {
     let rust = |ty: &Type| types.in_memory(ty).map(|rust| rust.code);
     match &arg.ty {
-        Type::Pointer(Space::Local, target) => (
-            format!("__clbake::Local<{}>", rust(target).unwrap_or("u8".into())),
-            "local",
-        ),
-        Type::Pointer(_, target) => (
-            rust(target).map_or("&'a dyn __clbake::Memory".into(), |element| {
-                format!("&'a dyn __clbake::Global<{element}>")
-            }),
-            "memory",
-        ),
+        Type::Pointer(Space::Local, target) => {
+            let element = rust(target).unwrap_or("u8".into());
+            (format!("__clbake::Local<{element}>"), "local")
+        }
+        Type::Pointer(_, target) => match rust(target) {
+            Some(element) => (format!("&'a dyn __clbake::Global<{element}>"), "memory"),
+            None => ("&'a dyn __clbake::Memory".into(), "memory"),
+        },
         Type::Image(_) => ("&'a dyn __clbake::AsImage".into(), "image"),
         Type::Sampler => ("&'a dyn __clbake::AsSampler".into(), "sampler"),
-        Type::Vector(element, 3) => (format!("[{}; 3]", scalar(*element).code), "three"),
+        Type::Vector(element, 3) => (Rust::scalar(*element).array(3).code, "three"),
         ty => (rust(ty).unwrap_or_default(), "value"),
     }
 }

@@ -1,6 +1,7 @@
 //! The macro behind [`clbake::cl_program!`](https://docs.rs/clbake). Use it from there.
 #![forbid(unsafe_code)]
 
+mod bindings;
 mod docs;
 mod embedding;
 mod findings;
@@ -10,6 +11,7 @@ mod names;
 mod recipe;
 #[cfg(test)]
 mod snapshot;
+mod text;
 mod types;
 
 /// Takes the path of the `clbake` crate, then the declarations.

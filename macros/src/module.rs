@@ -2,7 +2,7 @@
 
 use crate::embedding::Embedding;
 use crate::findings::{Findings, Package};
-use crate::{launches, recipe};
+use crate::{bindings, recipe, text};
 use clbake_syntax::{MacroInput, ModuleSyntax, ProgramSyntax};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
@@ -91,27 +91,15 @@ fn program(
         warnings.push(format!("`{}` has no kernel; check its sources and defines, and `ignore_includes` for a header that defines `kernel` away", declared.name));
     }
 
-    let code = recipe::code(declared, &findings, &embedding) + &launches::code(signatures);
+    let code = recipe::code(declared, &findings, &embedding);
     let mut items = quote!(use #krate::__private as __clbake;);
-    items.extend(tokens(&code, declared.span)?);
+    items.extend(text::tokens(&code)?);
+    items.extend(bindings::items(declared, &findings.analysis)?);
     items.extend(errors.into_iter().map(Error::into_compile_error));
     for message in &warnings {
         items.extend(warning(declared.span, message));
     }
     Ok(items)
-}
-
-/// Code is written as text, and read past proc-macro2's own lexer: the compiler does that many
-/// times faster than an unoptimised macro can.
-fn tokens(code: &str, span: Span) -> syn::Result<TokenStream> {
-    #[cfg(not(test))]
-    let parsed = code.parse::<proc_macro::TokenStream>().map(Into::into);
-    #[cfg(test)]
-    let parsed = code.parse::<TokenStream>();
-    parsed.map_err(|error| {
-        let message = format!("clbake made code that does not parse: {error}");
-        Error::new(span, message)
-    })
 }
 
 /// Stable Rust lets a macro warn only through a deprecation.

@@ -49,19 +49,20 @@ impl Scope {
 
     /// `blur_rows` becomes `BlurRows`.
     pub fn type_name(&mut self, name: &str, suffix: &str) -> String {
-        let capitalised = |word: &str| word[..1].to_ascii_uppercase() + &word[1..];
-        let camel: String = name
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .map(capitalised)
-            .collect();
-        self.claim(
-            &if camel.starts_with(char::is_alphabetic) {
-                camel
-            } else {
-                format!("C{camel}")
-            },
-            suffix,
-        )
+        self.claim(&camel_case(name), suffix)
     }
+}
+
+pub fn camel_case(name: &str) -> String {
+    let mut camel = String::new();
+    for word in name.split(|c: char| !c.is_ascii_alphanumeric()) {
+        if let Some((first, rest)) = word.split_at_checked(1) {
+            camel += &first.to_ascii_uppercase();
+            camel += rest;
+        }
+    }
+    if !camel.starts_with(char::is_alphabetic) {
+        camel.insert(0, 'C');
+    }
+    camel
 }

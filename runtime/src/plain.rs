@@ -12,7 +12,11 @@
     message = "`{Self}` cannot be copied to or from a device",
     note = "use a number, an array of numbers, or a type that `cl_program!` made from a C type"
 )]
-pub unsafe trait Plain: Copy + 'static {}
+pub unsafe trait Plain: Copy + 'static {
+    /// Tells apart the C types that `cl_program!` makes.
+    #[doc(hidden)]
+    const C_TYPE: u64 = 0;
+}
 
 macro_rules! numbers {
     ($($number:ty),*) => {$(

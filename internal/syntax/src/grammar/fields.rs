@@ -8,7 +8,7 @@ use clbake_source::{DriverOption, parse_option};
 use proc_macro2::{Delimiter, Span, TokenStream};
 use syn::ext::IdentExt;
 use syn::parse::ParseStream;
-use syn::{Error, Ident, LitStr, Result, Token};
+use syn::{Error, Ident, LitStr, Path, Result, Token};
 
 /// Reads what follows a field's colon.
 type Reader = fn(&mut Fields, ParseStream<'_>, &mut Mistakes) -> Result<()>;
@@ -25,12 +25,15 @@ const FIELDS: &[(&str, Reader)] = &[
     ("devices", Fields::devices),
     ("requires", Fields::requires),
     ("ignore_includes", Fields::ignore_includes),
+    ("types_from", Fields::types_from),
+    ("derive", Fields::derive),
 ];
 
 pub struct Variant {
     pub name: Ident,
     pub defines: Vec<Axis>,
     pub requires: Vec<String>,
+    pub types_from: Option<Path>,
 }
 
 #[derive(Default)]
@@ -44,6 +47,8 @@ pub struct Fields {
     pub defines: Vec<Axis>,
     pub sets: Vec<Vec<Axis>>,
     pub variants: Vec<Variant>,
+    pub types_from: Option<Path>,
+    pub derives: Vec<Path>,
 }
 
 impl Fields {
@@ -142,6 +147,7 @@ impl Fields {
             name,
             defines: Vec::new(),
             requires: Vec::new(),
+            types_from: None,
         };
         let items = group(input, Delimiter::Brace, "{ REAL: \"float\" }")?;
         mistakes.each(items, |input, mistakes| {
@@ -149,6 +155,8 @@ impl Fields {
                 variant
                     .requires
                     .extend(values::extensions(input, mistakes)?);
+            } else if values::takes_field(input, "types_from")? {
+                variant.types_from = Some(values::path(input, "super::fill")?);
             } else {
                 variant.defines.push(Axis::parse(input, mistakes)?);
             }
@@ -202,6 +210,32 @@ impl Fields {
     fn ignore_includes(&mut self, input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<()> {
         self.spec.ignored = mistakes.list(input, "[\"editor_stub.h\"]", |input, _| {
             Ok(input.parse::<LitStr>()?.value())
+        })?;
+        Ok(())
+    }
+
+    fn types_from(&mut self, input: ParseStream<'_>, _: &mut Mistakes) -> Result<()> {
+        self.types_from = Some(values::path(input, "super::fill")?);
+        Ok(())
+    }
+
+    fn derive(&mut self, input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<()> {
+        let name = |path: &Path| path.segments.last().map(|last| last.ident.clone());
+        mistakes.list(input, "[Hash, bytemuck::Pod]", |input, _| {
+            let path = values::path(input, "bytemuck::Pod")?;
+            if let Some(again) = name(&path)
+                && self
+                    .derives
+                    .iter()
+                    .any(|known| name(known).as_ref() == Some(&again))
+            {
+                return Err(Error::new(
+                    again.span(),
+                    format!("`{again}` is given twice"),
+                ));
+            }
+            self.derives.push(path);
+            Ok(())
         })?;
         Ok(())
     }

@@ -6,7 +6,7 @@ use super::items::Mistakes;
 use crate::{Blame, Spec};
 use proc_macro2::{Span, TokenStream};
 use syn::ext::IdentExt;
-use syn::{Error, Ident, Result};
+use syn::{Error, Ident, Path, Result};
 
 pub struct ProgramSyntax {
     /// `module`, or `module::variant`.
@@ -18,6 +18,9 @@ pub struct ProgramSyntax {
     include_spans: Vec<Span>,
     /// The kernels that `local_sizes` names.
     pub sized_kernels: Vec<Ident>,
+    /// Paths are as seen from the program's own module, which for a variant is the inner one.
+    pub types_from: Option<Path>,
+    pub derives: Vec<Path>,
 }
 
 impl ProgramSyntax {
@@ -53,6 +56,8 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
         source_spans: fields.source_spans.clone(),
         include_spans: fields.include_spans.clone(),
         sized_kernels: fields.sized_kernels.clone(),
+        types_from: fields.types_from.clone(),
+        derives: fields.derives.clone(),
     };
     let mut base: Vec<&Axis> = fields.defines.iter().collect();
     if let Some(variant) = variant {
@@ -61,6 +66,9 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
         program.span = variant.name.span();
         program.spec.requires.extend_from_slice(&variant.requires);
         base.extend(&variant.defines);
+        let types_from = variant.types_from.as_ref().or(fields.types_from.as_ref());
+        program.types_from = types_from.map(seen_from_variant);
+        program.derives = fields.derives.iter().map(seen_from_variant).collect();
     }
 
     let spec = &mut program.spec;
@@ -79,6 +87,18 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
         }
     }
     Ok(program)
+}
+
+fn seen_from_variant(path: &Path) -> Path {
+    let mut path = path.clone();
+    let first = &mut path.segments[0].ident;
+    let parent = Ident::new("super", first.span());
+    if first == "self" {
+        *first = parent;
+    } else if first == "super" {
+        path.segments.insert(0, parent.into());
+    }
+    path
 }
 
 /// Whether every set gives some name that `base` lacks.

@@ -4,7 +4,7 @@ use super::items::{Mistakes, group};
 use crate::{Location, Source};
 use proc_macro2::{Delimiter, Span};
 use syn::parse::{ParseStream, Parser};
-use syn::{Error, Ident, LitStr, Result, Token};
+use syn::{Error, Ident, LitStr, Path, Result, Token};
 
 /// Takes `name:` if that word comes next.
 pub fn takes_field(input: ParseStream<'_>, name: &str) -> Result<bool> {
@@ -43,6 +43,12 @@ fn call(input: ParseStream<'_>) -> Result<(Ident, LitStr)> {
     };
     let text = argument.parse2(group(input, Delimiter::Parenthesis, "")?)?;
     Ok((name, text))
+}
+
+pub fn path(input: ParseStream<'_>, example: &str) -> Result<Path> {
+    let span = input.span();
+    let path = input.call(Path::parse_mod_style);
+    path.map_err(|_| Error::new(span, format!("expected a Rust path, such as `{example}`")))
 }
 
 pub fn device(input: ParseStream<'_>) -> Result<String> {
