@@ -54,6 +54,7 @@ wire_struct!(SourceAnalysis {
 pub enum Blame {
     Source(usize),
     IncludeDir(usize),
+    Header(usize),
 }
 
 pub enum Analysed {
@@ -76,6 +77,7 @@ impl SourceAnalysis {
         let blame = |error: GatherError| match error {
             GatherError::Source(index, diagnostic) => (Blame::Source(index), diagnostic),
             GatherError::IncludeDir(index, diagnostic) => (Blame::IncludeDir(index), diagnostic),
+            GatherError::Selectable(index, diagnostic) => (Blame::Header(index), diagnostic),
         };
         let tree = match gathered.tree {
             Ok(tree) => tree,
@@ -125,33 +127,29 @@ fn inputs(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Result<Inputs, Bl
         Location::Package(path) => Some(PathBuf::from(path.replace('\\', "/"))),
         Location::OutDir(path) => Some(out_dir?.join(path)),
     };
-    let source = |(index, source): (usize, &Source)| match source {
-        Source::File(location) => path(location).map(Input::Path).ok_or(Blame::Source(index)),
-        Source::Inline(text) => Ok(Input::Text(
-            format!("<inline source {}>", index + 1),
-            text.clone(),
-        )),
-    };
-    let folder =
-        |(index, location): (usize, &Location)| path(location).ok_or(Blame::IncludeDir(index));
-    Ok(Inputs {
+    let mut inputs = Inputs {
         root: Some(root.into()),
         out_dir: out_dir.map(PathBuf::from),
-        sources: spec
-            .sources
-            .iter()
-            .enumerate()
-            .map(source)
-            .collect::<Result<_, _>>()?,
-        include_dirs: spec
-            .include_dirs
-            .iter()
-            .enumerate()
-            .map(folder)
-            .collect::<Result<_, _>>()?,
-        headers: Vec::new(),
         ignored: spec.ignored.clone(),
-    })
+        ..Inputs::default()
+    };
+    for (index, source) in spec.sources.iter().enumerate() {
+        inputs.sources.push(match source {
+            Source::File(location) => Input::Path(path(location).ok_or(Blame::Source(index))?),
+            Source::Inline(text) => {
+                Input::Text(format!("<inline source {}>", index + 1), text.clone())
+            }
+        });
+    }
+    for (index, folder) in spec.include_dirs.iter().enumerate() {
+        let folder = path(folder).ok_or(Blame::IncludeDir(index))?;
+        inputs.include_dirs.push(folder);
+    }
+    for (index, header) in spec.headers.iter().enumerate() {
+        let header = path(header).ok_or(Blame::Header(index))?;
+        inputs.selectable.push(header);
+    }
+    Ok(inputs)
 }
 
 fn signatures(spec: &Spec, tree: &Tree) -> Result<(Signatures, usize), Diagnostic> {

@@ -22,6 +22,8 @@ wire_enum!(Source { 0 => File(location), 1 => Inline(text) });
 pub struct Spec {
     pub sources: Vec<Source>,
     pub include_dirs: Vec<Location>,
+    /// Files that only a define given at run time includes.
+    pub headers: Vec<Location>,
     pub ignored: Vec<String>,
     /// The defines to precompile. The first are the default.
     pub combinations: Vec<Defines>,
@@ -37,6 +39,7 @@ pub struct Spec {
 wire_struct!(Spec {
     sources,
     include_dirs,
+    headers,
     ignored,
     combinations,
     incomplete,

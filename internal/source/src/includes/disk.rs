@@ -26,6 +26,8 @@ pub struct Inputs {
     pub include_dirs: Vec<PathBuf>,
     /// Includes in memory: name and text.
     pub headers: Vec<(String, String)>,
+    /// Files that a define which is not known yet may include: paths, or names as `#include` gives them.
+    pub selectable: Vec<PathBuf>,
     pub ignored: Vec<String>,
 }
 

@@ -2,21 +2,27 @@
 
 use crate::includes::disk::{Disk, Input, Inputs, ProbedPaths};
 use crate::includes::finder::Finder;
+use crate::includes::header_name::HeaderName;
 use crate::includes::names;
 use crate::includes::splice;
 use crate::includes::tree::Tree;
 use crate::{Defines, Diagnostic, Spliced};
+use std::collections::BTreeSet;
+use std::path::Path;
 
 #[derive(Debug)]
 pub enum GatherError {
     /// A mistake in, or under, the source with this index.
     Source(usize, Diagnostic),
     IncludeDir(usize, Diagnostic),
+    Selectable(usize, Diagnostic),
 }
 
 impl GatherError {
     pub fn into_diagnostic(self) -> Diagnostic {
-        let (Self::Source(_, diagnostic) | Self::IncludeDir(_, diagnostic)) = self;
+        let (Self::Source(_, diagnostic)
+        | Self::IncludeDir(_, diagnostic)
+        | Self::Selectable(_, diagnostic)) = self;
         diagnostic
     }
 }
@@ -35,6 +41,9 @@ impl Tree {
             && let Err((index, diagnostic)) = splice::explore(&mut finder, defines)
         {
             errors.push(GatherError::Source(index, diagnostic));
+        }
+        if errors.is_empty() {
+            errors = add_selectable(&mut finder, inputs, defines);
         }
         let (tree, probed) = finder.finish();
         let tree = if errors.is_empty() {
@@ -111,4 +120,68 @@ fn add_source(finder: &mut Finder, source: &Input) -> Result<String, String> {
             Err(format!("the source file `{}` {problem}", path.display()))
         }
     }
+}
+
+/// Adds each selectable header, and whatever it could include.
+fn add_selectable(finder: &mut Finder, inputs: &Inputs, defines: &[Defines]) -> Vec<GatherError> {
+    let sources = finder.tree.sources.clone();
+    let mut after_sources = sources.clone();
+    let mut errors = Vec::new();
+    for (index, path) in inputs.selectable.iter().enumerate() {
+        let names = match find_selectable(finder, &sources, path) {
+            Ok(names) => names,
+            Err(cause) => {
+                errors.push(GatherError::Selectable(index, Diagnostic::error(cause)));
+                continue;
+            }
+        };
+        for name in names {
+            finder.tree.sources = vec![name.clone()];
+            if let Err((_, diagnostic)) = splice::explore(finder, defines) {
+                errors.push(GatherError::Selectable(index, diagnostic));
+            }
+            after_sources.push(name);
+        }
+    }
+    // Where a header will be included is unknown, so it is also read under the sources' macros.
+    // It need not be sound there.
+    if after_sources.len() > sources.len() {
+        finder.tree.sources = after_sources;
+        let _ = splice::explore(finder, defines);
+    }
+    finder.tree.sources = sources;
+    errors
+}
+
+/// The names of the files that `path` can mean: from the package root, or in a source's `#include`.
+fn find_selectable(
+    finder: &mut Finder,
+    sources: &[String],
+    path: &Path,
+) -> Result<BTreeSet<String>, String> {
+    let mut found = BTreeSet::new();
+    let (name, whole_path) = finder.locate(path);
+    if finder.load(&name, Some(&whole_path))?.is_some() {
+        found.insert(name);
+    }
+    if path.is_relative() {
+        let header = HeaderName {
+            path: path.to_string_lossy().into(),
+            angled: false,
+        };
+        for source in sources {
+            if let Some(source) = finder.load(source, None)?
+                && let Some(file) = finder.find(&source, &header, false)?
+            {
+                found.insert(file.name.clone());
+            }
+        }
+    }
+    if found.is_empty() {
+        return Err(format!(
+            "there is no header `{}` under the package root, beside a source, or in `include_dirs`",
+            path.display()
+        ));
+    }
+    Ok(found)
 }

@@ -25,6 +25,7 @@ const FIELDS: &[(&str, Reader)] = &[
     ("devices", Fields::devices),
     ("requires", Fields::requires),
     ("ignore_includes", Fields::ignore_includes),
+    ("headers", Fields::headers),
     ("types_from", Fields::types_from),
     ("derive", Fields::derive),
 ];
@@ -43,6 +44,7 @@ pub struct Fields {
     pub spec: Spec,
     pub source_spans: Vec<Span>,
     pub include_spans: Vec<Span>,
+    pub header_spans: Vec<Span>,
     pub sized_kernels: Vec<Ident>,
     pub defines: Vec<Axis>,
     pub sets: Vec<Vec<Axis>>,
@@ -210,6 +212,20 @@ impl Fields {
     fn ignore_includes(&mut self, input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<()> {
         self.spec.ignored = mistakes.list(input, "[\"editor_stub.h\"]", |input, _| {
             Ok(input.parse::<LitStr>()?.value())
+        })?;
+        Ok(())
+    }
+
+    fn headers(&mut self, input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<()> {
+        mistakes.list(input, "[\"kernels/include/fast.h\"]", |input, _| {
+            let (span, source) = values::source(input)?;
+            let Source::File(location) = source else {
+                let message = "a header cannot be `inline`, since it would have no name to include";
+                return Err(Error::new(span, message));
+            };
+            self.header_spans.push(span);
+            self.spec.headers.push(location);
+            Ok(())
         })?;
         Ok(())
     }

@@ -16,6 +16,7 @@ pub struct ProgramSyntax {
     pub span: Span,
     source_spans: Vec<Span>,
     include_spans: Vec<Span>,
+    header_spans: Vec<Span>,
     /// The kernels that `local_sizes` names.
     pub sized_kernels: Vec<Ident>,
     /// Paths are as seen from the program's own module, which for a variant is the inner one.
@@ -28,6 +29,7 @@ impl ProgramSyntax {
         let span = match blame {
             Blame::Source(index) => self.source_spans.get(index),
             Blame::IncludeDir(index) => self.include_spans.get(index),
+            Blame::Header(index) => self.header_spans.get(index),
         };
         span.copied().unwrap_or(self.span)
     }
@@ -55,6 +57,7 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
         span: module.span(),
         source_spans: fields.source_spans.clone(),
         include_spans: fields.include_spans.clone(),
+        header_spans: fields.header_spans.clone(),
         sized_kernels: fields.sized_kernels.clone(),
         types_from: fields.types_from.clone(),
         derives: fields.derives.clone(),

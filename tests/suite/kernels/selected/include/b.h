@@ -1,0 +1,5 @@
+#ifndef DONE
+#include "ones.h"
+#endif
+#include TENS
+#define VALUE (TEN + ONE)
