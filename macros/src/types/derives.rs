@@ -147,7 +147,7 @@ impl<'a> Derives<'a> {
                 }
                 None => quote!(#path),
             };
-            let alias = format_ident!("__derive_{index}");
+            let alias = format_ident!("__derive_{index}", span = span);
             imports.extend(quote!(#[allow(unused_imports)] use #path as #alias;));
         }
         imports

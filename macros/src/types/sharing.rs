@@ -26,10 +26,9 @@ pub fn items(definitions: &[Definition], types_from: Option<&Path>) -> syn::Resu
         return text::tokens(&code);
     };
     let mut items = text::tokens(&code)?;
+    let span = module.segments.last().span();
     // A path that names no program is an error, even where there is no type to take.
-    items.extend(
-        quote_spanned!(module.span()=> #[allow(unused_imports)] use #module::PROGRAM as _;),
-    );
+    items.extend(quote_spanned!(span=> #[allow(unused_imports)] use #module::PROGRAM as _;));
     for definition in definitions {
         let import = import(definition, module)?;
         if is_in_this_crate(module) {

@@ -1,0 +1,135 @@
+//! The fields that give C and Rust one definition, and those that reach run-time defines.
+
+use clbake::{ErrorKind, Gpu};
+use clbake_tests::Driver::Pocl;
+use clbake_tests::{Consumer, Run, in_child};
+use std::collections::{BTreeSet, HashSet};
+
+#[forbid(unsafe_code)]
+mod shared {
+    clbake::cl_program! {
+        pub mod first {
+            sources: [
+                inline("typedef enum { SLOW, FAST } pace; typedef struct { char tag; float3 at; pace how; } body;"),
+                inline("kernel void fill(global body *all) { all->tag = 5; }"),
+            ],
+        }
+    }
+
+    clbake::cl_program! {
+        pub mod second {
+            sources: [
+                inline("typedef enum { SLOW, FAST } pace; typedef struct { char tag; float3 at; pace how; } body;"),
+                inline("typedef struct { body both[2]; } pair; kernel void join(global body *one, global pair *two) { two->both[1] = *one; }"),
+            ],
+            types_from: super::first,
+        }
+
+        pub mod third {
+            sources: [inline("typedef enum { SLOW, FAST } pace; typedef struct { REAL x; } point; kernel void k(global point *p, pace how) {}")],
+            types_from: super::second,
+            variants: { single: { REAL: "float" }, whole: { REAL: "int" }, again: { REAL: "int", types_from: self::whole } },
+        }
+    }
+
+    impl second::Pair {
+        pub fn last(&self) -> first::Body {
+            self.both[1]
+        }
+    }
+}
+
+#[test]
+fn types_from_shares_the_types_that_both_have_and_defines_the_rest() {
+    use shared::{first, second, third};
+    let _: first::Pace = third::single::Pace(1);
+    let _: third::whole::Point = third::again::Point { x: 1 };
+    in_child(&[Pocl], &[], |_| {
+        let gpu = Gpu::open().unwrap();
+        let fill = first::Kernels::new(&first::PROGRAM.load(&gpu).unwrap()).unwrap();
+        let join = second::Kernels::new(&second::PROGRAM.load(&gpu).unwrap()).unwrap();
+        let (one, two) = (gpu.zeros(1).unwrap(), gpu.zeros(1).unwrap());
+        let grid = || clbake::Grid::new([1]).local([1]);
+        unsafe {
+            let args = first::FillArgs { all: &one };
+            fill.fill.launch(&gpu, grid(), args).unwrap();
+            let args = second::JoinArgs {
+                one: &one,
+                two: &two,
+            };
+            join.join.launch(&gpu, grid(), args).unwrap();
+        }
+        let pairs: Vec<second::Pair> = gpu.read(&two).unwrap();
+        assert_eq!(pairs[0].last().tag, 5);
+    });
+}
+
+#[test]
+fn types_from_reaches_into_another_crate() {
+    let user = Consumer::new("two-crates");
+    let module = |fields: &str| {
+        format!(
+            r#"clbake::cl_program! {{ pub mod p {{ sources: [inline("struct s {{ int a; }}; kernel void k(struct s x) {{}}")], {fields} }} }}"#
+        )
+    };
+    user.write("src/lib.rs", module(""));
+    user.main(
+        &module("types_from: two_crates::p"),
+        "let _: two_crates::p::S = p::S { a: 1 };",
+    );
+    user.build(&[]).succeeds().lacks("warning");
+}
+
+#[forbid(unsafe_code)]
+mod derived {
+    clbake::cl_program! {
+        pub mod p {
+            sources: [inline("
+                enum kind { A, B };
+                typedef struct { uint low; enum kind high; } key;
+                typedef struct { float mass; float4 at; uchar name[96]; } dense;
+                typedef struct { char tag; int count; } gapped;
+                typedef union { int whole; float real; } either;
+                kernel void k(global key *a, global dense *b, global gapped *c, global either *d) {}
+            ")],
+            derive: [Debug, Default, Eq, PartialOrd, std::cmp::Ord, Hash, bytemuck::Pod, Zeroable, bytemuck::AnyBitPattern],
+            devices: ["none"],
+        }
+    }
+}
+
+#[test]
+fn derive_gives_each_trait_to_the_types_that_can_have_it() {
+    use derived::p::{Dense, Either, Gapped, Key, Kind};
+    let key = |low: u32| Key { low, high: Kind::B };
+    assert_eq!(HashSet::from([key(1), key(1), key(2)]).len(), 2);
+    assert_eq!(BTreeSet::from([key(2), key(1)]).first(), Some(&key(1)));
+    assert_eq!(bytemuck::cast::<Key, [u32; 2]>(key(7)), [7, 1]);
+    assert_eq!(bytemuck::bytes_of(&Dense::default()), [0; 128]);
+    assert_eq!(bytemuck::cast::<Either, i32>(Either { whole: 9 }), 9);
+    let gapped: Gapped = bytemuck::cast([0u32, 3]);
+    assert_eq!(gapped, Gapped { tag: 0, count: 3 });
+}
+
+clbake::cl_program! {
+    mod selected {
+        sources: ["kernels/selected/main.cl"],
+        include_dirs: ["kernels/selected/include"],
+        defines: { HEADER: "\"a.h\"" },
+        headers: ["b.h", "kernels/selected/include/c.h"],
+    }
+}
+
+#[test]
+fn a_define_at_run_time_selects_a_listed_header() {
+    in_child(&[Pocl], &[], |_| {
+        let gpu = clbake_tests::Gpu::first();
+        let load = |header: &str| {
+            let builder = selected::PROGRAM.define("HEADER", format!("{header:?}"));
+            builder.load(&gpu.context)
+        };
+        let answers = ["a.h", "b.h", "c.h"].map(|header| gpu.answer(&load(header).unwrap()));
+        assert_eq!(answers, [1, 42, 3]);
+        assert_eq!(load("unlisted.h").unwrap_err().kind(), ErrorKind::Build);
+    });
+}
