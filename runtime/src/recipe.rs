@@ -52,6 +52,7 @@ impl EmbeddedProgram {
             sources: owned(self.sources),
             include_dirs: owned(self.include_dirs),
             ignored: owned(self.ignored),
+            ..Tree::default()
         }
     }
 

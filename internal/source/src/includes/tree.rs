@@ -11,14 +11,21 @@ pub struct Tree {
     pub sources: Vec<String>,
     pub include_dirs: Vec<String>,
     pub ignored: Vec<String>,
+    /// Whether the files hold a construct that the first release could splice wrongly. That changes
+    /// the digest, so that what it compiled is not served. Gathering finds it out.
+    pub mended: bool,
 }
 
 wire_struct!(Tree {
     files,
     sources,
     include_dirs,
-    ignored
+    ignored,
+    mended
 });
+
+/// Frozen, like all else that is digested here: digests are part of users' keys.
+const MENDED: &[u8] = b"mended";
 
 impl Tree {
     pub fn digest(&self) -> Digest {
@@ -32,15 +39,25 @@ impl Tree {
                 .value(&file.first_name)
                 .value(&file.digest());
         }
+        if self.mended {
+            hasher = hasher.bytes(MENDED);
+        }
         hasher.finish()
     }
 }
 
 /// Covers everything that a driver is given.
 pub fn program_digest(tree: Digest, defines: &Defines, options: &Vec<String>) -> Digest {
-    Hasher::new("clbake program")
+    let mut hasher = Hasher::new("clbake program")
         .value(&tree)
         .value(defines)
-        .value(options)
-        .finish()
+        .value(options);
+    // A declared tree's digest is taken before the defines of a load are known.
+    if defines
+        .iter()
+        .any(|define| define.value().contains("__has_include"))
+    {
+        hasher = hasher.bytes(MENDED);
+    }
+    hasher.finish()
 }
