@@ -370,11 +370,14 @@ fn content_decides_whenever_the_script_or_the_macro_runs() {
 fn a_header_that_appears_anywhere_is_noticed_whatever_its_date() {
     let user = Consumer::new("appearing");
     let probe = |name: &str, value: u32| format!("#if __has_include({name})\n+ {value}\n#endif\n");
-    let probes = probe("\"a/b/c/d.h\"", 1) + &probe("<top.h>", 10);
-    user.write(
-        "kernels/outer.h",
-        format!("enum {{ VALUE = 100\n{probes}}};\n"),
-    );
+    let sum = |probes: &str| {
+        user.write(
+            "kernels/outer.h",
+            format!("enum {{ VALUE = 100\n{probes}}};\n"),
+        )
+    };
+    let deep = probe("\"a/b/c/d.h\"", 1);
+    sum(&deep);
     let expect = |result: &str| {
         user.build(&[Oclgrind]).succeeds();
         user.run(Oclgrind).succeeds().has(result);
@@ -383,6 +386,7 @@ fn a_header_that_appears_anywhere_is_noticed_whatever_its_date() {
     expect("Embedded 100");
     user.write("kernels/a/b/c/d.h", "");
     expect("Embedded 101");
+    sum(&(deep + &probe("<top.h>", 10)));
     user.declare(r#"include_dirs: ["."]"#);
     expect("Embedded 101");
     user.write("top.h", "");
