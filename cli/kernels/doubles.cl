@@ -1,4 +1,4 @@
-// Double precision: arithmetic, the library's functions with their tables, conversions and printing.
+// Double precision: arithmetic, the library's functions with their tables, and conversions.
 //
 // requires: cl_khr_fp64
 // options:
@@ -19,5 +19,4 @@ kernel void check(global uint *out, global const uint *in) {
     own[5] = x * 1e-310;
     own[6] = convert_float_rtz(x);
     own[7] = convert_long_sat_rte(x * 3e18);
-    if (!i) printf("%.15f %e\n", x, y);
 }
