@@ -229,7 +229,7 @@ fn failed(call: &'static str) -> impl Fn(ClError) -> Error {
 impl Sealed for Gpu {}
 
 impl AsContext for Gpu {
-    fn as_raw_context(&self) -> (cl_context, &[cl_device_id]) {
+    fn as_raw_context(&self) -> (cl_context, Vec<cl_device_id>) {
         self.context.as_raw_context()
     }
 }

@@ -56,9 +56,9 @@ macro_rules! handle_trait {
 handle_trait! {
     /// A context: opencl3's, or a [`RawContext`].
     #[diagnostic::on_unimplemented(message = "`{Self}` is not an OpenCL context", note = "pass an `opencl3::context::Context`, or wrap a raw handle in `clbake::RawContext`")]
-    AsContext::as_raw_context -> (cl_context, &[cl_device_id]) {
-        Context: |context| (context.get(), context.devices()),
-        RawContext: |context| (context.0.raw(), context.0.devices())
+    AsContext::as_raw_context -> (cl_context, Vec<cl_device_id>) {
+        Context: |context| (context.get(), context.devices().into()),
+        RawContext: |context| (context.0.raw(), context.0.devices().into())
     }
 }
 
@@ -104,7 +104,7 @@ impl Sealed for *mut std::ffi::c_void {}
 pub(crate) fn retain(context: &impl AsContext) -> Result<Arc<clbake_driver::Context>, Error> {
     let (raw, devices) = context.as_raw_context();
     // SAFETY: the sealed trait gives a live context with its own devices.
-    unsafe { clbake_driver::Context::retain_with(raw, devices.into()) }.map_err(Error::driver)
+    unsafe { clbake_driver::Context::retain_with(raw, devices) }.map_err(Error::driver)
 }
 
 /// Someone else's `cl_context`. It is retained for as long as this lives.
