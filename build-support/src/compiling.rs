@@ -106,10 +106,12 @@ impl Compiler<'_> {
 
     fn has_new_program_without_device(&self, records: &[BuildRecord], devices: &[Device]) -> bool {
         for record in records {
-            if devices
-                .iter()
-                .any(|device| record.spec.wants(&device.identity))
-            {
+            let has_device = |combination: usize| {
+                devices
+                    .iter()
+                    .any(|device| record.spec.wants(combination, &device.identity))
+            };
+            if (0..record.spec.combinations.len()).all(has_device) {
                 continue;
             }
             let earlier = self
@@ -170,11 +172,9 @@ impl Compiler<'_> {
             }
             None => {}
         }
-        if self
-            .baked
-            .get(&question.key)
-            .is_some_and(|header| header.is_finished_for(&question.record.spec.local_sizes))
-        {
+        if self.baked.get(&question.key).is_some_and(|header| {
+            header.is_finished_for(&question.record.analysis.local_sizes[question.combination])
+        }) {
             return Ok(Some((Verdict::Accepted(None), Vec::new())));
         }
         let cached = self
@@ -253,13 +253,13 @@ fn questions<'a>(records: &'a [BuildRecord], devices: &'a [Device]) -> Vec<Quest
     for (program, record) in records.iter().enumerate() {
         for (combination, digest) in record.analysis.digests.iter().enumerate() {
             for device in devices {
-                if !record.spec.wants(&device.identity) {
+                if !record.spec.wants(combination, &device.identity) {
                     continue;
                 }
                 let tag = if record.mode == Precompile::Check {
                     "check".into()
                 } else {
-                    entry_tag(&device.identity, &record.spec.local_sizes)
+                    entry_tag(&device.identity, &record.analysis.local_sizes[combination])
                 };
                 let key = device.identity.key(*digest);
                 questions.push(Question {

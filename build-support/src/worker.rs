@@ -60,7 +60,7 @@ impl Task {
             tree: tree.clone(),
             defines: spec.combinations[combination].clone(),
             options: spec.options.clone(),
-            local_sizes: spec.local_sizes.clone(),
+            local_sizes: record.analysis.local_sizes[combination].clone(),
             kernels: record.analysis.signatures.kernels.len(),
         }
     }

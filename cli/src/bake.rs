@@ -162,7 +162,6 @@ fn problems(package: &Package) -> Vec<(&'static str, String)> {
         .into_iter()
         .filter(|combination| !combination.is_incomplete())
     {
-        let spec = &combination.record.spec;
         if folder.devices.is_empty() {
             problems.push((
                 "missing",
@@ -170,7 +169,11 @@ fn problems(package: &Package) -> Vec<(&'static str, String)> {
             ));
         }
         // Whatever device one program was baked for, all are expected for.
-        for device in folder.devices.iter().filter(|device| spec.wants(device)) {
+        for device in folder
+            .devices
+            .iter()
+            .filter(|device| combination.wants(device))
+        {
             match folder.current.get(&device.key(combination.digest())) {
                 None => problems.push((
                     "missing",
@@ -178,7 +181,7 @@ fn problems(package: &Package) -> Vec<(&'static str, String)> {
                 )),
                 Some((file, Entry { header, .. }))
                     if header.local_sizes.is_some()
-                        && !header.is_finished_for(&spec.local_sizes) =>
+                        && !header.is_finished_for(combination.local_sizes()) =>
                 {
                     problems.push((
                         "stale",

@@ -55,11 +55,7 @@ impl BakedFolder {
         self.current
             .get(&key)
             .map(|(_, entry)| entry)
-            .filter(|entry| {
-                entry
-                    .header
-                    .is_finished_for(&combination.record.spec.local_sizes)
-            })
+            .filter(|entry| entry.header.is_finished_for(combination.local_sizes()))
     }
 
     /// Writes `entry` unless it is there already. Returns its file's name if it was written.

@@ -35,9 +35,7 @@ pub fn import(
                 continue;
             };
             let rank = (
-                entry
-                    .header
-                    .is_finished_for(&combination.record.spec.local_sizes),
+                entry.header.is_finished_for(combination.local_sizes()),
                 entry.binary_size(),
             );
             if best.get(&entry.key).is_none_or(|(known, ..)| rank > *known) {

@@ -57,7 +57,7 @@ impl Machine {
         let on_devices = |combination: Combination<'a>| {
             self.devices
                 .iter()
-                .filter(move |device| combination.record.spec.wants(&device.identity))
+                .filter(move |device| combination.wants(&device.identity))
                 .map(move |device| (combination, device))
         };
         combinations.iter().copied().flat_map(on_devices).collect()

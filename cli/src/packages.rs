@@ -8,7 +8,8 @@ use crate::arguments::Selection;
 use crate::shell::Shell;
 use cargo_metadata::{Message, Metadata, MetadataCommand};
 use clbake_build::__private::{Conditions, SURVEY_VARIABLE, find, target_files, tree_from_copies};
-use clbake_source::{Digest, Tree};
+use clbake_driver::Identity;
+use clbake_source::{Digest, LocalSizes, Tree};
 use clbake_syntax::{Analysed, BuildRecord, Precompile, SourceAnalysis, out_dir};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -35,6 +36,14 @@ pub struct Combination<'a> {
 impl Combination<'_> {
     pub fn digest(&self) -> Digest {
         self.record.analysis.digests[self.index]
+    }
+
+    pub fn local_sizes(&self) -> &LocalSizes {
+        &self.record.analysis.local_sizes[self.index]
+    }
+
+    pub fn wants(&self, device: &Identity) -> bool {
+        self.record.spec.wants(self.index, device)
     }
 
     pub fn describe(&self) -> String {

@@ -14,3 +14,13 @@ kernel void draw(write_only image2d_t out, sampler_t how) {}
     options: ["-cl-mad-enable"],
     local_sizes: [[64], draw: [8, 8]],
 }
+
+mod reusing {
+    sources: [inline("#define GROUP (2 * N)\n#define G 9.8f\ntypedef int2 cell; struct key { cell at; };\nkernel void k(struct key one) {}")],
+    variants: { only: { N: [4, 8] } },
+    define_sets: [{ N: 2, requires: ["cl_khr_fp64"] }],
+    local_sizes: [[GROUP]],
+    export: [G, cell],
+    types_from: super::shapes,
+    derive: [Hash, bytemuck::Zeroable, serde::Serialize],
+}

@@ -9,7 +9,7 @@
 pub mod shapes {
     use clbake::__private as __clbake;
     const _: ::core::option::Option<&str> = ::core::option_env!("CLBAKE_PRECOMPILE");
-    static __DECLARATION : __clbake :: EmbeddedProgram = __clbake :: EmbeddedProgram { name : "shapes" , files : & [("<inline source 1>" , "<inline source 1>" , { "\nenum side { LEFT = -1, RIGHT };\ntypedef struct { char tag; int count; float3 at; } padded;\ntypedef union { int whole; uchar bytes[6]; } either;\nstruct __attribute__((packed)) tight { uchar kind; padded inner; either rest; };\n// Moves *everything*.\nkernel void move(global struct tight *in, enum side to, float3 by, local int *room, global void *any) {}\n#ifdef cl_khr_fp16\nkernel void draw(write_only image2d_t out, sampler_t how) {}\n#endif\n\0" . as_bytes () })] , sources : & ["<inline source 1>"] , include_dirs : & [] , ignored : & [] , tree_digest : * b"4\xc8\xa6\xe7-W\xb0q\x88\xc8\xd7\xe3H\xad\xd0\'X\xd7bq+\xd7\xbe\x04\x88W(\x02\xc3\xf7?\x8c" , defines : & [] , options : & ["-cl-mad-enable"] , requires : & [] , local_sizes : & [("" , [64 , 1 , 1]) , ("draw" , [8 , 8 , 1])] , digests : & [* b"9\xdc{\x16o\xa1\xa3c\x84(\xcd7\x8c$y)\xedO=\x96:7\xeb\xc5]\xa7\x12\xc0\x83\xc5\x07\x84"] , entries : & [] , why_none : "the package's build.rs does not call `clbake_build::precompile()`" , kernels : & [__clbake :: kernel ("move" , & [__clbake :: arg ("in" , "struct tight*" , "global" , "global struct tight (41 bytes, layout dfc2a7a6)*") , __clbake :: arg ("to" , "enum side" , "private" , "enum side (values 04ee3c40)") , __clbake :: arg ("by" , "float3" , "private" , "float3") , __clbake :: arg ("room" , "int*" , "local" , "local int*") , __clbake :: arg ("any" , "void*" , "global" , "global void*")] , false , true) , __clbake :: kernel ("draw" , & [__clbake :: arg ("out" , "image2d_t" , "global" , "image2d_t") , __clbake :: arg ("how" , "sampler_t" , "private" , "sampler_t")] , true , true)] , typed : 0 , depends_on_device : true , } ;
+    static __DECLARATION : __clbake :: EmbeddedProgram = __clbake :: EmbeddedProgram { name : "shapes" , files : & [("<inline source 1>" , "<inline source 1>" , { "\nenum side { LEFT = -1, RIGHT };\ntypedef struct { char tag; int count; float3 at; } padded;\ntypedef union { int whole; uchar bytes[6]; } either;\nstruct __attribute__((packed)) tight { uchar kind; padded inner; either rest; };\n// Moves *everything*.\nkernel void move(global struct tight *in, enum side to, float3 by, local int *room, global void *any) {}\n#ifdef cl_khr_fp16\nkernel void draw(write_only image2d_t out, sampler_t how) {}\n#endif\n\0" . as_bytes () })] , sources : & ["<inline source 1>"] , include_dirs : & [] , ignored : & [] , tree_digest : * b"4\xc8\xa6\xe7-W\xb0q\x88\xc8\xd7\xe3H\xad\xd0\'X\xd7bq+\xd7\xbe\x04\x88W(\x02\xc3\xf7?\x8c" , defines : & [] , options : & ["-cl-mad-enable"] , requires : & [] , local_sizes : & [("" , & ["64"]) , ("draw" , & ["8" , "8"])] , digests : & [* b"9\xdc{\x16o\xa1\xa3c\x84(\xcd7\x8c$y)\xedO=\x96:7\xeb\xc5]\xa7\x12\xc0\x83\xc5\x07\x84"] , combinations : & [__clbake :: Combination { defines : & [] , requires : & [] , local_sizes : & [] }] , incomplete : 0 , entries : & [] , why_none : "the package's build.rs does not call `clbake_build::precompile()`" , kernels : & [__clbake :: kernel ("move" , & [__clbake :: arg ("in" , "struct tight*" , "global" , "global struct tight (41 bytes, layout dfc2a7a6)*") , __clbake :: arg ("to" , "enum side" , "private" , "enum side (values 04ee3c40)") , __clbake :: arg ("by" , "float3" , "private" , "float3") , __clbake :: arg ("room" , "int*" , "local" , "local int*") , __clbake :: arg ("any" , "void*" , "global" , "global void*")] , false , true) , __clbake :: kernel ("draw" , & [__clbake :: arg ("out" , "image2d_t" , "global" , "image2d_t") , __clbake :: arg ("how" , "sampler_t" , "private" , "sampler_t")] , true , true)] , typed : 0 , depends_on_device : true , } ;
     #[doc = " The program: call `load` on it."]
     pub const PROGRAM: __clbake::Recipe = unsafe { __clbake::recipe(&__DECLARATION) };
     macro_rules ! __cl_program_types { (Side { $ ($ import : tt) * } $ own : tt) => { $ ($ import) * } ; (Padded { $ ($ import : tt) * } $ own : tt) => { $ ($ import) * } ; (Either { $ ($ import : tt) * } $ own : tt) => { $ ($ import) * } ; (Tight { $ ($ import : tt) * } $ own : tt) => { $ ($ import) * } ; ($ other : ident $ import : tt { $ ($ own : tt) * }) => { $ ($ own) * } ; }
@@ -173,6 +173,73 @@ pub mod shapes {
                 r#move: _checked.required(0),
                 draw: _checked.optional(1),
             })
+        }
+    }
+}
+#[doc = "An OpenCL program and its kernels."]
+#[allow(
+    dead_code,
+    non_camel_case_types,
+    non_snake_case,
+    non_upper_case_globals
+)]
+#[allow(clippy::all, clippy::pedantic, clippy::nursery)]
+mod reusing {
+    #[doc = "The variant `reusing::only`."]
+    pub mod only {
+        use clbake::__private as __clbake;
+        const _: ::core::option::Option<&str> = ::core::option_env!("CLBAKE_PRECOMPILE");
+        static __DECLARATION : __clbake :: EmbeddedProgram = __clbake :: EmbeddedProgram { name : "reusing::only" , files : & [("<inline source 1>" , "<inline source 1>" , { "#define GROUP (2 * N)\n#define G 9.8f\ntypedef int2 cell; struct key { cell at; };\nkernel void k(struct key one) {}\0" . as_bytes () })] , sources : & ["<inline source 1>"] , include_dirs : & [] , ignored : & [] , tree_digest : * b"4\x03\xf5\xee\xdb\x85\x10\x80]\r\xec_!\x14\xb4\xa0\x80IT\xb0\x82\xe2\x11Y\x19r\xd4R\xa4\xa5\x83J" , defines : & [("N" , "4")] , options : & [] , requires : & [] , local_sizes : & [("" , & ["GROUP"])] , digests : & [* b"\xbf\x9f\xd6~gx-\xd2\x18G\x83\xd8\xa2\xee+\xb4\xd4&\x8a\x9bD\xa9\t\x14~\xfe9$\xac0r\xaa" , * b"AQQA\x14\xc0F\xd7\xf4\xed\x03\xae\x84\xe4\to\xa9\xeb\xea|b\xf2x\xceYE\"^\xb9\x15\x03\x91" , * b"O\xf5\xc06``\xbc\x16\xd3M\x93\x8e\xa7n\xa4\x19\x97\x16)\xae\x8c\xf0\xb1<n\xcf\'\xbc\xd3\x15\x14\x80"] , combinations : & [__clbake :: Combination { defines : & [] , requires : & [] , local_sizes : & [("" , [8 , 1 , 1])] } , __clbake :: Combination { defines : & [("N" , "8")] , requires : & [] , local_sizes : & [("" , [16 , 1 , 1])] } , __clbake :: Combination { defines : & [("N" , "2")] , requires : & ["cl_khr_fp64"] , local_sizes : & [("" , [4 , 1 , 1])] }] , incomplete : 0 , entries : & [] , why_none : "the package's build.rs does not call `clbake_build::precompile()`" , kernels : & [__clbake :: kernel ("k" , & [__clbake :: arg ("one" , "struct key" , "private" , "struct key (8 bytes, layout 44bc6c23)")] , false , true)] , typed : 0 , depends_on_device : false , } ;
+        #[doc = " The program: call `load` on it."]
+        pub const PROGRAM: __clbake::Recipe = unsafe { __clbake::recipe(&__DECLARATION) };
+        #[allow(unused_imports)]
+        use ::bytemuck::Zeroable as __derive_1;
+        #[allow(unused_imports)]
+        use serde::Serialize as __derive_2;
+        macro_rules ! __cl_program_types { (Key { $ ($ import : tt) * } $ own : tt) => { $ ($ import) * } ; ($ other : ident $ import : tt { $ ($ own : tt) * }) => { $ ($ own) * } ; }
+        #[allow(unused_imports)]
+        use super::super::shapes::PROGRAM as _;
+        pub(crate) use __cl_program_types;
+        super::super::shapes::__cl_program_types! { Key { # [allow (unused_imports)] pub use super :: super :: shapes :: Key ; const _ : () = :: core :: assert ! (< Key as __clbake :: Plain > :: C_TYPE == 0xeb4de447d1988833 , "`Key` is another C type here than in the module of `types_from`; give both programs the same header and defines") ; } { # [doc = "The C type key, with OpenCL's layout\\. Its default is all zeroes\\.\n"] # [repr (C , align (8))] # [derive (Clone , Copy , Debug , PartialEq , Hash , __derive_2)] pub struct Key { # [doc = "At byte 0."] pub at : [i32 ; 2] , } impl :: core :: default :: Default for Key { fn default () -> Self { __clbake :: zeroed () } } const _ : () = :: core :: assert ! (:: core :: mem :: size_of ::< Key > () == 8 && :: core :: mem :: offset_of ! (Key , at) == 0 , "`Key` is laid out otherwise on this target than in OpenCL") ; unsafe impl __derive_1 for Key { } unsafe impl __clbake :: Plain for Key { const C_TYPE : u64 = 0xeb4de447d1988833 ; } } }
+        #[doc = "The program's G\\.\n"]
+        pub const G: f32 = 9.8;
+        #[doc = "The program's cell\\.\n"]
+        pub type Cell = [i32; 2];
+        #[doc = "The kernel k\\.\n\n```c\nkernel void k(struct key one)\n```"]
+        pub struct KArgs {
+            #[doc = "`struct key`"]
+            pub one: Key,
+        }
+        impl ::core::marker::Copy for KArgs {}
+        impl ::core::clone::Clone for KArgs {
+            #[inline]
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+        impl __clbake::Arguments for KArgs {
+            type Of<'a> = KArgs;
+            #[inline]
+            fn bind(_args: &Self::Of<'_>, _to: &mut __clbake::Binder) {
+                _to.value(&_args.one);
+            }
+        }
+        #[doc = "A typed launcher for each kernel. One that some devices or defines lack is an `Option`.\n"]
+        pub struct Kernels {
+            #[doc = "The kernel k\\.\n\n```c\nkernel void k(struct key one)\n```"]
+            pub k: __clbake::Launcher<KArgs>,
+        }
+        impl Kernels {
+            #[doc = " Refuses a program in which defines or the device changed a kernel's signature."]
+            #[inline]
+            pub fn new(
+                program: &__clbake::Program,
+            ) -> ::core::result::Result<Self, __clbake::Error> {
+                let _checked = __clbake::check(program, &__DECLARATION)?;
+                ::core::result::Result::Ok(Self {
+                    k: _checked.required(0),
+                })
+            }
         }
     }
 }

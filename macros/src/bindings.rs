@@ -1,9 +1,9 @@
-//! The Rust side of a program: its C types, and its typed launches.
+//! The Rust side of a program: its C types, its exports, and its typed launches.
 
 use crate::launches::Launches;
 use crate::names::Scope;
-use crate::text;
 use crate::types::{Derives, Types};
+use crate::{exports, text};
 use clbake_syntax::{ProgramSyntax, SourceAnalysis};
 use proc_macro2::TokenStream;
 use syn::Error;
@@ -14,11 +14,21 @@ pub fn items(declared: &ProgramSyntax, analysis: &SourceAnalysis) -> syn::Result
     // Kernels choose their names first: users type those.
     let launches = Launches::new(&signatures.kernels, &mut type_names);
     let mut derives = Derives::new(&declared.derives);
-    let types = Types::define(signatures, &mut type_names, &mut derives);
+    let mut types = Types::default();
+    types.define(signatures, &mut type_names, &mut derives);
+    // Last, so that an export renames nothing.
+    let exported = &analysis.exports;
+    types.define(&exported.types, &mut type_names, &mut derives);
+    let exports = exports::code(
+        &declared.spec.exports,
+        &exported.items,
+        &types,
+        &mut type_names,
+    );
 
     let mut items = derives.imports();
     items.extend(types.items(declared.types_from.as_ref())?);
-    items.extend(text::tokens(&launches.code(&types))?);
+    items.extend(text::tokens(&(exports + &launches.code(&types)))?);
     items.extend(derives.errors().into_iter().map(Error::into_compile_error));
     Ok(items)
 }

@@ -4,6 +4,7 @@
 mod bindings;
 mod docs;
 mod embedding;
+mod exports;
 mod findings;
 mod launches;
 mod module;

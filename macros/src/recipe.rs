@@ -2,11 +2,11 @@
 
 use crate::embedding::Embedding;
 use crate::findings::Findings;
-use clbake_source::Kernel;
-use clbake_syntax::{AnalysedFile, Precompile, ProgramSyntax, out_dir};
+use clbake_source::{Define, Digest, Kernel, plain_sizes};
+use clbake_syntax::{AnalysedFile, Precompile, ProgramSyntax, SourceAnalysis, Spec, out_dir};
 use std::path::Path;
 
-pub fn list<T>(items: impl IntoIterator<Item = T>, code: impl FnMut(T) -> String) -> String {
+fn list<T>(items: impl IntoIterator<Item = T>, code: impl FnMut(T) -> String) -> String {
     items.into_iter().map(code).collect::<Vec<_>>().join(", ")
 }
 
@@ -14,20 +14,24 @@ fn include(path: &Path) -> String {
     format!("::core::include_bytes!({:?})", path.to_string_lossy())
 }
 
+fn digest(digest: &Digest) -> String {
+    format!("*b\"{}\"", digest.bytes.escape_ascii())
+}
+
+fn define(define: &Define) -> String {
+    format!("{:?}", (define.head(), define.value()))
+}
+
 fn file(file: &AnalysedFile, findings: &Findings) -> String {
-    let text = match findings
-        .tree
-        .as_ref()
-        .and_then(|tree| tree.files.get(&file.name))
-    {
-        Some(read) => {
+    let text = match &findings.tree {
+        Some(tree) => {
             // Including the file tells Cargo to watch it.
-            let watch = file
-                .path
-                .as_ref()
-                .map(|path| format!("const _: &[u8] = {};", include(path)))
-                .unwrap_or_default();
-            format!("{{ {watch} {:?}.as_bytes() }}", format!("{}\0", read.text))
+            let mut watch = String::new();
+            if let Some(path) = &file.path {
+                watch = format!("const _: &[u8] = {};", include(path));
+            }
+            let text = format!("{}\0", tree.files[&file.name].text);
+            format!("{{ {watch} {text:?}.as_bytes() }}")
         }
         None => format!(
             "::core::include_bytes!(::core::concat!(::core::env!(\"OUT_DIR\"), \"/{}/{}\"))",
@@ -56,29 +60,43 @@ fn kernel(kernel: &Kernel) -> String {
     )
 }
 
+fn combination(spec: &Spec, analysis: &SourceAnalysis, index: usize) -> String {
+    let mut changed = Vec::new();
+    let mut defaults = spec.combinations[0].iter().peekable();
+    // Both are sorted by name, and a combination has every name that the default has.
+    for define in spec.combinations[index].iter() {
+        if defaults.next_if(|default| default.name() == define.name()) != Some(define) {
+            changed.push(define);
+        }
+    }
+    let mut local_sizes = String::new();
+    if plain_sizes(&spec.local_sizes).is_none() {
+        local_sizes = list(&analysis.local_sizes[index].declared, |size| {
+            let kernel = size.kernel.as_deref().unwrap_or_default();
+            format!("({kernel:?}, {:?})", size.size)
+        });
+    }
+    format!(
+        "__clbake::Combination {{ defines: &[{}], requires: &{:?}, local_sizes: &[{local_sizes}] }}",
+        list(changed, define),
+        spec.set_requires[index],
+    )
+}
+
 pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding) -> String {
     let (spec, analysis) = (&declared.spec, &findings.analysis);
-    let local_sizes = list(&spec.local_sizes.declared, |size| {
-        format!(
-            "({:?}, {:?})",
-            size.kernel.as_deref().unwrap_or_default(),
-            size.size
-        )
+    let local_sizes = list(&spec.local_sizes, |size| {
+        let kernel = size.kernel.as_deref().unwrap_or_default();
+        let sides: Vec<String> = size.sides.iter().map(ToString::to_string).collect();
+        format!("({kernel:?}, &{sides:?})")
     });
-    let defines = list(
-        spec.combinations
-            .iter()
-            .take(1)
-            .flat_map(|defines| defines.iter()),
-        |define| format!("{:?}", (define.head(), define.value())),
-    );
-    let digest = |digest: &clbake_source::Digest| format!("*b\"{}\"", digest.bytes.escape_ascii());
     format!(
         "const _: ::core::option::Option<&str> = ::core::option_env!({variable:?});
         static __DECLARATION: __clbake::EmbeddedProgram = __clbake::EmbeddedProgram {{
             name: {name:?}, files: &[{files}], sources: &{sources:?}, include_dirs: &{include_dirs:?}, ignored: &{ignored:?},
             tree_digest: {tree_digest}, defines: &[{defines}], options: &{options:?}, requires: &{requires:?},
-            local_sizes: &[{local_sizes}], digests: &[{digests}], entries: &[{entries}], why_none: {why_none:?},
+            local_sizes: &[{local_sizes}], digests: &[{digests}], combinations: &[{combinations}], incomplete: {incomplete},
+            entries: &[{entries}], why_none: {why_none:?},
             kernels: &[{kernels}], typed: {typed}, depends_on_device: {depends_on_device},
         }};
         /// The program: call `load` on it.
@@ -90,9 +108,12 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
         include_dirs = analysis.arrangement.include_dirs,
         ignored = analysis.arrangement.ignored,
         tree_digest = digest(&analysis.tree_digest),
+        defines = list(spec.combinations[0].iter(), define),
         options = spec.options,
         requires = spec.requires,
         digests = list(&analysis.digests, digest),
+        combinations = list(0..spec.combinations.len(), |index| combination(spec, analysis, index)),
+        incomplete = spec.incomplete,
         entries = list(&embedding.entries, |path| include(path)),
         why_none = embedding.why_none,
         kernels = list(&analysis.signatures.kernels, kernel),

@@ -25,25 +25,28 @@ pub struct Types {
 }
 
 impl Types {
-    pub fn define(signatures: &Signatures, scope: &mut Scope, derives: &mut Derives) -> Self {
-        let mut types = Self::default();
+    /// Adds the types of `signatures` that are not here yet.
+    pub fn define(&mut self, signatures: &Signatures, scope: &mut Scope, derives: &mut Derives) {
         for (key, enumeration) in &signatures.enumerations {
+            if self.named.contains_key(key) {
+                continue;
+            }
             let name = scope.type_name(&enumeration.name, "");
             let (rust, code) = enumeration_code(enumeration, name, derives);
-            types.add(key, rust, code);
+            self.add(key, rust, code);
         }
         // Inner types first.
         let mut aggregates: Vec<(&String, &Aggregate)> = signatures.records.iter().collect();
+        aggregates.retain(|(key, _)| !self.named.contains_key(*key));
         aggregates.sort_by_key(|(_, aggregate)| aggregate.depth);
         for (key, aggregate) in aggregates {
             let members = aggregate.fields.iter();
-            let members = members.map(|field| types.in_memory(&field.ty)).collect();
+            let members = members.map(|field| self.in_memory(&field.ty)).collect();
             let layout = Layout::new(aggregate, members);
             let rust = layout.rust(scope.type_name(&aggregate.name, ""));
             let code = layout.code(&rust, derives);
-            types.add(key, rust, code);
+            self.add(key, rust, code);
         }
-        types
     }
 
     fn add(&mut self, key: &str, rust: Rust, mut code: String) {
@@ -77,6 +80,10 @@ impl Types {
             Type::Aggregate(key) | Type::Enumeration(key) => self.named.get(key).cloned(),
             _ => None,
         }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.definitions.iter().map(|definition| &*definition.name)
     }
 
     /// The definitions, except those that the module `types_from` has already.

@@ -5,6 +5,8 @@ mod check;
 mod grid;
 mod launcher;
 mod memory;
+mod ready;
+mod sizing;
 
 pub use binder::{Arguments, Binder};
 pub use check::check;

@@ -124,9 +124,10 @@ impl Attempt<'_> {
     fn by_any_route(&mut self, twin: Option<&OnDevice>) -> Served {
         let request = self.request;
         if let Some(declaration) = request.resolved.declaration {
-            if let Some(extension) = declaration
-                .requires
-                .iter()
+            if let Some(extension) = request
+                .resolved
+                .requires()
+                .into_iter()
                 .find(|extension| !request.identity.has_extension(extension))
             {
                 return Err(Error::new(

@@ -1,7 +1,9 @@
 //! A program that `cl_program!` declared.
 
 use crate::{AsContext, AsDevice, Builder, DefineValue, Error, KernelInfo, Program};
-use clbake_source::{File, LocalSize, LocalSizes, Tree};
+use clbake_source::{
+    DeclaredSize, Define, Defines, Digest, File, LocalSize, LocalSizes, Side, Tree, plain_sizes,
+};
 use std::fmt;
 use std::sync::Arc;
 
@@ -17,16 +19,38 @@ pub struct EmbeddedProgram {
     pub defines: &'static [(&'static str, &'static str)],
     pub options: &'static [&'static str],
     pub requires: &'static [&'static str],
-    /// An empty name stands for every kernel.
-    pub local_sizes: &'static [(&'static str, [usize; 3])],
+    /// A kernel's name, which is empty for every kernel, and sides that are numbers or macros' names.
+    pub local_sizes: &'static [(&'static str, &'static [&'static str])],
     /// Of each declared combination of defines.
     pub digests: &'static [[u8; 32]],
+    /// One for each digest.
+    pub combinations: &'static [Combination],
+    /// How many combinations at the start may not be meant to compile.
+    pub incomplete: usize,
     pub entries: &'static [&'static [u8]],
     pub why_none: &'static str,
     pub kernels: &'static [KernelInfo],
     /// The index of the digest that `kernels` was typed from.
     pub typed: usize,
     pub depends_on_device: bool,
+}
+
+#[doc(hidden)]
+pub struct Combination {
+    /// Those that differ from the default's.
+    pub defines: &'static [(&'static str, &'static str)],
+    /// Beyond the program's.
+    pub requires: &'static [&'static str],
+    /// With the macros' values, if the declared sizes name any.
+    pub local_sizes: &'static [(&'static str, [usize; 3])],
+}
+
+fn kernel_named(name: &str) -> Option<String> {
+    if name.is_empty() {
+        None
+    } else {
+        Some(name.into())
+    }
 }
 
 pub(crate) fn owned(texts: &[&str]) -> Vec<String> {
@@ -56,14 +80,60 @@ impl EmbeddedProgram {
         }
     }
 
-    pub(crate) fn local_sizes(&self) -> LocalSizes {
-        let size = |&(kernel, size): &(&str, [usize; 3])| LocalSize {
-            kernel: (!kernel.is_empty()).then(|| kernel.into()),
-            size,
+    fn combination(&self, digest: Digest) -> Option<&Combination> {
+        let index = self
+            .digests
+            .iter()
+            .position(|known| *known == digest.bytes)?;
+        self.combinations.get(index)
+    }
+
+    pub(crate) fn declared_sizes(&self) -> Vec<DeclaredSize> {
+        let size = |&(kernel, sides): &(&str, &[&str])| DeclaredSize {
+            kernel: kernel_named(kernel),
+            sides: sides.iter().copied().map(Side::from).collect(),
         };
-        LocalSizes {
-            declared: self.local_sizes.iter().map(size).collect(),
+        self.local_sizes.iter().map(size).collect()
+    }
+
+    /// The local sizes of the program with this digest, if they are known without reading its source.
+    pub(crate) fn local_sizes(&self, digest: Digest) -> Option<LocalSizes> {
+        if let Some(sizes) = plain_sizes(&self.declared_sizes()) {
+            return Some(sizes);
         }
+        let mut sizes = LocalSizes::default();
+        for &(kernel, size) in self.combination(digest)?.local_sizes {
+            let kernel = kernel_named(kernel);
+            sizes.declared.push(LocalSize { kernel, size });
+        }
+        Some(sizes)
+    }
+
+    /// The extensions that the program with this digest and these defines needs. One that is not
+    /// declared needs those of the combinations that it only adds to.
+    pub(crate) fn requires(&self, digest: Digest, defines: &Defines) -> Vec<&'static str> {
+        let mut requires = self.requires.to_vec();
+        if let Some(combination) = self.combination(digest) {
+            requires.extend(combination.requires);
+            return requires;
+        }
+        for combination in self.combinations {
+            if !combination.requires.is_empty() && self.is_within(combination, defines) {
+                requires.extend(combination.requires);
+            }
+        }
+        requires
+    }
+
+    fn is_within(&self, combination: &Combination, defines: &Defines) -> bool {
+        let mut own = Defines::default();
+        for (head, value) in self.defines.iter().chain(combination.defines) {
+            if let Ok(define) = Define::new(head, value) {
+                own.set(define);
+            }
+        }
+        own.iter()
+            .all(|define| defines.iter().any(|given| given == define))
     }
 }
 

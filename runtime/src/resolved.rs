@@ -98,6 +98,14 @@ impl ResolvedProgram {
             || self.il.is_some() && device.takes_il()
     }
 
+    /// The extensions that a device must have.
+    pub fn requires(&self) -> Vec<&'static str> {
+        match self.declaration {
+            Some(declaration) => declaration.requires(self.digest, &self.defines),
+            None => Vec::new(),
+        }
+    }
+
     /// The source, if there is any. Runs the generator.
     pub fn source(&self) -> Result<Option<Spliced>, Error> {
         let mut tree = self

@@ -7,6 +7,7 @@
 #![deny(unsafe_code)]
 
 mod checksum;
+mod declared_sizes;
 mod diagnostic;
 mod digest;
 mod includes;
@@ -19,6 +20,7 @@ mod tokens;
 pub mod wire;
 
 pub use checksum::checksum;
+pub use declared_sizes::{DeclaredSize, Side, plain_sizes, read_sizes};
 pub use diagnostic::{Diagnostic, Place, Severity};
 pub use digest::{Digest, Hasher};
 pub use includes::disk::{Input, Inputs, ProbedPaths};

@@ -1,9 +1,11 @@
 //! Everything about a declared program that can be known without a driver.
 
+mod named;
+
 use crate::out_dir::text_name;
-use crate::{Location, Source, Spec};
+use crate::{Blame, Location, Source, Spec};
 use clbake_source::{
-    Assumptions, Diagnostic, Digest, GatherError, Input, Inputs, ProbedPaths, Signatures,
+    Diagnostic, Digest, Exports, GatherError, Input, Inputs, LocalSizes, ProbedPaths, Signatures,
     StampChecker, Tree, Type, program_digest, read_signatures, wire_struct,
 };
 use std::path::{Path, PathBuf};
@@ -34,6 +36,9 @@ pub struct SourceAnalysis {
     pub tree_digest: Digest,
     /// One for each combination of defines.
     pub digests: Vec<Digest>,
+    /// Also one for each combination.
+    pub local_sizes: Vec<LocalSizes>,
+    pub exports: Exports,
     pub signatures: Signatures,
     /// The combination that the signatures were typed from.
     pub typed: usize,
@@ -44,18 +49,12 @@ wire_struct!(SourceAnalysis {
     arrangement,
     tree_digest,
     digests,
+    local_sizes,
+    exports,
     signatures,
     typed,
     probed
 });
-
-/// The part of a declaration that a mistake belongs to.
-#[derive(Clone, Copy, Debug)]
-pub enum Blame {
-    Source(usize),
-    IncludeDir(usize),
-    Header(usize),
-}
 
 pub enum Analysed {
     Sound(Box<SourceAnalysis>, Tree),
@@ -91,6 +90,15 @@ impl SourceAnalysis {
                 return Analysed::Faulty(vec![(Blame::Source(0), diagnostic)], gathered.probed);
             }
         };
+        let (local_sizes, exports) =
+            match (named::local_sizes(spec, &tree), named::exports(spec, &tree)) {
+                (Ok(local_sizes), Ok(exports)) => (local_sizes, exports),
+                (local_sizes, exports) => {
+                    let mut mistakes = local_sizes.err().unwrap_or_default();
+                    mistakes.extend(exports.err().unwrap_or_default());
+                    return Analysed::Faulty(mistakes, gathered.probed);
+                }
+            };
         let tree_digest = tree.digest();
         let files = tree.files.values().map(|file| AnalysedFile {
             name: file.name.clone(),
@@ -110,6 +118,8 @@ impl SourceAnalysis {
                 .iter()
                 .map(|defines| program_digest(tree_digest, defines, &spec.options))
                 .collect(),
+            local_sizes,
+            exports,
             signatures,
             typed,
             probed: gathered.probed,
@@ -153,9 +163,12 @@ fn inputs(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Result<Inputs, Bl
 }
 
 fn signatures(spec: &Spec, tree: &Tree) -> Result<(Signatures, usize), Diagnostic> {
-    let assumptions = Assumptions::new(&spec.options, &spec.requires);
     let read = |index: usize| {
-        read_signatures(&tree.splice(&spec.combinations[index])?, &assumptions, None)
+        read_signatures(
+            &tree.splice(&spec.combinations[index])?,
+            &spec.assumptions(index),
+            None,
+        )
     };
     let (mut signatures, mut typed) = (read(0)?, 0);
     let names_unknown_type = |kernel: &clbake_source::Kernel| {

@@ -13,8 +13,8 @@ pub mod out_dir;
 mod outcome;
 mod spec;
 
-pub use analysis::{Analysed, AnalysedFile, Blame, SourceAnalysis};
+pub use analysis::{Analysed, AnalysedFile, SourceAnalysis};
 pub use grammar::{MacroInput, ModuleSyntax, ProgramSyntax};
 pub use mode::Precompile;
 pub use outcome::{BuildRecord, DeviceOutcome, Judgement, Verdict, judge};
-pub use spec::{Location, Source, Spec};
+pub use spec::{Blame, Location, Source, Spec};

@@ -1,7 +1,7 @@
 //! One program as it was declared: plain data, with no trace of where its tokens stood.
 
 use clbake_driver::Identity;
-use clbake_source::{Defines, Digest, Hasher, LocalSizes, wire_enum, wire_struct};
+use clbake_source::{Assumptions, DeclaredSize, Defines, Digest, Hasher, wire_enum, wire_struct};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Location {
@@ -18,6 +18,16 @@ pub enum Source {
 }
 wire_enum!(Source { 0 => File(location), 1 => Inline(text) });
 
+/// The part of a declaration that a mistake belongs to.
+#[derive(Clone, Copy, Debug)]
+pub enum Blame {
+    Source(usize),
+    IncludeDir(usize),
+    Header(usize),
+    LocalSize(usize),
+    Export(usize),
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Spec {
     pub sources: Vec<Source>,
@@ -31,10 +41,13 @@ pub struct Spec {
     /// They may not be meant to compile.
     pub incomplete: usize,
     pub options: Vec<String>,
-    pub local_sizes: LocalSizes,
+    pub local_sizes: Vec<DeclaredSize>,
     /// In lower case.
     pub devices: Vec<String>,
     pub requires: Vec<String>,
+    /// For each combination, the extensions that its set adds to `requires`.
+    pub set_requires: Vec<Vec<String>>,
+    pub exports: Vec<String>,
 }
 wire_struct!(Spec {
     sources,
@@ -46,7 +59,9 @@ wire_struct!(Spec {
     options,
     local_sizes,
     devices,
-    requires
+    requires,
+    set_requires,
+    exports
 });
 
 impl Spec {
@@ -57,8 +72,16 @@ impl Spec {
             .finish()
     }
 
-    /// Whether the program is to be precompiled for this device, and judged by it.
-    pub fn wants(&self, device: &Identity) -> bool {
+    fn requires_of(&self, combination: usize) -> Vec<String> {
+        [&self.requires[..], &self.set_requires[combination]].concat()
+    }
+
+    pub fn assumptions(&self, combination: usize) -> Assumptions {
+        Assumptions::new(&self.options, &self.requires_of(combination))
+    }
+
+    /// Whether a combination is to be precompiled for this device, and judged by it.
+    pub fn wants(&self, combination: usize, device: &Identity) -> bool {
         let matches = |wanted: &String| match &**wanted {
             "gpu" | "cpu" | "accelerator" => device.get("type").contains(wanted),
             _ => ["vendor", "platform"]
@@ -67,7 +90,7 @@ impl Spec {
         };
         (self.devices.is_empty() || self.devices.iter().any(matches))
             && self
-                .requires
+                .requires_of(combination)
                 .iter()
                 .all(|extension| device.has_extension(extension))
     }

@@ -19,26 +19,36 @@ pub trait Arguments {
 pub struct Binder {
     kernel: cl_kernel,
     index: u32,
-    /// The argument's index and the driver's code.
-    pub(super) failure: Option<(u32, i32)>,
+    /// The work-items of a group, unless the driver is to choose.
+    group: Option<usize>,
+    /// With the argument's index.
+    pub(super) failure: Option<(u32, Failure)>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Failure {
+    Driver(i32),
+    /// `Local::per_item` was given, and the size of a group is not known.
+    NoLocalSize,
 }
 
 impl Binder {
     /// # Safety
     /// `kernel` must be live, and used by no other thread while the binder is.
     #[inline]
-    pub(super) unsafe fn new(kernel: cl_kernel) -> Self {
+    pub(super) unsafe fn new(kernel: cl_kernel, group: Option<usize>) -> Self {
         Self {
             kernel,
             index: 0,
+            group,
             failure: None,
         }
     }
 
     #[inline]
-    fn next(&mut self, result: Result<(), i32>) {
-        if let Err(code) = result {
-            self.failure.get_or_insert((self.index, code));
+    fn next(&mut self, result: Result<(), Failure>) {
+        if let Err(failure) = result {
+            self.failure.get_or_insert((self.index, failure));
         }
         self.index += 1;
     }
@@ -46,7 +56,8 @@ impl Binder {
     #[inline]
     fn set(&mut self, size: usize, value: *const c_void) {
         // SAFETY: the kernel is this binder's alone, and `value` is null or points to `size` bytes.
-        self.next(unsafe { set_kernel_arg(self.kernel, self.index, size, value) });
+        let result = unsafe { set_kernel_arg(self.kernel, self.index, size, value) };
+        self.next(result.map_err(Failure::Driver));
     }
 
     #[inline]
@@ -66,16 +77,24 @@ impl Binder {
             Pointer::Buffer(buffer) => self.value(&buffer),
             Pointer::Svm(pointer) => {
                 // SAFETY: the kernel is this binder's alone, and the pointer is into shared virtual memory.
-                self.next(unsafe { set_kernel_arg_svm_pointer(self.kernel, self.index, pointer) })
+                let result =
+                    unsafe { set_kernel_arg_svm_pointer(self.kernel, self.index, pointer) };
+                self.next(result.map_err(Failure::Driver));
             }
         }
     }
 
     #[inline]
     pub fn local<T>(&mut self, local: &Local<T>) {
-        match local.bytes() {
+        let times = match (local.per_item, self.group) {
+            (false, _) => 1,
+            (true, Some(items)) => items,
+            (true, None) => return self.next(Err(Failure::NoLocalSize)),
+        };
+        let elements = local.count.checked_mul(times);
+        match elements.and_then(|elements| elements.checked_mul(size_of::<T>())) {
             Some(bytes) => self.set(bytes, std::ptr::null()),
-            None => self.next(Err(CL_INVALID_ARG_SIZE)),
+            None => self.next(Err(Failure::Driver(CL_INVALID_ARG_SIZE))),
         }
     }
 

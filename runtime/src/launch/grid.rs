@@ -7,11 +7,12 @@ use std::marker::PhantomData;
 /// The work-items of one launch, in `D` dimensions: one, two or three.
 ///
 /// With no local size given, a launch takes the kernel's `reqd_work_group_size`, or else the first
-/// of the declared `local_sizes` that divides the grid, or else leaves the choice to the driver.
+/// of the declared `local_sizes` that fits the grid and the device, or else leaves the choice to the driver.
 ///
 /// ```
 /// use clbake::Grid;
 /// let image = Grid::new([1920, 1080]);
+/// let any_size = Grid::covering([1001]);
 /// let tiles = Grid::groups([120, 68]).local([16, 16]).offset([0, 8]);
 /// ```
 #[derive(Clone, Debug)]
@@ -26,10 +27,18 @@ pub struct Grid<'a, const D: usize> {
 pub(super) struct Shape {
     pub dimensions: usize,
     pub size: [usize; 3],
-    pub counts_groups: bool,
+    pub measure: Measure,
     pub local: Option<[usize; 3]>,
     pub offset: Option<[usize; 3]>,
     pub events: Vec<cl_event>,
+}
+
+/// What a grid's size counts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Measure {
+    Items,
+    AtLeastItems,
+    Groups,
 }
 
 #[inline]
@@ -47,7 +56,7 @@ impl<'a, const D: usize> Grid<'a, D> {
         let shape = Shape {
             dimensions: D,
             size: padded(items, 1),
-            counts_groups: false,
+            measure: Measure::Items,
             local: None,
             offset: None,
             events: Vec::new(),
@@ -58,11 +67,22 @@ impl<'a, const D: usize> Grid<'a, D> {
         }
     }
 
+    /// At least this many work-items: each side is rounded up to a multiple of the given, required
+    /// or first declared local size. The kernel must let the extra items touch nothing.
+    ///
+    /// With no local size to round to, it is the same as [`new`](Self::new).
+    #[inline]
+    pub fn covering(items: [usize; D]) -> Self {
+        let mut grid = Self::new(items);
+        grid.shape.measure = Measure::AtLeastItems;
+        grid
+    }
+
     /// This many work-groups, of the given, required or first declared local size.
     #[inline]
     pub fn groups(groups: [usize; D]) -> Self {
         let mut grid = Self::new(groups);
-        grid.shape.counts_groups = true;
+        grid.shape.measure = Measure::Groups;
         grid
     }
 
@@ -93,29 +113,23 @@ impl Shape {
     /// Whether work-groups of this size can make up the grid.
     #[inline]
     pub fn takes(&self, local: [usize; 3]) -> bool {
-        (0..3).all(|axis| {
-            if self.counts_groups {
-                axis < self.dimensions || local[axis] == 1
-            } else {
-                self.size[axis].is_multiple_of(local[axis])
-            }
+        (0..3).all(|axis| match self.measure {
+            Measure::Items => self.size[axis].is_multiple_of(local[axis]),
+            Measure::AtLeastItems | Measure::Groups => axis < self.dimensions || local[axis] == 1,
         })
     }
 
-    /// The number of work-items.
+    /// The number of work-items in groups of `local`, which holds no zero. `None` if there are too many.
     #[inline]
-    pub fn global(&self, local: Option<[usize; 3]>) -> Result<[usize; 3], &'static str> {
-        if !self.counts_groups {
-            return Ok(self.size);
+    pub fn global(&self, local: [usize; 3]) -> Option<[usize; 3]> {
+        let mut global = self.size;
+        for (side, local) in global.iter_mut().zip(local) {
+            *side = match self.measure {
+                Measure::Items => *side,
+                Measure::AtLeastItems => side.checked_next_multiple_of(local)?,
+                Measure::Groups => side.checked_mul(local)?,
+            };
         }
-        let local = local.ok_or(
-            "`Grid::groups` needs a local size: call `local`, or declare one in `local_sizes`",
-        )?;
-        let product = |axis: usize| {
-            self.size[axis]
-                .checked_mul(local[axis])
-                .ok_or("the grid has more work-items than can be counted")
-        };
-        Ok([product(0)?, product(1)?, product(2)?])
+        Some(global)
     }
 }

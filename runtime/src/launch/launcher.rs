@@ -1,15 +1,17 @@
 //! Launches one kernel.
 
+use super::binder::{Arguments, Binder, Failure};
 use super::grid::{Grid, Shape};
-use super::{Arguments, Binder};
+use super::ready::Ready;
+use super::sizing::Sizes;
 use crate::recipe::EmbeddedProgram;
 use crate::{AsQueue, Error, KernelInfo, Program};
 use cl3::command_queue::{
     CL_QUEUE_DEVICE, enqueue_marker_with_wait_list, enqueue_nd_range_kernel, get_command_queue_info,
 };
-use clbake_driver::{DriverError, Kernel, parent_device};
+use clbake_driver::{DriverError, parent_device};
 use opencl3::event::Event;
-use opencl3::types::{cl_command_queue, cl_device_id};
+use opencl3::types::{cl_command_queue, cl_device_id, cl_kernel};
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 use std::{fmt, ptr};
@@ -17,7 +19,7 @@ use std::{fmt, ptr};
 /// Launches one kernel with typed arguments: a field of a module's `Kernels`.
 ///
 /// It is `Send` and `Sync`. OpenCL keeps arguments in the kernel object, so a launch holds a lock
-/// from setting the first one until it is enqueued. The object is created at the first launch.
+/// from setting the first one until it is enqueued. The object is created at its first use.
 pub struct Launcher<A> {
     untyped: Untyped,
     arguments: PhantomData<fn() -> A>,
@@ -30,13 +32,6 @@ struct Untyped {
     program: Program,
     declaration: &'static EmbeddedProgram,
     info: &'static KernelInfo,
-}
-
-struct Ready {
-    kernel: Kernel,
-    required: Option<[usize; 3]>,
-    /// The declared sizes that the device can run it with.
-    declared: Vec<[usize; 3]>,
 }
 
 impl<A: Arguments> Launcher<A> {
@@ -63,13 +58,23 @@ impl<A: Arguments> Launcher<A> {
         grid: Grid<'_, D>,
         args: A::Of<'_>,
     ) -> Result<Event, Error> {
+        let bind = |binder: &mut Binder| A::bind(&args, binder);
         // SAFETY: as the caller vouches.
         unsafe {
             self.untyped
-                .launch(queue.as_raw_queue(), &grid.shape, &|binder| {
-                    A::bind(&args, binder)
-                })
+                .launch(queue.as_raw_queue(), &grid.shape, &bind)
         }
+    }
+
+    /// The local size that a launch of `grid` on this queue would take, or `None` if it would leave
+    /// the choice to the driver. Use it to size a buffer that has an element for each work-group.
+    pub fn local_size<const D: usize>(
+        &self,
+        queue: &impl AsQueue,
+        grid: &Grid<'_, D>,
+    ) -> Result<Option<[usize; D]>, Error> {
+        let local = self.untyped.local_size(queue.as_raw_queue(), &grid.shape)?;
+        Ok(local.map(|local| std::array::from_fn(|axis| local[axis])))
     }
 }
 
@@ -93,45 +98,45 @@ impl Untyped {
             if let Some(index) = self.program.index_of(device) {
                 return Ok(index);
             }
-            let not_loaded = || {
-                Error::input(format!(
+            let Some(parent) = parent_device(device) else {
+                return Err(Error::input(format!(
                     "cannot launch `{}`: its program is not loaded on the queue's device",
                     self.info.name
-                ))
+                )));
             };
-            device = parent_device(device).ok_or_else(not_loaded)?;
+            device = parent;
         }
     }
 
-    fn prepare(&self, index: usize) -> Result<Ready, Error> {
-        let (loaded, name) = (&self.program.devices()[index], self.info.name);
-        let (kernel, target) = (loaded.kernel(name)?, &loaded.request.target);
-        // A driver need not know of a binary what it knew of the source.
-        let recorded = loaded
-            .entry
-            .iter()
-            .flat_map(|entry| &entry.header.kernels)
-            .find(|summary| summary.name == name);
-        let required = recorded.map_or_else(
-            || kernel.required_work_group(target.id()),
-            |summary| summary.work_group,
-        );
-        let (most, most_per_axis) = (
-            kernel.max_work_group(target.id()),
-            target.max_work_item_sizes(),
-        );
-        let mut declared = self.declaration.local_sizes().of(name);
-        declared.retain(|size| {
-            size.iter().product::<usize>() <= most
-                && size
-                    .iter()
-                    .zip(&most_per_axis)
-                    .all(|(size, most)| size <= most)
-        });
-        Ok(Ready {
-            kernel,
-            required,
-            declared,
+    /// Runs `work` with the lock of the kernel on the queue's device held.
+    fn with_kernel<T>(
+        &self,
+        queue: cl_command_queue,
+        work: impl FnOnce(&mut Ready) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let index = self.device_index(queue)?;
+        let loaded = &self.program.devices()[index];
+        let mut slot = self.kernels[index]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let ready = match &mut *slot {
+            Some(ready) => ready,
+            empty => empty.insert(Ready::new(loaded, self.declaration, self.info)?),
+        };
+        work(ready).map_err(|error| {
+            let (name, device) = (self.info.name, &loaded.request.identity);
+            error.reworded(|cause| format!("cannot launch `{name}` on {device}: {cause}"))
+        })
+    }
+
+    fn local_size(
+        &self,
+        queue: cl_command_queue,
+        grid: &Shape,
+    ) -> Result<Option<[usize; 3]>, Error> {
+        self.with_kernel(queue, |ready| {
+            let sizes = ready.sizing.choose(grid).map_err(Error::input)?;
+            Ok(sizes.local)
         })
     }
 
@@ -143,105 +148,86 @@ impl Untyped {
         grid: &Shape,
         bind: &dyn Fn(&mut Binder),
     ) -> Result<Event, Error> {
-        let index = self.device_index(queue)?;
-        let mut slot = self.kernels[index]
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        let ready = match &mut *slot {
-            Some(ready) => ready,
-            empty => empty.insert(self.prepare(index)?),
-        };
-        let local = grid.local.or(ready.required).or_else(|| {
-            ready
-                .declared
-                .iter()
-                .copied()
-                .find(|size| grid.takes(*size))
-        });
-        let failed = |error: Error| self.explain(error, index, grid, local, ready.required);
-        if local.is_some_and(|local| local.contains(&0)) {
-            return Err(failed(Error::input("a local size cannot be zero")));
-        }
-        let global = grid
-            .global(local)
-            .map_err(|cause| failed(Error::input(cause)))?;
-        // SAFETY: the lock is held until the launch is enqueued.
-        let mut binder = unsafe { Binder::new(ready.kernel.raw()) };
-        bind(&mut binder);
-        if let Some((argument, code)) = binder.failure {
-            let name = self
-                .info
-                .args
-                .get(argument as usize)
-                .map_or("?", |arg| arg.name);
-            return Err(failed(
-                Error::driver(DriverError::of("clSetKernelArg")(code))
-                    .reworded(|cause| format!("{cause} for the argument `{name}`")),
-            ));
-        }
-        let or_null =
-            |sizes: &Option<[usize; 3]>| sizes.as_ref().map_or(ptr::null(), |sizes| sizes.as_ptr());
-        let (waits, events) = (
-            grid.events.len() as u32,
-            if grid.events.is_empty() {
-                ptr::null()
-            } else {
-                grid.events.as_ptr()
-            },
-        );
-        // SAFETY: the lists have their stated lengths, and the caller vouches for the rest.
-        let event = unsafe {
-            if global.contains(&0) {
-                enqueue_marker_with_wait_list(queue, waits, events)
-            } else {
-                enqueue_nd_range_kernel(
-                    queue,
-                    ready.kernel.raw(),
-                    grid.dimensions as u32,
-                    or_null(&grid.offset),
-                    global.as_ptr(),
-                    or_null(&local),
-                    waits,
-                    events,
-                )
+        self.with_kernel(queue, |ready| {
+            let sizes = ready.sizing.choose(grid).map_err(Error::input)?;
+            // SAFETY: the lock is held until the launch is enqueued.
+            let mut binder = unsafe { Binder::new(ready.kernel.raw(), sizes.items_in_group()) };
+            bind(&mut binder);
+            if let Some((index, failure)) = binder.failure {
+                return Err(self.argument_error(index, failure, ready, grid));
             }
-        };
-        event.map(Event::new).map_err(|code| {
-            failed(Error::driver(DriverError::of("clEnqueueNDRangeKernel")(
-                code,
-            )))
+            if sizes.local.is_none() && !sizes.is_empty() {
+                ready.warn_of_drivers_choice(self.info.name, grid);
+            }
+            // SAFETY: the arguments are set, and the caller vouches for them.
+            let enqueued = unsafe { enqueue(queue, ready.kernel.raw(), grid, &sizes) };
+            enqueued.map_err(|code| {
+                let error = Error::driver(DriverError::of("clEnqueueNDRangeKernel")(code));
+                match sizes
+                    .local
+                    .and_then(|local| ready.sizing.fault_of(local, grid))
+                {
+                    Some(fault) => error.reworded(|cause| format!("{cause}; {fault}")),
+                    None => error,
+                }
+            })
         })
     }
 
     #[cold]
-    fn explain(
-        &self,
-        error: Error,
-        index: usize,
-        grid: &Shape,
-        local: Option<[usize; 3]>,
-        required: Option<[usize; 3]>,
-    ) -> Error {
-        let hint = match (local, required) {
-            (Some(local), Some(required)) if local != required => {
-                format!("; the kernel requires the local size {required:?}")
-            }
-            (Some(local), _) if !local.contains(&0) && !grid.takes(local) => {
-                format!(
-                    "; the grid {:?} is not a multiple of the local size {local:?}",
-                    &grid.size[..grid.dimensions]
-                )
-            }
-            _ => String::new(),
-        };
-        let device = &self.program.devices()[index].request.identity;
-        error.reworded(|cause| {
-            format!(
-                "cannot launch `{}` on {device}: {cause}{hint}",
-                self.info.name
-            )
-        })
+    fn argument_error(&self, index: u32, failure: Failure, ready: &Ready, grid: &Shape) -> Error {
+        let name = self
+            .info
+            .args
+            .get(index as usize)
+            .map_or("?", |arg| arg.name);
+        match failure {
+            Failure::Driver(code) => Error::driver(DriverError::of("clSetKernelArg")(code))
+                .reworded(|cause| format!("{cause} for the argument `{name}`")),
+            Failure::NoLocalSize => Error::input(format!(
+                "`Local::per_item` for the argument `{name}` needs a local size: {}",
+                ready.sizing.why_none(grid)
+            )),
+        }
     }
+}
+
+/// # Safety
+/// As for [`Launcher::launch`]. The kernel's arguments must be set.
+unsafe fn enqueue(
+    queue: cl_command_queue,
+    kernel: cl_kernel,
+    grid: &Shape,
+    sizes: &Sizes,
+) -> Result<Event, i32> {
+    let or_null = |sides: &Option<[usize; 3]>| match sides {
+        Some(sides) => sides.as_ptr(),
+        None => ptr::null(),
+    };
+    let waits = grid.events.len() as u32;
+    let events = if waits == 0 {
+        ptr::null()
+    } else {
+        grid.events.as_ptr()
+    };
+    // SAFETY: the lists have their stated lengths, and the caller vouches for the rest.
+    let event = unsafe {
+        if sizes.is_empty() {
+            enqueue_marker_with_wait_list(queue, waits, events)
+        } else {
+            enqueue_nd_range_kernel(
+                queue,
+                kernel,
+                grid.dimensions as u32,
+                or_null(&grid.offset),
+                sizes.global.as_ptr(),
+                or_null(&sizes.local),
+                waits,
+                events,
+            )
+        }
+    };
+    event.map(Event::new)
 }
 
 impl<A> fmt::Debug for Launcher<A> {

@@ -113,16 +113,32 @@ impl<T> RawSvm<T> {
 }
 
 /// A `local` pointer argument: room for a number of `T` in each work-group.
-pub struct Local<T>(usize, PhantomData<fn() -> T>);
+pub struct Local<T> {
+    pub(super) count: usize,
+    /// Whether `count` is for each work-item of the group.
+    pub(super) per_item: bool,
+    element: PhantomData<fn() -> T>,
+}
 
 impl<T> Local<T> {
     /// Room for `count` elements.
     pub const fn new(count: usize) -> Self {
-        Self(count, PhantomData)
+        Self {
+            count,
+            per_item: false,
+            element: PhantomData,
+        }
     }
 
-    pub(crate) fn bytes(&self) -> Option<usize> {
-        self.0.checked_mul(size_of::<T>())
+    /// Room for `count` elements for each work-item, whichever local size the launch takes.
+    ///
+    /// A launch that would leave that size to the driver is refused.
+    pub const fn per_item(count: usize) -> Self {
+        Self {
+            count,
+            per_item: true,
+            element: PhantomData,
+        }
     }
 }
 
@@ -136,6 +152,11 @@ impl<T> Copy for Local<T> {}
 
 impl<T> fmt::Debug for Local<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Local").field(&self.0).finish()
+        let name = if self.per_item {
+            "Local::per_item"
+        } else {
+            "Local"
+        };
+        f.debug_tuple(name).field(&self.count).finish()
     }
 }

@@ -55,7 +55,8 @@ impl Request {
         let by_a_build = self
             .resolved
             .declaration
-            .map(|declaration| declaration.local_sizes().tag());
+            .and_then(|declaration| declaration.local_sizes(self.resolved.digest))
+            .map(|sizes| sizes.tag());
         [Some(SAVED.into()), by_a_build, Some(PLAIN.into())]
             .into_iter()
             .flatten()

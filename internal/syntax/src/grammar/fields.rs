@@ -26,14 +26,32 @@ const FIELDS: &[(&str, Reader)] = &[
     ("requires", Fields::requires),
     ("ignore_includes", Fields::ignore_includes),
     ("headers", Fields::headers),
+    ("export", Fields::export),
     ("types_from", Fields::types_from),
     ("derive", Fields::derive),
 ];
 
-pub struct Variant {
-    pub name: Ident,
+/// One item of `define_sets`.
+#[derive(Default)]
+pub struct Set {
     pub defines: Vec<Axis>,
     pub requires: Vec<String>,
+}
+
+impl Set {
+    fn add_item(&mut self, input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<()> {
+        if values::takes_field(input, "requires")? {
+            self.requires.extend(values::extensions(input, mistakes)?);
+        } else {
+            self.defines.push(Axis::parse(input, mistakes)?);
+        }
+        Ok(())
+    }
+}
+
+pub struct Variant {
+    pub name: Ident,
+    pub set: Set,
     pub types_from: Option<Path>,
 }
 
@@ -45,9 +63,11 @@ pub struct Fields {
     pub source_spans: Vec<Span>,
     pub include_spans: Vec<Span>,
     pub header_spans: Vec<Span>,
+    pub size_spans: Vec<Span>,
+    pub export_spans: Vec<Span>,
     pub sized_kernels: Vec<Ident>,
     pub defines: Vec<Axis>,
-    pub sets: Vec<Vec<Axis>>,
+    pub sets: Vec<Set>,
     pub variants: Vec<Variant>,
     pub types_from: Option<Path>,
     pub derives: Vec<Path>,
@@ -128,7 +148,12 @@ impl Fields {
     }
 
     fn define_sets(&mut self, input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<()> {
-        self.sets = mistakes.list(input, "[{ T: \"uchar4\", MAX: 255 }]", axes)?;
+        self.sets = mistakes.list(input, "[{ T: \"uchar4\", MAX: 255 }]", |input, mistakes| {
+            let mut set = Set::default();
+            let items = group(input, Delimiter::Brace, "{ RADIUS: 3, USE_LOCAL }")?;
+            mistakes.each(items, |input, mistakes| set.add_item(input, mistakes));
+            Ok(set)
+        })?;
         Ok(())
     }
 
@@ -147,21 +172,15 @@ impl Fields {
         input.parse::<Token![:]>()?;
         let mut variant = Variant {
             name,
-            defines: Vec::new(),
-            requires: Vec::new(),
+            set: Set::default(),
             types_from: None,
         };
         let items = group(input, Delimiter::Brace, "{ REAL: \"float\" }")?;
         mistakes.each(items, |input, mistakes| {
-            if values::takes_field(input, "requires")? {
-                variant
-                    .requires
-                    .extend(values::extensions(input, mistakes)?);
-            } else if values::takes_field(input, "types_from")? {
-                variant.types_from = Some(values::path(input, "super::fill")?);
-            } else {
-                variant.defines.push(Axis::parse(input, mistakes)?);
+            if !values::takes_field(input, "types_from")? {
+                return variant.set.add_item(input, mistakes);
             }
+            variant.types_from = Some(values::path(input, "super::fill")?);
             Ok(())
         });
         self.variants.push(variant);
@@ -191,9 +210,10 @@ impl Fields {
 
     fn local_sizes(&mut self, input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<()> {
         let sizes = mistakes.list(input, "[[16, 16]]", |input, _| local_sizes::parse(input))?;
-        for (kernel, size) in sizes {
-            self.sized_kernels.extend(kernel);
-            self.spec.local_sizes.declared.push(size);
+        for item in sizes {
+            self.sized_kernels.extend(item.kernel);
+            self.size_spans.push(item.span);
+            self.spec.local_sizes.push(item.size);
         }
         Ok(())
     }
@@ -225,6 +245,33 @@ impl Fields {
             };
             self.header_spans.push(span);
             self.spec.headers.push(location);
+            Ok(())
+        })?;
+        Ok(())
+    }
+
+    fn export(&mut self, input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<()> {
+        mistakes.list(input, "[GROUP, body]", |input, _| {
+            let span = input.span();
+            let Ok(name) = input.call(Ident::parse_any) else {
+                let message =
+                    "expected the C name of a macro, an enum's value or a type, such as `GROUP`";
+                return Err(Error::new(span, message));
+            };
+            if input.peek(Ident::peek_any)
+                && (name == "struct" || name == "union" || name == "enum")
+            {
+                return Err(Error::new(
+                    span,
+                    format!("give the name alone, without `{name}`"),
+                ));
+            }
+            let name = name.unraw().to_string();
+            if self.spec.exports.contains(&name) {
+                return Err(Error::new(span, format!("`{name}` is given twice")));
+            }
+            self.export_spans.push(span);
+            self.spec.exports.push(name);
             Ok(())
         })?;
         Ok(())

@@ -1,17 +1,19 @@
-//! One item of `local_sizes`: `[16, 16]`, or `kernel_name: [16, 16]`.
+//! One item of `local_sizes`: `[16, 16]`, `[GROUP]`, or `kernel_name: [16, 16]`.
 
 use super::items::group;
-use clbake_source::LocalSize;
-use proc_macro2::Delimiter;
+use clbake_source::{DeclaredSize, Side};
+use proc_macro2::{Delimiter, Span};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, Ident, LitInt, Result, Token, token};
 
-/// More than any device offers.
-const MAX_WORK_GROUP: usize = 1 << 16;
+pub struct SizeSyntax {
+    pub kernel: Option<Ident>,
+    pub span: Span,
+    pub size: DeclaredSize,
+}
 
-/// The kernel that the item names, and the size.
-pub fn parse(input: ParseStream<'_>) -> Result<(Option<Ident>, LocalSize)> {
+pub fn parse(input: ParseStream<'_>) -> Result<SizeSyntax> {
     let mut kernel = None;
     if input.peek2(Token![:]) {
         kernel = Some(input.call(Ident::parse_any)?.unraw());
@@ -30,27 +32,31 @@ pub fn parse(input: ParseStream<'_>) -> Result<(Option<Ident>, LocalSize)> {
         let message = "a local size has one, two or three numbers";
         return Err(Error::new(span, message));
     }
-    let mut size = [1; 3];
-    for (axis, side) in sides.into_iter().enumerate() {
-        size[axis] = side;
-    }
-    if size.into_iter().fold(1, usize::saturating_mul) > MAX_WORK_GROUP {
-        let message = format!("a work-group can have at most {MAX_WORK_GROUP} items");
-        return Err(Error::new(span, message));
-    }
-    let size = LocalSize {
+    let size = DeclaredSize {
         kernel: kernel.as_ref().map(Ident::to_string),
-        size,
+        sides: sides.into_iter().collect(),
     };
-    Ok((kernel, size))
+    // The numbers alone may be too many, whatever the names stand for.
+    if let Err(mistake) = size.with_values(|_| Ok(1)) {
+        return Err(Error::new(span, mistake));
+    }
+    Ok(SizeSyntax { kernel, span, size })
 }
 
-fn side(input: ParseStream<'_>) -> Result<usize> {
+fn side(input: ParseStream<'_>) -> Result<Side> {
     let span = input.span();
+    if input.peek(Ident::peek_any) {
+        let name = input.call(Ident::parse_any)?.unraw();
+        if !input.is_empty() && !input.peek(Token![,]) {
+            let message = "expected a number, or the name of one of the program's C macros";
+            return Err(Error::new(span, message));
+        }
+        return Ok(Side::Name(name.to_string()));
+    }
     if let Ok(literal) = input.parse::<LitInt>()
         && let Ok(number @ 1..) = literal.base10_parse::<usize>()
     {
-        return Ok(number);
+        return Ok(Side::Number(number));
     }
     let message = "a local size is made of whole numbers from 1";
     Err(Error::new(span, message))

@@ -1,7 +1,7 @@
 //! The programs that a module's fields declare: one, or one for each variant.
 
 use super::defines::{Axis, MAX_COMBINATIONS, combinations};
-use super::fields::{Fields, Variant};
+use super::fields::{Fields, Set, Variant};
 use super::items::Mistakes;
 use crate::{Blame, Spec};
 use proc_macro2::{Span, TokenStream};
@@ -17,6 +17,8 @@ pub struct ProgramSyntax {
     source_spans: Vec<Span>,
     include_spans: Vec<Span>,
     header_spans: Vec<Span>,
+    size_spans: Vec<Span>,
+    export_spans: Vec<Span>,
     /// The kernels that `local_sizes` names.
     pub sized_kernels: Vec<Ident>,
     /// Paths are as seen from the program's own module, which for a variant is the inner one.
@@ -30,6 +32,8 @@ impl ProgramSyntax {
             Blame::Source(index) => self.source_spans.get(index),
             Blame::IncludeDir(index) => self.include_spans.get(index),
             Blame::Header(index) => self.header_spans.get(index),
+            Blame::LocalSize(index) => self.size_spans.get(index),
+            Blame::Export(index) => self.export_spans.get(index),
         };
         span.copied().unwrap_or(self.span)
     }
@@ -58,6 +62,8 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
         source_spans: fields.source_spans.clone(),
         include_spans: fields.include_spans.clone(),
         header_spans: fields.header_spans.clone(),
+        size_spans: fields.size_spans.clone(),
+        export_spans: fields.export_spans.clone(),
         sized_kernels: fields.sized_kernels.clone(),
         types_from: fields.types_from.clone(),
         derives: fields.derives.clone(),
@@ -67,8 +73,11 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
         program.name = format!("{module}::{}", variant.name.unraw());
         program.variant = Some(variant.name.clone());
         program.span = variant.name.span();
-        program.spec.requires.extend_from_slice(&variant.requires);
-        base.extend(&variant.defines);
+        program
+            .spec
+            .requires
+            .extend_from_slice(&variant.set.requires);
+        base.extend(&variant.set.defines);
         let types_from = variant.types_from.as_ref().or(fields.types_from.as_ref());
         program.types_from = types_from.map(seen_from_variant);
         program.derives = fields.derives.iter().map(seen_from_variant).collect();
@@ -77,19 +86,42 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
     let spec = &mut program.spec;
     let too_many = || too_many_combinations(&base, module);
     spec.combinations = combinations(&base).ok_or_else(too_many)?;
+    spec.set_requires = vec![Vec::new(); spec.combinations.len()];
     if sets_add_a_name(&fields.sets, &base) {
         spec.incomplete = spec.combinations.len();
     }
     for set in &fields.sets {
         let mut axes = base.clone();
-        axes.extend(set);
+        axes.extend(&set.defines);
         spec.combinations
             .extend(combinations(&axes).ok_or_else(too_many)?);
         if spec.combinations.len() > MAX_COMBINATIONS {
             return Err(too_many());
         }
+        spec.set_requires
+            .resize(spec.combinations.len(), set.requires.clone());
     }
+    share_requirements(spec);
     Ok(program)
+}
+
+/// Combinations with the same defines are one program, as when a set repeats the default.
+fn share_requirements(spec: &mut Spec) {
+    for (stated, requires) in spec.set_requires.clone().iter().enumerate() {
+        if requires.is_empty() {
+            continue;
+        }
+        for (other, defines) in spec.combinations.iter().enumerate() {
+            if *defines != spec.combinations[stated] {
+                continue;
+            }
+            for extension in requires {
+                if !spec.set_requires[other].contains(extension) {
+                    spec.set_requires[other].push(extension.clone());
+                }
+            }
+        }
+    }
 }
 
 fn seen_from_variant(path: &Path) -> Path {
@@ -105,13 +137,13 @@ fn seen_from_variant(path: &Path) -> Path {
 }
 
 /// Whether every set gives some name that `base` lacks.
-fn sets_add_a_name(sets: &[Vec<Axis>], base: &[&Axis]) -> bool {
+fn sets_add_a_name(sets: &[Set], base: &[&Axis]) -> bool {
     let Some(first) = sets.first() else {
         return false;
     };
-    first.iter().map(Axis::name).any(|name| {
+    first.defines.iter().map(Axis::name).any(|name| {
         let in_base = base.iter().any(|axis| axis.name() == name);
-        let in_set = |set: &Vec<Axis>| set.iter().any(|axis| axis.name() == name);
+        let in_set = |set: &Set| set.defines.iter().any(|axis| axis.name() == name);
         !in_base && sets.iter().all(in_set)
     })
 }

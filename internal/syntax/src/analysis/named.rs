@@ -1,0 +1,73 @@
+//! Reads what a declaration names in the source: its exports, and the macros in its local sizes.
+
+use crate::{Blame, Spec};
+use clbake_source::wire::Wire;
+use clbake_source::{
+    Diagnostic, Exports, LocalSizes, Spliced, Tree, plain_sizes, read_exports, read_sizes,
+};
+
+pub type Mistakes = Vec<(Blame, Diagnostic)>;
+
+/// One for each combination of defines.
+pub fn local_sizes(spec: &Spec, tree: &Tree) -> Result<Vec<LocalSizes>, Mistakes> {
+    if let Some(sizes) = plain_sizes(&spec.local_sizes) {
+        return Ok(vec![sizes; spec.combinations.len()]);
+    }
+    let mut all = Vec::new();
+    for combination in 0..spec.combinations.len() {
+        let program = spliced(spec, tree, combination)?;
+        match read_sizes(&spec.local_sizes, &program, &spec.assumptions(combination)) {
+            Ok(sizes) => all.push(sizes),
+            Err(_) if combination < spec.incomplete => all.push(LocalSizes::default()),
+            Err((index, mistake)) => return Err(vec![(Blame::LocalSize(index), mistake)]),
+        }
+    }
+    Ok(all)
+}
+
+/// An export has one meaning in Rust, so every combination of defines must agree on it.
+pub fn exports(spec: &Spec, tree: &Tree) -> Result<Exports, Mistakes> {
+    if spec.exports.is_empty() {
+        return Ok(Exports::default());
+    }
+    let mut first: Option<Exports> = None;
+    for combination in 0..spec.combinations.len() {
+        let program = spliced(spec, tree, combination)?;
+        let read = match read_exports(&program, &spec.assumptions(combination), &spec.exports) {
+            Ok(read) => read,
+            Err(_) if combination < spec.incomplete => continue,
+            Err(mistakes) => {
+                let blamed = |(index, mistake)| (Blame::Export(index), mistake);
+                return Err(mistakes.into_iter().map(blamed).collect());
+            }
+        };
+        match &first {
+            Some(first) => compare(spec, first, &read)?,
+            None => first = Some(read),
+        }
+    }
+    Ok(first.unwrap_or_default())
+}
+
+fn compare(spec: &Spec, first: &Exports, other: &Exports) -> Result<(), Mistakes> {
+    let mut mistakes = Vec::new();
+    for (index, name) in spec.exports.iter().enumerate() {
+        // As bytes, so that a NaN equals itself.
+        if first.items[index].to_bytes() != other.items[index].to_bytes() {
+            let message = format!(
+                "`{name}` differs between the declared defines, so it has no one meaning in Rust; declare `variants` instead"
+            );
+            mistakes.push((Blame::Export(index), Diagnostic::error(message)));
+        }
+    }
+    if mistakes.is_empty() {
+        Ok(())
+    } else {
+        Err(mistakes)
+    }
+}
+
+fn spliced(spec: &Spec, tree: &Tree, combination: usize) -> Result<Spliced, Mistakes> {
+    let program = tree.splice(&spec.combinations[combination]);
+    program.map_err(|mistake| vec![(Blame::Source(0), mistake)])
+}

@@ -1,0 +1,84 @@
+//! A kernel object on one device, with what its launches need to know.
+
+use super::grid::Shape;
+use super::sizing::Sizing;
+use crate::on_device::OnDevice;
+use crate::recipe::{EmbeddedProgram, owned};
+use crate::resolved::ResolvedProgram;
+use crate::{Error, KernelInfo};
+use cl3::kernel::{CL_KERNEL_LOCAL_MEM_SIZE, get_kernel_work_group_info};
+use clbake_driver::Kernel;
+use clbake_source::{Assumptions, LocalSizes, read_sizes};
+
+pub(super) struct Ready {
+    pub kernel: Kernel,
+    pub sizing: Sizing,
+    /// Whether it has `local` memory, and has not been warned of yet.
+    is_warning_due: bool,
+}
+
+impl Ready {
+    pub fn new(
+        loaded: &OnDevice,
+        declaration: &EmbeddedProgram,
+        info: &KernelInfo,
+    ) -> Result<Self, Error> {
+        let kernel = loaded.kernel(info.name)?;
+        let target = &loaded.request.target;
+        let mut required = kernel.required_work_group(target.id());
+        // A driver need not know of a binary what it knew of the source.
+        if let Some(entry) = &loaded.entry
+            && let Some(summary) = entry
+                .header
+                .kernels
+                .iter()
+                .find(|one| one.name == info.name)
+        {
+            required = summary.work_group;
+        }
+        let declared = local_sizes(declaration, &loaded.request.resolved);
+        let sizing = Sizing {
+            required,
+            declared: declared.map(|sizes| sizes.of(info.name)),
+            most_items: kernel.max_work_group(target.id()),
+            most_per_axis: target.max_work_item_sizes(),
+        };
+
+        let has_local_argument = info.args.iter().any(|arg| arg.address_space == "local");
+        let own_bytes =
+            get_kernel_work_group_info(kernel.raw(), target.id(), CL_KERNEL_LOCAL_MEM_SIZE);
+        // A driver may count a byte or so of its own.
+        let has_local_variable = own_bytes.is_ok_and(|bytes| bytes.to_ulong() > 1);
+        Ok(Self {
+            kernel,
+            sizing,
+            is_warning_due: has_local_argument || has_local_variable,
+        })
+    }
+
+    /// A kernel with `local` memory is usually written for one size, and silently wrong at another.
+    pub fn warn_of_drivers_choice(&mut self, name: &str, grid: &Shape) {
+        if std::mem::take(&mut self.is_warning_due) {
+            log::warn!(
+                "`{name}` has `local` memory, and is launched at a local size that the driver chooses: {}",
+                self.sizing.why_none(grid)
+            );
+        }
+    }
+}
+
+/// A define given at run time can change a macro that the sizes name, and then the source is read.
+fn local_sizes(
+    declaration: &EmbeddedProgram,
+    program: &ResolvedProgram,
+) -> Result<LocalSizes, String> {
+    if let Some(sizes) = declaration.local_sizes(program.digest) {
+        return Ok(sizes);
+    }
+    let Some(source) = program.source_at_hand() else {
+        return Err("the program's source is not at hand".into());
+    };
+    let assumptions = Assumptions::new(&program.options, &owned(&program.requires()));
+    read_sizes(&declaration.declared_sizes(), &source, &assumptions)
+        .map_err(|(_, mistake)| mistake.to_string())
+}
