@@ -1,7 +1,7 @@
 //! The fields that give C and Rust one definition, and those that reach run-time defines.
 
 use clbake::{ErrorKind, Gpu};
-use clbake_tests::Driver::Pocl;
+use clbake_tests::Driver::{Oclgrind, Pocl};
 use clbake_tests::{Consumer, Run, in_child};
 use std::collections::{BTreeSet, HashSet};
 
@@ -131,5 +131,98 @@ fn a_define_at_run_time_selects_a_listed_header() {
         let answers = ["a.h", "b.h", "c.h"].map(|header| gpu.answer(&load(header).unwrap()));
         assert_eq!(answers, [1, 42, 3]);
         assert_eq!(load("unlisted.h").unwrap_err().kind(), ErrorKind::Build);
+    });
+}
+
+clbake::cl_program! {
+    mod exported {
+        sources: [inline("
+            #define GROUP (4 * TILE)
+            #define MASK 0xffffffffu
+            #define LOWEST (-9223372036854775807L - 1)
+            #define SOFTENING 0.1f
+            #define FAR INFINITY
+            #define type 3
+            enum { SLOTS = GROUP + 1 };
+            enum pace { SLOW = -1, FAST };
+            typedef float2 pair;
+            struct inner { pair at; };
+            typedef struct { struct inner many[SLOTS]; } unnamed_by_kernels;
+            typedef struct inner alias;
+            kernel void answer(global int *out) { *out = sizeof(unnamed_by_kernels) + FAST; }
+        ")],
+        defines: { TILE: 2, OTHER: [1, 2] },
+        export: [GROUP, MASK, LOWEST, SOFTENING, FAR, type, TILE, SLOTS, SLOW, pace, pair, unnamed_by_kernels, alias],
+        devices: ["none"],
+    }
+}
+
+#[test]
+fn export_gives_constants_their_c_types_and_types_their_layout() {
+    use exported::*;
+    let integers: (i32, u32, i64, i32, i32, i32, i32) =
+        (GROUP, MASK, LOWEST, r#type, TILE, SLOTS, SLOW);
+    assert_eq!(integers, (8, u32::MAX, i64::MIN, 3, 2, 9, -1));
+    assert_eq!([SOFTENING, FAR], [0.1f32, f32::INFINITY]);
+    assert_eq!(Pace::SLOW, Pace(SLOW));
+    let at: Pair = [1.0, 2.0];
+    let many: [Alias; SLOTS as usize] = [Inner { at }; 9];
+    let size = size_of_val(&UnnamedByKernels { many });
+    in_child(&[Oclgrind], &[], |_| {
+        let gpu = clbake_tests::Gpu::first();
+        assert_eq!(
+            gpu.answer(&PROGRAM.load(&gpu.context).unwrap()),
+            size as i32
+        );
+    });
+}
+
+#[test]
+fn requires_in_a_set_spares_a_device_that_set_alone() {
+    let user = Consumer::new("set-requires");
+    user.write(
+        "kernels/main.cl",
+        "#ifdef requires\n#error unreachable\n#endif\nkernel void answer(global int *out) { *out = N; }",
+    );
+    user.main(
+        r#"clbake::cl_program! { mod p {
+            sources: ["kernels/main.cl"],
+            defines: { N: 1 },
+            define_sets: [{ N: 2, requires: ["cl_nobody_has"] }, { N: 3, requires: ["cl_khr_fp64"] }],
+        } }"#,
+        r#"for n in 1..=4 { print!("{n}: "); report(p::PROGRAM.define("N", n)); }
+        print!("more: "); report(p::PROGRAM.define("N", 2).define("MORE", 1));"#,
+    );
+    user.build(&[Oclgrind]).succeeds().lacks("warning");
+    assert_eq!(user.out_files("clbake").len(), 2);
+    user.run(Oclgrind)
+        .succeeds()
+        .has("1: Embedded 1")
+        .has("2: Unsupported error")
+        .has("lacks the required extension cl_nobody_has")
+        .has("3: Embedded 3")
+        .has("4: Source 4")
+        .has("more: Unsupported error");
+}
+
+clbake::cl_program! {
+    mod bare { sources: [inline("#define G 8\nstruct s { int a; }; kernel void k(struct s x) {}")], devices: ["none"] }
+    mod dressed {
+        sources: [inline("#define G 8\nstruct s { int a; }; kernel void k(struct s x) {}")],
+        devices: ["none"],
+        export: [G],
+        local_sizes: [[G]],
+        derive: [Hash],
+        types_from: super::bare,
+        headers: [],
+    }
+}
+
+#[test]
+fn fields_that_give_the_driver_nothing_leave_the_key_alone() {
+    in_child(&[Oclgrind], &[], |_| {
+        let gpu = Gpu::open().unwrap();
+        let key = |recipe: clbake::Recipe| recipe.builder().key(&gpu, &gpu).unwrap();
+        assert_eq!(key(bare::PROGRAM), key(dressed::PROGRAM));
     });
 }

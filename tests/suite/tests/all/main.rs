@@ -19,6 +19,7 @@ mod keys;
 mod launches;
 mod manual;
 mod publishing;
+mod sizes;
 mod sources;
 
 use clbake::Builder;
