@@ -1,9 +1,12 @@
-//! Last stage: reads kernels and their types from the preprocessed tokens.
+//! Fifth stage: reads kernels and their types from the preprocessed tokens.
 
 pub mod constant;
 pub mod declarations;
 pub mod exports;
 pub mod layout;
+mod pack;
 pub mod reader;
 pub mod signature;
+mod top_level;
 pub mod types;
+pub mod wording;

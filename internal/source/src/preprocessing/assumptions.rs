@@ -1,25 +1,36 @@
 //! What is assumed of a device's macros when there is no driver to ask.
 
+use crate::preprocessing::device_macros::is_in_closed_family;
+
 /// What the standard fixes for every device.
-const STANDARD: [(&str, &str); 47] = [
+const STANDARD: [(&str, &str); 15] = [
     ("CL_VERSION_1_0", "100"),
     ("CL_VERSION_1_1", "110"),
     ("CL_VERSION_1_2", "120"),
     ("CHAR_BIT", "8"),
     ("CHAR_MAX", "127"),
-    ("CHAR_MIN", "(-128)"),
-    ("SCHAR_MAX", "127"),
-    ("SCHAR_MIN", "(-128)"),
     ("UCHAR_MAX", "255"),
     ("SHRT_MAX", "32767"),
-    ("SHRT_MIN", "(-32768)"),
     ("USHRT_MAX", "65535"),
     ("INT_MAX", "2147483647"),
     ("INT_MIN", "(-2147483647-1)"),
     ("UINT_MAX", "0xffffffffU"),
     ("LONG_MAX", "0x7fffffffffffffffL"),
-    ("LONG_MIN", "(-0x7fffffffffffffffL-1)"),
     ("ULONG_MAX", "0xffffffffffffffffUL"),
+    (
+        "__kernel_exec(X,T)",
+        "__kernel __attribute__((work_group_size_hint(X,1,1))) __attribute__((vec_type_hint(T)))",
+    ),
+    ("kernel_exec(X,T)", "__kernel_exec(X,T)"),
+];
+
+/// More of the same, which is expanded only in conditions and exports.
+const LIMITS: [(&str, &str); 32] = [
+    ("CHAR_MIN", "(-128)"),
+    ("SCHAR_MAX", "127"),
+    ("SCHAR_MIN", "(-128)"),
+    ("SHRT_MIN", "(-32768)"),
+    ("LONG_MIN", "(-0x7fffffffffffffffL-1)"),
     ("FLT_DIG", "6"),
     ("FLT_MANT_DIG", "24"),
     ("FLT_MAX_10_EXP", "38"),
@@ -47,11 +58,6 @@ const STANDARD: [(&str, &str); 47] = [
     ("M_2_SQRTPI_F", "1.1283791670955126f"),
     ("M_SQRT2_F", "1.4142135623730951f"),
     ("M_SQRT1_2_F", "0.7071067811865476f"),
-    (
-        "__kernel_exec(X,T)",
-        "__kernel __attribute__((work_group_size_hint(X,1,1))) __attribute__((vec_type_hint(T)))",
-    ),
-    ("kernel_exec(X,T)", "__kernel_exec(X,T)"),
 ];
 
 /// Constants that every device has, and whose values are each compiler's own.
@@ -99,20 +105,26 @@ pub enum Agreement {
 }
 
 /// A macro that is defined before the program starts.
+#[derive(Clone)]
 pub struct Assumed {
     pub head: String,
     pub value: String,
     pub(crate) agreement: Agreement,
+    /// In declarations such a macro stays a name. So a struct that it sizes is opaque, and a pointer
+    /// to that takes any buffer, which users' programs rely on.
+    pub(crate) only_in_conditions: bool,
 }
 
 /// The typical device for which kernels' signatures are read.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Assumptions {
     pub macros: Vec<Assumed>,
     /// Whether the options make `1.0` a `float`.
     pub(crate) single_precision_constants: bool,
     /// Whether the options choose C++ for OpenCL.
     pub(crate) is_cpp: bool,
+    /// Whether macros such as `HALF_MAX` count as the program's own.
+    pub(crate) is_plain_c: bool,
 }
 
 impl Assumptions {
@@ -125,8 +137,11 @@ impl Assumptions {
         for (head, value) in STANDARD {
             assumptions.assume(head, value, Agreement::Full);
         }
+        for (name, value) in LIMITS {
+            assumptions.assume_in_conditions(name, value, Agreement::Full);
+        }
         for name in NAMED_CONSTANTS.split(' ') {
-            assumptions.assume(name, name, Agreement::Defined);
+            assumptions.assume_in_conditions(name, name, Agreement::Defined);
         }
         for name in TYPICAL {
             assumptions.assume(name, "1", Agreement::None);
@@ -149,7 +164,32 @@ impl Assumptions {
             head: head.into(),
             value: value.into(),
             agreement,
+            only_in_conditions: false,
         });
+    }
+
+    fn assume_in_conditions(&mut self, name: &str, value: &str, agreement: Agreement) {
+        self.macros.push(Assumed {
+            head: name.into(),
+            value: value.into(),
+            agreement,
+            only_in_conditions: true,
+        });
+    }
+
+    /// The same device with no C++ and none of the macros of `double` or `half`, whose versions are beyond doubt.
+    pub(crate) fn plain_c(&self) -> Self {
+        let mut plain = self.clone();
+        plain.is_plain_c = true;
+        plain
+            .macros
+            .retain(|assumed| !is_in_closed_family(&assumed.head) && assumed.head != "__cplusplus");
+        for assumed in &mut plain.macros {
+            if assumed.head.starts_with("CL_VERSION_") {
+                assumed.agreement = Agreement::Full;
+            }
+        }
+        plain
     }
 
     fn assume_double(&mut self, required_extensions: &[String]) {
@@ -162,11 +202,11 @@ impl Assumptions {
             Agreement::Value
         };
         for (name, value) in WITH_DOUBLE {
-            self.assume(name, value, agreement);
+            self.assume_in_conditions(name, value, agreement);
         }
-        for (name, value) in STANDARD {
+        for (name, value) in LIMITS {
             if let Some(number) = name.strip_suffix("_F") {
-                self.assume(number, value.trim_end_matches('f'), agreement);
+                self.assume_in_conditions(number, value.trim_end_matches('f'), agreement);
             }
         }
     }
@@ -190,7 +230,8 @@ impl Assumptions {
         };
         let assumed = version.unwrap_or(120);
         let spelled = assumed.to_string();
-        self.assume("__OPENCL_VERSION__", &spelled, Agreement::Defined);
+        // The version of the device, which no option changes. Current drivers are at 3.0.
+        self.assume("__OPENCL_VERSION__", "300", Agreement::Defined);
         for (name, introduced) in [("CL_VERSION_2_0", 200), ("CL_VERSION_3_0", 300)] {
             let agreement = if assumed >= introduced {
                 Agreement::Full

@@ -54,7 +54,7 @@ pub fn closed_family() -> Vec<String> {
     names
 }
 
-fn is_in_closed_family(name: &str) -> bool {
+pub fn is_in_closed_family(name: &str) -> bool {
     let among = |words: &str, word: &str| words.split(' ').any(|known| known == word);
     match name.split_once('_') {
         Some(("DBL" | "HALF", limit)) => among(LIMITS, limit),

@@ -4,12 +4,15 @@ use crate::macros::arithmetic;
 use crate::macros::definition::Macro;
 use crate::macros::expand::{Expander, Host, Runaway};
 use crate::preprocessing::assumptions::Agreement;
-use crate::preprocessing::device_macros::{is_device_macro, is_keyword};
+use crate::preprocessing::device_macros::{is_device_macro, is_in_closed_family};
 use crate::tokens::lexer::{Kind, Lexer, Token, join};
 use crate::{Assumptions, Branches, Diagnostic, Spliced};
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
+
+/// Conditionals around a kernel beyond this many are not followed.
+const MAX_FOLLOWED_NESTING: usize = 64;
 
 /// How to decide conditionals.
 #[derive(Clone, Copy)]
@@ -42,6 +45,7 @@ struct Slot<'a> {
     varies: bool,
     /// Of the program's last `#define`.
     line: Option<usize>,
+    only_in_conditions: bool,
 }
 
 struct Chain {
@@ -55,6 +59,10 @@ struct Chain {
     taken: bool,
     /// Whether the device decides this branch, or one around it.
     on_device: bool,
+    /// Whether the device has a say in the chain's own conditions so far.
+    asks_device: bool,
+    /// The condition of each branch up to the one taken.
+    conditions: Vec<String>,
 }
 
 /// The reading of directives; [`Preprocessor`] adds the expansion of macros.
@@ -69,6 +77,9 @@ struct Directives<'a> {
     /// Whether the tokens looked up since this was last cleared depend on the device.
     met_device_macro: bool,
     in_condition: bool,
+    /// Whether even the macros that are only for conditions are expanded everywhere.
+    expands_all: bool,
+    is_plain_c: bool,
     /// If the device could have tokens before the next one: whether they end a declaration.
     gap: Option<bool>,
     file: Cow<'a, str>,
@@ -101,6 +112,7 @@ impl<'a> Preprocessor<'a> {
                         ),
                         varies: matches!(assumed.agreement, Agreement::Defined | Agreement::None),
                         line: None,
+                        only_in_conditions: assumed.only_in_conditions,
                     },
                 );
             }
@@ -114,6 +126,8 @@ impl<'a> Preprocessor<'a> {
             conditions: Expander::default(),
             met_device_macro: false,
             in_condition: false,
+            expands_all: false,
+            is_plain_c: assumptions.is_plain_c,
             gap: None,
             file: "\"\"".into(),
             line_shift: 0,
@@ -127,14 +141,36 @@ impl<'a> Preprocessor<'a> {
     }
 
     pub fn next(&mut self) -> Result<Option<Token<'a>>, Runaway> {
-        let token = self.expander.next(&mut self.directives)?;
-        if let Some(operator) = token.as_ref().filter(|token| token.is("_Pragma")) {
+        let Some(mut token) = self.expander.next(&mut self.directives)? else {
+            return Ok(None);
+        };
+        if token.is("_Pragma") {
             let mut operand = || self.expander.next(&mut self.directives);
-            let (_open, text, _close) = (operand()?, operand()?, operand()?);
-            return Ok(text
-                .map(|text| operator.with(Kind::Pragma, text.text.trim_matches('"').to_string())));
+            let (_open, Some(text), _close) = (operand()?, operand()?, operand()?) else {
+                return Ok(None);
+            };
+            token = token.with(Kind::Pragma, text.text.trim_matches('"').to_string());
         }
-        Ok(token)
+        if matches!(token.kind, Kind::Pragma) {
+            self.expand_pack(&mut token)?;
+        }
+        Ok(Some(token))
+    }
+
+    /// Compilers expand the operands of `#pragma pack`.
+    fn expand_pack(&mut self, pragma: &mut Token<'a>) -> Result<(), Runaway> {
+        let Some(operands) = pragma.text.trim_start().strip_prefix("pack") else {
+            return Ok(());
+        };
+        let mut operands: Vec<Token<'a>> =
+            Lexer::new(operands).map(|token| token.owned()).collect();
+        for operand in &mut operands {
+            operand.line = pragma.line;
+        }
+        let expanded = self.directives.expand_condition(operands)?;
+        pragma.dependence.varies |= expanded.iter().any(|token| token.dependence.varies);
+        pragma.text = format!("pack{}", join(&expanded)).into();
+        Ok(())
     }
 
     /// What `name` expands to, once the whole text has been read.
@@ -149,12 +185,48 @@ impl<'a> Preprocessor<'a> {
             Some(_) => {}
         }
         let name = Lexer::new(name).map(|token| token.owned()).collect();
-        self.directives.in_condition = true;
-        let tokens = self.expander.expand_condition(&mut self.directives, name)?;
+        let tokens = self.directives.expand_condition(name)?;
         if tokens.iter().any(|token| token.dependence.varies) {
             return Ok(Meaning::UpToDevice);
         }
         Ok(Meaning::Tokens(tokens))
+    }
+
+    /// The condition under which a device reads the text that was last handed out, if it has a say.
+    pub fn device_condition(&self) -> Option<String> {
+        let mut terms = Vec::new();
+        for chain in self
+            .directives
+            .chains
+            .iter()
+            .rev()
+            .take(MAX_FOLLOWED_NESTING)
+        {
+            if chain.asks_device
+                && let Some((own, earlier)) = chain.conditions.split_last()
+            {
+                terms.push(format!("({own})"));
+                terms.extend(
+                    earlier
+                        .iter()
+                        .rev()
+                        .map(|condition| format!("!({condition})")),
+                );
+            }
+        }
+        terms.reverse();
+        (!terms.is_empty()).then(|| terms.join(" && "))
+    }
+
+    /// The macros that the program has defined, and not undefined again.
+    pub fn own_macros(&self) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
+        for (name, slot) in &self.directives.macros {
+            if slot.line.is_some() && slot.definition.is_some() {
+                names.insert(name.to_string());
+            }
+        }
+        names
     }
 
     pub fn line_of_macro(&self, name: &str) -> Option<usize> {
@@ -194,6 +266,8 @@ impl<'a> Directives<'a> {
                     active: false,
                     taken: false,
                     on_device: outer_on_device,
+                    asks_device: false,
+                    conditions: Vec::new(),
                 });
                 self.branch(hash, &name.text, operands)?;
             }
@@ -234,9 +308,11 @@ impl<'a> Directives<'a> {
         let (active, on_device) = (self.is_active(), self.is_on_device());
         if active || on_device {
             let slot = self.macros.entry(name.text.clone()).or_default();
-            (slot.varies, slot.may_be_undefined) = (on_device, on_device);
-            slot.line = Some(name.line);
+            slot.varies = on_device;
+            slot.may_be_undefined = on_device;
             if active {
+                slot.line = Some(name.line);
+                slot.only_in_conditions = false;
                 slot.definition = definition.and_then(Macro::parse).map(Rc::new);
             }
         }
@@ -262,6 +338,10 @@ impl<'a> Directives<'a> {
             Choice::Typical(_) => undecided && self.holds(test, operands)?,
         };
         chain.on_device |= self.met_device_macro;
+        chain.asks_device |= self.met_device_macro;
+        if undecided {
+            chain.conditions.push(as_expression(test, operands));
+        }
         chain.current = hash.offset;
         chain.active = undecided && holds;
         chain.taken |= chain.active;
@@ -272,11 +352,7 @@ impl<'a> Directives<'a> {
     fn holds(&mut self, test: &str, operands: &[Token<'a>]) -> Result<bool, Runaway> {
         match (test, operands) {
             ("if", _) => {
-                let mut expander = std::mem::take(&mut self.conditions);
-                self.in_condition = true;
-                let answered = self.answer_defined(operands);
-                let tokens = expander.expand_condition(self, answered)?;
-                (self.conditions, self.in_condition) = (expander, false);
+                let tokens = self.expand_condition(self.answer_defined(operands))?;
                 self.met_device_macro |= tokens.iter().any(|token| token.dependence.varies);
                 Ok(arithmetic::holds(&tokens).unwrap_or(false))
             }
@@ -287,6 +363,15 @@ impl<'a> Directives<'a> {
             }
             _else => Ok(true),
         }
+    }
+
+    fn expand_condition(&mut self, tokens: Vec<Token<'a>>) -> Result<Vec<Token<'a>>, Runaway> {
+        let mut expander = std::mem::take(&mut self.conditions);
+        self.in_condition = true;
+        let expanded = expander.expand_condition(self, tokens);
+        self.in_condition = false;
+        self.conditions = expander;
+        expanded
     }
 
     /// Replaces each plain `defined(X)`, which can be the same on all devices where the value of X is not.
@@ -324,8 +409,12 @@ impl<'a> Directives<'a> {
             {
                 (true, false)
             }
-            None => (false, is_left_to_device(name)),
+            None => (false, self.is_left_to_device(name)),
         }
+    }
+
+    fn is_left_to_device(&self, name: &str) -> bool {
+        is_device_macro(name) || !self.is_plain_c && is_in_closed_family(name)
     }
 
     /// Whether the next line defines `name`, as in an include guard such as `__COMMON_H__`.
@@ -338,29 +427,28 @@ impl<'a> Directives<'a> {
     fn skip(&mut self, token: &Token<'a>) {
         self.gap = Some(token.is(";") || token.is("}"));
         let is_kernel = |token: &Token<'_>| token.is("kernel") || token.is("__kernel");
-        let definition = self
-            .macros
-            .get(&token.text)
-            .and_then(|slot| slot.definition.as_ref());
-        if is_kernel(token)
-            || definition.is_some_and(|definition| definition.body.iter().any(is_kernel))
-        {
-            let decided_here = self
-                .chains
-                .iter()
-                .rev()
-                .take_while(|chain| chain.on_device)
-                .take(64);
-            let way = decided_here
-                .filter(|chain| chain.outer_active || !chain.outer_on_device)
-                .map(|chain| Turn {
+        let slot = self.macros.get(&token.text);
+        let expands_to_kernel = match slot.and_then(|slot| slot.definition.as_ref()) {
+            Some(definition) => definition.body.iter().any(is_kernel),
+            None => false,
+        };
+        if !is_kernel(token) && !expands_to_kernel {
+            return;
+        }
+        let mut way = Vec::new();
+        for chain in self.chains.iter().rev().take(MAX_FOLLOWED_NESTING) {
+            if !chain.on_device {
+                break;
+            }
+            if chain.outer_active || !chain.outer_on_device {
+                way.push(Turn {
                     chain: chain.first,
                     branch: chain.current,
-                })
-                .collect();
-            if self.hidden_kernels.last() != Some(&way) {
-                self.hidden_kernels.push(way);
+                });
             }
+        }
+        if self.hidden_kernels.last() != Some(&way) {
+            self.hidden_kernels.push(way);
         }
     }
 }
@@ -381,8 +469,8 @@ impl<'a> Host<'a> for Directives<'a> {
             if active {
                 token.dependence.conditional = on_device;
                 if let Some(ends_declaration) = self.gap.take() {
-                    (token.dependence.after_gap, token.dependence.varies) =
-                        (true, !ends_declaration);
+                    token.dependence.after_gap = true;
+                    token.dependence.varies = !ends_declaration;
                 }
                 return Ok(Some(token));
             }
@@ -395,6 +483,9 @@ impl<'a> Host<'a> for Directives<'a> {
 
     fn look_up(&mut self, name: &mut Token<'a>) -> Option<Rc<Macro<'a>>> {
         if let Some(slot) = self.macros.get(&name.text) {
+            if slot.only_in_conditions && !self.in_condition && !self.expands_all {
+                return None;
+            }
             name.dependence.varies |= slot.varies;
             return slot.definition.clone();
         }
@@ -410,14 +501,20 @@ impl<'a> Host<'a> for Directives<'a> {
                 *name = name.with(Kind::Number, self.counter.to_string());
                 self.counter += 1;
             }
-            other => name.dependence.varies |= self.in_condition && is_left_to_device(other),
+            other => name.dependence.varies |= self.in_condition && self.is_left_to_device(other),
         }
         None
     }
 }
 
-fn is_left_to_device(name: &str) -> bool {
-    is_device_macro(name) && !is_keyword(name)
+/// The condition of a branch, as `#if` would take it.
+fn as_expression(test: &str, operands: &[Token<'_>]) -> String {
+    match (test, operands) {
+        ("if", _) => join(operands),
+        ("ifdef", [name, ..]) => format!("defined({})", name.text),
+        ("ifndef", [name, ..]) => format!("!defined({})", name.text),
+        _else => "1".into(),
+    }
 }
 
 pub fn refusal(program: &Spliced, runaway: &Runaway) -> Diagnostic {
@@ -430,12 +527,15 @@ pub fn preprocessed_tokens(
     assumptions: &Assumptions,
 ) -> Result<Vec<String>, Diagnostic> {
     let mut preprocessor = Preprocessor::new(program.text(), assumptions, Choice::Typical(&[]));
+    preprocessor.directives.expands_all = true;
     let mut texts = Vec::new();
     while let Some(token) = preprocessor
         .next()
         .map_err(|runaway| refusal(program, &runaway))?
     {
-        texts.extend((token.kind != Kind::Pragma).then(|| token.text.into_owned()));
+        if token.kind != Kind::Pragma {
+            texts.push(token.text.into_owned());
+        }
     }
     Ok(texts)
 }

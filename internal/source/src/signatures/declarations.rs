@@ -1,30 +1,49 @@
 //! Reads top-level declarations: typedefs, structs, enums and kernels.
 
 mod aggregates;
+mod attributes;
 mod comment;
 mod expression;
 mod parser;
 
-use crate::tokens::lexer::{Kind, Token, join};
+use crate::signatures::layout::Packing;
+use crate::signatures::pack::{Pack, is_pack};
+use crate::signatures::wording::{Wording, WrittenKernel};
+use crate::tokens::lexer::{Kind, Lexer, Token, join};
 use crate::{Arg, Assumptions, Constant, Kernel, Scalar, Signatures, Space, Type};
 use parser::{Declarator, Parser, Qualified};
 use std::collections::{BTreeSet, HashMap};
 
+/// What stands around a function that has a body.
+pub struct Body<'b> {
+    pub text_before: &'b str,
+    /// The condition under which a device has the function, if the device has a say.
+    pub device_condition: &'b dyn Fn() -> Option<String>,
+}
+
 #[derive(Default)]
 pub struct Declarations {
     found: Signatures,
+    wording: Wording,
     typedefs: HashMap<String, Qualified>,
     /// By `struct name`, `union name` or `enum name`.
     tags: HashMap<String, Type>,
+    /// Those that were named outside any parameter list, with or without a body.
+    declared_tags: BTreeSet<String>,
+    /// From declarations of a tag that come before its body.
+    early_attributes: HashMap<String, Packing>,
+    /// Each type that a typedef gives another alignment.
+    realigned: Vec<(Type, u64)>,
     enumerators: HashMap<String, i64>,
+    /// Those that a layout may depend on.
+    plain_enumerators: HashMap<String, i64>,
     /// The typedefs, tags and enumerators that a device's own macros could change.
     varying: BTreeSet<String>,
     /// `reqd_work_group_size` from prototypes.
     work_groups: HashMap<String, [usize; 3]>,
-    kernel_names: BTreeSet<String>,
-    pack: Option<u64>,
-    pushed_packs: Vec<Option<u64>>,
-    pack_varies: bool,
+    pack: Pack,
+    /// How many of the pragmas inside the current declaration the parser has reached.
+    pragmas_obeyed: usize,
     single_precision_constants: bool,
 }
 
@@ -94,99 +113,87 @@ impl Declarations {
         }
     }
 
-    pub fn pragma(&mut self, text: &str, on_device: bool) {
-        let Some(operands) = text
-            .strip_prefix("pack")
-            .and_then(|rest| rest.trim().strip_prefix('('))
-        else {
+    pub fn pragma(&mut self, pragma: &Token<'_>) {
+        if is_pack(&pragma.text) {
+            self.pack.obey(pragma);
             return;
-        };
-        self.pack_varies |= on_device;
-        for operand in operands.trim_end_matches(')').split(',').map(str::trim) {
-            match (operand, operand.parse::<u64>()) {
-                ("push", _) => self.pushed_packs.push(self.pack),
-                ("pop", _) => self.pack = self.pushed_packs.pop().flatten(),
-                ("", _) => self.pack = None,
-                (_, Ok(limit)) => self.pack = Some(limit).filter(|limit| limit.is_power_of_two()),
-                _ => {}
+        }
+        let tokens: Vec<Token<'_>> = Lexer::new(&pragma.text).take(5).collect();
+        if let [_opencl, extension, name, _, behaviour] = &tokens[..]
+            && extension.is("EXTENSION")
+        {
+            if behaviour.is("enable") {
+                self.wording
+                    .enabled_extensions
+                    .insert(name.text.to_string());
+            } else {
+                self.wording.disables_extensions = true;
             }
         }
     }
 
-    /// Reads one declaration. `text_before` is given if a body follows.
-    pub fn read(&mut self, tokens: &[Token<'_>], text_before: Option<&str>) {
+    /// Reads one declaration.
+    pub fn read(&mut self, tokens: &[Token<'_>], body: Option<Body<'_>>) {
         let has = |words: &[&str]| tokens.iter().any(|token| words.contains(&&*token.text));
         if !has(&["typedef", "struct", "union", "enum", "kernel", "__kernel"]) {
             return;
         }
-        let varies = self.pack_varies
-            || tokens
-                .iter()
-                .skip(1)
-                .any(|token| token.dependence.after_gap)
-            || tokens.iter().any(|token| {
-                token.dependence.varies
-                    || token.dependence.conditional
-                    || self.varying.contains(&*token.text)
-            });
-        let mut parser = Parser::new(self, tokens, varies);
-        let declared = parser.top_level();
+        let varies = self.could_vary(tokens);
+        let declared = Parser::new(self, tokens, varies).top_level();
+        let pragmas = tokens.iter().filter(|token| token.kind == Kind::Pragma);
+        for pragma in pragmas.skip(std::mem::take(&mut self.pragmas_obeyed)) {
+            self.pack.obey(pragma);
+        }
         if !has(&["kernel", "__kernel"]) {
             return;
         }
         self.found.depends_on_device |= varies;
         let kernel = match declared {
-            Some(declared) => self.kernel(declared),
+            Some(declared) => kernel(declared),
             None => unreadable(tokens),
         };
-        let Some(mut kernel) = kernel else { return };
-        let Some(text_before) = text_before else {
-            self.work_groups
-                .extend(kernel.work_group.map(|size| (kernel.name, size)));
+        let Some((mut kernel, mut written)) = kernel else {
             return;
         };
-        kernel.work_group = kernel
-            .work_group
-            .or(self.work_groups.get(&kernel.name).copied());
-        kernel.optional = tokens.iter().all(|token| token.dependence.conditional);
-        kernel.comment = comment::above(text_before);
-        kernel.declaration = join(tokens);
-        if self.kernel_names.insert(kernel.name.clone()) {
-            self.found.kernels.push(kernel);
+        let Some(body) = body else {
+            if let Some(size) = kernel.work_group {
+                self.work_groups.insert(kernel.name, size);
+            }
+            return;
+        };
+        if self.wording.kernels.contains_key(&kernel.name) {
+            return;
         }
+        if kernel.work_group.is_none() {
+            kernel.work_group = self.work_groups.get(&kernel.name).copied();
+        }
+        kernel.optional = tokens.iter().all(|token| token.dependence.conditional);
+        kernel.comment = comment::above(body.text_before);
+        kernel.declaration = join(tokens);
+        let name = tokens.iter().find(|token| token.is(&kernel.name));
+        written.line = name.map_or(0, |name| name.line);
+        written.is_inline = has(&["inline", "__inline", "__inline__"]);
+        if kernel.optional {
+            written.conditions.extend((body.device_condition)());
+        }
+        self.wording.kernels.insert(kernel.name.clone(), written);
+        self.found.kernels.push(kernel);
     }
 
-    fn kernel(&self, declared: Declarator) -> Option<Kernel> {
-        let parameters = declared
-            .parameters?
-            .into_iter()
-            .filter(|parameter| parameter.of.ty != Type::Void);
-        let args = parameters.map(|Declarator { name, of, .. }| match of.ty {
-            Type::Array(element, length) => {
-                let outermost = format!("[{length}]");
-                let target = if of.spelled.contains(&outermost) {
-                    of.spelled.replacen(&outermost, "", 1)
-                } else {
-                    element.to_string()
-                };
-                Arg {
-                    name,
-                    type_name: target + "*",
-                    ty: Type::Pointer(of.space, element),
-                }
+    /// Whether a device's own macros could change this declaration.
+    fn could_vary(&self, tokens: &[Token<'_>]) -> bool {
+        for (index, token) in tokens.iter().enumerate() {
+            let dependence = token.dependence;
+            let has_gap_inside = index > 0 && dependence.after_gap;
+            if dependence.varies
+                || dependence.conditional
+                || has_gap_inside
+                || self.varies(&token.text)
+            {
+                return true;
             }
-            ty => Arg {
-                name,
-                type_name: of.spelled,
-                ty,
-            },
-        });
-        Some(Kernel {
-            name: declared.name,
-            args: args.collect(),
-            work_group: declared.attributes.work_group,
-            ..Kernel::default()
-        })
+        }
+        self.pack.varies
     }
 
     /// Gives a struct that was only named the definition that it has by now.
@@ -198,13 +205,15 @@ impl Declarations {
         }
     }
 
-    pub fn finish(mut self) -> Signatures {
+    pub fn finish(mut self) -> (Signatures, Wording) {
         let mut kernels = std::mem::take(&mut self.found.kernels);
+        let mut wording = std::mem::take(&mut self.wording);
         for kernel in &mut kernels {
-            kernel
-                .args
-                .iter_mut()
-                .for_each(|arg| self.complete(&mut arg.ty));
+            let written = wording.kernels.entry(kernel.name.clone()).or_default();
+            for (arg, written) in kernel.args.iter_mut().zip(&mut written.args) {
+                self.complete(&mut arg.ty);
+                written.is_incomplete = self.is_incomplete(&arg.ty);
+            }
             if let Some(arg) = kernel.args.iter().find(|arg| !self.can_pass(&arg.ty)) {
                 kernel.unbound = Some(format!(
                     "clbake has no Rust type for its argument `{}` of type `{}`",
@@ -212,9 +221,26 @@ impl Declarations {
                 ));
             }
         }
+        for (mut ty, align) in std::mem::take(&mut self.realigned) {
+            self.complete(&mut ty);
+            if let Type::Aggregate(key) = ty {
+                wording.realigned.entry(key).or_default().insert(align);
+            }
+        }
         self.found.kernels = kernels;
         self.found.drop_unused_types();
-        self.found
+        (self.found, wording)
+    }
+
+    /// Whether `ty` points to a struct or union that has no body anywhere.
+    fn is_incomplete(&self, ty: &Type) -> bool {
+        let (Type::Opaque(name), 1) = ty.innermost() else {
+            return false;
+        };
+        match name.split(' ').collect::<Vec<_>>()[..] {
+            ["struct" | "union", tag] => tag != "(anonymous)" && !self.tags.contains_key(name),
+            _ => false,
+        }
     }
 
     fn can_pass(&self, ty: &Type) -> bool {
@@ -227,22 +253,49 @@ impl Declarations {
     }
 }
 
-/// A kernel of which only the name can be made out: the last one that opens a list at the top level.
-fn unreadable(tokens: &[Token<'_>]) -> Option<Kernel> {
-    let (mut depth, mut name) = (0usize, None);
-    for pair in tokens.windows(2) {
-        if pair[1].is("(")
-            && depth == 0
-            && pair[0].kind == Kind::Name
-            && !pair[0].text.starts_with("__attribute")
-        {
-            name = Some(pair[0].text.to_string());
-        }
-        depth = (depth + usize::from(pair[1].is("("))).saturating_sub(usize::from(pair[1].is(")")));
+fn kernel(declared: Declarator) -> Option<(Kernel, WrittenKernel)> {
+    let mut kernel = Kernel {
+        name: declared.name,
+        work_group: declared.attributes.work_group,
+        ..Kernel::default()
+    };
+    let mut written = WrittenKernel::default();
+    for (Declarator { name, of, .. }, written_arg) in declared.parameters? {
+        // Drivers see through the typedef of a pointer, and through no other.
+        let (type_name, ty) = match of.ty {
+            Type::Void => continue,
+            Type::Array(element, _) => (of.element + "*", Type::Pointer(of.space, element)),
+            Type::Pointer(..) => (of.element + "*", of.ty),
+            _ => (of.spelled, of.ty),
+        };
+        kernel.args.push(Arg {
+            name,
+            type_name,
+            ty,
+        });
+        written.args.push(written_arg);
     }
-    Some(Kernel {
+    Some((kernel, written))
+}
+
+/// A kernel of which only the name can be made out: the last one that opens a list at the top level.
+fn unreadable(tokens: &[Token<'_>]) -> Option<(Kernel, WrittenKernel)> {
+    let mut depth = 0usize;
+    let mut name = None;
+    for (before, token) in tokens.iter().zip(&tokens[1..]) {
+        if token.is("(") {
+            if depth == 0 && before.kind == Kind::Name && !before.text.starts_with("__attribute") {
+                name = Some(before.text.to_string());
+            }
+            depth += 1;
+        } else if token.is(")") {
+            depth = depth.saturating_sub(1);
+        }
+    }
+    let kernel = Kernel {
         name: name?,
         unbound: Some("clbake cannot read its signature".into()),
         ..Kernel::default()
-    })
+    };
+    Some((kernel, WrittenKernel::default()))
 }

@@ -3,7 +3,7 @@
 use crate::macros::expand::Runaway;
 use crate::preprocessing::preprocess::{Choice, Meaning, Preprocessor, refusal};
 use crate::signatures::declarations::Declarations;
-use crate::signatures::reader::read_declarations;
+use crate::signatures::top_level::read_declarations;
 use crate::tokens::lexer::{Kind, Token, join};
 use crate::{Assumptions, Constant, Diagnostic, Signatures, Spliced, Type, wire_enum, wire_struct};
 

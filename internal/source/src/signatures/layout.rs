@@ -17,17 +17,14 @@ impl Signatures {
             Type::Scalar(scalar) => natural(scalar.size()),
             Type::Vector(scalar, lanes) => natural(scalar.size() * lanes.next_power_of_two()),
             Type::Enumeration(_) => natural(4),
-            Type::Aggregate(key) => self
-                .records
-                .get(key)
-                .map(|record| (record.size, record.align)),
+            Type::Aggregate(key) => {
+                let aggregate = self.records.get(key)?;
+                Some((aggregate.size, aggregate.align))
+            }
             Type::Array(element, length) => {
-                let (size, align) = self.layout(element)?;
-                Some((
-                    size.checked_mul(*length)
-                        .filter(|size| *size <= MAX_SIZE && *length <= MAX_SIZE)?,
-                    align,
-                ))
+                let (element_size, align) = self.layout(element)?;
+                let size = element_size.checked_mul(*length)?;
+                (size <= MAX_SIZE && *length <= MAX_SIZE).then_some((size, align))
             }
             _ => None,
         }
@@ -37,6 +34,8 @@ impl Signatures {
 pub struct Member {
     pub name: String,
     pub ty: Type,
+    /// The built-in type under all typedefs.
+    pub built_in: String,
     /// From an `aligned` attribute on the member's typedef, which replaces the type's own.
     pub type_align: Option<u64>,
     pub packing: Packing,
@@ -49,16 +48,23 @@ pub struct Packing {
     pub aligned: Option<u64>,
 }
 
+impl Packing {
+    pub fn add(&mut self, other: Self) {
+        self.packed |= other.packed;
+        self.aligned = self.aligned.max(other.aligned);
+    }
+}
+
 /// `pragma_pack` is the limit on alignment set by `#pragma pack`.
 pub fn lay_out(
     known: &Signatures,
     name: &str,
     is_union: bool,
-    members: Vec<Member>,
+    members: &[Member],
     packing: Packing,
     pragma_pack: Option<u64>,
 ) -> Option<Aggregate> {
-    let mut record = Aggregate {
+    let mut aggregate = Aggregate {
         name: name.into(),
         is_union,
         fields: Vec::new(),
@@ -66,41 +72,36 @@ pub fn lay_out(
         align: packing.aligned.unwrap_or(1),
         depth: 1,
     };
-    for Member {
-        name,
-        ty,
-        type_align,
-        packing: own,
-    } in members
-    {
-        let (size, natural) = known.layout(&ty)?;
-        let align = if packing.packed || own.packed {
+    for member in members {
+        let (size, natural) = known.layout(&member.ty)?;
+        let mut align = if packing.packed || member.packing.packed {
             1
         } else {
-            type_align.unwrap_or(natural)
+            member.type_align.unwrap_or(natural)
         };
-        let align = align
-            .max(own.aligned.unwrap_or(1))
-            .min(pragma_pack.unwrap_or(u64::MAX));
+        align = align.max(member.packing.aligned.unwrap_or(1));
+        align = align.min(pragma_pack.unwrap_or(u64::MAX));
         let offset = if is_union {
             0
         } else {
-            record.size.checked_next_multiple_of(align)?
+            aggregate.size.checked_next_multiple_of(align)?
         };
-        if let (Type::Aggregate(key), _) = ty.innermost() {
-            record.depth = record.depth.max(known.records.get(key)?.depth + 1);
+        if let (Type::Aggregate(key), _) = member.ty.innermost() {
+            aggregate.depth = aggregate.depth.max(known.records.get(key)?.depth + 1);
         }
-        record.size = record.size.max(offset.checked_add(size)?);
-        record.align = record.align.max(align);
-        record.fields.push(Field {
-            name,
-            ty,
+        aggregate.size = aggregate.size.max(offset.checked_add(size)?);
+        aggregate.align = aggregate.align.max(align);
+        aggregate.fields.push(Field {
+            name: member.name.clone(),
+            ty: member.ty.clone(),
             offset,
             size,
         });
     }
-    record.size = record.size.checked_next_multiple_of(record.align)?;
-    let sane =
-        record.align.is_power_of_two() && record.align <= MAX_ALIGN && record.depth <= MAX_NESTING;
-    (sane && (1..=MAX_SIZE).contains(&record.size)).then_some(record)
+    aggregate.size = aggregate.size.checked_next_multiple_of(aggregate.align)?;
+    let is_within_limits = aggregate.align.is_power_of_two()
+        && aggregate.align <= MAX_ALIGN
+        && aggregate.depth <= MAX_NESTING
+        && (1..=MAX_SIZE).contains(&aggregate.size);
+    is_within_limits.then_some(aggregate)
 }

@@ -1,13 +1,20 @@
-//! Reads a program's signatures: cuts its tokens into top-level declarations, and skips the bodies.
+//! Reads a program's signatures, as often as its conditionals call for.
 
 use crate::macros::expand::Runaway;
 use crate::preprocessing::preprocess::{Choice, Preprocessor, Turn, refusal};
-use crate::signatures::declarations::Declarations;
-use crate::tokens::lexer::{Kind, Token};
-use crate::{Assumptions, Branches, Diagnostic, Signatures, Spliced};
+use crate::signatures::top_level::read_declarations;
+use crate::signatures::wording::Wording;
+use crate::{Assumptions, Branches, Diagnostic, Kernel, Signatures, Spliced, Type};
+use std::collections::BTreeMap;
 
 /// Extra readings spent on kernels that only some devices have. Any beyond stay reachable by name.
 const MAX_EXTRA_READINGS: usize = 16;
+
+#[derive(Clone, Default)]
+pub struct Reading {
+    pub signatures: Signatures,
+    pub wording: Wording,
+}
 
 /// The signatures under the branches that a driver reported, or else on any device, typed as on
 /// the typical one. Only runaway macros are an error: all other mistakes are the driver's to report.
@@ -16,96 +23,141 @@ pub fn read_signatures(
     assumptions: &Assumptions,
     reported: Option<&Branches>,
 ) -> Result<Signatures, Diagnostic> {
-    let read = |choice: Choice<'_>| {
-        read(program.text(), assumptions, choice).map_err(|runaway| refusal(program, &runaway))
+    let reading = match reported {
+        Some(taken) => Reading::as_reported(program, assumptions, taken),
+        None => Reading::typical(program, assumptions),
     };
-    if let Some(taken) = reported {
-        return Ok(read(Choice::Reported(taken))?.0);
+    match reading {
+        Ok(reading) => Ok(reading.signatures),
+        Err(runaway) => Err(refusal(program, &runaway)),
     }
-    let (mut signatures, mut ways) = read(Choice::Typical(&[]))?;
-    signatures.depends_on_device |= !ways.is_empty();
-    for index in 0..MAX_EXTRA_READINGS {
-        let Some(way) = ways.get(index) else { break };
-        let (other, further) = read(Choice::Typical(way))?;
-        signatures.merge(other);
-        for way in further.into_iter().take(MAX_EXTRA_READINGS) {
-            if !ways.contains(&way) {
-                ways.push(way);
-            }
-        }
-    }
-    Ok(signatures)
 }
 
-fn read<'a>(
-    text: &'a str,
+impl Reading {
+    pub fn as_reported(
+        program: &Spliced,
+        assumptions: &Assumptions,
+        taken: &Branches,
+    ) -> Result<Self, Runaway> {
+        Ok(read(program, assumptions, Choice::Reported(taken))?.0)
+    }
+
+    pub fn typical(program: &Spliced, assumptions: &Assumptions) -> Result<Self, Runaway> {
+        let (mut reading, mut ways) = read(program, assumptions, Choice::Typical(&[]))?;
+        reading.signatures.depends_on_device |= !ways.is_empty();
+        let first_kernels = reading.signatures.kernels.len();
+        for index in 0..MAX_EXTRA_READINGS {
+            let Some(way) = ways.get(index) else { break };
+            let (other, further) = read(program, assumptions, Choice::Typical(way))?;
+            reading.merge(other);
+            for way in further.into_iter().take(MAX_EXTRA_READINGS) {
+                if !ways.contains(&way) {
+                    ways.push(way);
+                }
+            }
+        }
+        let kernels = &reading.signatures.kernels[..first_kernels];
+        if assumptions.is_cpp || kernels.iter().any(|kernel| kernel.optional) {
+            reading.defer_to_plain_c(program, assumptions, first_kernels)?;
+        }
+        Ok(reading)
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.wording.learn_from(&other.wording);
+        let ours = by_name(&self.signatures);
+        let theirs = by_name(&other.signatures);
+        for (name, written) in other.wording.kernels {
+            let Some(known) = self.wording.kernels.get_mut(&name) else {
+                self.wording.kernels.insert(name, written);
+                continue;
+            };
+            if ours[&*name].args == theirs[&*name].args && !known.conditions.is_empty() {
+                for condition in written.conditions {
+                    if !known.conditions.contains(&condition) {
+                        known.conditions.push(condition);
+                    }
+                }
+            }
+        }
+        self.signatures.merge(other.signatures);
+    }
+
+    /// Generated code is part of users' programs, so it must not get poorer for macros that nearly
+    /// every device has, or for C++. A test of `DBL_MAX` or `CL_VERSION_2_0` alone makes no `Option`
+    /// of a kernel that is there either way, and a struct keeps its type though its `__cplusplus`
+    /// branch adds methods. The compiler's verdict guards both.
+    fn defer_to_plain_c(
+        &mut self,
+        program: &Spliced,
+        assumptions: &Assumptions,
+        first_kernels: usize,
+    ) -> Result<(), Runaway> {
+        let (plain, ways) = read(program, &assumptions.plain_c(), Choice::Typical(&[]))?;
+        let mut in_all_ways = plain.signatures.clone();
+        for way in ways.iter().take(MAX_EXTRA_READINGS) {
+            let (other, _) = read(program, &assumptions.plain_c(), Choice::Typical(way))?;
+            in_all_ways.merge(other.signatures);
+        }
+        let plain_kernels = by_name(&in_all_ways);
+        for kernel in &mut self.signatures.kernels[..first_kernels] {
+            let (Some(plain_kernel), Some(written)) = (
+                plain_kernels.get(&*kernel.name),
+                plain.wording.kernels.get(&kernel.name),
+            ) else {
+                continue;
+            };
+            kernel.optional &= plain_kernel.optional;
+            if assumptions.is_cpp && unknown_types(plain_kernel) < unknown_types(kernel) {
+                *kernel = (*plain_kernel).clone();
+                self.wording
+                    .kernels
+                    .insert(kernel.name.clone(), written.clone());
+            }
+        }
+        self.learn_types_from(&plain);
+        self.signatures.drop_unused_types();
+        Ok(())
+    }
+
+    pub fn learn_types_from(&mut self, other: &Self) {
+        let Signatures {
+            records,
+            enumerations,
+            ..
+        } = &other.signatures;
+        self.signatures.records.extend(records.clone());
+        self.signatures.enumerations.extend(enumerations.clone());
+        self.wording.learn_from(&other.wording);
+    }
+}
+
+pub fn by_name(signatures: &Signatures) -> BTreeMap<&str, &Kernel> {
+    let kernels = signatures.kernels.iter();
+    kernels.map(|kernel| (&*kernel.name, kernel)).collect()
+}
+
+fn unknown_types(kernel: &Kernel) -> usize {
+    if kernel.unbound.is_some() {
+        return usize::MAX;
+    }
+    let types = kernel.args.iter().map(|arg| arg.ty.innermost().0);
+    types.filter(|ty| matches!(ty, Type::Opaque(_))).count()
+}
+
+/// One reading, and the ways to the kernels that it skipped.
+fn read(
+    program: &Spliced,
     assumptions: &Assumptions,
-    choice: Choice<'a>,
-) -> Result<(Signatures, Vec<Vec<Turn>>), Runaway> {
-    let mut preprocessor = Preprocessor::new(text, assumptions, choice);
-    let declarations = read_declarations(text, assumptions, &mut preprocessor)?;
-    Ok((declarations.finish(), preprocessor.into_hidden_kernels()))
-}
-
-pub fn read_declarations<'a>(
-    text: &'a str,
-    assumptions: &Assumptions,
-    preprocessor: &mut Preprocessor<'a>,
-) -> Result<Declarations, Runaway> {
-    let mut declarations = Declarations::new(assumptions);
-    let mut tokens: Vec<Token<'a>> = Vec::new();
-    let mut depth = 0usize;
-    while let Some(token) = preprocessor.next()? {
-        match (token.kind, &*token.text) {
-            (Kind::Pragma, pragma) => declarations.pragma(pragma, token.dependence.conditional),
-            (Kind::Punct, ";") if depth == 0 => {
-                declarations.read(&std::mem::take(&mut tokens), None)
-            }
-            (Kind::Punct, "{") if depth == 0 && !opens_type(&tokens) => {
-                let start = tokens.first().map_or(0, |first| first.offset);
-                declarations.read(&std::mem::take(&mut tokens), Some(&text[..start]));
-                skip_body(preprocessor)?;
-            }
-            (_, text) => {
-                depth = (depth + usize::from(text == "{")).saturating_sub(usize::from(text == "}"));
-                tokens.push(token);
-            }
-        }
-    }
-    Ok(declarations)
-}
-
-/// Whether a brace after `tokens` starts a struct, union or enum, not a function or an initialiser.
-fn opens_type(tokens: &[Token<'_>]) -> bool {
-    let mut depth = 0usize;
-    for (index, token) in tokens.iter().enumerate().rev() {
-        match &*token.text {
-            ")" => depth += 1,
-            "(" if depth == 1
-                && !(index > 0 && tokens[index - 1].text.starts_with("__attribute")) =>
-            {
-                return false;
-            }
-            "(" => depth = depth.saturating_sub(1),
-            "struct" | "union" | "enum" if depth == 0 => return true,
-            "=" | "}" if depth == 0 => return false,
-            _ => {}
-        }
-    }
-    false
-}
-
-fn skip_body(preprocessor: &mut Preprocessor<'_>) -> Result<(), Runaway> {
-    let mut depth = 1usize;
-    while depth > 0 {
-        let Some(token) = preprocessor.next()? else {
-            break;
-        };
-        match token.text.as_bytes() {
-            [b'{'] => depth += 1,
-            [b'}'] => depth -= 1,
-            _ => {}
-        }
-    }
-    Ok(())
+    choice: Choice<'_>,
+) -> Result<(Reading, Vec<Vec<Turn>>), Runaway> {
+    let mut preprocessor = Preprocessor::new(program.text(), assumptions, choice);
+    let declarations = read_declarations(program.text(), assumptions, &mut preprocessor)?;
+    let (signatures, mut wording) = declarations.finish();
+    wording.macros = preprocessor.own_macros();
+    let reading = Reading {
+        signatures,
+        wording,
+    };
+    Ok((reading, preprocessor.into_hidden_kernels()))
 }

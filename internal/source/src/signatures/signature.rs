@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Arg {
     pub name: String,
-    /// As `clGetKernelArgInfo` spells it: the typedef's name, with no qualifier.
+    /// As `clGetKernelArgInfo` spells it: by its typedef unless that is a pointer, with no qualifier.
     pub type_name: String,
     pub ty: Type,
 }
@@ -72,13 +72,13 @@ impl Signatures {
         let names = |kernels: &[Kernel]| -> BTreeSet<String> {
             kernels.iter().map(|kernel| kernel.name.clone()).collect()
         };
-        let (ours, theirs) = (names(&self.kernels), names(&other.kernels));
-        self.kernels.extend(
-            other
-                .kernels
-                .into_iter()
-                .filter(|kernel| !ours.contains(&kernel.name)),
-        );
+        let ours = names(&self.kernels);
+        let theirs = names(&other.kernels);
+        for kernel in other.kernels {
+            if !ours.contains(&kernel.name) {
+                self.kernels.push(kernel);
+            }
+        }
         for kernel in &mut self.kernels {
             kernel.optional |= !(ours.contains(&kernel.name) && theirs.contains(&kernel.name));
         }

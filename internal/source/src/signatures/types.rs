@@ -1,6 +1,10 @@
 //! OpenCL C's types, as far as a host can pass them.
+//!
+//! Frozen: stored entries hold each argument's type as `Display` spells it, and the key of a struct
+//! or an enum in that text holds a hash of its encoding. So the spelling, the keys, and the encodings
+//! of `Aggregate`, `Field`, `Enumeration`, `Type`, `Scalar` and `Space` must never change.
 
-use crate::{wire_enum, wire_struct};
+use crate::{Hasher, wire_enum, wire_struct};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,26 +105,24 @@ impl Type {
     /// The type that OpenCL C itself gives this name.
     pub(crate) fn built_in(name: &str) -> Option<Self> {
         let element = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        Some(
-            match (Scalar::named(element), &name[element.len()..], name) {
-                (Some(scalar), "", _) => Self::Scalar(scalar),
-                (Some(scalar), lanes @ ("2" | "3" | "4" | "8" | "16"), _) => {
-                    Self::Vector(scalar, lanes.parse().ok()?)
+        if let Some(scalar) = Scalar::named(element) {
+            return match &name[element.len()..] {
+                "" => Some(Self::Scalar(scalar)),
+                lanes @ ("2" | "3" | "4" | "8" | "16") => {
+                    Some(Self::Vector(scalar, lanes.parse().ok()?))
                 }
-                (.., "void") => Self::Void,
-                (.., "bool" | "_Bool") => Self::Bool,
-                (.., "sampler_t") => Self::Sampler,
-                (.., "atomic_flag") => Self::Scalar(Scalar::Int),
-                _ if ["image1d_", "image2d_", "image3d_"]
-                    .iter()
-                    .any(|kind| name.starts_with(kind))
-                    && name.ends_with("_t") =>
-                {
-                    Self::Image(name.into())
-                }
-                _ => Self::Scalar(Scalar::named(name.strip_prefix("atomic_")?)?),
-            },
-        )
+                _ => None,
+            };
+        }
+        let is_image = matches!(name.get(..8), Some("image1d_" | "image2d_" | "image3d_"));
+        match name {
+            "void" => Some(Self::Void),
+            "bool" | "_Bool" => Some(Self::Bool),
+            "sampler_t" => Some(Self::Sampler),
+            "atomic_flag" => Some(Self::Scalar(Scalar::Int)),
+            _ if is_image && name.ends_with("_t") => Some(Self::Image(name.into())),
+            _ => Scalar::named(name.strip_prefix("atomic_")?).map(Self::Scalar),
+        }
     }
 
     /// The type under any pointers and arrays, and how many of those there are.
@@ -174,9 +176,10 @@ pub struct Aggregate {
     pub fields: Vec<Field>,
     pub size: u64,
     pub align: u64,
-    /// How many records are nested here, this one included.
+    /// How many aggregates are nested here, this one included.
     pub depth: usize,
 }
+// Frozen: `key` hashes it.
 wire_struct!(Aggregate {
     name,
     is_union,
@@ -186,9 +189,35 @@ wire_struct!(Aggregate {
     depth
 });
 
+impl Aggregate {
+    pub(crate) fn keyword(&self) -> &'static str {
+        if self.is_union { "union" } else { "struct" }
+    }
+
+    /// Frozen: stored entries hold it.
+    pub(crate) fn key(&self) -> String {
+        let hash = Hasher::new("clbake record").value(self).finish().short();
+        let Self { name, size, .. } = self;
+        format!(
+            "{} {name} ({size} bytes, layout {})",
+            self.keyword(),
+            &hash[..8]
+        )
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Enumeration {
     pub name: String,
     pub values: Vec<(String, i64)>,
 }
+// Frozen: `key` hashes it.
 wire_struct!(Enumeration { name, values });
+
+impl Enumeration {
+    /// Frozen: stored entries hold it.
+    pub(crate) fn key(&self) -> String {
+        let hash = Hasher::new("clbake enum").value(self).finish().short();
+        format!("enum {} (values {})", self.name, &hash[..8])
+    }
+}

@@ -1,4 +1,5 @@
 use crate::signatures;
+use clbake_source::{Assumptions, Signatures, read_signatures};
 
 /// Each kernel as `name(type name, …)`, with `?` if it is optional and `!` if it has no typed launch.
 #[track_caller]
@@ -68,5 +69,125 @@ fn the_comment_above_and_the_required_size_are_kept() {
     assert_eq!(
         (&*kernel.comment, kernel.work_group),
         ("Adds\none.", Some([8, 4, 1]))
+    );
+}
+
+fn read_with(text: &str, options: &[&str]) -> Signatures {
+    let options: Vec<String> = options.iter().map(|option| option.to_string()).collect();
+    let program = crate::splice(text, &[]).unwrap();
+    read_signatures(&program, &Assumptions::new(&options, &[]), None).unwrap()
+}
+
+/// The size of the one struct that the kernel takes.
+fn size_of_s(text: &str, options: &[&str]) -> Option<u64> {
+    let read = read_with(
+        &format!("{text}\nkernel void k(global struct s *a) {{}}"),
+        options,
+    );
+    Some(read.layout(read.kernels[0].args[0].ty.innermost().0)?.0)
+}
+
+#[test]
+fn the_standards_macros_choose_types_as_on_a_current_device() {
+    for condition in [
+        "defined(DBL_MAX)",
+        "defined(M_PI)",
+        "defined(FLT_MAX) && FLT_MANT_DIG == 24",
+        "defined(CLK_LOCAL_MEM_FENCE)",
+        "__OPENCL_VERSION__ >= CL_VERSION_2_0",
+    ] {
+        let text = format!(
+            "#if {condition}\ntypedef double real;\n#else\ntypedef float real;\n#endif\nkernel void k(real a) {{}}"
+        );
+        reads(&text, "k(double a)");
+    }
+}
+
+#[test]
+fn a_macro_that_some_devices_lack_makes_the_reading_depend_on_the_device() {
+    for name in ["DBL_MAX", "HALF_MAX", "CL_VERSION_2_0"] {
+        let text = format!(
+            "#ifdef {name}\nkernel void k(int a) {{}}\n#else\nkernel void k(int a) {{}}\n#endif"
+        );
+        assert!(signatures(&text).unwrap().depends_on_device, "{name}");
+        reads(&text, "k(int a)");
+    }
+    reads(
+        "#ifdef DBL_MAX\nkernel void k(double a) {}\n#endif",
+        "k(double a)?",
+    );
+}
+
+#[test]
+fn cpp_is_read_as_cpp() {
+    let cpp = ["-cl-std=CLC++"];
+    let chosen = "#ifdef __cplusplus\nextern \"C\" {\nstruct s { long a; };\n}\n#else\nstruct s { int a; };\n#endif";
+    assert_eq!(size_of_s(chosen, &cpp), Some(8));
+    assert_eq!(size_of_s(chosen, &[]), Some(4));
+    let with_method =
+        "struct s { int a;\n#ifdef __cplusplus\nint twice() { return 2 * a; }\n#endif\n};";
+    assert_eq!(size_of_s(with_method, &cpp), Some(4));
+}
+
+#[test]
+fn pragma_pack_counts_wherever_it_stands_and_however_it_is_spelled() {
+    let fields = "char c; int i;";
+    for (text, size) in [
+        ("#define AL 2\n#pragma pack(push, AL)\nstruct s { @ };", 6),
+        ("#define AL 1\n_Pragma(\"pack(AL)\") struct s { @ };", 5),
+        ("void f() {\n#pragma pack(2)\n}\nstruct s { @ };", 6),
+        ("struct s { @\n#pragma pack(1)\n};", 8),
+        (
+            "#pragma pack(push, 1)\nstruct s { @\n#pragma pack(pop)\n};",
+            5,
+        ),
+    ] {
+        assert_eq!(
+            size_of_s(&text.replace('@', fields), &[]),
+            Some(size),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn lengths_are_worked_out_in_their_c_types() {
+    assert_eq!(size_of_s("struct s { char a[~0u >> 28]; };", &[]), Some(15));
+    assert_eq!(
+        size_of_s("struct s { char a[(int)-1u < 0 ? 1 : 2]; };", &[]),
+        Some(1)
+    );
+}
+
+#[test]
+fn pointers_that_took_any_buffer_still_do() {
+    for length in ["FLT_DIG", "(uint)4"] {
+        assert_eq!(
+            size_of_s(&format!("struct s {{ int a[{length}]; }};"), &[]),
+            None
+        );
+    }
+}
+
+#[test]
+fn the_typedef_of_a_pointer_is_spelled_as_drivers_spell_it() {
+    let text = "typedef float real; typedef global real *ptr; typedef ptr again; typedef real row[3];\n\
+                kernel void k(again a, global ptr *b, global row c, global row *d, real e) {}";
+    let read = signatures(text).unwrap();
+    let names: Vec<&str> = read.kernels[0]
+        .args
+        .iter()
+        .map(|arg| &*arg.type_name)
+        .collect();
+    assert_eq!(names, ["real*", "ptr*", "real*", "row*", "real"]);
+}
+
+/// The expected texts are those that the first release wrote into entries.
+#[test]
+fn the_type_strings_of_stored_entries_never_change() {
+    reads(
+        "enum e { A = 1 << 31, B = 2 }; typedef union { float3 v[2]; enum e k; bool b; } u; struct s { char c; u in; };\n\
+         kernel void k(global struct s *a, enum e b) {}",
+        "FROZEN",
     );
 }

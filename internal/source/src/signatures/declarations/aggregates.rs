@@ -1,9 +1,10 @@
 //! The bodies of structs, unions and enums.
 
-use super::parser::{Attributes, Parser};
+use super::attributes::Attributes;
+use super::parser::Parser;
 use crate::signatures::layout::{Member, lay_out};
 use crate::tokens::lexer::{Kind, Token};
-use crate::{Enumeration, Hasher, Type};
+use crate::{Enumeration, Type};
 
 impl<'p, 'a> Parser<'p, 'a> {
     /// Reads from `struct`, `union` or `enum` on. Returns the type, and how C spells it.
@@ -13,33 +14,41 @@ impl<'p, 'a> Parser<'p, 'a> {
         self.attributes(&mut attributes)?;
         let tag = self.name();
         let spelled = format!("{keyword} {}", tag.unwrap_or("(anonymous)"));
+        if !self.in_parameters {
+            self.known.declared_tags.insert(spelled.clone());
+        }
         let opaque = Type::Opaque(spelled.clone());
         if self.peek() != "{" {
+            if !self.in_parameters && !self.known.tags.contains_key(&spelled) {
+                let earlier = self
+                    .known
+                    .early_attributes
+                    .entry(spelled.clone())
+                    .or_default();
+                earlier.add(attributes.packing);
+            }
             return Some((opaque, spelled));
         }
         let body = self.bracketed()?;
         self.attributes(&mut attributes)?;
-        // Signatures use a typedef's name rather than the tag; an anonymous member has only its own.
-        let following = self
-            .tokens
-            .first()
-            .filter(|token| token.kind == Kind::Name)
-            .map(|token| &*token.text);
-        let name = if self.in_typedef {
-            following.or(tag)
-        } else {
-            tag.or(following)
+        if let Some(earlier) = self.known.early_attributes.get(&spelled) {
+            attributes.packing.add(*earlier);
         }
-        .unwrap_or("anonymous");
-        let defined = match keyword {
-            "enum" => self
-                .enumeration(name, body)
-                .filter(|_| !attributes.packing.packed && attributes.packing.aligned.is_none()),
-            _ => self.record(keyword, name, body, attributes),
+        // Signatures use a typedef's name rather than the tag; an anonymous member has only its own.
+        let name = if self.in_typedef {
+            self.peek_name().or(tag)
+        } else {
+            tag.or(self.peek_name())
         };
-        let ty = defined
-            .filter(|_| !attributes.unknown_layout)
-            .unwrap_or(opaque);
+        let name = name.unwrap_or("anonymous");
+        let defined = match keyword {
+            "enum" => self.enumeration(name, body, attributes),
+            _ => self.struct_or_union(keyword, name, body, attributes),
+        };
+        let ty = match defined {
+            Some(ty) if !attributes.unknown_layout => ty,
+            _ => opaque,
+        };
         if let Some(tag) = tag {
             self.note_name(tag);
             self.known.tags.insert(spelled.clone(), ty.clone());
@@ -47,117 +56,142 @@ impl<'p, 'a> Parser<'p, 'a> {
         Some((ty, spelled))
     }
 
-    fn record(
+    fn struct_or_union(
         &mut self,
         keyword: &str,
         name: &str,
         body: &'p [Token<'a>],
         attributes: Attributes,
     ) -> Option<Type> {
+        // What counts is the limit where the struct opens.
+        let pragma_pack = self.known.pack.limit;
         let members = self.within(body, Self::members)?;
-        let record = lay_out(
+        let aggregate = lay_out(
             &self.known.found,
             name,
             keyword == "union",
-            members,
+            &members,
             attributes.packing,
-            self.known.pack,
+            pragma_pack,
         )?;
-        let layout = Hasher::new("clbake record").value(&record).finish().short();
-        let key = format!(
-            "{keyword} {name} ({} bytes, layout {})",
-            record.size,
-            &layout[..8]
-        );
-        self.known.found.records.insert(key.clone(), record);
+        let key = aggregate.key();
+        for member in members {
+            if member.built_in.starts_with("atomic_") {
+                let field = (key.clone(), member.name);
+                self.known
+                    .wording
+                    .atomic_fields
+                    .insert(field, member.built_in);
+            }
+        }
+        self.known.found.records.insert(key.clone(), aggregate);
         Some(Type::Aggregate(key))
     }
 
     fn members(&mut self) -> Option<Vec<Member>> {
         let mut members = Vec::new();
-        while !self.tokens.is_empty() {
-            if self.eat(";") {
-                continue;
+        while let Some(first) = self.tokens.first() {
+            if first.kind == Kind::Pragma {
+                self.known.pack.obey(first);
+                self.known.pragmas_obeyed += 1;
+                self.tokens.split_off_first();
+            } else if !self.eat(";") {
+                self.member_declaration(&mut members)?;
             }
-            let is_untagged = matches!(self.peek(), "struct" | "union");
-            let (base, attributes) = self.specifiers()?;
-            // With no declarator, only an anonymous struct or union takes room.
-            if self.peek() == ";" && !(is_untagged && base.spelled.ends_with("(anonymous)")) {
-                continue;
-            }
-            loop {
-                let member = self
-                    .declarator(base.clone(), attributes)
-                    .filter(|member| member.parameters.is_none())?;
-                members.push(Member {
-                    name: member.name,
-                    ty: member.of.ty,
-                    type_align: member.of.align,
-                    packing: member.attributes.packing,
-                });
-                if !self.eat(",") {
-                    break;
-                }
-            }
-            (self.eat(";") || self.tokens.is_empty()).then_some(())?;
         }
         Some(members)
     }
 
-    /// C's value, except that `1 << 31` is positive and `~0u` negative. The 32 bits are the same,
-    /// and the sign is part of an enum's key and decides its Rust type, neither of which may change.
-    fn enumerator_value(&mut self, expression: &'p [Token<'a>]) -> Option<i64> {
-        let value = self.integer(expression);
-        let Some(wide) = self.wide_integer(expression) else {
-            return value;
-        };
-        let fits = |value: i64| i32::try_from(value).is_ok() || u32::try_from(value).is_ok();
-        match value {
-            Some(value) if !fits(value) || !fits(wide) || value as u32 != wide as u32 => {
-                Some(value)
+    fn member_declaration(&mut self, members: &mut Vec<Member>) -> Option<()> {
+        let (base, attributes) = self.specifiers()?;
+        // With no declarator, only an anonymous struct or union takes room.
+        let is_anonymous = matches!(&*base.spelled, "struct (anonymous)" | "union (anonymous)");
+        if self.peek() == ";" && !is_anonymous {
+            return Some(());
+        }
+        loop {
+            let member = self.declarator(base.clone(), attributes)?;
+            if member.parameters.is_some() {
+                return None;
             }
-            _ => Some(wide),
+            members.push(Member {
+                name: member.name,
+                ty: member.of.ty,
+                built_in: member.of.built_in,
+                type_align: member.of.align,
+                packing: member.attributes.packing,
+            });
+            if self.tokens.is_empty() || self.eat(";") {
+                return Some(());
+            }
+            self.expect(",")?;
         }
     }
 
-    fn enumeration(&mut self, name: &str, body: &'p [Token<'a>]) -> Option<Type> {
-        let (mut values, mut next, mut complete) = (Vec::new(), Some(0i64), true);
+    fn enumeration(
+        &mut self,
+        name: &str,
+        body: &'p [Token<'a>],
+        attributes: Attributes,
+    ) -> Option<Type> {
+        let mut values = Vec::new();
+        let mut is_complete = true;
+        let mut previous = Some(-1i64);
+        let mut previous_in_c = Some(-1i64);
         for item in body.split(|token| token.is(",")) {
-            let value = match item {
+            let successor = |value: Option<i64>| value?.checked_add(1);
+            (previous, previous_in_c) = match item {
                 [] => continue,
-                [_] => next,
-                [_, equals, expression @ ..] if equals.is("=") => self.enumerator_value(expression),
-                _ => None,
+                [_] => (successor(previous), successor(previous_in_c)),
+                [_, equals, expression @ ..] if equals.is("=") => {
+                    (self.enumerator_value(expression), self.integer(expression))
+                }
+                _ => (None, None),
             };
             let constant = item[0].text.to_string();
             self.note_name(&constant);
-            next = value.and_then(|value| value.checked_add(1));
-            complete &= value.is_some();
-            self.known
-                .enumerators
-                .extend(value.map(|value| (constant.clone(), value)));
-            values.extend(value.map(|value| (constant, value)));
+            if let Some(value) = previous_in_c {
+                self.known.enumerators.insert(constant.clone(), value);
+            }
+            if let Some(value) = previous {
+                self.known.plain_enumerators.insert(constant.clone(), value);
+                values.push((constant, value));
+            } else {
+                is_complete = false;
+            }
         }
-        let all = |fits: fn(i64) -> bool| values.iter().all(|(_, value)| fits(*value));
-        (complete
-            && (all(|value| i32::try_from(value).is_ok())
-                || all(|value| u32::try_from(value).is_ok())))
-        .then_some(())?;
+        let fits_int = values
+            .iter()
+            .all(|(_, value)| i32::try_from(*value).is_ok());
+        let fits_uint = values
+            .iter()
+            .all(|(_, value)| u32::try_from(*value).is_ok());
+        let is_resized = attributes.packing.packed || attributes.packing.aligned.is_some();
+        if !is_complete || !(fits_int || fits_uint) || is_resized {
+            return None;
+        }
         let enumeration = Enumeration {
             name: name.into(),
             values,
         };
-        let key = format!(
-            "enum {name} (values {})",
-            &Hasher::new("clbake enum")
-                .value(&enumeration)
-                .finish()
-                .short()[..8]
-        );
+        let key = enumeration.key();
         self.known
             .found
             .enumerations
             .insert(key.clone(), enumeration);
         Some(Type::Enumeration(key))
+    }
+
+    /// C's value, except that `1 << 31` is positive and `~0u` negative. The 32 bits are the same,
+    /// and the sign is part of an enum's key and decides its Rust type, neither of which may change.
+    fn enumerator_value(&mut self, expression: &'p [Token<'a>]) -> Option<i64> {
+        let plain = self.plain_integer(expression)?;
+        let value = self.integer(expression).unwrap_or(plain);
+        let fits = |value: i64| i32::try_from(value).is_ok() || u32::try_from(value).is_ok();
+        if !fits(plain) || fits(value) && value as u32 == plain as u32 {
+            Some(plain)
+        } else {
+            Some(value)
+        }
     }
 }

@@ -3,7 +3,7 @@
 use super::parser::Parser;
 use crate::macros::arithmetic;
 use crate::signatures::constant::Constant;
-use crate::tokens::lexer::{Kind, Token};
+use crate::tokens::lexer::{Kind, Token, closing};
 use crate::{Scalar, Type};
 
 const MAX_DEPTH: usize = 200;
@@ -54,6 +54,48 @@ impl<'p, 'a> Parser<'p, 'a> {
             Constant::Integer(_, value) => value.try_into().ok(),
             Constant::Floating(..) => None,
         }
+    }
+
+    /// A length or an alignment. Only a plain expression counts: any other leaves its type opaque,
+    /// and users' programs pass any buffer for a pointer to that.
+    pub fn layout_number(&mut self, tokens: &'p [Token<'a>]) -> Option<i64> {
+        let plain = self.plain_integer(tokens)?;
+        self.integer(tokens).or(Some(plain))
+    }
+
+    /// The value, in 64 bits throughout, of an expression over no more than integers, enumerators,
+    /// `sizeof(type)` and casts to `int`.
+    pub fn plain_integer(&mut self, mut tokens: &'p [Token<'a>]) -> Option<i64> {
+        let mut plain = Vec::new();
+        while let Some(token) = tokens.split_off_first() {
+            match tokens {
+                [word, close, rest @ ..] if token.is("(") && word.is("int") && close.is(")") => {
+                    tokens = rest
+                }
+                _ if token.is("sizeof") => {
+                    let close = closing(tokens, 0)?;
+                    let operand = tokens.split_off(..=close)?.get(1..close)?;
+                    plain.push(token.with(Kind::Number, self.size_of(operand)?.to_string()));
+                }
+                _ => plain.push(token.clone()),
+            }
+        }
+        arithmetic::evaluate(&plain, &|name| {
+            self.known.plain_enumerators.get(name).copied()
+        })
+    }
+
+    fn size_of(&mut self, operand: &'p [Token<'a>]) -> Option<u64> {
+        // Each operand is met several times, which would multiply where they nest.
+        if let Some(size) = self.sizes.get(&operand.as_ptr()) {
+            return *size;
+        }
+        let size = match self.within(operand, Self::type_name) {
+            Some(ty) => self.known.found.layout(&ty).map(|(size, _)| size),
+            None => None,
+        };
+        self.sizes.insert(operand.as_ptr(), size);
+        size
     }
 
     fn conditional(&mut self, context: Context) -> Option<Constant> {
@@ -109,9 +151,10 @@ impl<'p, 'a> Parser<'p, 'a> {
             (_, operator @ ("+" | "-" | "~" | "!")) => self.unary(context)?.unary(operator),
             (_, "sizeof") => {
                 let operand = self.bracketed()?;
-                let ty = self.within(operand, Self::type_name)?;
-                let (size, _) = self.known.found.layout(&ty)?;
-                Some(Constant::integer(Scalar::Ulong, size.into()))
+                Some(Constant::integer(
+                    Scalar::Ulong,
+                    self.size_of(operand)?.into(),
+                ))
             }
             (_, "true" | "false") => Some(Constant::truth(token.is("true"))),
             (_, name) => Some(Constant::enumerator(*self.known.enumerators.get(name)?)),

@@ -1,10 +1,12 @@
-//! C's grammar of specifiers, declarators and attributes.
+//! C's grammar of specifiers and declarators.
 
 use super::Declarations;
-use crate::macros::arithmetic;
-use crate::signatures::layout::{MAX_NESTING, Packing};
-use crate::tokens::lexer::{Kind, Token, closing};
+use super::attributes::Attributes;
+use crate::signatures::layout::MAX_NESTING;
+use crate::signatures::wording::WrittenArg;
+use crate::tokens::lexer::{Kind, Token, closing, join};
 use crate::{Scalar, Space, Type};
+use std::collections::HashMap;
 
 /// A type with what was written around it.
 #[derive(Clone)]
@@ -12,23 +14,54 @@ pub struct Qualified {
     pub ty: Type,
     pub space: Space,
     pub spelled: String,
+    /// Of a pointer or an array: how its element is spelled.
+    pub element: String,
+    /// The built-in type under all typedefs, with an image's access qualifier.
+    pub built_in: String,
     /// From an `aligned` attribute on a typedef.
     pub align: Option<u64>,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Attributes {
-    pub packing: Packing,
-    pub work_group: Option<[usize; 3]>,
-    lanes: Option<u64>,
-    /// Set by an attribute that changes a layout in a way that is not followed here.
-    pub unknown_layout: bool,
+impl Qualified {
+    fn plain(ty: Type, spelled: &str) -> Self {
+        Self {
+            ty,
+            space: Space::Private,
+            spelled: spelled.into(),
+            element: String::new(),
+            built_in: spelled.into(),
+            align: None,
+        }
+    }
+
+    fn pointer(self) -> Option<Self> {
+        Some(Self {
+            ty: Type::Pointer(self.space, nested(self.ty)?),
+            space: Space::Private,
+            spelled: format!("{}*", self.spelled),
+            element: self.spelled,
+            built_in: self.built_in,
+            align: None,
+        })
+    }
+
+    fn array(self, length: u64) -> Option<Self> {
+        let mut spelled = self.spelled.clone();
+        let before_lengths = spelled.find('[').unwrap_or(spelled.len());
+        spelled.insert_str(before_lengths, &format!("[{length}]"));
+        Some(Self {
+            ty: Type::Array(nested(self.ty)?, length),
+            spelled,
+            element: self.spelled,
+            ..self
+        })
+    }
 }
 
 pub struct Declarator {
     pub name: String,
     pub of: Qualified,
-    pub parameters: Option<Vec<Declarator>>,
+    pub parameters: Option<Vec<(Declarator, WrittenArg)>>,
     pub attributes: Attributes,
 }
 
@@ -38,7 +71,10 @@ pub struct Parser<'p, 'a> {
     /// Whether a device's own macros could change this declaration.
     varies: bool,
     pub in_typedef: bool,
-    pub depth: usize,
+    pub in_parameters: bool,
+    /// The value of each `sizeof`, by its operand's first token.
+    pub sizes: HashMap<*const Token<'a>, Option<u64>>,
+    depth: usize,
 }
 
 impl<'p, 'a> Parser<'p, 'a> {
@@ -48,6 +84,8 @@ impl<'p, 'a> Parser<'p, 'a> {
             tokens,
             varies,
             in_typedef: false,
+            in_parameters: false,
+            sizes: HashMap::new(),
             depth: 0,
         }
     }
@@ -60,24 +98,23 @@ impl<'p, 'a> Parser<'p, 'a> {
             if !self.in_typedef {
                 return self.tokens.is_empty().then_some(declared);
             }
-            let Declarator {
-                name,
-                of,
-                attributes,
-                ..
-            } = declared;
-            self.note_name(&name);
-            let align = attributes.packing.aligned.or(of.align);
-            self.known.typedefs.insert(
-                name.clone(),
-                Qualified {
-                    spelled: name,
-                    align,
-                    ..of
-                },
-            );
+            self.define_type(declared);
             self.expect(",")?;
         }
+    }
+
+    fn define_type(&mut self, declared: Declarator) {
+        self.note_name(&declared.name);
+        let aligned = declared.attributes.packing.aligned;
+        if let Some(align) = aligned {
+            self.known.realigned.push((declared.of.ty.clone(), align));
+        }
+        let typedef = Qualified {
+            spelled: declared.name.clone(),
+            align: aligned.or(declared.of.align),
+            ..declared.of
+        };
+        self.known.typedefs.insert(declared.name, typedef);
     }
 
     pub fn note_name(&mut self, name: &str) {
@@ -90,19 +127,25 @@ impl<'p, 'a> Parser<'p, 'a> {
         self.tokens.first().map_or("", |token| &token.text)
     }
 
+    pub fn peek_name(&self) -> Option<&'p str> {
+        match self.tokens.first() {
+            Some(token) if token.kind == Kind::Name => Some(&token.text),
+            _ => None,
+        }
+    }
+
     pub fn eat(&mut self, text: &str) -> bool {
         self.peek() == text && self.tokens.split_off_first().is_some()
     }
 
     pub fn expect(&mut self, text: &str) -> Option<()> {
-        self.eat(text).then_some(())
+        if self.eat(text) { Some(()) } else { None }
     }
 
     pub fn name(&mut self) -> Option<&'p str> {
-        self.tokens
-            .first()
-            .filter(|token| token.kind == Kind::Name)?;
-        self.tokens.split_off_first().map(|token| &*token.text)
+        let name = self.peek_name()?;
+        self.tokens.split_off_first();
+        Some(name)
     }
 
     /// Consumes the bracket that comes next up to its partner, and returns what is between them.
@@ -117,32 +160,32 @@ impl<'p, 'a> Parser<'p, 'a> {
         tokens: &'p [Token<'a>],
         parse: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Option<T> {
-        let outer = (self.tokens, self.in_typedef);
-        (self.tokens, self.in_typedef) = (tokens, false);
+        if self.depth == MAX_NESTING {
+            return None;
+        }
+        let outer_tokens = std::mem::replace(&mut self.tokens, tokens);
+        let was_in_typedef = std::mem::take(&mut self.in_typedef);
+        let was_in_parameters = self.in_parameters;
         self.depth += 1;
-        let parsed = if self.depth <= MAX_NESTING {
-            parse(self).filter(|_| self.tokens.is_empty())
-        } else {
-            None
-        };
+        let parsed = parse(self);
+        let is_whole = self.tokens.is_empty();
         self.depth -= 1;
-        (self.tokens, self.in_typedef) = outer;
-        parsed
+        self.tokens = outer_tokens;
+        self.in_typedef = was_in_typedef;
+        self.in_parameters = was_in_parameters;
+        if is_whole { parsed } else { None }
     }
 
     pub fn specifiers(&mut self) -> Option<(Qualified, Attributes)> {
-        let plain = |ty: Type, spelled: &str| Qualified {
-            ty,
-            space: Space::Private,
-            spelled: spelled.into(),
-            align: None,
-        };
-        let (mut base, mut space, mut is_pipe) = (None, None, false);
+        let mut base = None;
+        let mut space = None;
+        let mut access = None;
+        let mut is_pipe = false;
         let mut attributes = Attributes::default();
         let mut integer_words: Vec<&str> = Vec::new();
         loop {
             self.attributes(&mut attributes)?;
-            let word = self.peek();
+            let Some(word) = self.peek_name() else { break };
             let unnamed = base.is_none() && integer_words.is_empty();
             match word {
                 "typedef" => self.in_typedef = true,
@@ -152,30 +195,12 @@ impl<'p, 'a> Parser<'p, 'a> {
                 }
                 "struct" | "union" | "enum" if unnamed => {
                     let (ty, spelled) = self.aggregate()?;
-                    base = Some(plain(ty, &spelled));
+                    base = Some(Qualified::plain(ty, &spelled));
                     continue;
                 }
+                _ if is_access(word) => access = Some(word),
                 _ if is_qualifier(word) => space = address_space(word).or(space),
-                _ if unnamed
-                    && self
-                        .tokens
-                        .first()
-                        .is_some_and(|token| token.kind == Kind::Name) =>
-                {
-                    let unknown = || {
-                        plain(
-                            Type::built_in(word).unwrap_or_else(|| Type::Opaque(word.into())),
-                            word,
-                        )
-                    };
-                    base = Some(
-                        self.known
-                            .typedefs
-                            .get(word)
-                            .cloned()
-                            .unwrap_or_else(unknown),
-                    );
-                }
+                _ if unnamed => base = Some(self.named_type(word)),
                 _ => break,
             }
             self.tokens.split_off_first();
@@ -184,16 +209,27 @@ impl<'p, 'a> Parser<'p, 'a> {
             (Some(base), true) => base,
             (None, false) => {
                 let ty = integer(&integer_words);
-                plain(ty.clone(), &ty.to_string())
+                Qualified::plain(ty.clone(), &ty.to_string())
             }
             _ => return None,
         };
         self.known.complete(&mut base.ty);
         base.space = space.unwrap_or(base.space);
+        if let (Some(access), Type::Image(name)) = (access, &base.ty) {
+            base.built_in = format!("{access} {name}");
+        }
         if is_pipe {
             base.ty = Type::Opaque("pipe".into());
         }
         Some((base, attributes))
+    }
+
+    fn named_type(&self, name: &str) -> Qualified {
+        if let Some(typedef) = self.known.typedefs.get(name) {
+            return typedef.clone();
+        }
+        let ty = Type::built_in(name).unwrap_or_else(|| Type::Opaque(name.into()));
+        Qualified::plain(ty, name)
     }
 
     pub fn declarator(
@@ -204,38 +240,27 @@ impl<'p, 'a> Parser<'p, 'a> {
         loop {
             self.attributes(&mut attributes)?;
             if self.eat("*") {
-                of = Qualified {
-                    ty: wrap(of.ty, |ty| Type::Pointer(of.space, ty))?,
-                    space: Space::Private,
-                    spelled: of.spelled + "*",
-                    align: None,
-                };
+                of = of.pointer()?;
             } else if is_qualifier(self.peek()) {
                 of.space = address_space(self.name()?).unwrap_or(of.space);
             } else {
                 break;
             }
         }
-        let inner = if self.peek() == "(" {
-            Some(self.bracketed()?)
+        let (inner, name) = if self.peek() == "(" {
+            (Some(self.bracketed()?), "")
         } else {
-            None
+            (None, self.name().unwrap_or_default())
         };
-        let name = if inner.is_none() {
-            self.name().unwrap_or_default()
-        } else {
-            ""
-        };
-        let (mut lengths, mut parameters) = (Vec::new(), None);
+        let mut lengths = Vec::new();
+        let mut parameters = None;
         loop {
             self.attributes(&mut attributes)?;
             match self.peek() {
-                "[" => lengths.push(self.bracketed().map(|length| self.integer(length))?),
+                "[" => lengths.push(self.array_length()?),
                 "(" if parameters.is_none() => {
-                    parameters = Some(
-                        self.bracketed()
-                            .and_then(|list| self.within(list, Self::parameters))?,
-                    )
+                    let list = self.bracketed()?;
+                    parameters = Some(self.within(list, Self::parameters)?);
                 }
                 _ => break,
             }
@@ -250,123 +275,58 @@ impl<'p, 'a> Parser<'p, 'a> {
             of.ty = Type::Opaque(format!("{} with attributes", of.spelled));
         }
         for length in lengths.into_iter().rev() {
-            // No layout accepts this length, yet as a parameter the array still decays to a pointer.
-            let length = length
-                .and_then(|length| length.try_into().ok())
-                .unwrap_or(u64::MAX);
-            of.ty = wrap(of.ty, |ty| Type::Array(ty, length))?;
-            of.spelled.insert_str(
-                of.spelled.find('[').unwrap_or(of.spelled.len()),
-                &format!("[{length}]"),
-            );
+            of = of.array(length)?;
         }
-        match inner {
-            Some(inner) => {
-                let declared = self.within(inner, |parser| parser.declarator(of, attributes))?;
-                Some(Declarator {
-                    parameters: parameters.or(declared.parameters),
-                    ..declared
-                })
-            }
-            None => Some(Declarator {
+        let Some(inner) = inner else {
+            return Some(Declarator {
                 name: name.into(),
                 of,
                 parameters,
                 attributes,
-            }),
-        }
+            });
+        };
+        let declared = self.within(inner, |parser| parser.declarator(of, attributes))?;
+        Some(Declarator {
+            parameters: parameters.or(declared.parameters),
+            ..declared
+        })
     }
 
-    fn parameters(&mut self) -> Option<Vec<Declarator>> {
+    /// An unknown length is one that no layout accepts. As a parameter, the array still decays to a pointer.
+    fn array_length(&mut self) -> Option<u64> {
+        let expression = self.bracketed()?;
+        let length = self.layout_number(expression).unwrap_or(-1);
+        Some(length.try_into().unwrap_or(u64::MAX))
+    }
+
+    fn parameters(&mut self) -> Option<Vec<(Declarator, WrittenArg)>> {
+        self.in_parameters = true;
         let mut parameters = Vec::new();
         while !self.tokens.is_empty() {
+            let start = self.tokens;
             let (base, attributes) = self.specifiers()?;
-            parameters.push(self.declarator(base, attributes)?);
-            (self.eat(",") || self.tokens.is_empty()).then_some(())?;
+            let declared = self.declarator(base.clone(), attributes)?;
+            let is_tag = base.spelled.starts_with("struct ") || base.spelled.starts_with("union ");
+            let written = WrittenArg {
+                text: join(&start[..start.len() - self.tokens.len()]),
+                has_own_tag: is_tag && !self.known.declared_tags.contains(&base.spelled),
+                is_incomplete: false,
+                base_depth: base.ty.innermost().1,
+                base: base.spelled,
+                built_in: base.built_in,
+            };
+            parameters.push((declared, written));
+            if !self.tokens.is_empty() {
+                self.expect(",")?;
+            }
         }
         Some(parameters)
     }
-
-    pub fn attributes(&mut self, found: &mut Attributes) -> Option<()> {
-        while self.eat("__attribute__") || self.eat("__attribute") {
-            let outer = self.bracketed()?;
-            let list = outer.get(1..outer.len().checked_sub(1)?)?;
-            self.within(list, |parser| {
-                while !parser.tokens.is_empty() {
-                    if !parser.eat(",") {
-                        parser.attribute(found)?;
-                    }
-                }
-                Some(())
-            })?;
-        }
-        Some(())
-    }
-
-    fn attribute(&mut self, found: &mut Attributes) -> Option<()> {
-        let name = self.name()?.trim_matches('_');
-        let operands = if self.peek() == "(" {
-            self.bracketed()?
-        } else {
-            &[]
-        };
-        let numbers = |parser: &mut Self| -> Option<Vec<u64>> {
-            operands
-                .split(|token| token.is(","))
-                .map(|operand| parser.integer(operand)?.try_into().ok())
-                .collect()
-        };
-        match name {
-            "packed" => found.packing.packed = true,
-            "aligned" | "ext_vector_type" | "reqd_work_group_size" => {
-                match (name, numbers(self).as_deref()) {
-                    ("aligned", Some([align])) if align.is_power_of_two() => {
-                        found.packing.aligned = found.packing.aligned.max(Some(*align))
-                    }
-                    ("ext_vector_type", Some([lanes])) => found.lanes = Some(*lanes),
-                    ("reqd_work_group_size", Some(size @ [_, _, _])) if !size.contains(&0) => {
-                        found.work_group = Some([0, 1, 2].map(|axis| size[axis] as usize))
-                    }
-                    ("reqd_work_group_size", _) => {}
-                    _ => found.unknown_layout = true,
-                }
-            }
-            "vector_size" | "mode" | "address_space" => found.unknown_layout = true,
-            _ => {}
-        }
-        Some(())
-    }
-
-    /// The value of an expression over literals, enumerators, `sizeof(type)` and casts to `int`, in 64 bits throughout.
-    pub fn wide_integer(&mut self, mut tokens: &'p [Token<'a>]) -> Option<i64> {
-        let mut plain = Vec::new();
-        while let Some(token) = tokens.split_off_first() {
-            match tokens {
-                [word, close, rest @ ..] if token.is("(") && word.is("int") && close.is(")") => {
-                    tokens = rest
-                }
-                _ if token.is("sizeof") => {
-                    let close = closing(tokens, 0)?;
-                    let operand = tokens.split_off(..=close)?.get(1..close)?;
-                    let measured = self.within(operand, |parser| {
-                        parser
-                            .specifiers()
-                            .and_then(|(base, attributes)| parser.declarator(base, attributes))
-                    })?;
-                    plain.push(token.with(
-                        Kind::Number,
-                        self.known.found.layout(&measured.of.ty)?.0.to_string(),
-                    ));
-                }
-                _ => plain.push(token.clone()),
-            }
-        }
-        arithmetic::evaluate(&plain, &|name| self.known.enumerators.get(name).copied())
-    }
 }
 
-fn wrap(ty: Type, around: impl FnOnce(Box<Type>) -> Type) -> Option<Type> {
-    (ty.innermost().1 < MAX_NESTING).then(|| around(Box::new(ty)))
+/// `ty` as the inside of a pointer or an array, unless that would nest too deep.
+fn nested(ty: Type) -> Option<Box<Type>> {
+    (ty.innermost().1 < MAX_NESTING).then(|| Box::new(ty))
 }
 
 fn address_space(word: &str) -> Option<Space> {
@@ -376,21 +336,24 @@ fn address_space(word: &str) -> Option<Space> {
         .find(|space| space.name() == word)
 }
 
+/// `const` for `__const` and `__const__`.
+fn bare(word: &str) -> &str {
+    match word.strip_prefix("__") {
+        Some(word) => word.trim_end_matches("__"),
+        None => word,
+    }
+}
+
+fn is_access(word: &str) -> bool {
+    matches!(bare(word), "read_only" | "write_only" | "read_write")
+}
+
 fn is_qualifier(word: &str) -> bool {
-    let bare = word
-        .strip_prefix("__")
-        .map_or(word, |word| word.trim_end_matches("__"));
     address_space(word).is_some()
+        || is_access(word)
         || matches!(
-            bare,
-            "const"
-                | "volatile"
-                | "restrict"
-                | "kernel"
-                | "inline"
-                | "read_only"
-                | "write_only"
-                | "read_write"
+            bare(word),
+            "const" | "volatile" | "restrict" | "kernel" | "inline"
         )
         || matches!(word, "static" | "extern" | "register" | "__extension__")
 }
