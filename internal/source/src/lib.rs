@@ -1,11 +1,12 @@
 //! OpenCL C as text: includes, defines, the source map, digests and kernel signatures.
 //!
-//! The folders are its stages, in order: `tokens`, `macros`, `includes`, `preprocessing`, `signatures`.
+//! The folders are its stages, in order: `tokens`, `macros`, `includes`, `preprocessing`, `signatures`, `checking`.
 //!
 //! Internal to [clbake](https://docs.rs/clbake). Nothing here is a stable interface.
 #![allow(missing_docs)]
 #![deny(unsafe_code)]
 
+mod checking;
 mod checksum;
 mod declared_sizes;
 mod diagnostic;
@@ -19,6 +20,8 @@ mod signatures;
 mod tokens;
 pub mod wire;
 
+pub use checking::judge::{FirstCompile, Judgement, Probed, TypeCheck};
+pub use checking::verdict::{Finding, LocalElement, Verdict};
 pub use checksum::checksum;
 pub use declared_sizes::{DeclaredSize, Side, plain_sizes, read_sizes};
 pub use diagnostic::{Diagnostic, Place, Severity};

@@ -1,8 +1,8 @@
 //! Compares what clbake reads in real programs with what a driver and clang read in the same files.
 
 use clbake_source::{
-    Assumptions, BranchProbe, Define, Defines, Input, Inputs, Signatures, Spliced, Tree, Type,
-    preprocessed_tokens, read_signatures,
+    Assumptions, BranchProbe, Define, Defines, FirstCompile, Input, Inputs, Probed, Signatures,
+    Spliced, Tree, Type, TypeCheck, preprocessed_tokens, read_signatures,
 };
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices};
@@ -17,6 +17,8 @@ struct Tally {
     not_compiled: usize,
     kernels: usize,
     typed: usize,
+    /// Programs whose claims needed more than the first compile.
+    asked_again: usize,
     tokens: usize,
     wrong: usize,
 }
@@ -42,11 +44,12 @@ fn main() -> ExitCode {
             not_compiled,
             kernels,
             typed,
+            asked_again,
             tokens,
             wrong,
         } = tally;
         println!(
-            "{set}: {programs} programs ({not_compiled} that the driver rejects), {typed} of {kernels} kernels typed, {tokens} tokens compared, {wrong} wrong"
+            "{set}: {programs} programs ({not_compiled} that the driver rejects), {typed} of {kernels} kernels typed, {asked_again} programs compiled again to confirm their types, {tokens} tokens compared, {wrong} wrong"
         );
         passed &= wrong == 0
             && kernels > 0
@@ -139,6 +142,7 @@ fn compare(context: &Context, program: &RealProgram, tally: &mut Tally) -> Vec<S
         return problems;
     };
     let names = kernel_names(&built);
+    problems.extend(confirm_types(context, program, &spliced, &names, tally));
     problems.extend(
         on_device
             .kernels
@@ -176,6 +180,38 @@ fn compare(context: &Context, program: &RealProgram, tally: &mut Tally) -> Vec<S
         );
     }
     problems
+}
+
+/// The driver must agree with clbake's own assertions, and find the same kernels with them as without.
+fn confirm_types(
+    context: &Context,
+    program: &RealProgram,
+    spliced: &Spliced,
+    names: &[String],
+    tally: &mut Tally,
+) -> Vec<String> {
+    let options = program.options.join(" ");
+    let compile = |text: &str| match Program::create_and_build_from_source(context, text, &options)
+    {
+        Ok(built) => Probed::Passed(Some(kernel_names(&built))),
+        Err(log) => Probed::Rejected(log),
+    };
+    let check = TypeCheck::new(spliced, &program.options, &[]);
+    let probed = compile(&check.text());
+    let first = match &probed {
+        Probed::Passed(Some(found)) if found == names => FirstCompile::Passed,
+        Probed::Rejected(log) => FirstCompile::Failed(log),
+        _ => return vec!["the assertions change the list of kernels".into()],
+    };
+    let mut asked_again = matches!(first, FirstCompile::Failed(_));
+    let mut probe = |text: &str| {
+        asked_again = true;
+        compile(text)
+    };
+    let judgement = check.judge(first, names, &mut probe).unwrap();
+    tally.asked_again += usize::from(asked_again);
+    let findings = judgement.verdict.findings.into_iter();
+    findings.map(|finding| finding.message).collect()
 }
 
 fn kernel_names(program: &Program) -> Vec<String> {

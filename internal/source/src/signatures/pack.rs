@@ -31,27 +31,28 @@ impl Pack {
         if !open.is("(") || !close.is(")") {
             return;
         }
-        let (operands, new_limit) = match operands {
-            [] => (operands, Some(0)),
-            [before @ .., number] if number.kind == Kind::Number => {
-                match Constant::literal(&number.text, Scalar::Double) {
+        let mut words = Vec::new();
+        let mut new_limit = None;
+        for operand in operands.split(|token| token.is(",")) {
+            match operand {
+                _ if new_limit.is_some() => return,
+                [] if operands.is_empty() => new_limit = Some(0),
+                [word] if word.kind == Kind::Name => words.push(&*word.text),
+                [number] => match Constant::literal(&number.text, Scalar::Double) {
                     Some(Constant::Integer(_, limit @ (0 | 1 | 2 | 4 | 8 | 16))) => {
-                        (before, Some(limit as u64))
+                        new_limit = Some(limit as u64)
                     }
                     _ => return,
-                }
+                },
+                _ => return,
             }
-            _ => (operands, None),
-        };
-        let words: Vec<&str> = operands.iter().map(|token| &*token.text).collect();
+        }
         match words[..] {
             [] => {}
-            ["push"] | ["push", ","] => self.pushed.push((None, self.limit)),
-            ["push", ",", label] | ["push", ",", label, ","] => {
-                self.pushed.push((Some(label.into()), self.limit));
-            }
-            ["pop"] | ["pop", ","] => self.pop_to(self.pushed.len().checked_sub(1)),
-            ["pop", ",", label] | ["pop", ",", label, ","] => {
+            ["push"] => self.pushed.push((None, self.limit)),
+            ["push", label] => self.pushed.push((Some(label.into()), self.limit)),
+            ["pop"] => self.pop_to(self.pushed.len().checked_sub(1)),
+            ["pop", label] => {
                 let mut labels = self.pushed.iter().map(|(label, _)| label.as_deref());
                 let index = labels.rposition(|pushed| pushed == Some(label));
                 self.pop_to(index);
@@ -90,7 +91,7 @@ mod tests {
         assert_eq!(limit_after("2; pop"), Some(2));
         assert_eq!(limit_after("2; push, 4; pop, other"), Some(4));
         assert_eq!(limit_after("2; push; pop, 0x8"), Some(8));
-        assert_eq!(limit_after("2; 3; 32; show"), Some(2));
+        assert_eq!(limit_after("2; 3; 32; show; push 4; 4, push"), Some(2));
         assert_eq!(limit_after("2; 0"), None);
         assert_eq!(limit_after("2; "), None);
     }

@@ -1,6 +1,7 @@
 //! Any input gets an answer or a refusal: no panic, and no hang.
 
 use crate::{signatures, tokens_with};
+use clbake_source::{Assumptions, TypeCheck, device_macros_used, read_exports};
 use fastrand::Rng;
 
 const PIECES: &str = "\n#define |\n#undef |\n#if |\n#ifdef |\n#elif |\n#else\n|\n#endif\n|\n#include |\n#pragma once\n|\
@@ -9,8 +10,12 @@ const PIECES: &str = "\n#define |\n#undef |\n#if |\n#ifdef |\n#elif |\n#else\n|\
     int |float3 |typedef |struct |union |enum |sizeof(|__attribute__((|aligned(|packed|cl_khr_fp64|__LINE__";
 
 fn soup(rng: &mut Rng) -> String {
+    soup_of(rng, 60)
+}
+
+fn soup_of(rng: &mut Rng, longest: usize) -> String {
     let pieces: Vec<&str> = PIECES.split('|').collect();
-    (0..rng.usize(..60))
+    (0..rng.usize(..longest))
         .map(|_| pieces[rng.usize(..pieces.len())])
         .collect()
 }
@@ -23,6 +28,30 @@ fn arbitrary_bytes_are_read_or_refused() {
         let text = String::from_utf8_lossy(&bytes);
         assert_eq!(signatures(&text).is_err(), bytes.contains(&0), "{text:?}");
     }
+}
+
+#[test]
+fn whatever_is_read_can_be_asserted_listed_and_exported() {
+    let mut rng = Rng::with_seed(3);
+    let mut with_claims = 0;
+    for _ in 0..1000 {
+        let [before, fields, parameters] = [60, 4, 4].map(|longest| soup_of(&mut rng, longest));
+        let text = format!(
+            "{before}\n; struct s {{ int a; {fields} }}; kernel void k(global struct s *a {parameters}) {{}}"
+        );
+        let Ok(program) = crate::splice(&text, &[]) else {
+            continue;
+        };
+        let check = TypeCheck::new(&program, &[], &[]);
+        assert!(check.text().starts_with(program.text()));
+        with_claims += usize::from(check.has_claims());
+        assert!(device_macros_used(&program, &[]).names.is_sorted());
+        let names = ["A", "B", "s"].map(String::from);
+        if let Ok(exports) = read_exports(&program, &Assumptions::default(), &names) {
+            assert_eq!(exports.items.len(), names.len());
+        }
+    }
+    assert!(with_claims > 10, "only {with_claims} programs had a kernel");
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! OpenCL C as text, with no driver. The results are those that the C standard prescribes.
 
 mod arbitrary;
+mod checking;
+mod clang;
 mod device_macros;
 mod exports;
+mod layouts;
 mod limits;
 mod preprocessing;
 mod signatures;

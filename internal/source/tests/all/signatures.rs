@@ -188,6 +188,6 @@ fn the_type_strings_of_stored_entries_never_change() {
     reads(
         "enum e { A = 1 << 31, B = 2 }; typedef union { float3 v[2]; enum e k; bool b; } u; struct s { char c; u in; };\n\
          kernel void k(global struct s *a, enum e b) {}",
-        "FROZEN",
+        "k(global struct s (48 bytes, layout a127482b)* a, enum e (values 925834e1) b)",
     );
 }

@@ -1,0 +1,66 @@
+//! What a compiler said about the signatures in an entry.
+//!
+//! Frozen: entries store these encodings.
+
+use crate::{Place, wire_struct};
+
+/// The compiler agreed with the signature of every kernel that no finding refuses.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Verdict {
+    pub findings: Vec<Finding>,
+    pub local_elements: Vec<LocalElement>,
+}
+wire_struct!(Verdict {
+    findings,
+    local_elements
+});
+
+/// A kernel that the compiler sees otherwise than it was read for the typical device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub kernel: String,
+    /// False if the compiler agreed with another reading, which the entry then holds.
+    pub refuses: bool,
+    /// Names the argument, struct or field, and the remedy.
+    pub message: String,
+    pub file: String,
+    pub line: usize,
+    pub line_text: String,
+}
+wire_struct!(Finding {
+    kernel,
+    refuses,
+    message,
+    file,
+    line,
+    line_text
+});
+
+/// The size of what a `local` argument points to, where only the compiler knows it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LocalElement {
+    pub kernel: String,
+    pub arg: usize,
+    pub bytes: usize,
+}
+wire_struct!(LocalElement { kernel, arg, bytes });
+
+impl Verdict {
+    pub fn finding(&self, kernel: &str) -> Option<&Finding> {
+        self.findings
+            .iter()
+            .find(|finding| finding.kernel == kernel)
+    }
+}
+
+impl Finding {
+    /// The kernel's line.
+    pub fn place(&self) -> Option<Place> {
+        (self.line > 0).then(|| Place {
+            file: self.file.clone(),
+            line: self.line,
+            column: 0,
+            text: self.line_text.clone(),
+        })
+    }
+}
