@@ -2,5 +2,7 @@
 
 mod claims;
 mod conditions;
-pub mod judge;
+mod subject;
+mod trial;
+pub mod type_check;
 pub mod verdict;

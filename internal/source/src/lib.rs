@@ -20,8 +20,8 @@ mod signatures;
 mod tokens;
 pub mod wire;
 
-pub use checking::judge::{FirstCompile, Judgement, Probed, TypeCheck};
-pub use checking::verdict::{Finding, LocalElement, Verdict};
+pub use checking::type_check::{Compiled, TypeCheck};
+pub use checking::verdict::{Finding, Judgement, LocalElement, Verdict};
 pub use checksum::checksum;
 pub use declared_sizes::{DeclaredSize, Side, plain_sizes, read_sizes};
 pub use diagnostic::{Diagnostic, Place, Severity};

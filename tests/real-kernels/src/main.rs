@@ -1,8 +1,8 @@
 //! Compares what clbake reads in real programs with what a driver and clang read in the same files.
 
 use clbake_source::{
-    Assumptions, BranchProbe, Define, Defines, FirstCompile, Input, Inputs, Probed, Signatures,
-    Spliced, Tree, Type, TypeCheck, preprocessed_tokens, read_signatures,
+    Assumptions, BranchProbe, Compiled, Define, Defines, Input, Inputs, Signatures, Spliced, Tree,
+    Type, TypeCheck, preprocessed_tokens, read_signatures,
 };
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices};
@@ -191,25 +191,20 @@ fn confirm_types(
     tally: &mut Tally,
 ) -> Vec<String> {
     let options = program.options.join(" ");
-    let compile = |text: &str| match Program::create_and_build_from_source(context, text, &options)
-    {
-        Ok(built) => Probed::Passed(Some(kernel_names(&built))),
-        Err(log) => Probed::Rejected(log),
+    let mut compiles = 0;
+    let compiled = TypeCheck::new(spliced, &program.options, &[]).compile(|text| {
+        compiles += 1;
+        match Program::create_and_build_from_source(context, text, &options) {
+            Ok(built) => Compiled::Built(kernel_names(&built), Some(kernel_names(&built))),
+            Err(log) => Compiled::Rejected(log.clone(), log),
+        }
+    });
+    tally.asked_again += usize::from(compiles > 1);
+    let judgement = match compiled {
+        Ok((found, Some(judgement))) if found == names => judgement,
+        Ok(_) => return vec!["the assertions change the list of kernels".into()],
+        Err(log) => return vec![format!("the spliced program fails: {log}")],
     };
-    let check = TypeCheck::new(spliced, &program.options, &[]);
-    let probed = compile(&check.text());
-    let first = match &probed {
-        Probed::Passed(Some(found)) if found == names => FirstCompile::Passed,
-        Probed::Rejected(log) => FirstCompile::Failed(log),
-        _ => return vec!["the assertions change the list of kernels".into()],
-    };
-    let mut asked_again = matches!(first, FirstCompile::Failed(_));
-    let mut probe = |text: &str| {
-        asked_again = true;
-        compile(text)
-    };
-    let judgement = check.judge(first, names, &mut probe).unwrap();
-    tally.asked_again += usize::from(asked_again);
     let findings = judgement.verdict.findings.into_iter();
     findings.map(|finding| finding.message).collect()
 }

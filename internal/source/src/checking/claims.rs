@@ -9,56 +9,18 @@
 //! a label in its text and as its file name, since drivers show one or the other.
 
 use crate::checking::conditions::{Line, PRELUDE, TypeWalk, described, has_type};
+use crate::checking::subject::Subject;
+use crate::preprocessing::branches::NO_WARNINGS;
 use crate::signatures::reader::Reading;
-use crate::signatures::wording::{WrittenArg, WrittenKernel};
+use crate::signatures::wording::WrittenArg;
 use crate::tokens::lexer::Lexer;
-use crate::{Arg, Kernel, Space, Type};
+use crate::{Arg, Type};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 const LABEL: &str = "clbake_claim_";
 /// No device has room for an element of a larger size in `local` memory.
 const SIZE_BITS: usize = 24;
-
-/// One kernel, as one reading has it.
-pub struct Subject<'r> {
-    pub reading: &'r Reading,
-    pub kernel: &'r Kernel,
-    pub written: &'r WrittenKernel,
-    /// The size that is claimed for the element of each `local` argument of unknown layout, by its index.
-    pub local_elements: BTreeMap<usize, usize>,
-}
-
-impl<'r> Subject<'r> {
-    /// `None` for a kernel that has no typed launch.
-    pub fn new(reading: &'r Reading, kernel: &'r Kernel) -> Option<Self> {
-        if kernel.unbound.is_some() {
-            return None;
-        }
-        let written = reading.wording.kernels.get(&kernel.name)?;
-        let mut local_elements = BTreeMap::new();
-        for (index, (arg, written)) in kernel.args.iter().zip(&written.args).enumerate() {
-            if let Type::Pointer(Space::Local, element) = &arg.ty
-                && reading.signatures.layout(element).is_none()
-                && **element != Type::Void
-                && !written.is_incomplete
-            {
-                // Right for `size_t` and for pointers, on nearly every device.
-                local_elements.insert(index, 8);
-            }
-        }
-        Some(Self {
-            reading,
-            kernel,
-            written,
-            local_elements,
-        })
-    }
-
-    fn args(&self) -> impl Iterator<Item = (&'r Arg, &'r WrittenArg)> + use<'r> {
-        self.kernel.args.iter().zip(&self.written.args)
-    }
-}
 
 /// What it means that a claim failed.
 #[derive(Clone)]
@@ -92,7 +54,7 @@ impl Claims {
         if subjects.is_empty() {
             return claims;
         }
-        let mut head = String::from("\n#pragma clang diagnostic ignored \"-Weverything\"\n");
+        let mut head = format!("\n#line 1 \"{LABEL}\"\n{NO_WARNINGS}");
         let mut markers = Vec::new();
         for (index, subject) in subjects.iter().enumerate() {
             let conditions = &subject.written.conditions;
@@ -111,6 +73,10 @@ impl Claims {
         let body = format!("{PRELUDE}{}", claims.text);
         claims.text = head + &reset(subjects, &body) + &body;
         claims
+    }
+
+    pub fn are_mentioned_in(log: &str) -> bool {
+        log.contains(LABEL)
     }
 
     /// For each kernel that `log` blames: the failures, in the order of the claims.
@@ -223,7 +189,9 @@ impl Claims {
         let name = &subject.kernel.name;
         self.groups.push(vec![name.clone()]);
         if let Some(marker) = marker {
-            self.line(&format!("#if !{marker}\ntypedef int {name};\n#else"));
+            self.line(&format!(
+                "#if !{marker}\n/* {LABEL} */ typedef int {name};\n#else"
+            ));
         }
         let texts: Vec<&str> = subject.args().map(|(_, written)| &*written.text).collect();
         // In C, a struct that a parameter list is the first to name is another one in each list.

@@ -1,8 +1,15 @@
 //! What a compiler said about the signatures in an entry.
 //!
-//! Frozen: entries store these encodings.
+//! Frozen: entries store the encodings here.
 
-use crate::{Place, wire_struct};
+use crate::{Place, Signatures, wire_struct};
+
+/// A verdict, and the signatures that it speaks of.
+pub struct Judgement {
+    /// Each kernel as the compiler confirmed it, or else as it was read.
+    pub signatures: Signatures,
+    pub verdict: Verdict,
+}
 
 /// The compiler agreed with the signature of every kernel that no finding refuses.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

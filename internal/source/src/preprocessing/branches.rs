@@ -11,6 +11,9 @@ use std::fmt::Write;
 /// Branches of a spliced program, each by the offset of its directive.
 pub type Branches = BTreeSet<usize>;
 
+/// Keeps the text after it from failing under `-Werror`, and out of the log.
+pub const NO_WARNINGS: &str = "#pragma clang diagnostic ignored \"-Weverything\"\n";
+
 const BITS_PER_KERNEL: usize = 48;
 
 pub struct BranchProbe {
@@ -40,18 +43,19 @@ impl BranchProbe {
                 offsets.push(directive.range.start);
             }
         }
-        let mut source: String = (0..offsets.len())
-            .map(|index| format!("#define CLBAKE_{index} 0\n"))
-            .collect();
+        let mut source = String::from(NO_WARNINGS);
+        for index in 0..offsets.len() {
+            let _ = writeln!(source, "#define CLBAKE_{index} 0");
+        }
         source.push_str(&directives);
         source.push_str(
             "#define CLBAKE_PASTE(a, b) a##b\n#define CLBAKE_JOIN(a, b) CLBAKE_PASTE(a, b)\n",
         );
         for first in (0..offsets.len().max(1)).step_by(BITS_PER_KERNEL) {
-            let bits = first..offsets.len().min(first + BITS_PER_KERNEL);
-            let name = bits.fold(format!("clbake_{first}_"), |name, bit| {
-                format!("CLBAKE_JOIN({name}, CLBAKE_{bit})")
-            });
+            let mut name = format!("clbake_{first}_");
+            for bit in first..offsets.len().min(first + BITS_PER_KERNEL) {
+                name = format!("CLBAKE_JOIN({name}, CLBAKE_{bit})");
+            }
             let _ = writeln!(
                 source,
                 "__kernel void {name}(__global int *clbake_unused) {{}}"
@@ -70,14 +74,30 @@ impl BranchProbe {
         for name in kernel_names {
             let (first, bits) = name.strip_prefix("clbake_")?.split_once('_')?;
             let offsets = self.offsets.get(first.parse().ok()?..)?;
-            taken.extend(
-                bits.bytes()
-                    .zip(offsets)
-                    .filter(|(bit, _)| *bit == b'1')
-                    .map(|(_, offset)| offset),
-            );
+            for (bit, offset) in bits.bytes().zip(offsets) {
+                if bit == b'1' {
+                    taken.insert(*offset);
+                }
+            }
             answered += bits.len();
         }
         (answered == self.offsets.len()).then_some(taken)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_answer_counts_only_if_it_covers_every_branch() {
+        let probe = BranchProbe {
+            source: String::new(),
+            offsets: vec![10, 20, 30],
+        };
+        let taken = |name: &str| probe.taken(&[name.into()]);
+        assert_eq!(taken("clbake_0_101"), Some([10, 30].into()));
+        assert_eq!(taken("clbake_0_10"), None);
+        assert_eq!(taken("other"), None);
     }
 }

@@ -1,7 +1,7 @@
 //! Clang's verdict on what was read. A `-D` that clbake is not told of plays a driver's own macro.
 
 use crate::clang;
-use clbake_source::{FirstCompile, Judgement, Probed, TypeCheck};
+use clbake_source::{Compiled, Judgement, TypeCheck};
 
 const AWKWARD: &str = include_str!("awkward.cl");
 
@@ -11,24 +11,15 @@ fn judge_with(text: &str, flags: &[&str], edit_log: fn(String) -> String) -> (Ju
     let mut options: Vec<String> = flags.iter().map(|flag| flag.to_string()).collect();
     options.retain(|option| option.starts_with("-cl-"));
     let check = TypeCheck::new(&program, &options, &[]);
-    let first = clang::compile(&check.text(), flags).map_err(edit_log);
-    let (first, assembly, mut compiles) = match &first {
-        Ok((assembly, _)) => (FirstCompile::Passed, assembly.clone(), 1),
-        Err(log) => (
-            FirstCompile::Failed(log),
-            clang::compile(program.text(), flags).unwrap().0,
-            2,
-        ),
-    };
-    let mut probe = |text: &str| {
+    let mut compiles = 0;
+    let compiled = check.compile(|text| {
         compiles += 1;
-        match clang::probe(text, flags) {
-            Probed::Rejected(log) => Probed::Rejected(edit_log(log)),
-            other => other,
+        match clang::compile(text, flags) {
+            Ok((assembly, _)) => Compiled::Built((), Some(clang::kernel_names(&assembly))),
+            Err(log) => Compiled::Rejected(log.clone(), edit_log(log)),
         }
-    };
-    let judgement = check.judge(first, &clang::kernel_names(&assembly), &mut probe);
-    (judgement.unwrap(), compiles)
+    });
+    (compiled.unwrap().1.unwrap(), compiles)
 }
 
 fn judge(text: &str, flags: &[&str]) -> (Judgement, usize) {
@@ -254,4 +245,29 @@ fn a_kernel_that_cannot_be_declared_again_is_called_instead() {
     assert_eq!(judge(text, &[]).0.verdict.findings, []);
     let findings = judge(text, &["-Dshort=int"]).0.verdict.findings;
     assert!(findings[0].refuses, "{findings:?}");
+}
+
+#[test]
+fn a_programs_own_mistake_is_reported_as_without_the_claims() {
+    for (text, expected_compiles) in [
+        ("kernel void k(int a) { b; }", 1),
+        ("kernel void k(int a) {", 2),
+        ("kernel void k(int a) {}\nstruct s { int a; }", 1),
+    ] {
+        let program = crate::splice(text, &[]).unwrap();
+        let mut compiles = 0;
+        let compiled = TypeCheck::new(&program, &[], &[]).compile(|text| {
+            compiles += 1;
+            match clang::compile(text, &[]) {
+                Ok(_) => Compiled::Built((), None),
+                Err(log) => Compiled::Rejected(log.clone(), log),
+            }
+        });
+        let plain = clang::compile(program.text(), &[]).unwrap_err();
+        assert_eq!(
+            (compiled.err(), compiles),
+            (Some(plain), expected_compiles),
+            "{text}"
+        );
+    }
 }

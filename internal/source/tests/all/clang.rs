@@ -1,6 +1,5 @@
 //! Compiles a text with the real clang.
 
-use clbake_source::Probed;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -46,11 +45,4 @@ pub fn kernel_names(assembly: &str) -> Vec<String> {
         }
     }
     names
-}
-
-pub fn probe(text: &str, flags: &[&str]) -> Probed {
-    match compile(text, flags) {
-        Ok((assembly, _)) => Probed::Passed(Some(kernel_names(&assembly))),
-        Err(log) => Probed::Rejected(log),
-    }
 }

@@ -1,9 +1,10 @@
-//! Gets a compiler's verdict on a program's signatures: with no compile of its own when all is well.
+//! Settles each kernel that the first compile has not confirmed, by further compiles.
 
-use crate::checking::claims::{Claims, Failure, Subject};
-use crate::checking::verdict::{Finding, LocalElement, Verdict};
+use crate::checking::claims::{Claims, Failure};
+use crate::checking::subject::Subject;
+use crate::checking::verdict::{Finding, Judgement, LocalElement, Verdict};
 use crate::signatures::reader::{Reading, by_name};
-use crate::{Assumptions, BranchProbe, Signatures, Spliced};
+use crate::{Assumptions, BranchProbe, Spliced};
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
@@ -17,98 +18,45 @@ const TYPE_REMEDY: &str =
     "make the signature the same on every device, or choose it with `variants` and `requires`";
 const LAYOUT_REMEDY: &str = "state the layout in the source, with padding fields or `__attribute__((aligned(N)))` on the field";
 
-/// How the compile that made the program went.
-#[derive(Clone, Copy)]
-pub enum FirstCompile<'l> {
-    /// It was of [`TypeCheck::text`].
-    Passed,
-    /// [`TypeCheck::text`] gave this log, and then the program alone compiled.
-    Failed(&'l str),
-    /// It was of the program alone.
-    Unchecked,
-}
-
-/// What a compiler made of a text, given the program's options without `-Werror`.
+/// What a compiler made of a text whose code nobody needs.
 pub enum Probed {
     /// With the names of the kernels, if the compiler tells them.
     Passed(Option<Vec<String>>),
     /// With the log.
     Rejected(String),
-    /// The compiler gave no answer.
     Broken,
 }
 
-pub struct Judgement {
-    /// Each kernel as the compiler confirmed it, or else as it was read.
-    pub signatures: Signatures,
-    pub verdict: Verdict,
+/// A program, as it was read for the typical device.
+pub struct ReadProgram<'p> {
+    pub program: &'p Spliced,
+    pub assumptions: Assumptions,
+    pub typical: Reading,
 }
 
-pub struct TypeCheck<'p> {
-    program: &'p Spliced,
-    assumptions: Assumptions,
-    typical: Reading,
-    claims: Claims,
-}
-
-impl<'p> TypeCheck<'p> {
-    pub fn new(program: &'p Spliced, options: &[String], required_extensions: &[String]) -> Self {
-        let assumptions = Assumptions::new(options, required_extensions);
-        // A program that cannot be read has no typed launch.
-        let typical = Reading::typical(program, &assumptions).unwrap_or_default();
-        let kernels = typical.signatures.kernels.iter();
-        let subjects: Vec<Subject<'_>> = kernels
-            .filter_map(|kernel| Subject::new(&typical, kernel))
-            .collect();
-        let claims = Claims::new(&subjects.iter().collect::<Vec<_>>(), true);
-        Self {
-            program,
-            assumptions,
-            typical,
-            claims,
-        }
-    }
-
-    /// The program with its claims: it compiles to the same code, unless the compiler disagrees.
-    pub fn text(&self) -> String {
-        format!("{}{}", self.program.text(), self.claims.text)
-    }
-
-    /// Whether `log`, of a failed compile of [`Self::text`], may be the claims' fault.
-    pub fn has_claims(&self) -> bool {
-        !self.claims.text.is_empty()
-    }
-
-    /// The signatures as they were read, which nothing has confirmed.
-    pub fn signatures(&self) -> &Signatures {
-        &self.typical.signatures
-    }
-
-    /// `kernels` are those that the compiler found. `None` if it broke down.
-    pub fn judge(
-        &self,
-        first: FirstCompile<'_>,
-        kernels: &[String],
-        probe: &mut dyn FnMut(&str) -> Probed,
-    ) -> Option<Judgement> {
-        let on_device = OnceCell::new();
-        let mut trial = Trial {
-            check: self,
-            probe,
-            on_device: &on_device,
-            open: BTreeMap::new(),
-            confirmed: Vec::new(),
-            findings: BTreeMap::new(),
-            probes: 0,
-        };
-        trial.open_cases(first, kernels)?;
-        if let FirstCompile::Failed(log) = first {
-            trial.withdraw(self.claims.failures(log))?;
-        }
-        let names: Vec<String> = trial.open.keys().cloned().collect();
-        trial.settle(&names)?;
-        Some(trial.into_judgement())
-    }
+/// `kernels` are those that the compiler found. `first_failures` are from the compile with the
+/// typical reading's claims, unless that passed. Gives `None` if the compiler broke down.
+pub fn settle_kernels(
+    read: &ReadProgram<'_>,
+    kernels: &[String],
+    first_failures: Option<BTreeMap<String, Vec<Failure>>>,
+    probe: &mut dyn FnMut(&str) -> Probed,
+) -> Option<Judgement> {
+    let on_device = OnceCell::new();
+    let mut trial = Trial {
+        read,
+        probe,
+        on_device: &on_device,
+        open: BTreeMap::new(),
+        confirmed: Vec::new(),
+        findings: BTreeMap::new(),
+        probes: 0,
+    };
+    trial.open_cases(kernels, first_failures.is_none())?;
+    trial.withdraw(first_failures.unwrap_or_default())?;
+    let names: Vec<String> = trial.open.keys().cloned().collect();
+    trial.settle(&names)?;
+    Some(trial.into_judgement())
 }
 
 /// A kernel that is not confirmed yet.
@@ -120,7 +68,7 @@ struct Case<'r> {
 }
 
 struct Trial<'r, 'f> {
-    check: &'r TypeCheck<'r>,
+    read: &'r ReadProgram<'r>,
     probe: &'f mut dyn FnMut(&str) -> Probed,
     /// The reading under the branches that the compiler takes, once it was asked for them.
     on_device: &'r OnceCell<Reading>,
@@ -131,17 +79,15 @@ struct Trial<'r, 'f> {
 }
 
 impl<'r> Trial<'r, '_> {
-    fn open_cases(&mut self, first: FirstCompile<'_>, kernels: &[String]) -> Option<()> {
-        let typical = &self.check.typical;
+    fn open_cases(&mut self, kernels: &[String], first_passed: bool) -> Option<()> {
+        let typical = &self.read.typical;
         let read = by_name(&typical.signatures);
         for name in kernels {
             let subject = read
                 .get(&**name)
                 .and_then(|kernel| Subject::new(typical, kernel));
             match subject {
-                Some(subject) if matches!(first, FirstCompile::Passed) => {
-                    self.confirmed.push(subject)
-                }
+                Some(subject) if first_passed => self.confirmed.push(subject),
                 Some(subject) => self.open_case(subject, true),
                 None if typical.signatures.depends_on_device => {
                     if let Some(subject) = self.subject_on_device(name)? {
@@ -167,11 +113,11 @@ impl<'r> Trial<'r, '_> {
     /// The outer `None` means that the compiler broke down.
     fn subject_on_device(&mut self, name: &str) -> Option<Option<Subject<'r>>> {
         if self.on_device.get().is_none() {
-            let TypeCheck {
+            let ReadProgram {
                 program,
                 assumptions,
                 ..
-            } = self.check;
+            } = self.read;
             let branches = BranchProbe::new(program);
             let taken = match (self.probe)(branches.source()) {
                 Probed::Passed(Some(names)) => branches.taken(&names),
@@ -213,7 +159,7 @@ impl<'r> Trial<'r, '_> {
             let subjects: Vec<&Subject<'_>> =
                 names.iter().map(|name| &self.open[name].subject).collect();
             let claims = Claims::new(&subjects, false);
-            let log = match (self.probe)(&format!("{}{}", self.check.program.text(), claims.text)) {
+            let log = match (self.probe)(&format!("{}{}", self.read.program.text(), claims.text)) {
                 Probed::Passed(_) => {
                     for name in &names {
                         self.confirmed
@@ -272,7 +218,7 @@ impl<'r> Trial<'r, '_> {
     /// Only a kernel's first complaint is kept: it is about the types that the host has.
     fn find(&mut self, name: &str, complaint: &str, remedy: &str) -> &mut Finding {
         let place = self
-            .check
+            .read
             .program
             .place_of_line(self.open[name].subject.written.line, 0);
         let (file, line, text) = place
@@ -296,7 +242,7 @@ impl<'r> Trial<'r, '_> {
     }
 
     fn into_judgement(self) -> Judgement {
-        let mut reading = self.check.typical.clone();
+        let mut reading = self.read.typical.clone();
         if let Some(on_device) = self.on_device.get() {
             reading.learn_types_from(on_device);
         }
