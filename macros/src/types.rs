@@ -36,7 +36,7 @@ impl Types {
             self.add(key, rust, code);
         }
         // Inner types first.
-        let mut aggregates: Vec<(&String, &Aggregate)> = signatures.records.iter().collect();
+        let mut aggregates: Vec<(&String, &Aggregate)> = signatures.aggregates.iter().collect();
         aggregates.retain(|(key, _)| !self.named.contains_key(*key));
         aggregates.sort_by_key(|(_, aggregate)| aggregate.depth);
         for (key, aggregate) in aggregates {

@@ -34,7 +34,7 @@ pub fn described(reading: &Reading, ty: &Type) -> String {
         }
         Type::Pointer(space, target) => format!("{} {}*", space.name(), described(reading, target)),
         Type::Aggregate(key) => {
-            let aggregate = &reading.signatures.records[key];
+            let aggregate = &reading.signatures.aggregates[key];
             format!("{} {}", aggregate.keyword(), aggregate.name)
         }
         Type::Enumeration(key) => format!("enum {}", reading.signatures.enumerations[key].name),
@@ -145,7 +145,7 @@ impl<'r> TypeWalk<'r> {
     }
 
     fn aggregate(&mut self, value: &str, key: &'r str) {
-        let aggregate = &self.reading.signatures.records[key];
+        let aggregate = &self.reading.signatures.aggregates[key];
         let alias = format!("{}_{}", self.prefix, self.lines.len());
         self.lines.push(Line::Typedef(format!(
             "typedef __typeof__({value}) {alias};"
@@ -176,7 +176,7 @@ impl<'r> TypeWalk<'r> {
     /// The fields of the struct `key`, which is `owner` or an anonymous member at `start` in it.
     fn fields(&mut self, alias: &str, owner: &Aggregate, key: &'r str, start: u64) {
         let reading = self.reading;
-        for (index, field) in reading.signatures.records[key].fields.iter().enumerate() {
+        for (index, field) in reading.signatures.aggregates[key].fields.iter().enumerate() {
             let offset = start + field.offset;
             if field.name.is_empty() {
                 if let Type::Aggregate(inner) = &field.ty {

@@ -18,7 +18,7 @@ impl Signatures {
             Type::Vector(scalar, lanes) => natural(scalar.size() * lanes.next_power_of_two()),
             Type::Enumeration(_) => natural(4),
             Type::Aggregate(key) => {
-                let aggregate = self.records.get(key)?;
+                let aggregate = self.aggregates.get(key)?;
                 Some((aggregate.size, aggregate.align))
             }
             Type::Array(element, length) => {
@@ -87,7 +87,7 @@ pub fn lay_out(
             aggregate.size.checked_next_multiple_of(align)?
         };
         if let (Type::Aggregate(key), _) = member.ty.innermost() {
-            aggregate.depth = aggregate.depth.max(known.records.get(key)?.depth + 1);
+            aggregate.depth = aggregate.depth.max(known.aggregates.get(key)?.depth + 1);
         }
         aggregate.size = aggregate.size.max(offset.checked_add(size)?);
         aggregate.align = aggregate.align.max(align);

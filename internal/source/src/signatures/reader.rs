@@ -122,11 +122,11 @@ impl Reading {
 
     pub fn learn_types_from(&mut self, other: &Self) {
         let Signatures {
-            records,
+            aggregates,
             enumerations,
             ..
         } = &other.signatures;
-        self.signatures.records.extend(records.clone());
+        self.signatures.aggregates.extend(aggregates.clone());
         self.signatures.enumerations.extend(enumerations.clone());
         self.wording.learn_from(&other.wording);
     }

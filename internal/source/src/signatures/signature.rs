@@ -54,14 +54,14 @@ wire_struct!(Kernel {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Signatures {
     pub kernels: Vec<Kernel>,
-    pub records: BTreeMap<String, Aggregate>,
+    pub aggregates: BTreeMap<String, Aggregate>,
     pub enumerations: BTreeMap<String, Enumeration>,
     /// Whether a device's own macros could change any of this.
     pub depends_on_device: bool,
 }
 wire_struct!(Signatures {
     kernels,
-    records,
+    aggregates,
     enumerations,
     depends_on_device
 });
@@ -82,7 +82,7 @@ impl Signatures {
         for kernel in &mut self.kernels {
             kernel.optional |= !(ours.contains(&kernel.name) && theirs.contains(&kernel.name));
         }
-        self.records.extend(other.records);
+        self.aggregates.extend(other.aggregates);
         self.enumerations.extend(other.enumerations);
         self.depends_on_device |= other.depends_on_device;
         self.drop_unused_types();
@@ -99,12 +99,12 @@ impl Signatures {
         while let Some(ty) = pending.pop() {
             if let (Type::Aggregate(key) | Type::Enumeration(key), _) = ty.innermost()
                 && used.insert(key.clone())
-                && let Some(aggregate) = self.records.get(key)
+                && let Some(aggregate) = self.aggregates.get(key)
             {
                 pending.extend(aggregate.fields.iter().map(|field| field.ty.clone()));
             }
         }
-        self.records.retain(|key, _| used.contains(key));
+        self.aggregates.retain(|key, _| used.contains(key));
         self.enumerations.retain(|key, _| used.contains(key));
     }
 }

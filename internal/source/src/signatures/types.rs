@@ -88,7 +88,7 @@ pub enum Type {
     Vector(Scalar, u64),
     Array(Box<Type>, u64),
     Pointer(Space, Box<Type>),
-    /// A struct or union, by its key in [`crate::Signatures::records`].
+    /// A struct or union, by its key in [`crate::Signatures::aggregates`].
     Aggregate(String),
     Enumeration(String),
     Image(String),

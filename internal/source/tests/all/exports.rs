@@ -45,7 +45,7 @@ fn types_come_with_what_they_hold_and_nothing_else() {
     };
     assert_eq!(body.types.layout(ty), Some((32, 16)));
     assert_eq!(
-        (body.types.records.len(), body.types.enumerations.len()),
+        (body.types.aggregates.len(), body.types.enumerations.len()),
         (1, 1)
     );
     let key = body.types.enumerations.into_keys().next();

@@ -255,7 +255,7 @@ fn compare(seed: u64) -> usize {
         let (Type::Aggregate(key), _) = kernel.args[0].ty.innermost() else {
             panic!("seed {seed}: {name} has no layout in\n{text}");
         };
-        let aggregate = &signatures.records[key];
+        let aggregate = &signatures.aggregates[key];
         let mut claims = vec![
             format!("sizeof({name}) == {}", aggregate.size),
             format!("__alignof__({name}) == {}", aggregate.align),

@@ -84,7 +84,7 @@ impl<'p, 'a> Parser<'p, 'a> {
                     .insert(field, member.built_in);
             }
         }
-        self.known.found.records.insert(key.clone(), aggregate);
+        self.known.found.aggregates.insert(key.clone(), aggregate);
         Some(Type::Aggregate(key))
     }
 
