@@ -8,11 +8,7 @@
 mod picture;
 mod pipeline;
 
-use clbake::CacheMode;
-use clbake::opencl3::command_queue::CommandQueue;
-use clbake::opencl3::context::Context;
-use clbake::opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
-use clbake::opencl3::platform::get_platforms;
+use clbake::{CacheMode, Gpu};
 use picture::Picture;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -88,8 +84,7 @@ fn compare(input: Option<&Path>, output: &Path) -> Result<()> {
 
 fn draw(input: Option<&Path>, output: &Path, from_source: bool) -> Result<()> {
     let input = input.map(Picture::read).transpose()?;
-    let context = Context::from_device(&best_device()?)?;
-    let queue = CommandQueue::create_default(&context, 0)?;
+    let gpu = Gpu::open()?;
 
     let started = Instant::now();
     let program = if from_source {
@@ -98,11 +93,11 @@ fn draw(input: Option<&Path>, output: &Path, from_source: bool) -> Result<()> {
             .builder()
             .key_part("for comparison")
             .cache(CacheMode::Off)
-            .load(&context)?
+            .load(&gpu)?
     } else {
-        pipeline::comic::PROGRAM.load(&context)?
+        pipeline::comic::PROGRAM.load(&gpu)?
     };
-    let picture = pipeline::run(&context, &queue, &program, input.as_ref())?;
+    let picture = pipeline::run(&gpu, &program, input.as_ref())?;
     let milliseconds = started.elapsed().as_secs_f64() * 1e3;
 
     if from_source {
@@ -121,23 +116,4 @@ fn draw(input: Option<&Path>, output: &Path, from_source: bool) -> Result<()> {
         println!("With clbake  first result in {milliseconds:7.1} ms");
     }
     picture.write(output)
-}
-
-/// A GPU, or else a CPU, or else anything.
-fn best_device() -> Result<Device> {
-    let platforms = get_platforms().unwrap_or_default();
-    let devices = platforms
-        .iter()
-        .flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default())
-        .map(Device::new);
-    let rank = |device: &Device| match device.dev_type().unwrap_or_default()
-        & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)
-    {
-        CL_DEVICE_TYPE_GPU => 0,
-        CL_DEVICE_TYPE_CPU => 1,
-        _ => 2,
-    };
-    Ok(devices
-        .min_by_key(rank)
-        .ok_or("there is no OpenCL device; install a driver, such as PoCL")?)
 }

@@ -1,20 +1,14 @@
 //! A generic reduction, as a library would offer it: the program is made at run time from the
 //! caller's type and operator. `Programs` builds each once, and the disk cache serves later runs.
 
-use clbake::opencl3::command_queue::CommandQueue;
-use clbake::opencl3::context::Context;
-use clbake::opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
 use clbake::opencl3::kernel::ExecuteKernel;
-use clbake::opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_WRITE_ONLY};
-use clbake::opencl3::platform::get_platforms;
-use clbake::opencl3::types::CL_BLOCKING;
-use clbake::{Builder, DefineValue, Origin, Programs};
+use clbake::{Builder, DefineValue, Gpu, Origin, Plain, Programs};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const WORK_ITEMS: usize = 64;
 
-trait Element: Copy + DefineValue {
+trait Element: Plain + DefineValue {
     const C_NAME: &str;
 }
 
@@ -27,27 +21,15 @@ impl Element for f32 {
 }
 
 struct Reducer {
-    context: Context,
-    queue: CommandQueue,
+    gpu: Gpu,
     programs: Programs,
 }
 
 impl Reducer {
     fn new() -> Result<Self> {
-        let device = get_platforms()?.iter().find_map(|platform| {
-            platform
-                .get_devices(CL_DEVICE_TYPE_ALL)
-                .ok()?
-                .first()
-                .copied()
-        });
-        let context =
-            Context::from_device(&Device::new(device.ok_or("there is no OpenCL device")?))?;
-        Ok(Self {
-            queue: CommandQueue::create_default(&context, 0)?,
-            programs: Programs::new(&context)?,
-            context,
-        })
+        let gpu = Gpu::open()?;
+        let programs = Programs::new(&gpu)?;
+        Ok(Self { gpu, programs })
     }
 
     /// `operator` is an expression in `a` and `b` that is associative and commutative.
@@ -58,17 +40,9 @@ impl Reducer {
             .function("T op(T a, T b)", format!("return {operator};"))
             .source(include_str!("../kernels/reduce.cl"));
         let program = self.programs.load(builder)?;
-        let mut result = [identity];
+        let (input, output) = (self.gpu.buffer(values)?, self.gpu.zeros::<T>(1)?);
         // SAFETY: the arguments match the kernel's, and each buffer has the size that it is said to have.
         unsafe {
-            let input = Buffer::<T>::create(
-                &self.context,
-                CL_MEM_COPY_HOST_PTR,
-                values.len(),
-                values.as_ptr().cast_mut().cast(),
-            )?;
-            let output =
-                Buffer::<T>::create(&self.context, CL_MEM_WRITE_ONLY, 1, std::ptr::null_mut())?;
             ExecuteKernel::new(&program.kernel("reduce")?)
                 .set_arg(&input)
                 .set_arg(&u32::try_from(values.len())?)
@@ -76,11 +50,9 @@ impl Reducer {
                 .set_arg_local_buffer(WORK_ITEMS * size_of::<T>())
                 .set_global_work_size(WORK_ITEMS)
                 .set_local_work_size(WORK_ITEMS)
-                .enqueue_nd_range(&self.queue)?;
-            self.queue
-                .enqueue_read_buffer(&output, CL_BLOCKING, 0, &mut result, &[])?;
+                .enqueue_nd_range(self.gpu.queue())?;
         }
-        Ok((result[0], program.origin()))
+        Ok((self.gpu.read(&output)?[0], program.origin()))
     }
 }
 
