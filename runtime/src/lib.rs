@@ -5,8 +5,6 @@
 //! Call `clbake_build::precompile()` from `build.rs`, then declare programs with [`cl_program!`]:
 //!
 //! ```no_run
-//! use clbake::opencl3::{command_queue::CommandQueue, context::Context, memory::Buffer};
-//!
 //! clbake::cl_program! {
 //!     mod blas {
 //!         sources: [inline("kernel void scale(float a, global float *x) { x[get_global_id(0)] *= a; }")],
@@ -14,14 +12,15 @@
 //!     }
 //! }
 //!
-//! fn double(context: &Context, queue: &CommandQueue, x: &Buffer<f32>, n: usize) -> Result<(), clbake::Error> {
-//!     let program = blas::PROGRAM.load(context)?;
-//!     let kernels = blas::Kernels::new(&program)?;
-//!     // SAFETY: `x` holds `n` numbers.
-//!     unsafe { kernels.scale.launch(queue, clbake::Grid::new([n]), blas::ScaleArgs { a: 2.0, x })? };
+//! fn main() -> Result<(), clbake::Error> {
+//!     let gpu = clbake::Gpu::open()?;
+//!     let kernels = blas::Kernels::new(&blas::PROGRAM.load(&gpu)?)?;
+//!     let x = gpu.buffer(&[1.0; 64])?;
+//!     // SAFETY: `x` holds one number for each work-item.
+//!     unsafe { kernels.scale.launch(&gpu, clbake::Grid::new([64]), blas::ScaleArgs { a: 2.0, x: &x })? };
+//!     assert_eq!(gpu.read(&x)?, [2.0; 64]);
 //!     Ok(())
 //! }
-//! # fn main() {}
 //! ```
 //!
 //! Programs made at run time use a [`Builder`]. [`Program::builds`] says which route served a load,
@@ -92,18 +91,7 @@ pub use values::{DefineValue, KeyPart};
 /// }
 /// ```
 ///
-/// | field | meaning |
-/// | --- | --- |
-/// | `sources` | Required. Joined in order: a path from the package root, `inline("…")`, or `out_dir("…")` for a file that build.rs wrote. |
-/// | `include_dirs` | Searched after the including file's own folder. |
-/// | `defines` | A number, a bool, a bare flag (1), or C text in a string. A list declares values to precompile, the first being the default; lists multiply. |
-/// | `define_sets` | More combinations to precompile, for values that go together: `[{ T: "uchar4", MAX: 255 }]`. |
-/// | `variants` | A submodule each, for defines that change argument types: `{ single: { REAL: "float" } }`. |
-/// | `options` | One driver option per string. `-D` and `-I` act as `defines` and `include_dirs`. |
-/// | `local_sizes` | Work-group sizes to finish machine code for: `[[16, 16], one_kernel: [64]]`. |
-/// | `devices` | The devices to precompile for and be judged by: `[gpu]`, `[cpu]`, or part of a vendor's name. |
-/// | `requires` | Extensions, on a program or in a variant: `["cl_khr_fp64"]`. |
-/// | `ignore_includes` | Names of includes to drop, such as an editor's stub. |
+#[doc = include_str!("../fields.md")]
 #[macro_export]
 macro_rules! cl_program {
     ($($declarations:tt)*) => {
