@@ -1,6 +1,7 @@
-use clbake_tests::Driver::{self, Pocl};
+use clbake_tests::Driver::{self, NewPocl, Pocl};
 use clbake_tests::{Run, Said, cargo, checkout};
 use std::path::Path;
+use std::process::Command;
 
 fn run(scratch: &Path, package: &str, arguments: &[&str]) -> Said {
     let mut command = cargo();
@@ -55,4 +56,59 @@ fn two_devices_share_a_job() {
 fn an_ocl_application_uses_clbakes_programs() {
     run(tempfile::tempdir().unwrap().path(), "with-ocl", &[])
         .has("Embedded: the sum of 2x + 1 for x below 1024 is 1048576");
+}
+
+#[test]
+fn nbody_keeps_its_energy() {
+    let said = run(tempfile::tempdir().unwrap().path(), "nbody", &["101"]);
+    let energy = |step: &str| -> f64 {
+        let rest = said.text.split(&format!("{step}: energy ")).nth(1);
+        rest.expect(&said.text)
+            .lines()
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
+    };
+    assert!(
+        energy("  0") < -0.1 && (energy("100") - energy("  0")).abs() < 1e-3,
+        "{}",
+        said.text
+    );
+}
+
+/// The executable is built for the older PoCL, so on the newer one the threads race through the cache.
+fn nbodys_tests_pass_in_parallel(driver: Driver) {
+    let built = cargo()
+        .current_dir(checkout())
+        .args([
+            "test",
+            "-p",
+            "nbody",
+            "--lib",
+            "--no-run",
+            "--message-format=json",
+        ])
+        .env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd")
+        .succeeds();
+    let executable = built.stdout.lines().rev().find_map(|line| {
+        let message: serde_json::Value = serde_json::from_str(line).ok()?;
+        Some(message["executable"].as_str()?.to_string())
+    });
+    let (executable, scratch) = (executable.unwrap(), tempfile::tempdir().unwrap());
+    for _ in 0..3 {
+        let mut command = Command::new(&executable);
+        Driver::show(&[driver], scratch.path(), &mut command);
+        command.arg("--test-threads=5").succeeds().has("5 passed");
+    }
+}
+
+#[test]
+fn nbodys_tests_pass_in_parallel_on_pocl() {
+    nbodys_tests_pass_in_parallel(Pocl);
+}
+
+#[test]
+fn nbodys_tests_pass_in_parallel_on_new_pocl() {
+    nbodys_tests_pass_in_parallel(NewPocl);
 }
