@@ -4,6 +4,7 @@ use clbake_tests::Driver::Pocl;
 use clbake_tests::{Consumer, Run, checkout};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 fn pages() -> Vec<PathBuf> {
     let files = checkout()
@@ -58,6 +59,55 @@ fn the_readmes_program_prints_what_it_says_and_shows_a_typo_as_it_says() {
     for line in shown.lines() {
         said.has(line.trim());
     }
+}
+
+#[test]
+fn the_pages_way_to_run_oclgrind_finds_the_fault_and_printf_prints() {
+    let (user, page) = (
+        Consumer::new("debugged"),
+        checkout().join("docs/testing.md"),
+    );
+    write_files(&user, &page);
+    let text = fs::read_to_string(page).unwrap();
+    let after = |start: &str| text.split(start).nth(1).unwrap();
+    user.build(&[Pocl]).succeeds();
+
+    let library = after("export OPENCL_DYLIB_PATH=").lines().next().unwrap();
+    let said = user
+        .with(&[Pocl], Command::new("oclgrind"))
+        .arg("--data-races")
+        .arg(user.executable())
+        .env("OPENCL_DYLIB_PATH", library)
+        .succeeds();
+    said.has("item 2 of 5").has("[0, 1, 2, 3, 4]");
+    for line in after("```text\n").split("```").next().unwrap().lines() {
+        said.has(line.trim());
+    }
+}
+
+#[test]
+fn the_program_with_one_definition_is_right_at_any_size() {
+    let user = Consumer::new("one-definition");
+    let snippets = write_files(&user, &checkout().join("docs/one-definition.md"));
+    // The page's bodies have no mass, which any reduction would get right.
+    let items = snippets[0].replace(
+        "fill::Body::default()",
+        "fill::Body { mass: 1.0, ..Default::default() }",
+    );
+    user.main(&items, r#"println!("{:?}", masses(130).unwrap());"#);
+    user.build(&[Pocl]).succeeds().lacks("warning");
+    user.run(Pocl).succeeds().has("[64.0, 64.0, 2.0]");
+}
+
+#[test]
+fn the_table_of_fields_has_those_that_the_macro_knows() {
+    let table = fs::read_to_string(checkout().join("runtime/fields.md")).unwrap();
+    let rows = table.lines().filter(|line| line.starts_with("| `"));
+    let names: Vec<&str> = rows.map(|row| row.split(' ').nth(1).unwrap()).collect();
+    // trybuild keeps this file true.
+    let message = include_str!("../../ui/macro_unknown_field.stderr");
+    let expected = format!("the fields are {}\n", names.join(", "));
+    assert!(message.contains(&expected), "{expected}");
 }
 
 #[test]
