@@ -42,7 +42,7 @@ pub fn device_macros_used(program: &Spliced, options: &[String]) -> DeviceMacros
     let pasted = scan.pasting.device_macros();
     names.extend(pasted.names);
     let assumptions = Assumptions::new(options, &[]);
-    names.retain(|name| !assumptions.settles(name));
+    names.retain(|name| !assumptions.settles(name) && !scan.guards.contains(name));
     DeviceMacros {
         names: names.into_iter().collect(),
         undetermined: pasted.undetermined_at.map(|line| {
@@ -55,6 +55,7 @@ pub fn device_macros_used(program: &Spliced, options: &[String]) -> DeviceMacros
 #[derive(Default)]
 struct Scan<'a> {
     used: BTreeSet<String>,
+    guards: HashSet<String>,
     /// Every name in a condition.
     tested: HashSet<String>,
     /// Names in macros' bodies that count only if a condition reaches them.
@@ -133,6 +134,7 @@ impl<'a> Scan<'a> {
     }
 
     fn open_guard(&mut self, name: &str) {
+        self.guards.insert(name.into());
         self.open(!self.owned.contains_key(name));
     }
 

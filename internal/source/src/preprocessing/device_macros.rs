@@ -17,7 +17,7 @@ const OF_OTHER_LANGUAGES: [&str; 9] = [
 
 const VENDOR_PREFIXES: [&str; 6] = ["__", "cl_", "cles_", "CL_VERSION_", "FP_FAST_FMA", "POCL_"];
 
-/// Whether the splicer leaves `name` to the driver. A change here changes spliced programs.
+/// Whether a test of `name` makes a kernel optional. A change here changes users' generated types.
 pub fn is_device_macro(name: &str) -> bool {
     VENDOR_PREFIXES
         .iter()

@@ -279,14 +279,7 @@ impl<'a> Directives<'a> {
                 self.define(macro_name, name.is("define").then_some(rest))
             }
             _ if !self.is_active() => {}
-            ("line", [number, file @ ..]) => {
-                self.line_shift = number
-                    .text
-                    .parse()
-                    .unwrap_or(0usize)
-                    .wrapping_sub(self.lexer.line);
-                self.file = file.first().map_or(&self.file, |file| &file.text).clone();
-            }
+            ("line", _) => self.set_line(operands)?,
             ("pragma", [action, _, quoted, _])
                 if action.is("push_macro") || action.is("pop_macro") =>
             {
@@ -302,6 +295,18 @@ impl<'a> Directives<'a> {
             _ => {}
         }
         Ok(None)
+    }
+
+    fn set_line(&mut self, operands: &[Token<'a>]) -> Result<(), Runaway> {
+        let operands = self.expand_condition(operands.to_vec())?;
+        if let Some(number) = operands.first() {
+            let number: usize = number.text.parse().unwrap_or(0);
+            self.line_shift = number.wrapping_sub(self.lexer.line);
+        }
+        if let Some(file) = operands.get(1) {
+            self.file = file.text.clone();
+        }
+        Ok(())
     }
 
     fn define(&mut self, name: &Token<'a>, definition: Option<&[Token<'a>]>) {

@@ -61,6 +61,10 @@ fn a_name_is_the_programs_own_only_after_a_definition_that_is_certain() {
 
 #[test]
 fn an_include_guard_is_not_the_devices() {
+    lists(
+        "#ifdef A\n#include \"common.h\"\n#endif\n#ifdef __COMMON__\n#endif\n",
+        "",
+    );
     lists("#include \"common.h\"\n__OWN\n#include \"common.h\"\n", "");
     lists(
         "int a;\n#if !defined(__PART_H__)\n#define __PART_H__ 1\n#endif\n",

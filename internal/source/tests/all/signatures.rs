@@ -191,3 +191,14 @@ fn the_type_strings_of_stored_entries_never_change() {
         "k(global struct s (48 bytes, layout a127482b)* a, enum e (values 925834e1) b)",
     );
 }
+
+#[test]
+fn the_operands_of_line_are_expanded() {
+    assert_eq!(
+        size_of_s(
+            "#define N 40\n#line N\nstruct s { char a[__LINE__]; };",
+            &[]
+        ),
+        Some(40)
+    );
+}
