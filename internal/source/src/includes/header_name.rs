@@ -15,13 +15,35 @@ impl HeaderName {
         if first.kind == Kind::String {
             return Some(Self {
                 path: first.text.get(1..first.text.len() - 1)?.into(),
-                angled: false,
+                angled: first.text.starts_with('<'),
             });
         }
-        let text = first.is("<").then(|| join(rest))?;
+        if !first.is("<") {
+            return None;
+        }
+        let text = join(rest);
         Some(Self {
             path: text.split_once('>')?.0.into(),
             angled: true,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::HeaderName;
+    use crate::tokens::lexer::Lexer;
+
+    fn parse(text: &str) -> Option<(String, bool)> {
+        let header = HeaderName::parse(&Lexer::new(text).collect::<Vec<_>>())?;
+        Some((header.path, header.angled))
+    }
+
+    #[test]
+    fn a_name_is_one_string_or_the_tokens_between_angle_brackets() {
+        assert_eq!(parse(r#""a\n.h""#), Some((r"a\n.h".into(), false)));
+        assert_eq!(parse("<a/b c.h>"), Some(("a/b c.h".into(), true)));
+        assert_eq!(parse("<a.h"), None);
+        assert_eq!(parse("NAME"), None);
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! This runs unoptimised inside build scripts and macros, hence the plain loops over bytes.
 
+use crate::tokens::spelling::{line_splice, trigraph, wide_space};
 use std::borrow::Cow;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,8 +113,14 @@ pub struct Lexer<'a> {
     pub position: usize,
     pub line: usize,
     starts_line: bool,
-    /// Whether the token being read has a backslash-newline inside.
-    continued: bool,
+    /// How many bytes spell the character that was last peeked at.
+    width: usize,
+    /// Whether the token being read may have a backslash-newline or a trigraph inside.
+    needs_cleaning: bool,
+    /// Whether a trigraph or a rare line splice was met that bears on where directives are.
+    pub met_rare_spelling: bool,
+    /// How many of Unicode's spaces were met between tokens.
+    pub wide_spaces: usize,
     /// The line of a `/*` that runs to the end of the text.
     pub unclosed_comment: Option<usize>,
 }
@@ -128,7 +135,10 @@ impl<'a> Lexer<'a> {
             position: 0,
             line: 1,
             starts_line: true,
-            continued: false,
+            width: 1,
+            needs_cleaning: false,
+            met_rare_spelling: false,
+            wide_spaces: 0,
             unclosed_comment: None,
         }
     }
@@ -138,23 +148,72 @@ impl<'a> Lexer<'a> {
         std::iter::from_fn(|| self.token(true)).collect()
     }
 
-    /// The next byte, after any backslash-newlines.
+    /// The next token, unless the logical line ends first. Then that line's end is consumed.
+    pub fn next_on_line(&mut self) -> Option<Token<'a>> {
+        self.token(true)
+    }
+
+    /// Like [`Self::next_on_line`], but reads `<name>` and `"name"` as one string with no comments or escapes.
+    pub fn header_name(&mut self) -> Option<Token<'a>> {
+        let token = self.next_on_line()?;
+        let close = match self.bytes[token.offset] {
+            b'<' => b'>',
+            b'"' => b'"',
+            _ => return Some(token),
+        };
+        let mut inside = self.clone();
+        inside.position = token.offset + 1;
+        inside.line = token.line;
+        while !inside.eat(close) {
+            if matches!(inside.peek(), b'\n' | END) {
+                return Some(token);
+            }
+            inside.position += inside.width;
+        }
+        *self = inside;
+        let text = cleaned(&self.text[token.offset..self.position], false);
+        Some(token.with(Kind::String, text))
+    }
+
+    /// The rest of the logical line as a message, in which nothing starts a comment.
+    pub fn rest_as_message(&mut self) -> String {
+        let start = self.position;
+        while !matches!(self.peek(), b'\n' | END) {
+            self.position += self.width;
+        }
+        let message = cleaned(&self.text[start..self.position], true);
+        self.next_on_line();
+        message
+    }
+
+    /// The next character, after any backslash-newlines. A trigraph or a wide space reads as the plain one.
     fn peek(&mut self) -> u8 {
+        self.width = 1;
         while self.position < self.bytes.len() {
             let byte = self.bytes[self.position];
-            if byte != b'\\' {
+            if !matches!(byte, b'\\' | b'?' | 0xc2..=0xe3) {
                 return byte;
             }
-            let mut after = self.position + 1;
-            while matches!(self.bytes.get(after), Some(b' ' | b'\t')) {
-                after += 1;
+            let rest = &self.bytes[self.position..];
+            if let Some(length) = line_splice(rest) {
+                self.met_rare_spelling |=
+                    rest[..length].iter().any(|byte| !b"\\ \t\n".contains(byte));
+                self.position += length;
+                self.line += 1;
+                self.needs_cleaning = true;
+                continue;
             }
-            if self.bytes.get(after) != Some(&b'\n') {
-                return byte;
+            if let Some(plain) = trigraph(rest) {
+                self.met_rare_spelling |= matches!(plain, b'#' | b'\\' | b'^');
+                self.width = 3;
+                self.needs_cleaning = true;
+                return plain;
             }
-            self.position = after + 1;
-            self.line += 1;
-            self.continued = true;
+            if let Some(length) = wide_space(rest) {
+                self.width = length;
+                return b' ';
+            }
+            return byte;
         }
         END
     }
@@ -162,16 +221,16 @@ impl<'a> Lexer<'a> {
     fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
         if found {
-            self.position += 1;
+            self.position += self.width;
         }
         found
     }
 
     fn eat_both(&mut self, first: u8, second: u8) -> bool {
-        let before = (self.position, self.line);
+        let before = (self.position, self.line, self.width);
         let found = self.eat(first) && self.eat(second);
         if !found {
-            (self.position, self.line) = before;
+            (self.position, self.line, self.width) = before;
         }
         found
     }
@@ -182,17 +241,22 @@ impl<'a> Lexer<'a> {
             match self.peek() {
                 END => return None,
                 b'\n' => {
-                    self.position += 1;
+                    self.position += self.width;
                     self.line += 1;
                     self.starts_line = true;
                     if stop_at_newline {
                         return None;
                     }
                 }
-                b' ' | b'\t' | b'\r' | 0x0b | 0x0c => self.position += 1,
+                b' ' | b'\t' | b'\r' | 0x0b | 0x0c => {
+                    if self.width > 1 {
+                        self.wide_spaces += 1;
+                    }
+                    self.position += self.width;
+                }
                 b'/' if self.eat_both(b'/', b'/') => {
                     while !matches!(self.peek(), b'\n' | END) {
-                        self.position += 1;
+                        self.position += self.width;
                     }
                 }
                 b'/' if self.eat_both(b'/', b'*') => self.skip_block_comment(),
@@ -210,7 +274,7 @@ impl<'a> Lexer<'a> {
                 self.unclosed_comment = Some(first_line);
                 return;
             }
-            self.position += 1;
+            self.position += self.width;
             if byte == b'\n' {
                 self.line += 1;
             }
@@ -222,8 +286,8 @@ impl<'a> Lexer<'a> {
 
     fn read(&mut self, first: u8, spaced: bool) -> Token<'a> {
         let (offset, line) = (self.position, self.line);
-        self.continued = false;
-        self.position += 1;
+        self.needs_cleaning = self.width > 1;
+        self.position += self.width;
         let kind = match first {
             b'0'..=b'9' => self.number(),
             b'.' if self.peek().is_ascii_digit() => self.number(),
@@ -231,7 +295,7 @@ impl<'a> Lexer<'a> {
             b'\'' => self.quoted(first, Kind::Char),
             _ if is_name_byte(first) => {
                 while is_name_byte(self.peek()) {
-                    self.position += 1;
+                    self.position += self.width;
                 }
                 Kind::Name
             }
@@ -241,8 +305,10 @@ impl<'a> Lexer<'a> {
             }
         };
         let mut text = Cow::Borrowed(&self.text[offset..self.position]);
-        if self.continued {
-            text = Cow::Owned(without_continuations(&text));
+        if self.needs_cleaning {
+            // A literal's trigraphs stay, because in C++ they are none.
+            let is_literal = matches!(first, b'"' | b'\'');
+            text = Cow::Owned(cleaned(&text, is_literal));
         }
         if matches!(first, b'%' | b'<' | b':')
             && let Some(plain) = undigraph(&text)
@@ -274,9 +340,9 @@ impl<'a> Lexer<'a> {
             if !is_name_byte(byte) && byte != b'.' {
                 return Kind::Number;
             }
-            self.position += 1;
+            self.position += self.width;
             if matches!(byte, b'e' | b'E' | b'p' | b'P') && matches!(self.peek(), b'+' | b'-') {
-                self.position += 1;
+                self.position += self.width;
             }
         }
     }
@@ -288,7 +354,7 @@ impl<'a> Lexer<'a> {
             if matches!(byte, b'\n' | END) {
                 return Kind::Unclosed;
             }
-            self.position += 1;
+            self.position += self.width;
             if byte == quote && !escaped {
                 return kind;
             }
@@ -332,13 +398,22 @@ fn is_name_byte(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 0x80..)
 }
 
-fn without_continuations(text: &str) -> String {
-    text.split_inclusive('\n')
-        .map(|line| match line.strip_suffix('\n') {
-            Some(line) => line.rsplit_once('\\').map_or(line, |(kept, _)| kept),
-            None => line,
-        })
-        .collect()
+/// `text` without its backslash-newlines.
+fn cleaned(text: &str, keep_trigraphs: bool) -> String {
+    let mut bytes = Vec::new();
+    let mut rest = text.as_bytes();
+    while let [first, ..] = rest {
+        if let Some(length) = line_splice(rest) {
+            rest = &rest[length..];
+        } else if !keep_trigraphs && let Some(plain) = trigraph(rest) {
+            bytes.push(plain);
+            rest = &rest[3..];
+        } else {
+            bytes.push(*first);
+            rest = &rest[1..];
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 fn undigraph(text: &str) -> Option<&'static str> {
@@ -373,6 +448,26 @@ mod tests {
     #[test]
     fn a_backslash_joins_lines_even_inside_a_token_or_a_comment() {
         assert_eq!(texts("a\\\nb /\\\n* *\\ \n/ c // \\\nd"), ["ab", "c"]);
+    }
+
+    #[test]
+    fn trigraphs_and_wide_spaces_read_as_the_plain_characters() {
+        assert_eq!(texts("??=a??/\nb ???( ??!??!"), ["#", "ab", "?", "[", "||"]);
+        assert_eq!(texts("\"??/\"\" a\u{a0}é\u{3000}"), ["\"??/\"\"", "a", "é"]);
+    }
+
+    #[test]
+    fn a_header_name_holds_no_comment_or_escape() {
+        for name in ["<a//b/*c>", "<it's  here>", "\"a\\\"", "<:a%>"] {
+            assert_eq!(
+                Lexer::new(&format!(" {name}= \""))
+                    .header_name()
+                    .unwrap()
+                    .text,
+                name
+            );
+        }
+        assert_eq!(Lexer::new("<a\n>").header_name().unwrap().text, "<");
     }
 
     #[test]
