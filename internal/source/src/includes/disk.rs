@@ -1,10 +1,10 @@
 //! Finds a program's files on disk, and names them without saying where the package is.
 
 use crate::includes::file::File;
-use crate::includes::names;
 use crate::includes::stamp::{RawFile, Stamp};
 use crate::tokens::text;
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug)]
@@ -34,10 +34,41 @@ pub struct Inputs {
 /// Every path that was tried, found or not: a new header can shadow an old one.
 pub type ProbedPaths = Vec<Stamp>;
 
+/// What two names of one file have in common.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum FileId {
+    RealPath(PathBuf),
+    #[cfg(unix)]
+    Inode(u64, u64),
+}
+
+impl FileId {
+    fn of(real_path: PathBuf, text: &str) -> Self {
+        // Only "once" can tell hard links from copies, and other files' digests should not.
+        #[cfg(unix)]
+        if text.contains("once")
+            && let Ok(metadata) = fs::metadata(&real_path)
+        {
+            use std::os::unix::fs::MetadataExt;
+            return Self::Inode(metadata.dev(), metadata.ino());
+        }
+        Self::RealPath(real_path)
+    }
+}
+
+/// Where `folder/..` leads.
+pub enum WayBack {
+    ToParent,
+    /// The folder is a link.
+    Elsewhere,
+    /// There is no such folder.
+    Nowhere,
+}
+
 pub(crate) struct Disk {
     /// The folders that names start from, by the name's first part; `""` is the package root.
     mounts: Vec<(&'static str, PathBuf)>,
-    first_names: BTreeMap<PathBuf, String>,
+    first_names: BTreeMap<FileId, String>,
     pub probed: BTreeMap<PathBuf, Stamp>,
 }
 
@@ -75,16 +106,20 @@ impl Disk {
         }
     }
 
-    pub fn name_of(&self, path: &Path) -> String {
+    /// The mount that holds `path`, and the way from there.
+    pub fn split(&self, path: &Path) -> (&'static str, String) {
         let mounted = self
             .mounts
             .iter()
             .find_map(|(name, folder)| Some((*name, path.strip_prefix(folder).ok()?)));
         let (mount, rest) = mounted.unwrap_or(("", path));
-        names::join(mount, &rest.to_string_lossy())
+        (mount, rest.to_string_lossy().into_owned())
     }
 
     pub fn path_of(&self, name: &str) -> Option<PathBuf> {
+        if Path::new(name).is_absolute() {
+            return Some(name.into());
+        }
         let (mount, rest) = if name.starts_with('<') {
             name.split_once('/').unwrap_or((name, ""))
         } else {
@@ -96,23 +131,32 @@ impl Disk {
             .map(|(_, folder)| folder.join(rest))
     }
 
-    /// The file at `path`, or `None` if there is none.
+    /// `None` for a folder that is not on disk, such as one of includes in memory.
+    pub fn way_back(&self, folder: &str) -> Option<WayBack> {
+        let path = self.path_of(folder)?;
+        let Ok(reached) = fs::canonicalize(path.join("..")) else {
+            return Some(WayBack::Nowhere);
+        };
+        if fs::canonicalize(path.parent()?).is_ok_and(|parent| parent == reached) {
+            Some(WayBack::ToParent)
+        } else {
+            Some(WayBack::Elsewhere)
+        }
+    }
+
+    /// The file at `path`, or `None` if there is none. An error is only the cause.
     pub fn read(&mut self, name: &str, path: &Path) -> Result<Option<File>, String> {
         let (stamp, file) = Stamp::read(path);
         self.probed.entry(path.into()).or_insert(stamp);
-        let failed = |cause: String| format!("cannot read `{}`: {cause}", path.display());
-        let Some(RawFile { bytes, real_path }) = file.map_err(|error| failed(error.to_string()))?
-        else {
+        let Some(RawFile { bytes, real_path }) = file.map_err(|error| error.to_string())? else {
             return Ok(None);
         };
+        let text = text::decode(&bytes)?;
+        let first_name = self.first_names.entry(FileId::of(real_path, &text));
         Ok(Some(File {
             name: name.into(),
-            first_name: self
-                .first_names
-                .entry(real_path)
-                .or_insert_with(|| name.into())
-                .clone(),
-            text: text::decode(&bytes).map_err(failed)?.into(),
+            first_name: first_name.or_insert_with(|| name.into()).clone(),
+            text: text.into(),
             path: Some(path.into()),
         }))
     }

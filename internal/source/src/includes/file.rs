@@ -22,6 +22,15 @@ wire_struct!(File {
 });
 
 impl File {
+    pub(crate) fn in_memory(name: &str, text: String) -> Self {
+        Self {
+            name: name.into(),
+            first_name: name.into(),
+            text: text.into(),
+            path: None,
+        }
+    }
+
     pub fn digest(&self) -> Digest {
         Hasher::new("clbake file")
             .bytes(self.text.as_bytes())

@@ -1,26 +1,46 @@
 //! Resolves includes among a tree's files, adding them from disk while it is being gathered.
 
-use crate::includes::disk::{Disk, ProbedPaths};
+use crate::includes::disk::{Disk, ProbedPaths, WayBack};
 use crate::includes::file::File;
 use crate::includes::header_name::HeaderName;
 use crate::includes::names;
 use crate::includes::tree::Tree;
 use crate::tokens::text;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub struct Finder {
     pub tree: Tree,
     disk: Option<Disk>,
+    /// By name, the message for each file that exists and cannot be read as text.
+    unusable: HashMap<String, String>,
 }
 
-/// A folder that is searched: its name, and where it is on disk, if anywhere.
-type Folder = (String, Option<PathBuf>);
+/// A file, and how the search came to it.
+#[derive(Clone)]
+pub struct Found {
+    pub file: Arc<File>,
+    /// The index of the include folder, if it was found through one.
+    pub include_dir: Option<usize>,
+}
+
+/// A folder that is searched.
+struct Folder {
+    name: String,
+    path: Option<PathBuf>,
+    include_dir: Option<usize>,
+}
 
 impl Finder {
     /// With no disk, it finds only what `tree` holds.
     pub fn new(tree: Tree, disk: Option<Disk>) -> Self {
-        Self { tree, disk }
+        let unusable = HashMap::new();
+        Self {
+            tree,
+            disk,
+            unusable,
+        }
     }
 
     pub fn finish(self) -> (Tree, ProbedPaths) {
@@ -33,37 +53,83 @@ impl Finder {
     }
 
     /// The name and the whole path of a source or an include folder.
-    pub fn locate(&self, path: &Path) -> (String, PathBuf) {
-        let name = match &self.disk {
-            Some(disk) => disk.name_of(path),
-            None => String::new(),
+    pub fn locate(&mut self, path: &Path) -> (String, PathBuf) {
+        let (mount, rest) = match &self.disk {
+            Some(disk) => disk.split(path),
+            None => Default::default(),
         };
         let root = self.path_of("").unwrap_or_default();
-        (name, root.join(path))
+        (self.resolve(mount, &rest), root.join(path))
+    }
+
+    /// The name of `path` as seen from `folder`, taking each `..` as the file system does.
+    ///
+    /// Where `a/..` is not the folder above `a`, the tree gets an empty entry named `a/../`, so that
+    /// the answer is the same later, with no disk.
+    fn resolve(&mut self, folder: &str, path: &str) -> String {
+        let plain = names::join(folder, path);
+        if !path.contains("..") && !folder.contains("..") {
+            return plain;
+        }
+        names::join_where(folder, path, &mut |left| {
+            let entry = format!("{left}/../");
+            if self.tree.files.contains_key(&entry) {
+                return false;
+            }
+            let leads_back = match self.disk.as_ref().and_then(|disk| disk.way_back(left)) {
+                None | Some(WayBack::ToParent) => true,
+                Some(WayBack::Elsewhere) => false,
+                // Nothing is there, which needs saying only if the short name would find something.
+                Some(WayBack::Nowhere) => self.has_folder_in_memory(left) || !self.exists(&plain),
+            };
+            if !leads_back {
+                let file = File::in_memory(&entry, String::new());
+                self.tree.files.insert(entry, Arc::new(file));
+            }
+            leads_back
+        })
+    }
+
+    fn has_folder_in_memory(&self, name: &str) -> bool {
+        let prefix = format!("{name}/");
+        let first = self.tree.files.range(prefix.clone()..).next();
+        first.is_some_and(|(file, _)| file.starts_with(&prefix))
+    }
+
+    fn exists(&self, name: &str) -> bool {
+        self.tree.files.contains_key(name) || self.path_of(name).is_some_and(|path| path.is_file())
     }
 
     pub fn add_text(&mut self, name: &str, text: &str) -> Result<(), String> {
         let text = text::decode(text.as_bytes())
             .map_err(|cause| format!("cannot use `{name}`: {cause}"))?;
-        let file = File {
-            name: name.into(),
-            first_name: name.into(),
-            text: text.into(),
-            path: None,
-        };
+        let file = File::in_memory(name, text);
         self.tree.files.insert(name.into(), Arc::new(file));
         Ok(())
     }
 
     /// The file with this name, which is read from `path` if the tree lacks it.
-    pub fn load(&mut self, name: &str, path: Option<&Path>) -> Result<Option<Arc<File>>, String> {
-        if !self.tree.files.contains_key(name)
-            && let (Some(disk), Some(path)) = (&mut self.disk, path)
-            && let Some(file) = disk.read(name, path)?
-        {
+    ///
+    /// A file that cannot be read matters only if it is reached, so its text is an `#error`.
+    pub fn load(&mut self, name: &str, path: Option<&Path>) -> Option<Arc<File>> {
+        if !self.tree.files.contains_key(name) {
+            let path = path?;
+            let file = match self.disk.as_mut()?.read(name, path) {
+                Ok(file) => file?,
+                Err(cause) => {
+                    let message = format!("cannot read `{}`: {cause}", path.display());
+                    self.unusable.insert(name.into(), message);
+                    let problem = names::as_message(&format!("cannot read `{name}`: {cause}"));
+                    File::in_memory(name, format!("#error {problem}\n"))
+                }
+            };
             self.tree.files.insert(name.into(), Arc::new(file));
         }
-        Ok(self.tree.files.get(name).cloned())
+        self.tree.files.get(name).cloned()
+    }
+
+    pub fn why_unusable(&self, file: &File) -> Option<&str> {
+        self.unusable.get(&file.name).map(String::as_str)
     }
 
     pub fn ignores(&self, header: &HeaderName) -> bool {
@@ -75,46 +141,58 @@ impl Finder {
     }
 
     /// Searches as C compilers do, and for `<name>` in the including file's folder last.
-    /// `next` is for `#include_next`, which starts after the folder that holds `from`.
-    pub fn find(
-        &mut self,
-        from: &File,
-        header: &HeaderName,
-        next: bool,
-    ) -> Result<Option<Arc<File>>, String> {
-        let mut folders: Vec<Folder> = Vec::new();
-        for name in &self.tree.include_dirs {
-            folders.push((name.clone(), self.path_of(name)));
+    /// `next` is for `#include_next`, which starts after the include folder that holds `from`.
+    pub fn find(&mut self, from: &Found, header: &HeaderName, next: bool) -> Option<Found> {
+        let mut folders = Vec::new();
+        for (index, name) in self.tree.include_dirs.iter().enumerate() {
+            folders.push(Folder {
+                name: name.clone(),
+                path: self.path_of(name),
+                include_dir: Some(index),
+            });
         }
-        if next {
-            let holds_file = |(folder, _): &Folder| names::join(folder, &header.path) == from.name;
-            if let Some(own) = folders.iter().position(holds_file) {
-                folders.drain(..=own);
-            }
+        if next && let Some(own) = self.include_dir_of(from, header) {
+            folders.drain(..=own);
         } else if header.angled {
-            folders.push(self.folder_of(from));
+            folders.push(self.folder_of(&from.file));
         } else {
-            folders.insert(0, self.folder_of(from));
+            folders.insert(0, self.folder_of(&from.file));
         }
         let relative = header.path.replace('\\', "/");
-        for (folder, folder_path) in folders {
+        for folder in folders {
             let path = if Path::new(&relative).is_absolute() {
                 Some(PathBuf::from(&relative))
             } else {
-                folder_path.map(|path| path.join(&relative))
+                folder.path.map(|path| path.join(&relative))
             };
-            if let Some(file) = self.load(&names::join(&folder, &relative), path.as_deref())? {
-                return Ok(Some(file));
+            let name = self.resolve(&folder.name, &relative);
+            if let Some(file) = self.load(&name, path.as_deref()) {
+                let include_dir = folder.include_dir;
+                return Some(Found { file, include_dir });
             }
         }
-        Ok(None)
+        None
+    }
+
+    /// For a file that was not found through an include folder: the first in which `header` names it.
+    fn include_dir_of(&mut self, from: &Found, header: &HeaderName) -> Option<usize> {
+        let names_file = |folder: &String| names::join(folder, &header.path) == from.file.name;
+        let by_name = self.tree.include_dirs.iter().position(names_file);
+        let own = from.include_dir.or(by_name);
+        self.tree.mended |= own.is_none() || own != by_name;
+        own
     }
 
     fn folder_of(&self, file: &File) -> Folder {
         let name = names::folder_of(&file.name);
-        match file.path.as_deref().and_then(Path::parent) {
-            Some(path) => (name.into(), Some(path.into())),
-            None => (name.into(), self.path_of(name)),
+        let path = match file.path.as_deref().and_then(Path::parent) {
+            Some(path) => Some(path.into()),
+            None => self.path_of(name),
+        };
+        Folder {
+            name: name.into(),
+            path,
+            include_dir: None,
         }
     }
 }

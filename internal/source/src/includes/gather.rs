@@ -1,7 +1,7 @@
 //! The ways from a caller's inputs to a tree, and from a tree to the string that a driver gets.
 
 use crate::includes::disk::{Disk, Input, Inputs, ProbedPaths};
-use crate::includes::finder::Finder;
+use crate::includes::finder::{Finder, Found};
 use crate::includes::header_name::HeaderName;
 use crate::includes::names;
 use crate::includes::splice;
@@ -109,8 +109,11 @@ fn add_source(finder: &mut Finder, source: &Input) -> Result<String, String> {
         }
         Input::Path(path) => {
             let (name, path) = finder.locate(path);
-            if finder.load(&name, Some(&path))?.is_some() {
-                return Ok(name);
+            if let Some(file) = finder.load(&name, Some(&path)) {
+                return match finder.why_unusable(&file) {
+                    Some(problem) => Err(problem.into()),
+                    None => Ok(name),
+                };
             }
             let problem = if path.is_dir() {
                 "is a folder"
@@ -159,29 +162,35 @@ fn find_selectable(
     sources: &[String],
     path: &Path,
 ) -> Result<BTreeSet<String>, String> {
-    let mut found = BTreeSet::new();
+    let mut files = Vec::new();
     let (name, whole_path) = finder.locate(path);
-    if finder.load(&name, Some(&whole_path))?.is_some() {
-        found.insert(name);
-    }
+    files.extend(finder.load(&name, Some(&whole_path)));
     if path.is_relative() {
         let header = HeaderName {
             path: path.to_string_lossy().into(),
             angled: false,
         };
         for source in sources {
-            if let Some(source) = finder.load(source, None)?
-                && let Some(file) = finder.find(&source, &header, false)?
-            {
-                found.insert(file.name.clone());
+            let Some(file) = finder.load(source, None) else {
+                continue;
+            };
+            let source = Found {
+                file,
+                include_dir: None,
+            };
+            if let Some(found) = finder.find(&source, &header, false) {
+                files.push(found.file);
             }
         }
     }
-    if found.is_empty() {
+    if let Some(problem) = files.iter().find_map(|file| finder.why_unusable(file)) {
+        return Err(problem.into());
+    }
+    if files.is_empty() {
         return Err(format!(
             "there is no header `{}` under the package root, beside a source, or in `include_dirs`",
             path.display()
         ));
     }
-    Ok(found)
+    Ok(files.iter().map(|file| file.name.clone()).collect())
 }

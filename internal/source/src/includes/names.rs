@@ -4,23 +4,31 @@
 
 /// `path` as seen from `folder`, without `.` and with as few `..` as can be.
 pub fn join(folder: &str, path: &str) -> String {
+    join_where(folder, path, &mut |_| true)
+}
+
+/// Like [`join`], but `a/..` is dropped only if `leads_back("a")`, which a link need not.
+pub fn join_where(folder: &str, path: &str, leads_back: &mut dyn FnMut(&str) -> bool) -> String {
     let absolute = std::path::Path::new(path).is_absolute();
     let folder = if absolute { "" } else { folder };
-    let mut parts: Vec<&str> = Vec::new();
-    for part in folder.split('/').chain(path.split(['/', '\\'])) {
-        match (part, &parts[..]) {
-            ("" | ".", _) => {}
-            ("..", [mount]) if mount.starts_with('<') => parts.push(part),
-            ("..", [.., last]) if *last != ".." => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
     let root = if folder.starts_with('/') || path.starts_with('/') {
         "/"
     } else {
         ""
     };
-    format!("{root}{}", parts.join("/"))
+    let name_of = |parts: &[&str]| format!("{root}{}", parts.join("/"));
+    let mut parts: Vec<&str> = Vec::new();
+    for part in folder.split('/').chain(path.split(['/', '\\'])) {
+        match (part, &parts[..]) {
+            ("" | ".", _) => {}
+            ("..", [mount]) if mount.starts_with('<') => parts.push(part),
+            ("..", [.., last]) if *last != ".." && leads_back(&name_of(&parts)) => {
+                parts.pop();
+            }
+            _ => parts.push(part),
+        }
+    }
+    name_of(&parts)
 }
 
 pub fn folder_of(name: &str) -> &str {
@@ -43,6 +51,15 @@ pub fn quoted(text: &str) -> String {
     literal
 }
 
+/// `text` as the operand of `#error` or `#warning`, which reads alike in a taken and a skipped branch.
+pub fn as_message(text: &str) -> String {
+    let harmless = text
+        .replace('\\', "/")
+        .replace("??/", "?? /")
+        .replace(|c: char| c == '"' || c.is_control(), "'");
+    format!("\"{harmless}\"")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -52,6 +69,12 @@ mod tests {
         assert_eq!(join("a/b", ".\\..//c.h"), "a/c.h");
         assert_eq!(join("a", "../../c.h"), "../c.h");
         assert_eq!(join("<out_dir>/a", "../../c.h"), "<out_dir>/../c.h");
+    }
+
+    #[test]
+    fn a_step_back_out_of_a_link_stays() {
+        let name = join_where("a", "b/../link/../../c.h", &mut |folder| folder != "a/link");
+        assert_eq!(name, "a/link/../../c.h");
     }
 
     #[test]

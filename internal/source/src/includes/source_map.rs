@@ -1,6 +1,6 @@
 //! The string that a driver gets, and the way back from its lines to the user's.
 
-use crate::includes::names;
+use crate::includes::seal::seal;
 use crate::{File, Place};
 use std::sync::Arc;
 
@@ -56,23 +56,27 @@ impl Spliced {
         if !self.text.ends_with('\n') {
             self.push("\n");
         }
-        if self
+        let last_line = self
             .text
-            .trim_end_matches([' ', '\t', '\n'])
-            .ends_with('\\')
-        {
+            .trim_end_matches([' ', '\t', '\x0b', '\x0c', '\n']);
+        if last_line.ends_with('\\') || last_line.ends_with("??/") {
             self.push("\n");
         }
     }
 
-    /// Says that the next line is `line` of `file`.
-    pub(crate) fn mark(&mut self, file: &Arc<File>, line: usize) {
-        self.push(&format!("#line {line} {}\n", names::quoted(&file.name)));
+    /// Writes `directives`, and notes that the line after them is `line` of `file`.
+    pub(crate) fn mark(&mut self, directives: &str, file: &Arc<File>, line: usize) {
+        self.push(directives);
         self.runs.push(Run {
             spliced_line: self.lines + 1,
             file: file.clone(),
             line,
         });
+    }
+
+    pub(crate) fn sealed(mut self) -> Self {
+        self.text = seal(&self.text);
+        self
     }
 
     pub(crate) fn marks(&self) -> usize {

@@ -116,6 +116,28 @@ impl<'a> Expander<'a> {
         host: &mut dyn Host<'a>,
         tokens: Vec<Token<'a>>,
     ) -> Result<Vec<Token<'a>>, Runaway> {
+        self.expand_operands(host, tokens, true)
+    }
+
+    /// Like [`Self::expand_condition`], but leaves each `defined X` for a later reader to answer.
+    pub fn expand_around_defined(
+        &mut self,
+        host: &mut dyn Host<'a>,
+        tokens: Vec<Token<'a>>,
+    ) -> Result<Vec<Token<'a>>, Runaway> {
+        let expanded = self.expand_operands(host, tokens, false);
+        // After a runaway, the macros that were being expanded must be usable again.
+        self.frames.clear();
+        self.peeked = None;
+        expanded
+    }
+
+    fn expand_operands(
+        &mut self,
+        host: &mut dyn Host<'a>,
+        tokens: Vec<Token<'a>>,
+        answer_defined: bool,
+    ) -> Result<Vec<Token<'a>>, Runaway> {
         self.frames.push(Frame {
             tokens: tokens.into_iter(),
             of: None,
@@ -134,6 +156,10 @@ impl<'a> Expander<'a> {
                 self.unexpanded(host)?;
             }
             let Some(mut name) = operand else { break };
+            if !answer_defined {
+                expanded.extend([token, name.owned()]);
+                continue;
+            }
             let defined = host.look_up(&mut name).is_some() || name.kind != Kind::Name;
             name.dependence.varies |= token.dependence.varies;
             expanded.push(name.with(Kind::Number, if defined { "1" } else { "0" }));
