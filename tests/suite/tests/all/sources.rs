@@ -4,6 +4,8 @@ use clbake_tests::{Consumer, Gpu, Run, in_child};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+const CASES: usize = 17;
+
 fn cases() -> Vec<PathBuf> {
     let listing = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("cases")
@@ -13,7 +15,7 @@ fn cases() -> Vec<PathBuf> {
         .map(|item| item.unwrap().path())
         .filter(|path| path.is_dir())
         .collect();
-    assert_eq!(cases.len(), 11);
+    assert_eq!(cases.len(), CASES);
     cases
 }
 
@@ -35,15 +37,17 @@ fn every_case_gives_42_on_every_route_and_driver() {
         );
     }
     user.main(&items, &body);
-    user.build(&Driver::ALL_FROM_DEBIAN)
-        .succeeds()
-        .lacks("warning");
+    // The only warning is the five lines that show one case's own `#warning`.
+    let built = user.build(&Driver::ALL_FROM_DEBIAN).succeeds();
+    built.has("see kernels/*.cl");
+    let warnings = built.text.lines().filter(|line| line.contains("warning"));
+    assert_eq!(warnings.count(), 5, "{}", built.text);
     for driver in Driver::ALL_FROM_DEBIAN {
         let said = user.run(driver).succeeds();
         for result in ["Embedded 42\n", "Source 42\n", "Cache 42\n"] {
             assert_eq!(
                 said.stdout.matches(result).count(),
-                11,
+                CASES,
                 "{driver:?}:\n{}",
                 said.text
             );
@@ -129,6 +133,87 @@ fn line_numbers_stay_true_after_any_include() {
             ),
             4804
         );
+    });
+}
+
+#[test]
+fn a_define_replaces_a_built_in_macro_under_werror() {
+    in_child(&Driver::ALL_FROM_DEBIAN, &[], |_| {
+        let gpu = Gpu::first();
+        let builder = Builder::new("replaces")
+            .define("M_PI_F", 3)
+            .define("__OPENCL_VERSION__", 9)
+            .define("__DATE__", 30)
+            .option("-Werror")
+            .source("kernel void answer(global int *out) { *out = M_PI_F + __OPENCL_VERSION__ + __DATE__; }");
+        assert_eq!(gpu.answer(&builder.load(&gpu.context).unwrap()), 42);
+    });
+}
+
+#[test]
+fn what_clbake_adds_to_the_string_causes_no_warning() {
+    in_child(&Driver::ALL_FROM_DEBIAN, &[], |_| {
+        let gpu = Gpu::first();
+        let text = "#ifdef __has_include\n#define HAS(x) __has_include(x)\n#endif\n#ifdef CL_VERSION_1_0\n#line 40\n#endif\n\
+                    #include \"once.h\"\n#if 0\n#elif HAS(\"once.h\") && !defined(NEVER)\n#include \"once.h\"\n\
+                    kernel void answer(global int *out) { *out = __LINE__ - less; }\n#endif";
+        let builder = Builder::new("quiet")
+            .header("once.h", "_Pragma(\"once\") constant int less = 3;")
+            .option("-Werror")
+            .source(text);
+        assert_eq!(gpu.answer(&builder.load(&gpu.context).unwrap()), 42);
+    });
+}
+
+#[test]
+fn an_if_may_end_in_the_next_source_and_an_include_folder_may_be_quoted() {
+    in_child(&[Oclgrind], &[], |_| {
+        let gpu = Gpu::first();
+        let folder = tempfile::tempdir().unwrap();
+        let spaced = folder.path().join("my headers");
+        fs::create_dir(&spaced).unwrap();
+        fs::write(spaced.join("value.h"), "#define VALUE 38").unwrap();
+        let open = Builder::new("split")
+            .option(format!("-I\"{}\"", spaced.display()))
+            .source("#ifdef NEVER\n#define VALUE 0");
+        let closed = open
+            .clone()
+            .source("#else\n#include <value.h>\n#endif\nkernel void answer(global int *out) { *out = VALUE + __LINE__; }");
+        assert_eq!(gpu.answer(&closed.load(&gpu.context).unwrap()), 42);
+        let error = open.load(&gpu.context).unwrap_err().to_string();
+        assert!(error.contains("this #if has no #endif"), "{error}");
+    });
+}
+
+#[test]
+fn no_driver_reads_a_file_from_the_working_folder() {
+    in_child(&[Pocl], &[], |_| {
+        let gpu = Gpu::first();
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("stray.h"), "#define VALUE 1").unwrap();
+        std::env::set_current_dir(folder.path()).unwrap();
+        let kernel = "\nkernel void answer(global int *out) { *out = VALUE; }";
+        for hidden in [
+            "#warning see kernels/*.cl\n#include \"stray.h\"\n/**/",
+            "??=include \"stray.h\"",
+            "\u{a0}#include\u{a0}\"stray.h\"",
+        ] {
+            let error = Builder::new("hidden")
+                .source(format!("{hidden}{kernel}"))
+                .load(&gpu.context)
+                .unwrap_err();
+            assert!(
+                error
+                    .to_string()
+                    .contains("cannot find the include `stray.h`"),
+                "{error}"
+            );
+        }
+        // The lexer does not know this spelling of a space, and the include is made harmless all the same.
+        let misread =
+            Builder::new("misread").source(format!("\\u00a0#include \"stray.h\"{kernel}"));
+        let error = misread.load(&gpu.context).unwrap_err().to_string();
+        assert!(error.contains("include \"stray.h\""), "{error}");
     });
 }
 
