@@ -24,6 +24,12 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     else {
         return;
     };
+    let mut previous = "";
+    for line in spliced.text().split('\n') {
+        let is_include = !previous.ends_with('\\') && line.starts_with("#include ");
+        assert!(!is_include, "an include is left in the string");
+        previous = line;
+    }
     let assumptions = Assumptions::new(&[], &[]);
     let _ = preprocessed_tokens(&spliced, &assumptions);
     let _ = read_signatures(&spliced, &assumptions, None);
