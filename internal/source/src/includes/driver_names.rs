@@ -32,6 +32,12 @@ const NAMES: &str = "NULL NAN INFINITY MAXFLOAT MAX_WORK_DIM CHAR_BIT CHAR_MAX C
     SCHAR_MIN UCHAR_MAX SHRT_MAX SHRT_MIN USHRT_MAX INT_MAX INT_MIN UINT_MAX LONG_MAX LONG_MIN ULONG_MAX \
     kernel_exec linux unix WIN32";
 
+/// What follows the `__` in compilers' macros. Other names of that form, such as `__UTILS__`, are popular guards.
+const RESERVED_PREFIXES: &str = "OPENCL_C_ OPENCL_CPP_ OPENCL_VERSION OPENCL_MEMORY_ opencl_c_ CL_CPP_ IMAGE_SUPPORT \
+    ENDIAN_ LITTLE_ENDIAN BIG_ENDIAN EMBEDDED_PROFILE FAST_RELAXED_MATH FAST_MATH FINITE_MATH ROUNDING_MODE \
+    kernel_exec cplusplus has_ clang llvm GNUC STDC OPTIMIZE LP64 SPIR NV CUDA_ARCH AMD amdgcn gfx GPU__ CPU__ \
+    x86_64 i386 SSE AVX FMA__ aarch64 arm__ ARM_ riscv linux unix APPLE__ ELF__";
+
 /// The guards of clang's and PoCL's own headers.
 const DRIVERS_GUARDS: &str = "_OPENCL_H_ _OPENCL_BASE_H_ _CLANG_OPENCL_H _KERNEL_C_H _KERNEL_CONSTANTS_H \
     _KERNEL_RENAMES_H POCL_H POCL_DEVICE_H POCL_DEVICE_TYPES_H POCL_SPIR_H __X86_IMAGE_H__";
@@ -53,7 +59,16 @@ pub fn may_be_predefined_as(name: &str, value: &[Token<'_>]) -> bool {
         [only] => only.is("1") || only.is(name),
         _ => false,
     };
-    !is_flag || name.starts_with("__") || is_of_known_family(name)
+    !is_flag || is_of_known_family(name) || is_compilers(name)
+}
+
+fn is_compilers(name: &str) -> bool {
+    let Some(rest) = name.strip_prefix("__") else {
+        return false;
+    };
+    RESERVED_PREFIXES
+        .split(' ')
+        .any(|prefix| rest.starts_with(prefix))
 }
 
 fn is_of_known_family(name: &str) -> bool {
@@ -91,6 +106,7 @@ mod tests {
             "H0",
             "COMMON_H 1",
             "__COMMON_H__",
+            "__UTILS__",
             "_INC_TYPES_H",
             "HALF_UTILS_CL",
         ] {

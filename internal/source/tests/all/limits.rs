@@ -95,3 +95,19 @@ fn deep_nesting_overflows_no_stack() {
         );
     }
 }
+
+#[test]
+fn guarded_headers_that_each_include_all_later_ones_are_spliced_once() {
+    for guard in ["G@", "__G@__", "_G@_H 0x@"] {
+        let all_later = |next: usize| {
+            let includes: String = (next..30)
+                .map(|index| format!("#include \"{index}.h\"\n"))
+                .collect();
+            let guard = guard.replace('@', &next.to_string());
+            let name = guard.split(' ').next().unwrap();
+            format!("#ifndef {name}\n#define {guard}\n{includes}body\n#endif")
+        };
+        let spliced = splice(FIRST, &chain(30, all_later)).unwrap();
+        assert_eq!(spliced.text().matches("body").count(), 29, "{guard}");
+    }
+}
