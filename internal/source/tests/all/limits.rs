@@ -111,3 +111,12 @@ fn guarded_headers_that_each_include_all_later_ones_are_spliced_once() {
         assert_eq!(spliced.text().matches("body").count(), 29, "{guard}");
     }
 }
+
+#[test]
+fn a_cycle_that_only_the_device_can_end_does_not_multiply_without_bound() {
+    let again =
+        |index| format!("#if cl_a{index}(__COUNTER__)\n#define A{index}\n{FIRST}\n#endif\n");
+    let header: String = (0..12).map(again).collect();
+    let spliced = splice(FIRST, &[("0.h".into(), header)]).unwrap();
+    assert!(spliced.text().contains("include cycle") && spliced.text().len() < 10 << 20);
+}

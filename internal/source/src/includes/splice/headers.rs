@@ -13,13 +13,15 @@ use crate::tokens::lexer::join;
 const MAX_NESTING: usize = 200;
 /// How often a file may include itself under conditions that only the device can decide.
 const MAX_UNCERTAIN_RECURSION: usize = 6;
+/// A file that does so in several places multiplies. In a large program, this many copies end it.
+const MAX_RECURSIVE_COPIES: usize = 256;
 /// Copies of a guarded header that devices may really need, one for each way to it.
 const MAX_GUARDED_COPIES: usize = 4096;
 /// See [`Copies::unexpected`]. With this limit, ways that no driver takes cost only linear room.
 const MAX_UNEXPECTED_COPIES: usize = 8;
 /// After so many visits to a guarded header, exploring expects no new file from another.
 const MAX_EXPLORING_VISITS: usize = 32;
-/// The same holds for any header once exploring has read so many directives.
+/// What makes a program large. In one, exploring treats every header like a guarded one.
 const MANY_DIRECTIVES: usize = 100_000;
 
 /// Writes a header's text.
@@ -201,7 +203,10 @@ impl<'f> Splicer<'f> {
                 }
             }
         }
-        let (problem, is_certain) = if is_endless || uncertain_rounds >= MAX_UNCERTAIN_RECURSION {
+        let is_large =
+            self.directives > MANY_DIRECTIVES && self.copies_of(file) > MAX_RECURSIVE_COPIES;
+        let most_rounds = if is_large { 1 } else { MAX_UNCERTAIN_RECURSION };
+        let (problem, is_certain) = if is_endless || uncertain_rounds >= most_rounds {
             let problem = format!(
                 "include cycle: `{}` includes itself again and again; give it an include guard or `#pragma once`",
                 file.name
@@ -223,6 +228,12 @@ impl<'f> Splicer<'f> {
         } else {
             Ok(Some(problem))
         }
+    }
+
+    fn copies_of(&self, file: &File) -> usize {
+        self.copies
+            .get(&file.first_name)
+            .map_or(0, |copies| copies.all)
     }
 
     fn has_enough_copies(
