@@ -1,0 +1,45 @@
+//! What an entry says about its binary.
+
+use crate::kernels::KernelSummary;
+use crate::reach::Reach;
+use crate::target::{OfflineTarget, Target};
+use clbake_source::{Defines, LocalSizes};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header {
+    pub name: String,
+    pub target: Target,
+    pub reach: Reach,
+    pub options: Vec<String>,
+    /// Each name and value, to show to people. `None` in format 1.
+    pub defines: Option<Vec<(String, String)>>,
+    /// The kind of binary and how it was finished, in words.
+    pub kind: String,
+    /// The sizes that a build finished it for. `None` if it was made at run time.
+    pub local_sizes: Option<LocalSizes>,
+    pub kernels: Vec<KernelSummary>,
+    pub log: String,
+    /// The embedded entry that it was assembled from at run time, if no source build made it.
+    pub assembled_from: Option<OfflineTarget>,
+}
+
+impl Header {
+    /// For an entry that reaches its target alone, with nothing known yet of its binary.
+    pub fn new(name: &str, target: Target, options: &[String], defines: &Defines) -> Self {
+        let defines = defines
+            .iter()
+            .map(|define| (define.head().into(), define.value().into()));
+        Self {
+            name: name.into(),
+            target,
+            reach: Reach::Exact,
+            options: options.into(),
+            defines: Some(defines.collect()),
+            kind: String::new(),
+            local_sizes: None,
+            kernels: Vec::new(),
+            log: String::new(),
+            assembled_from: None,
+        }
+    }
+}

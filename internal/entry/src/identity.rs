@@ -1,0 +1,86 @@
+//! Everything about a device that can change the code made for it.
+
+use crate::miss::Miss;
+use clbake_source::{Digest, Hasher, wire_struct};
+use std::fmt;
+
+/// Names one program for one target.
+pub type Key = Digest;
+
+/// Frozen, whatever the format's version: another would orphan every entry that users have stored.
+const KEY_VERSION: u32 = 1;
+
+/// Frozen: its encoding, and the names and order of its parts, are digested into keys.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Identity {
+    /// Readable names and values.
+    pub parts: Vec<(String, String)>,
+}
+wire_struct!(Identity { parts });
+
+impl Identity {
+    pub fn get(&self, part: &str) -> &str {
+        let found = self.parts.iter().find(|(name, _)| name == part);
+        found.map_or("", |(_, value)| value)
+    }
+
+    pub fn has_extension(&self, extension: &str) -> bool {
+        self.get("extensions")
+            .split(' ')
+            .any(|known| known == extension)
+    }
+
+    pub fn key(&self, program: Digest) -> Key {
+        Hasher::new("clbake key")
+            .value(&KEY_VERSION)
+            .value(&program)
+            .value(self)
+            .finish()
+    }
+
+    /// In how many parts the two agree. Of several that differ, the nearest tells a user most.
+    pub fn nearness(&self, other: &Self) -> usize {
+        self.parts
+            .iter()
+            .filter(|part| other.parts.contains(part))
+            .count()
+    }
+
+    /// Fails at the first part, among those that `matters`, in which a binary made for `self` does not fit `device`.
+    pub fn check(&self, device: &Self, matters: impl Fn(&str) -> bool) -> Result<(), Miss> {
+        for (part, _) in self.parts.iter().chain(&device.parts) {
+            let (made_for, found) = (self.get(part), device.get(part));
+            if made_for == found || !matters(part) {
+                continue;
+            }
+            // Of a long list, only the words that differ are of use.
+            if matches!(&**part, "extensions" | "processor features") {
+                return Err(Miss::other_device(
+                    part,
+                    &only_in(made_for, found),
+                    &only_in(found, made_for),
+                ));
+            }
+            return Err(Miss::other_device(part, made_for, found));
+        }
+        Ok(())
+    }
+}
+
+fn only_in(list: &str, other: &str) -> String {
+    let is_own = |word: &&str| !other.split(' ').any(|known| known == *word);
+    let words: Vec<&str> = list.split(' ').filter(is_own).collect();
+    words.join(" ")
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = format!(
+            "{} ({} {})",
+            self.get("device"),
+            self.get("platform"),
+            self.get("driver version")
+        );
+        f.write_str(&text.replace(char::is_control, " "))
+    }
+}

@@ -1,0 +1,31 @@
+//! Entries: their format, the targets that they are made for, and the devices that they reach.
+//! Nothing here calls OpenCL, so the macro can use it.
+//!
+//! Internal to [clbake](https://docs.rs/clbake). Nothing here is a stable interface.
+#![allow(missing_docs)]
+
+mod device;
+mod entry;
+mod environment;
+mod files;
+mod format;
+mod header;
+mod identity;
+mod kernels;
+mod miss;
+mod parts;
+mod reach;
+mod target;
+
+pub use device::Device;
+pub use entry::Entry;
+pub use environment::{parse_choice, parse_size, variable};
+pub use files::{TEMPORARY, open_regular, publish, publish_with, unique_name};
+pub use format::{EXTENSION, FORMAT_VERSION, MAGIC, MAX_BYTES};
+pub use header::Header;
+pub use identity::{Identity, Key};
+pub use kernels::{ArgSummary, Args, KernelSummary, ReportedKernel, signatures_as_compiled};
+pub use miss::Miss;
+pub use parts::{Packing, Part, Payload};
+pub use reach::{Conditions, MacroValue, Reach, is_older_version};
+pub use target::{OfflineTarget, Target};

@@ -1,0 +1,102 @@
+//! Why a binary was not used.
+
+use std::fmt;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Miss {
+    /// With what the build had to say.
+    NotPrecompiled(&'static str),
+    OtherProgram,
+    EmbeddedOff,
+    OtherDevice {
+        part: String,
+        made_for: String,
+        found: String,
+    },
+    CacheOff,
+    NoCacheFolder,
+    Untrusted(PathBuf),
+    Absent,
+    Io(PathBuf, String),
+    Damaged(&'static str),
+    NewerFormat(u32),
+    /// The header has a field of this name, which this version does not know and may not skip.
+    NewerField(String),
+    Refused(String),
+    DiedLoading,
+    DiedStoring,
+    /// Storing again did not help.
+    CannotReload,
+    NoBinary(String),
+    NoIlSupport,
+}
+
+impl Miss {
+    pub fn other_device(part: &str, made_for: &str, found: &str) -> Self {
+        Self::OtherDevice {
+            part: part.into(),
+            made_for: made_for.into(),
+            found: found.into(),
+        }
+    }
+
+    pub fn io(path: &std::path::Path, error: &std::io::Error) -> Self {
+        Self::Io(path.into(), error.to_string())
+    }
+}
+
+impl fmt::Display for Miss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let or_none = |value: &str| {
+            if value.is_empty() {
+                "(none)".into()
+            } else {
+                format!("`{value}`")
+            }
+        };
+        match self {
+            Self::NotPrecompiled(reason) => write!(f, "nothing was precompiled: {reason}"),
+            Self::OtherProgram => f.write_str(
+                "these defines, options or sources are not among those that `cl_program!` declares",
+            ),
+            Self::OtherDevice {
+                part,
+                made_for,
+                found,
+            } => {
+                write!(
+                    f,
+                    "the binary is for {part} {}, this device has {}",
+                    or_none(made_for),
+                    or_none(found)
+                )
+            }
+            Self::EmbeddedOff => f.write_str("embedded binaries are switched off (CLBAKE_EMBEDDED)"),
+Self::CacheOff => f.write_str("the cache is off"),
+            Self::NoCacheFolder => {
+                f.write_str("this user has no cache folder; set CLBAKE_CACHE_DIR")
+            }
+            Self::Untrusted(path) => write!(
+                f,
+                "another user can write to `{}`; make it private (chmod go-w), or set CLBAKE_CACHE_SHARED=yes",
+                path.display()
+            ),
+            Self::Absent => f.write_str("the cache has no entry for this program and device"),
+            Self::Io(path, cause) => write!(f, "cannot use `{}`: {cause}", path.display()),
+            Self::Damaged(cause) => write!(f, "the entry is damaged: {cause}"),
+            Self::NewerFormat(version) => {
+                write!(f, "the entry has format {version}, from a newer clbake")
+            }
+            Self::NewerField(name) => write!(f, "the entry is from a newer clbake, and depends on its {name:?}"),
+Self::Refused(cause) => write!(f, "the driver refused the binary: {cause}"),
+            Self::DiedLoading => f.write_str("an earlier run ended while it loaded this binary, which may have crashed the driver"),
+Self::DiedStoring => f.write_str("the driver seems to crash when it is asked for this program's binary, which compiles every kernel"),
+Self::CannotReload => {
+                f.write_str("the driver hands out no binary of this program that it can load again")
+            }
+            Self::NoBinary(cause) => write!(f, "the driver handed out no binary: {cause}"),
+            Self::NoIlSupport => f.write_str("the device does not take SPIR-V"),
+        }
+    }
+}
