@@ -1,7 +1,7 @@
 //! What is installed, as far as that can be told without loading a driver.
 
 use crate::{hardware, installed_file};
-use clbake_driver::{processor_features, vendor};
+use clbake_driver::{processor_features, set_variables, vendor};
 use clbake_source::{Digest, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -70,11 +70,11 @@ impl Drivers {
         });
 
         let mut patterns = LOADER_VARIABLES.to_vec();
-        patterns.extend(
-            vendor::all()
-                .flat_map(|vendor| [vendor.code_variables(), vendor.device_variables()].concat()),
-        );
-        let set = vendor::set_variables(&patterns);
+        for vendor in vendor::ALL {
+            patterns.extend(vendor.quirks.code_variables);
+            patterns.extend(vendor.quirks.device_variables);
+        }
+        let set = set_variables(&patterns);
         let files: Vec<Digest> = paths
             .iter()
             .map(|path| installed_file::fingerprint(path))

@@ -17,11 +17,11 @@
 //! | `CLBAKE_CACHE`, `CLBAKE_CACHE_SIZE`, `CLBAKE_CACHE_SHARED` | as at run time |
 
 // What is `doc(hidden)` here is shared with `cargo-clbake` through `__private`.
+mod build;
+mod build_memory;
 mod cargo;
 #[doc(hidden)]
-mod clang;
-#[doc(hidden)]
-mod compiling;
+mod compilers;
 #[doc(hidden)]
 mod drivers;
 #[doc(hidden)]
@@ -29,16 +29,20 @@ mod find;
 mod hardware;
 mod installed_file;
 mod out_dir;
+#[doc(hidden)]
+mod planner;
+mod precompiling;
 mod programs;
 mod run;
 mod settings;
 mod watched;
 #[doc(hidden)]
 mod worker;
+mod worker_main;
 
+pub use build::{Build, Error};
 pub use clbake_driver::CacheMode;
 pub use clbake_syntax::Precompile;
-pub use settings::{Build, Error};
 
 /// Precompiles every program that the package declares, with the default settings.
 ///
@@ -51,12 +55,13 @@ pub fn precompile() {
 /// For `cargo-clbake`. Not a stable interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::clang::Clang;
-    pub use crate::compiling::verdict_of_failure;
+    pub use crate::compilers::{ClangCheck, Compiler, Goal, LiveDriver, discover};
     pub use crate::drivers::Drivers;
     pub use crate::find::{Conditions, Found, find, target_files};
+    pub use crate::planner::{Answer, Memory, Plan, Question, Results};
     pub use crate::programs::tree_from_copies;
     pub use crate::run::SURVEY_VARIABLE;
     pub use crate::settings::time_limit;
-    pub use crate::worker::{Device, Discovery, Pool, Task};
+    pub use crate::worker::Pool;
+    pub use crate::worker_main::start_pool;
 }

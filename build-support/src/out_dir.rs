@@ -1,7 +1,6 @@
 //! clbake's folder in `OUT_DIR`, which Cargo never cleans.
 
-use crate::settings::cannot_write;
-use clbake_driver::publish;
+use clbake_entry::publish;
 use clbake_source::wire::Wire;
 use clbake_syntax::out_dir::{FOLDER, MISSED, RECORD, read_sealed, seal};
 use std::collections::BTreeSet;
@@ -71,38 +70,43 @@ impl OutDir {
         let _ = fs::remove_file(self.folder.join(name));
     }
 
+    /// Dates the files in use, and removes all others but the latest spares.
     pub fn tidy(&self) {
         let in_use = self.in_use.lock().unwrap_or_else(PoisonError::into_inner);
         let date = SystemTime::now() - BACKDATING;
         let mut spares = Vec::new();
         for item in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
-            let (name, path) = (item.file_name().to_string_lossy().into_owned(), item.path());
+            let name = item.file_name().to_string_lossy().into_owned();
             let (stem, extension) = name.rsplit_once('.').unwrap_or_default();
             // A note for a declaration that is still not seen stays, or the macro would leave it again.
-            if in_use.contains(&name)
-                || extension == MISSED && !in_use.contains(&format!("{stem}.{RECORD}"))
-            {
-                set_date(&path, date);
-            } else {
+            let is_open_note = extension == MISSED && !in_use.contains(&format!("{stem}.{RECORD}"));
+            if is_open_note || in_use.contains(&name) {
+                set_date(&item.path(), date);
+                continue;
+            }
+            let can_serve_again = extension != RECORD && extension != MISSED;
+            match item.metadata().and_then(|metadata| metadata.modified()) {
                 // A file that someone else changed is younger than any date set here.
-                let used = item
-                    .metadata()
-                    .and_then(|metadata| metadata.modified())
-                    .ok()
-                    .filter(|used| *used < date && ![RECORD, MISSED].contains(&extension));
-                spares.push((used, path));
+                Ok(last_used) if can_serve_again && last_used < date => {
+                    spares.push((last_used, item.path()))
+                }
+                _ => remove_any(&item.path()),
             }
         }
-        spares.sort_by(|a, b| b.cmp(a));
-        for (_, (_, path)) in spares
-            .iter()
-            .enumerate()
-            .filter(|(rank, (used, _))| used.is_none() || *rank >= SPARES_PER_FILE * in_use.len())
-        {
-            let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+        spares.sort();
+        for (_, path) in spares.iter().rev().skip(SPARES_PER_FILE * in_use.len()) {
+            remove_any(path);
         }
         set_date(&self.folder, date);
     }
+}
+
+fn remove_any(path: &Path) {
+    let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+}
+
+fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> String {
+    move |error| format!("cannot write `{}`: {error}", path.display())
 }
 
 /// Makes something that this run wrote look older than the run.

@@ -1,25 +1,28 @@
 //! One run of the build script, step by step.
 
+use crate::build_memory::BuildMemory;
 use crate::cargo::{self, Package};
-use crate::compiling::Compiler;
+use crate::compilers::Goal;
 use crate::drivers::Drivers;
 use crate::find::{Conditions, Found, find, parse_declarations, target_files};
 use crate::out_dir::OutDir;
-use crate::settings::{TIMEOUT_VARIABLE, time_limit};
+use crate::precompiling::Precompiler;
+use crate::programs;
+use crate::settings::{Settings, TIMEOUT_VARIABLE, time_limit};
 use crate::watched::Watched;
-use crate::{Build, Precompile, programs};
-use clbake_driver::{CacheSettings, Header, Key, Miss, Store};
+use clbake_driver::{CacheSettings, Store};
+use clbake_entry::{Entry, Miss};
 use clbake_source::{Digest, Hasher, Stamp, StampChecker};
 use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, record_name};
-use clbake_syntax::{BuildRecord, baked, judge};
-use std::collections::{BTreeMap, BTreeSet};
+use clbake_syntax::{BuildRecord, Precompile, baked, judge};
+use std::collections::BTreeSet;
 use std::env;
 
 /// Set by `cargo clbake`, which wants the records and runs the drivers itself.
 pub const SURVEY_VARIABLE: &str = "CLBAKE_SURVEY";
 const DOCS_RS: &str = "DOCS_RS";
 
-pub fn run(build: &Build) -> Result<(), String> {
+pub fn run(settings: &Settings) -> Result<(), String> {
     cargo::watch_variables(
         [
             Precompile::VARIABLE,
@@ -32,12 +35,15 @@ pub fn run(build: &Build) -> Result<(), String> {
     );
     let package = Package::from_environment()?;
     let foreign = package.is_foreign();
-    let mode = mode(build, foreign)?;
-    let (cache, limit) = (build.cache.or_environment()?, time_limit(build.timeout)?);
+    let mode = mode(settings, foreign)?;
+    let (cache, limit) = (
+        settings.cache.or_environment()?,
+        time_limit(settings.timeout)?,
+    );
     let out = OutDir::open(&package.out_dir)?;
     let mut watched = Watched::new(&package);
 
-    let found = declarations(build, &package, &out, &mut watched)?;
+    let found = declarations(settings, &package, &out, &mut watched)?;
     let (mut records, mut seen) = (Vec::new(), BTreeSet::new());
     let mut files = StampChecker::default();
     for (name, spec) in found
@@ -60,35 +66,42 @@ pub fn run(build: &Build) -> Result<(), String> {
         }
     }
     watched.add_or_await(&package.root.join(baked::FOLDER));
-    let (baked, baked_programs) = baked_entries(&package, &records, &found.disabled);
+    let baked = baked_entries(&package, &records, &found.disabled);
 
     if mode != Precompile::Off && !records.is_empty() {
         let drivers = Drivers::installed();
         cargo::watch_variables(drivers.variables.iter().map(String::as_str));
         watched.add_all(&drivers.paths);
         let scratch = package.out_dir.join("clbake-workers");
-        let compiler = Compiler {
-            out: &out,
-            store: shared_store(&cache),
-            baked: &baked,
+        let precompiler = Precompiler {
+            memory: BuildMemory {
+                out: &out,
+                store: shared_store(&cache),
+                baked: &baked,
+            },
+            goal: if mode == Precompile::Check {
+                Goal::Verdict
+            } else {
+                Goal::Entry
+            },
             scratch,
             limit,
             pool: Default::default(),
         };
-        compiler.ask(&mut records, &drivers)?;
+        precompiler.ask_devices(&mut records, &drivers)?;
         if !foreign {
-            compiler.ask_clang(&records)?;
+            precompiler.ask_clang(&records)?;
         }
     }
 
+    let baked_programs: BTreeSet<Digest> = baked.iter().map(|entry| entry.program).collect();
     for record in &records {
         // Errors are the macro's to report: only it knows whether rustc compiles the declaration.
         let is_baked =
             |combination: usize| baked_programs.contains(&record.analysis.digests[combination]);
-        judge(record, is_baked)
-            .warnings
-            .iter()
-            .for_each(|warning| cargo::warning(warning));
+        for warning in judge(record, is_baked).warnings {
+            cargo::warning(&warning);
+        }
         out.put(&record_name(record.spec.digest()), record)?;
     }
     out.put(DISABLED, &found.disabled)?;
@@ -98,8 +111,8 @@ pub fn run(build: &Build) -> Result<(), String> {
     Ok(())
 }
 
-fn mode(build: &Build, foreign: bool) -> Result<Precompile, String> {
-    let from_code = build
+fn mode(settings: &Settings, foreign: bool) -> Result<Precompile, String> {
+    let from_code = settings
         .mode
         .filter(|mode| !(foreign && *mode == Precompile::Require));
     Ok(match Precompile::or_environment(from_code)? {
@@ -116,7 +129,7 @@ fn mode(build: &Build, foreign: bool) -> Result<Precompile, String> {
 }
 
 fn declarations(
-    build: &Build,
+    settings: &Settings,
     package: &Package,
     out: &OutDir,
     watched: &mut Watched,
@@ -135,7 +148,7 @@ fn declarations(
         .unwrap_or_else(|| target_files(&package.root));
     out.put(&name, &targets)?;
     let mut found = find(&package.root, &targets, &Conditions::OfThisBuild);
-    build
+    settings
         .declarations
         .iter()
         .try_for_each(|text| parse_declarations(text, &Conditions::OfThisBuild, &mut found))?;
@@ -143,29 +156,22 @@ fn declarations(
     Ok(found)
 }
 
-/// The sound baked entries' headers and programs. Warns of the others.
-fn baked_entries(
-    package: &Package,
-    records: &[BuildRecord],
-    disabled: &[String],
-) -> (BTreeMap<Key, Header>, BTreeSet<Digest>) {
+/// The sound baked entries. Warns of the others.
+fn baked_entries(package: &Package, records: &[BuildRecord], disabled: &[String]) -> Vec<Entry> {
     let digests: Vec<Digest> = records
         .iter()
         .flat_map(|record| record.analysis.digests.clone())
         .collect();
-    let (mut headers, mut programs) = (BTreeMap::new(), BTreeSet::new());
+    let mut entries = Vec::new();
     for file in baked::list(&package.root) {
         match file.claims(&digests).map(|index| file.open(digests[index])) {
-            Some(Ok(entry)) => {
-                programs.insert(entry.program);
-                headers.insert(entry.key, entry.header);
-            }
+            Some(Ok(entry)) => entries.push(entry),
             Some(Err(miss)) => cargo::warning(&file.damage_warning(&miss)),
             None if file.is_of_any(disabled) => {}
             None => cargo::warning(&file.stale_warning()),
         }
     }
-    (headers, programs)
+    entries
 }
 
 /// A build writes outside `OUT_DIR` only where it was given a folder.

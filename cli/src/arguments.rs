@@ -77,7 +77,7 @@ pub enum CacheAction {
     /// Remove leftovers, damaged entries, and the least recently used entries beyond the limit
     Prune {
         /// The limit, such as 500M [default: CLBAKE_CACHE_SIZE, or 1G]
-        #[arg(long, value_name = "SIZE", value_parser = clbake_driver::parse_size)]
+        #[arg(long, value_name = "SIZE", value_parser = clbake_entry::parse_size)]
         max_size: Option<u64>,
     },
     /// Remove all of clbake's files, and no others

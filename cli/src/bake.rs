@@ -2,15 +2,19 @@
 
 use crate::arguments::Selection;
 use crate::baked_folder::BakedFolder;
-use crate::machine::{Machine, Question, judge_all};
+use crate::machine::{Machine, judge_all};
 use crate::packages::{Package, select};
 use crate::shell::{Shell, count, entries};
 use crate::{Report, Result};
-use clbake_driver::Entry;
+use clbake_build::__private::{Answer, Goal, Memory, Plan, Question};
+use clbake_driver::vendor;
+use clbake_entry::Entry;
+use clbake_source::Tree;
+use clbake_syntax::Verdict;
 use clbake_syntax::baked::BakedFile;
-use clbake_syntax::{DeviceOutcome, Verdict};
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 pub fn bake(shell: &Shell, selection: &Selection, portable: bool) -> Result<Report> {
     let packages = select(shell, selection)?;
@@ -30,6 +34,51 @@ pub fn bake(shell: &Shell, selection: &Selection, portable: bool) -> Result<Repo
     })
 }
 
+/// The package's `clbake/` folder as the planner's memory.
+struct Baking<'a> {
+    shell: &'a Shell,
+    package: &'a Package,
+    folder: &'a BakedFolder,
+    portable: bool,
+    fresh: AtomicUsize,
+    written: Mutex<Vec<String>>,
+}
+
+impl Memory for Baking<'_> {
+    fn tree(&self, question: &Question<'_>) -> Result<Tree> {
+        Ok(self.package.combination_of(question).tree.clone())
+    }
+
+    fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>> {
+        let combination = self.package.combination_of(question);
+        let Some(entry) = self.folder.finished(question.key, combination) else {
+            return Ok(None);
+        };
+        self.fresh.fetch_add(1, Ordering::Relaxed);
+        // It may have to be marked as portable.
+        self.keep_entry(question, entry)?;
+        Ok(Some(Verdict::Accepted(None).into()))
+    }
+
+    fn keep_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>> {
+        let combination = self.package.combination_of(question);
+        if let Some(file) = self
+            .folder
+            .put(self.package, combination, entry, self.portable)?
+        {
+            self.shell.status(
+                "Baked",
+                &format!("{} for {}", combination.describe(), entry.header.target),
+            );
+            self.written
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(file);
+        }
+        Ok(None)
+    }
+}
+
 fn bake_package(
     shell: &Shell,
     machine: &Machine,
@@ -37,49 +86,29 @@ fn bake_package(
     portable: bool,
 ) -> Result<Report> {
     let folder = BakedFolder::read(package);
-    let mut keys = BTreeSet::new();
-    let key = |(combination, device): &Question<'_>| device.identity.key(combination.digest());
-    let questions = machine
-        .questions(&package.combinations())
-        .into_iter()
-        .filter(|question| keys.insert(key(question)));
-    let (fresh, open): (Vec<Question<'_>>, Vec<_>) =
-        questions.partition(|question| folder.finished(key(question), question.0).is_some());
-    let compiled = machine
-        .compile(shell, &open, false)
-        .into_iter()
-        .map(|result| Entry::verify(result?).map_err(|miss| Verdict::Failed(miss.to_string())));
-    let kept = fresh.iter().filter_map(|question| {
-        Some((
-            question,
-            Ok(folder.finished(key(question), question.0)?.clone()),
-        ))
-    });
-
-    let (mut written, mut verdicts) = (Vec::new(), Vec::new());
-    for ((combination, device), result) in open.iter().zip(compiled).chain(kept) {
-        if let Ok(entry) = &result
-            && let Some(file) = folder.put(package, *combination, entry, portable)?
-        {
-            shell.status(
-                "Baked",
-                &format!("{} for {}", combination.describe(), device.identity),
-            );
-            written.push(file);
-        }
-        verdicts.push((
-            *combination,
-            DeviceOutcome {
-                device: device.identity.to_string(),
-                verdict: result.err().unwrap_or(Verdict::Accepted(None)),
-            },
-        ));
-    }
-    let judgement = judge_all(
+    let baking = Baking {
         shell,
-        package.programs.iter().map(|(record, _)| record.clone()),
-        &verdicts,
-    );
+        package,
+        folder: &folder,
+        portable,
+        fresh: AtomicUsize::new(0),
+        written: Mutex::default(),
+    };
+    let mut records = package.records();
+    let plan = Plan::new(&records, &machine.compilers(), Goal::Entry, &baking)?;
+    let results = machine.run(shell, plan)?;
+    let has_failure = results
+        .outcomes
+        .iter()
+        .any(|(.., outcome)| matches!(outcome.verdict, Verdict::Failed(_) | Verdict::Crashed(_)));
+    results.add_to(&mut records);
+    let judgement = judge_all(shell, &records);
+    let fresh = baking.fresh.into_inner();
+    let mut written = baking
+        .written
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner);
+    written.sort();
 
     // A typo must not cost the entries of other machines: they are fresh again once it is undone.
     let doomed = folder
@@ -99,13 +128,10 @@ fn bake_package(
         "{}: {} written, {} fresh, {} removed",
         package.name,
         entries(written.len()),
-        fresh.len(),
+        fresh,
         removed.len()
     );
-    let ok = judgement.errors.is_empty()
-        && !verdicts
-            .iter()
-            .any(|(_, outcome)| matches!(outcome.verdict, Verdict::Failed(_)));
+    let ok = judgement.errors.is_empty() && !has_failure;
     if ok {
         shell.status("Finished", &summary);
     } else {
@@ -113,7 +139,7 @@ fn bake_package(
     }
     let removed: Vec<String> = removed.into_iter().map(BakedFile::shown).collect();
     let data = json!({
-        "package": package.name, "written": written, "fresh": fresh.len(), "removed": removed,
+        "package": package.name, "written": written, "fresh": fresh, "removed": removed,
         "errors": judgement.errors, "warnings": judgement.warnings,
     });
     Ok(Report { ok, data })
@@ -181,7 +207,7 @@ fn problems(package: &Package) -> Vec<(&'static str, String)> {
                 )),
                 Some((file, Entry { header, .. }))
                     if header.local_sizes.is_some()
-                        && !header.is_finished_for(combination.local_sizes()) =>
+                        && !vendor::is_complete(header, combination.local_sizes()) =>
                 {
                     problems.push((
                         "stale",

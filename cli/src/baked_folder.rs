@@ -2,7 +2,8 @@
 
 use crate::Result;
 use crate::packages::{Combination, Package};
-use clbake_driver::{Entry, Header, Identity, Key, Miss, Portable, publish};
+use clbake_driver::vendor;
+use clbake_entry::{Entry, Identity, Key, Miss, Reach, publish};
 use clbake_source::Digest;
 use clbake_syntax::baked::{self, BakedFile};
 use std::collections::{BTreeMap, BTreeSet};
@@ -36,11 +37,12 @@ impl BakedFolder {
                 || Entry::open(&file.path),
                 |index| file.open(digests[index]),
             );
-            let identity = opened
-                .iter()
-                .map(|entry| &entry.header.identity)
-                .find(|identity| !folder.devices.contains(identity));
-            folder.devices.extend(identity.cloned());
+            if let Ok(entry) = &opened
+                && let Some(device) = entry.header.target.identity()
+                && !folder.devices.contains(device)
+            {
+                folder.devices.push(device.clone());
+            }
             match (claimed, opened) {
                 (None, _) => folder.stale.push(file),
                 (_, Ok(entry)) => drop(folder.current.insert(entry.key, (file, entry))),
@@ -55,7 +57,7 @@ impl BakedFolder {
         self.current
             .get(&key)
             .map(|(_, entry)| entry)
-            .filter(|entry| entry.header.is_finished_for(combination.local_sizes()))
+            .filter(|entry| vendor::is_complete(&entry.header, combination.local_sizes()))
     }
 
     /// Writes `entry` unless it is there already. Returns its file's name if it was written.
@@ -66,17 +68,14 @@ impl BakedFolder {
         entry: &Entry,
         portable: bool,
     ) -> Result<Option<String>> {
-        let header = &entry.header;
-        let portable =
-            (portable && !header.identity.get("architecture").is_empty()).then(|| Portable {
-                extensions: named_extensions(combination),
-            });
-        let entry = entry
-            .with_header(Header {
-                portable: portable.or(header.portable.clone()),
-                ..header.clone()
-            })
-            .map_err(|miss| miss.to_string())?;
+        let mut header = entry.header.clone();
+        if portable
+            && let Some(device) = header.target.identity()
+            && vendor::of(device).loading.has_portable_entries()
+        {
+            header.reach = Reach::Portable(named_extensions(combination));
+        }
+        let entry = entry.with_header(header).map_err(|miss| miss.to_string())?;
         let old = self.current.get(&entry.key);
         if old.is_some_and(|(_, old)| old.bytes() == entry.bytes()) {
             return Ok(None);

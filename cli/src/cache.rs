@@ -4,7 +4,8 @@ use crate::arguments::CacheAction;
 use crate::describe::{entry_json, entry_line};
 use crate::shell::{Shell, count, entries};
 use crate::{Report, Result};
-use clbake_driver::{CacheMode, CacheSettings, Entry, Miss, Store, StoredFile};
+use clbake_driver::{CacheMode, CacheSettings, Store, StoredFile};
+use clbake_entry::{Entry, Miss};
 use indicatif::HumanBytes;
 use serde_json::json;
 
@@ -102,7 +103,7 @@ fn verify(shell: &Shell, store: &Store) -> Report {
     let damage = |file: &StoredFile| {
         open(file)
             .err()
-            .filter(|miss| !matches!(miss, Miss::NewerFormat(_)))
+            .filter(|miss| !matches!(miss, Miss::NewerFormat(_) | Miss::NewerField(_)))
             .map(|miss| format!("{}: {miss}", file.path.display()))
     };
     let damaged: Vec<String> = files.iter().filter_map(damage).collect();

@@ -2,11 +2,13 @@
 
 use crate::arguments::Selection;
 use crate::machine::{Machine, judge_all};
-use crate::packages::{Combination, Package, cargo, select};
+use crate::packages::{Package, cargo, select};
 use crate::shell::{Shell, count};
 use crate::{Report, Result};
-use clbake_build::__private::{Clang, Task};
-use clbake_syntax::{DeviceOutcome, Judgement, Verdict, baked};
+use clbake_build::__private::{Answer, ClangCheck, Goal, Memory, Plan, Question};
+use clbake_entry::Entry;
+use clbake_source::Tree;
+use clbake_syntax::{BuildRecord, Judgement, baked};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -19,12 +21,15 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
         .iter()
         .filter(|package| !package.programs.is_empty())
     {
-        let (verdicts, mut errors) = verdicts(shell, &machine, package);
-        let judgement = judge_all(
-            shell,
-            package.programs.iter().map(|(record, _)| record.clone()),
-            &verdicts,
-        );
+        let records = ask_compilers(shell, &machine, package)?;
+        let judgement = judge_all(shell, &records);
+        let mut errors = Vec::new();
+        for record in &records {
+            for combination in record.unjudged() {
+                let program = record.spec.describe(&record.name, combination);
+                errors.push(format!("{program} was not checked: no device gave a verdict, and nor did clang; install one of them"));
+            }
+        }
         if !package.calls_precompile {
             errors.push(format!(
                 "`{}` declares programs, and no build.rs of it calls `clbake_build::precompile()`",
@@ -54,54 +59,34 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
     })
 }
 
-/// The devices' verdicts, or clang's where no device gives one; and an error for what nobody could judge.
-fn verdicts<'a>(
-    shell: &Shell,
-    machine: &'a Machine,
-    package: &'a Package,
-) -> (Vec<(Combination<'a>, DeviceOutcome)>, Vec<String>) {
-    let mut combinations = package.combinations();
-    let questions = machine.questions(&combinations);
-    let mut verdicts = Vec::new();
-    for ((combination, device), result) in questions
-        .iter()
-        .zip(machine.compile(shell, &questions, true))
-    {
-        let verdict = result.err().unwrap_or(Verdict::Accepted(None));
-        if !matches!(verdict, Verdict::Failed(_)) {
-            combinations.retain(|other| other.digest() != combination.digest());
-        }
-        verdicts.push((
-            *combination,
-            DeviceOutcome {
-                device: device.identity.to_string(),
-                verdict,
-            },
-        ));
+/// Recalls and keeps nothing.
+struct NoMemory<'a>(&'a Package);
+
+impl Memory for NoMemory<'_> {
+    fn tree(&self, question: &Question<'_>) -> Result<Tree> {
+        Ok(self.0.combination_of(question).tree.clone())
     }
-    let clang = Clang::on_path();
-    let ask_clang = |combination: &Combination<'_>| {
-        clang.as_ref()?.check(
-            &machine.pool,
-            &Task::new(combination.record, combination.tree, combination.index),
-        )
-    };
-    let mut unjudged = Vec::new();
-    for (combination, errors) in combinations
-        .iter()
-        .zip(machine.map(&combinations, ask_clang))
-    {
-        match errors {
-            Some(errors) if errors.is_empty() => {}
-            Some(errors) => verdicts
-                .push((*combination, DeviceOutcome { device: "clang".into(), verdict: Verdict::Rejected(errors) })),
-            None => unjudged.push(format!(
-                "{} was not checked: no device gave a verdict, and nor did clang; install one of them",
-                combination.describe()
-            )),
-        }
+
+    fn recall(&self, _: &Question<'_>) -> Result<Option<Answer>> {
+        Ok(None)
     }
-    (verdicts, unjudged)
+
+    fn keep_entry(&self, _: &Question<'_>, _: &Entry) -> Result<Option<String>> {
+        Ok(None)
+    }
+}
+
+/// The records with the devices' verdicts, or clang's where no device gives one.
+fn ask_compilers(shell: &Shell, machine: &Machine, package: &Package) -> Result<Vec<BuildRecord>> {
+    let mut records = package.records();
+    let memory = NoMemory(package);
+    let plan = Plan::new(&records, &machine.compilers(), Goal::Verdict, &memory)?;
+    machine.run(shell, plan)?.add_to(&mut records);
+    if let Some(clang) = ClangCheck::on_path() {
+        let plan = Plan::for_unjudged(&records, &clang, &memory)?;
+        machine.run(shell, plan)?.add_to(&mut records);
+    }
+    Ok(records)
 }
 
 fn left_out_of_package(package: &Package) -> Result<Vec<String>> {

@@ -6,7 +6,8 @@ use crate::describe::entry_files;
 use crate::packages::{Combination, select};
 use crate::shell::{Shell, entries};
 use crate::{Report, Result};
-use clbake_driver::{Entry, Key};
+use clbake_driver::vendor;
+use clbake_entry::{Entry, Key};
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -35,7 +36,7 @@ pub fn import(
                 continue;
             };
             let rank = (
-                entry.header.is_finished_for(combination.local_sizes()),
+                vendor::is_complete(&entry.header, combination.local_sizes()),
                 entry.binary_size(),
             );
             if best.get(&entry.key).is_none_or(|(known, ..)| rank > *known) {
@@ -48,7 +49,7 @@ pub fn import(
             if let Some(file) = folder.put(&package, *combination, entry, portable)? {
                 shell.status(
                     "Imported",
-                    &format!("{} for {}", combination.describe(), entry.header.identity),
+                    &format!("{} for {}", combination.describe(), entry.header.target),
                 );
                 imported.push(json!({ "package": package.name, "file": file }));
             }

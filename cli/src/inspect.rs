@@ -1,10 +1,11 @@
 //! `inspect`.
 
-use crate::describe::{entry_files, entry_json, entry_line};
+use crate::describe::{defines, entry_files, entry_json, entry_line, is_portable};
 use crate::machine::Machine;
 use crate::shell::Shell;
 use crate::{Report, Result};
-use clbake_driver::{EXTENSION, Entry, MAGIC};
+use clbake_driver::vendor;
+use clbake_entry::{Device, EXTENSION, Entry, Header, MAGIC};
 use indicatif::HumanBytes;
 use memmap2::Mmap;
 use serde_json::json;
@@ -92,36 +93,20 @@ pub fn inspect(shell: &Shell, path: &Path) -> Result<Report> {
 
 fn describe(shell: &Shell, machine: &Machine, entry: &Entry) -> serde_json::Value {
     let header = &entry.header;
-    let nearest = machine
-        .devices
-        .iter()
-        .map(|device| &device.identity)
-        .max_by_key(|identity| {
-            (
-                entry.fits(identity).is_ok(),
-                identity.nearness(&header.identity),
-            )
-        });
-    let usable = nearest
-        .ok_or("this machine has no OpenCL device".into())
-        .and_then(|identity| {
-            entry
-                .fits(identity)
-                .map(|()| identity)
-                .map_err(|miss| miss.to_string())
-        });
+    let usable = device_for(machine, header);
     let kernels: Vec<&str> = header.kernels.iter().map(|kernel| &*kernel.name).collect();
     shell.print(&entry_line(entry));
     shell.print(&format!(
         "  binary   {}, {} unpacked{}",
         header.kind,
         HumanBytes(entry.binary_size() as u64),
-        if header.portable.is_some() {
-            ", portable"
-        } else {
-            ""
-        }
+        if is_portable(entry) { ", portable" } else { "" }
     ));
+    match defines(entry) {
+        Some(defines) if defines.is_empty() => {}
+        Some(defines) => shell.print(&format!("  defines  {}", defines.join(", "))),
+        None => shell.print("  defines  not recorded in an entry of format 1"),
+    }
     shell.print(&format!("  kernels  {}", kernels.join(", ")));
     shell.print(&format!(
         "  here     {}",
@@ -133,4 +118,20 @@ fn describe(shell: &Shell, machine: &Machine, entry: &Entry) -> serde_json::Valu
     let mut data = entry_json(entry);
     (data["usable"], data["why_not"]) = (json!(usable.is_ok()), json!(usable.err()));
     data
+}
+
+/// A device that the entry fits, or else why it does not fit the nearest.
+fn device_for<'m>(machine: &'m Machine, header: &Header) -> Result<&'m Device> {
+    let mut nearest = (None, String::from("this machine has no OpenCL device"));
+    for device in machine.devices.iter().map(|driver| &driver.device) {
+        let Err(miss) = vendor::of(&device.identity).rank(&header.target, &header.reach, device)
+        else {
+            return Ok(device);
+        };
+        let nearness = Some(vendor::nearness(&header.target, &header.reach, device));
+        if nearness > nearest.0 {
+            nearest = (nearness, miss.to_string());
+        }
+    }
+    Err(nearest.1)
 }

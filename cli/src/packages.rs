@@ -7,8 +7,10 @@ use crate::Result;
 use crate::arguments::Selection;
 use crate::shell::Shell;
 use cargo_metadata::{Message, Metadata, MetadataCommand};
-use clbake_build::__private::{Conditions, SURVEY_VARIABLE, find, target_files, tree_from_copies};
-use clbake_driver::Identity;
+use clbake_build::__private::{
+    Conditions, Question, SURVEY_VARIABLE, find, target_files, tree_from_copies,
+};
+use clbake_entry::Identity;
 use clbake_source::{Digest, LocalSizes, Tree};
 use clbake_syntax::{Analysed, BuildRecord, Precompile, SourceAnalysis, out_dir};
 use std::path::{Path, PathBuf};
@@ -68,6 +70,24 @@ impl Package {
                 })
             })
             .collect()
+    }
+
+    /// With no compiler's outcome yet.
+    pub fn records(&self) -> Vec<BuildRecord> {
+        let unasked = |(record, _): &(BuildRecord, Tree)| BuildRecord {
+            outcomes: vec![Vec::new(); record.analysis.digests.len()],
+            ..record.clone()
+        };
+        self.programs.iter().map(unasked).collect()
+    }
+
+    pub fn combination_of(&self, question: &Question<'_>) -> Combination<'_> {
+        let (record, tree) = &self.programs[question.program];
+        Combination {
+            record,
+            tree,
+            index: question.combination,
+        }
     }
 
     pub fn declaring_files(&self) -> Vec<PathBuf> {

@@ -1,9 +1,11 @@
 //! Any bytes are an entry or are refused, also when their lengths and checksums are made right.
 #![no_main]
 
-use clbake_driver::{Entry, checksum};
+use clbake_driver::vendor;
+use clbake_entry::{Device, Entry, Header};
+use clbake_source::checksum;
 
-/// The offsets are those of `docs/entry-format.md`.
+/// Right for format 2. The offsets are those of `docs/entry-format.md`.
 fn resealed(data: &[u8]) -> Option<Vec<u8>> {
     let mut bytes = data.to_vec();
     let body = bytes.len().checked_sub(108)?;
@@ -25,8 +27,7 @@ fn read(bytes: Vec<u8>) {
     let Ok(entry) = Entry::verify(bytes) else {
         return;
     };
-    let identity = &entry.header.identity;
-    assert_eq!(entry.fits(identity), Ok(()));
+    let header = &entry.header;
     let unpacked: usize = entry
         .labels()
         .take(1)
@@ -40,13 +41,19 @@ fn read(bytes: Vec<u8>) {
         .iter()
         .map(|kernel| &*kernel.name)
         .collect();
-    let _ = identity.vendor().binary_for(&entry, &kernels);
+    if let Some(identity) = header.target.identity() {
+        let vendor = vendor::of(identity);
+        let device = Device::known_by(identity.clone());
+        assert!(vendor.rank(&header.target, &header.reach, &device).is_ok());
+        let _ = vendor.loading.binary_for(&entry, &kernels);
+    }
+    let renamed = Header {
+        name: format!("{}x", header.name),
+        ..header.clone()
+    };
     assert_eq!(
-        entry
-            .with_header(entry.header.clone())
-            .map(|copy| copy.header)
-            .as_ref(),
-        Ok(&entry.header)
+        entry.with_header(renamed.clone()).map(|copy| copy.header),
+        Ok(renamed)
     );
 }
 

@@ -1,7 +1,7 @@
 //! Judges the build script's outcomes, and picks the entries to embed. Each is verified here.
 
 use crate::findings::{Findings, Package};
-use clbake_driver::{Entry, Key};
+use clbake_entry::{Entry, Key, Reach};
 use clbake_syntax::{Precompile, ProgramSyntax, Verdict, baked, judge};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -11,6 +11,7 @@ pub struct Embedding {
     pub entries: Vec<PathBuf>,
     /// Why a declared combination may have no entry, for `builds()` to tell.
     pub why_none: &'static str,
+    pub crashed_platforms: Vec<String>,
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
     keys: BTreeSet<Key>,
@@ -45,7 +46,10 @@ impl Embedding {
         embedding.add_built(package, declared, findings);
         let baked = embedding.add_baked(package, declared, findings);
         match record {
-            Some(record) => embedding.errors = judge(record, |combination| baked.contains(&combination)).errors,
+            Some(record) => {
+                embedding.errors = judge(record, |combination| baked.contains(&combination)).errors;
+                embedding.crashed_platforms = record.crashed_platforms().into_iter().map(String::from).collect();
+            }
             None if package.build_folder.is_some() => embedding.warnings.push(format!(
                 "`{}` was not precompiled, because build.rs did not see it. Build again; if this stays, as for a \
                  declaration that another macro makes, pass it to `clbake_build::Build::declare`",
@@ -71,7 +75,7 @@ impl Embedding {
 
     fn add(&mut self, combination: usize, entry: &Entry, path: PathBuf) {
         self.covered.insert(combination);
-        if self.keys.insert(entry.key) || entry.header.portable.is_some() {
+        if self.keys.insert(entry.key) || matches!(entry.header.reach, Reach::Portable(_)) {
             self.entries.push(path);
         }
     }

@@ -97,6 +97,7 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
             tree_digest: {tree_digest}, defines: &[{defines}], options: &{options:?}, requires: &{requires:?},
             local_sizes: &[{local_sizes}], digests: &[{digests}], combinations: &[{combinations}], incomplete: {incomplete},
             entries: &[{entries}], why_none: {why_none:?},
+            crashed_platforms: &{crashed_platforms:?},
             kernels: &[{kernels}], typed: {typed}, depends_on_device: {depends_on_device},
         }};
         /// The program: call `load` on it.
@@ -116,6 +117,7 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
         incomplete = spec.incomplete,
         entries = list(&embedding.entries, |path| include(path)),
         why_none = embedding.why_none,
+crashed_platforms = embedding.crashed_platforms,
         kernels = list(&analysis.signatures.kernels, kernel),
         typed = analysis.typed,
         depends_on_device = analysis.signatures.depends_on_device,

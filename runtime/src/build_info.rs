@@ -66,7 +66,7 @@ impl BinaryType {
 #[derive(Clone)]
 pub struct Miss {
     pub(crate) route: Origin,
-    pub(crate) cause: clbake_driver::Miss,
+    pub(crate) cause: clbake_entry::Miss,
 }
 
 impl Miss {

@@ -1,11 +1,13 @@
 //! Describes a program at run time.
 
 use crate::recipe::{EmbeddedProgram, owned};
-use crate::resolved::ResolvedProgram;
+mod resolving;
+
+use crate::request::Settings;
 use crate::{
     AsContext, AsDevice, CacheMode, DefineValue, Error, Key, KeyPart, Program, Recipe, load,
 };
-use clbake_driver::{Built, CacheSettings};
+use clbake_driver::Built;
 use clbake_source::{Define, Defines, DriverOption, Input, parse_option};
 use opencl3::device::Device;
 use opencl3::types::cl_program;
@@ -44,7 +46,7 @@ pub struct Builder {
     pub(crate) il: Option<Arc<[u8]>>,
     pub(crate) key_parts: Vec<(u8, Box<[u8]>)>,
     pub(crate) generator: Option<Arc<dyn Fn() -> String + Send + Sync>>,
-    pub(crate) cache: CacheSettings,
+    pub(crate) settings: Settings,
     pub(crate) mistakes: Vec<String>,
 }
 
@@ -65,7 +67,7 @@ impl Builder {
             il: None,
             key_parts: Vec::new(),
             generator: None,
-            cache: CacheSettings::default(),
+            settings: Settings::default(),
             mistakes: Vec::new(),
         }
     }
@@ -196,27 +198,34 @@ impl Builder {
         self
     }
 
-    /// The twin of `CLBAKE_CACHE`. Like the settings below, it wins over its variable.
+    /// The twin of `CLBAKE_EMBEDDED`: with `false`, no embedded binary is used, nor anything that was
+    /// made from one. Like the settings below, it wins over its variable.
+    pub fn embedded(mut self, is_used: bool) -> Self {
+        self.settings.uses_embedded = Some(is_used);
+        self
+    }
+
+    /// The twin of `CLBAKE_CACHE`.
     pub fn cache(mut self, mode: CacheMode) -> Self {
-        self.cache.mode = Some(mode);
+        self.settings.cache.mode = Some(mode);
         self
     }
 
     /// The twin of `CLBAKE_CACHE_DIR`.
     pub fn cache_dir(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.cache.dir = Some(folder.into());
+        self.settings.cache.dir = Some(folder.into());
         self
     }
 
     /// The twin of `CLBAKE_CACHE_SIZE`, in bytes.
     pub fn cache_size(mut self, bytes: u64) -> Self {
-        self.cache.limit = Some(bytes);
+        self.settings.cache.limit = Some(bytes);
         self
     }
 
     /// The twin of `CLBAKE_CACHE_SHARED`. Whoever can write to the cache can run code in this process.
     pub fn cache_shared(mut self, shared: bool) -> Self {
-        self.cache.shared = Some(shared);
+        self.settings.cache.shared = Some(shared);
         self
     }
 }
@@ -276,20 +285,13 @@ impl Builder {
 
     /// The one string that a driver gets, without the defines per device.
     pub fn joined_source(&self) -> Result<String, Error> {
-        Ok(ResolvedProgram::new(self, None, Arc::default())?
-            .source()?
-            .map(|source| source.text().into())
-            .unwrap_or_default())
+        let source = self.resolve(None, self.new_generator())?.source()?;
+        Ok(source.unwrap_or_default().text().into())
     }
 
     /// The key of this program on one device of `context`.
     pub fn key(&self, context: &impl AsContext, device: impl AsDevice) -> Result<Key, Error> {
-        Ok(Key(load::Request::on(
-            self,
-            context,
-            device.as_raw_device(),
-        )?
-        .key))
+        Ok(Key(self.request_on(context, device)?.key))
     }
 }
 
@@ -297,7 +299,7 @@ impl Builder {
 impl Builder {
     /// Loads the program on every device of `context`: embedded, else from the cache, else compiled.
     pub fn load(&self, context: &impl AsContext) -> Result<Program, Error> {
-        load::load(&self.name, load::Request::all(self, context)?)
+        Program::new(&self.name, load::on_each(self.requests(context)?))
     }
 
     /// Loads the program on one device of `context`.
@@ -306,17 +308,13 @@ impl Builder {
         context: &impl AsContext,
         device: impl AsDevice,
     ) -> Result<Program, Error> {
-        load::load(
-            &self.name,
-            vec![load::Request::on(self, context, device.as_raw_device())?],
-        )
+        let request = self.request_on(context, device)?;
+        Program::new(&self.name, load::on_each(vec![request]))
     }
 
     /// Whether every device of `context` has a sound binary, embedded or cached. Builds nothing.
     pub fn is_cached(&self, context: &impl AsContext) -> Result<bool, Error> {
-        Ok(load::Request::all(self, context)?
-            .iter()
-            .all(load::Request::has_binary))
+        Ok(self.requests(context)?.iter().all(load::has_binary))
     }
 
     /// Builds a driver's raw binary on one device, and caches it under this builder's key.
@@ -330,7 +328,7 @@ impl Builder {
         device: impl AsDevice,
         binary: &[u8],
     ) -> Result<Program, Error> {
-        let request = load::Request::on(self, context, device.as_raw_device())?;
+        let request = self.request_on(context, device)?;
         // SAFETY: the caller vouches for the binary.
         Program::new(
             &self.name,
@@ -346,13 +344,12 @@ impl Builder {
     pub unsafe fn adopt(&self, program: cl_program) -> Result<Program, Error> {
         // SAFETY: the caller vouches for the handle.
         let built = unsafe { Built::adopt(program) }.map_err(Error::driver)?;
-        Program::new(
-            &self.name,
-            built
-                .into_iter()
-                .map(|built| load::adopt(self, built))
-                .collect::<Result<_, _>>()?,
-        )
+        let mut outcomes = Vec::new();
+        for built in built {
+            let request = self.request(built.device.clone(), self.new_generator())?;
+            outcomes.push(load::from_built(request, built));
+        }
+        Program::new(&self.name, outcomes)
     }
 }
 

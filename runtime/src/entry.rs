@@ -1,21 +1,14 @@
 //! The public reader of entries.
 
-use crate::load::{self, Request};
-use crate::{AsContext, AsDevice, Builder, Error, ErrorKind, Miss, Origin, Program};
-use clbake_driver::{self as binary, ArgSummary, Identity, KernelSummary};
+use crate::handles::retain;
+use crate::request::{Request, Settings};
+use crate::resolved::ResolvedProgram;
+use crate::{AsContext, AsDevice, Error, ErrorKind, Key, Miss, Origin, Program, load};
+use clbake_driver::{DeviceInContext, describe_device, vendor};
+use clbake_entry::{self as stored, ArgSummary, KernelSummary};
 use opencl3::device::Device;
 use std::fmt;
 use std::path::Path;
-
-/// Names one program on one kind of device. It displays as 64 hex digits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key(pub(crate) binary::Key);
-
-impl fmt::Display for Key {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
 
 /// A verified binary with its description: the format of the cache, of baked files, and of
 /// [`Program::entry`]. Only loading one unpacks its payload or calls a compiler.
@@ -29,17 +22,17 @@ impl fmt::Display for Key {
 /// # Ok(()) }
 /// ```
 #[derive(Clone)]
-pub struct Entry(pub(crate) binary::Entry);
+pub struct Entry(pub(crate) stored::Entry);
 
 impl Entry {
     /// Whether `bytes` start like an entry of any version.
     pub fn is_entry(bytes: &[u8]) -> bool {
-        bytes.starts_with(&binary::MAGIC)
+        bytes.starts_with(&stored::MAGIC)
     }
 
     /// Verifies an entry.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
-        binary::Entry::verify(bytes.into())
+        stored::Entry::verify(bytes.into())
             .map(Self)
             .map_err(Error::entry)
     }
@@ -47,14 +40,14 @@ impl Entry {
     /// Reads and verifies an entry.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        binary::Entry::open(path)
+        stored::Entry::open(path)
             .map(Self)
             .map_err(|miss| match miss {
-                binary::Miss::Io(..) => Error::entry(miss),
-                binary::Miss::Absent => {
-                    Error::entry(binary::Miss::Io(path.into(), "it does not exist".into()))
+                stored::Miss::Io(..) => Error::entry(miss),
+                stored::Miss::Absent => {
+                    Error::entry(stored::Miss::Io(path.into(), "it does not exist".into()))
                 }
-                _ => Error::entry(binary::Miss::Io(path.into(), miss.to_string())),
+                _ => Error::entry(stored::Miss::Io(path.into(), miss.to_string())),
             })
     }
 
@@ -70,8 +63,8 @@ impl Entry {
                 ),
             ));
         }
-        binary::publish(path, self.as_bytes())
-            .map_err(|error| Error::entry(binary::Miss::io(path, &error)))
+        stored::publish(path, self.as_bytes())
+            .map_err(|error| Error::entry(stored::Miss::io(path, &error)))
     }
 
     /// The entry as it is stored.
@@ -104,14 +97,10 @@ impl Entry {
         &self.0.header.kind
     }
 
-    /// The identity of the device that it was made for: each part's name and value.
+    /// The identity of the device that it was made for: each part's name and value. For an
+    /// offline target, its vendor and architecture.
     pub fn identity(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0
-            .header
-            .identity
-            .parts
-            .iter()
-            .map(|(name, value)| (&**name, &**value))
+        self.0.header.target.parts().into_iter()
     }
 
     /// Its kernels.
@@ -121,19 +110,20 @@ impl Entry {
 
     /// Whether it can be loaded on `device`, and if not, which part of the identity differs.
     pub fn fits(&self, device: &Device) -> Result<(), Miss> {
-        let identity =
-            Identity::of(device.id()).map_err(|error| binary::Miss::Refused(error.to_string()));
-        identity
-            .and_then(|identity| self.0.fits(&identity))
-            .map_err(|cause| Miss {
-                route: Origin::Binary,
-                cause,
-            })
+        let miss = |cause: stored::Miss| Miss {
+            route: Origin::Binary,
+            cause,
+        };
+        let device = describe_device(device.id())
+            .map_err(|error| miss(stored::Miss::Refused(error.to_string())))?;
+        let header = &self.0.header;
+        let rank = vendor::of(&device.identity).rank(&header.target, &header.reach, &device);
+        rank.map(drop).map_err(miss)
     }
 
     /// Loads it on every device of `context`, all of which it must fit.
     pub fn load(&self, context: &impl AsContext) -> Result<Program, Error> {
-        self.load_all(Request::all(&self.builder(), context)?)
+        self.load_all(retain(context)?.with_each_device())
     }
 
     /// Loads it on one device of `context`.
@@ -142,31 +132,26 @@ impl Entry {
         context: &impl AsContext,
         device: impl AsDevice,
     ) -> Result<Program, Error> {
-        self.load_all(vec![Request::on(
-            &self.builder(),
-            context,
-            device.as_raw_device(),
-        )?])
-    }
-
-    fn builder(&self) -> Builder {
-        Builder {
-            options: self.0.header.options.clone(),
-            ..Builder::new(self.name())
+        match retain(context)?.with_device(device.as_raw_device()) {
+            Some(handle) => self.load_all(vec![handle]),
+            None => Err(Error::input(format!(
+                "cannot load `{}`: the device is not one of the context's",
+                self.name()
+            ))),
         }
     }
 
-    fn load_all(&self, requests: Vec<Request>) -> Result<Program, Error> {
-        let load = |request: Request| {
-            load::from_entry(
-                Request {
-                    key: self.0.key,
-                    ..request
-                },
-                &self.0,
-            )
-        };
-        Program::new(self.name(), requests.into_iter().map(load).collect())
+    fn load_all(&self, handles: Vec<DeviceInContext>) -> Result<Program, Error> {
+        let mut outcomes = Vec::new();
+        for handle in handles {
+            let request = Request::new(
+                ResolvedProgram::of_entry(&self.0),
+                handle,
+                &Settings::default(),
+            )?;
+            outcomes.push(load::from_entry(request, &self.0));
+        }
+        Program::new(self.name(), outcomes)
     }
 }
 

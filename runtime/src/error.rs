@@ -55,7 +55,7 @@ impl Error {
         Self::input(diagnostic.to_string())
     }
 
-    pub(crate) fn entry(miss: clbake_driver::Miss) -> Self {
+    pub(crate) fn entry(miss: clbake_entry::Miss) -> Self {
         Self::new(ErrorKind::Entry, miss.to_string())
     }
 

@@ -28,6 +28,7 @@
 //!
 //! | variable | values |
 //! | --- | --- |
+//! | `CLBAKE_EMBEDDED` | `on` (default), or `off` to ignore every embedded binary |
 //! | `CLBAKE_CACHE` | `on` (default), `always`, `read-only`, `off`: see [`CacheMode`] |
 //! | `CLBAKE_CACHE_DIR` | the cache's folder; by default `clbake` in the user's cache folder |
 //! | `CLBAKE_CACHE_SIZE` | the cache's limit, such as `500M`; by default `1G` |
@@ -41,6 +42,7 @@ mod error;
 mod gpu;
 mod handles;
 mod kernel_info;
+mod key;
 mod launch;
 mod load;
 mod on_device;
@@ -48,13 +50,15 @@ mod plain;
 mod program;
 mod programs;
 mod recipe;
+mod request;
 mod resolved;
+mod storing;
 mod values;
 
 pub use build_info::{BinaryType, BuildInfo, Miss, Origin, Status};
 pub use builder::Builder;
 pub use clbake_driver::CacheMode;
-pub use entry::{Entry, EntryArg, EntryKernel, Key};
+pub use entry::{Entry, EntryArg, EntryKernel};
 pub use error::{Error, ErrorKind};
 pub use gpu::Gpu;
 pub use handles::{
@@ -62,6 +66,7 @@ pub use handles::{
     RawSampler,
 };
 pub use kernel_info::{ArgInfo, KernelInfo};
+pub use key::Key;
 pub use launch::{
     Global, Grid, Launcher, Local, Memory, Null, RawBuffer, RawSvm, Reinterpreted, reinterpret,
 };

@@ -1,8 +1,13 @@
 //! A loaded program on one device.
 
-use crate::load::{Request, is_worth_sharing, make_entry};
-use crate::{Error, ErrorKind, Origin};
-use clbake_driver::{Built, Entry, Kernel, KernelSummary, Miss, summarise};
+use crate::build_info::Origin;
+use crate::error::{Error, ErrorKind};
+use crate::request::Request;
+use crate::storing::{Binary, Permit, is_worth_sharing, make_entry};
+use clbake_driver::finishing::Made;
+use clbake_driver::{Built, Kernel, summarise};
+use clbake_entry::{Entry, KernelSummary, Miss};
+use clbake_source::Spliced;
 use std::collections::BTreeSet;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -32,15 +37,14 @@ impl OnDevice {
                 .iter()
                 .map(|kernel| kernel.name.clone())
                 .collect(),
-            None => built.kernel_names().map_err(Error::driver)?,
+            None => built
+                .kernel_names(request.quirks())
+                .map_err(Error::driver)?,
         };
-        let is_loaded_from_entry =
-            entry.is_some() && !matches!(origin, Origin::Source | Origin::Il);
-        let held_back = kernel_names
-            .iter()
-            .filter(|_| is_loaded_from_entry)
-            .cloned()
-            .collect();
+        let mut held_back = BTreeSet::new();
+        if entry.is_some() && !matches!(origin, Origin::Source | Origin::Il) {
+            held_back.extend(kernel_names.iter().cloned());
+        }
         Ok(Self {
             request,
             built,
@@ -57,7 +61,7 @@ impl OnDevice {
     }
 
     /// Makes sure that the driver has the finished code of these kernels.
-    pub fn deliver<'n>(&self, kernels: impl IntoIterator<Item = &'n str>) {
+    fn deliver<'n>(&self, kernels: impl IntoIterator<Item = &'n str>) {
         let mut held_back = self
             .held_back
             .lock()
@@ -66,14 +70,12 @@ impl OnDevice {
             .into_iter()
             .filter(|name| held_back.remove(*name))
             .collect();
-        if let (Some(entry), false) = (&self.entry, kernels.is_empty()) {
-            // SAFETY: the program was built from this entry's binary, on this target.
-            unsafe {
-                self.request
-                    .identity
-                    .vendor()
-                    .load_kernels(entry, &self.request.target, &kernels)
-            };
+        if let Some(entry) = &self.entry
+            && !kernels.is_empty()
+        {
+            let Request { vendor, handle, .. } = &self.request;
+            // SAFETY: the program was built from this entry's binary, on this device.
+            unsafe { vendor.loading.load_kernels(entry, handle, &kernels) };
         }
     }
 
@@ -83,83 +85,93 @@ impl OnDevice {
 
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
         let Request {
-            resolved, identity, ..
+            resolved, device, ..
         } = &self.request;
         if !self.has_kernel(name) {
             let message = format!(
-                "`{}` has no kernel {name:?} on {identity}; its kernels are: {}",
+                "`{}` has no kernel {name:?} on {device}; its kernels are: {}",
                 resolved.name,
                 self.kernel_names.join(", ")
             );
             return Err(Error::new(ErrorKind::NotFound, message));
         }
         self.deliver([name]);
-        self.built.kernel(name).map_err(|error| {
-            Error::driver(error)
-                .reworded(|cause| format!("cannot create `{name}` on {identity}: {cause}"))
-        })
+        self.built
+            .kernel(name, self.request.quirks())
+            .map_err(|error| {
+                Error::driver(error)
+                    .reworded(|cause| format!("cannot create `{name}` on {device}: {cause}"))
+            })
     }
 
     /// The kernels as this device compiled them.
     pub fn summaries(&self) -> &[KernelSummary] {
-        match &self.entry {
-            Some(entry) => &entry.header.kernels,
-            None => self.summaries.get_or_init(|| {
-                summarise(
-                    &self.built,
-                    self.source().as_ref(),
-                    &self.request.resolved.options,
-                )
-                .unwrap_or_default()
-            }),
+        if let Some(entry) = &self.entry {
+            return &entry.header.kernels;
         }
-    }
-
-    /// The source that the program was, or could have been, compiled from.
-    fn source(&self) -> Option<clbake_source::Spliced> {
-        let Request {
-            resolved, target, ..
-        } = &self.request;
-        (resolved.il.is_none() || !target.takes_il()).then(|| resolved.source_at_hand())?
-    }
-
-    /// An entry for a twin device, unless making one would take longer than compiling again.
-    pub fn entry_if_cheap(&self) -> Option<Entry> {
-        self.entry.clone().or_else(|| {
-            is_worth_sharing(&self.request, &self.built)
-                .then(|| self.read_entry(&self.built).ok())?
+        self.summaries.get_or_init(|| {
+            let (quirks, options) = (self.request.quirks(), &self.request.resolved.options);
+            summarise(&self.built, quirks, self.source().as_ref(), options).unwrap_or_default()
         })
     }
 
-    fn read_entry(&self, built: &Built) -> Result<Entry, Miss> {
+    /// The source that the program was, or could have been, compiled from.
+    fn source(&self) -> Option<Spliced> {
+        if self.request.usable_il().is_some() {
+            return None;
+        }
+        self.request.resolved.source_at_hand()
+    }
+
+    /// An entry for a twin device, unless making one would cost more than compiling again.
+    pub fn entry_if_cheap(&self) -> Option<Entry> {
+        if self.entry.is_none() && is_worth_sharing(&self.request, &self.built) {
+            return self.read_entry(&self.built, Binary::ReadIfSafe).ok();
+        }
+        self.entry.clone()
+    }
+
+    fn read_entry(&self, built: &Built, binary: Binary<'_>) -> Result<Entry, Miss> {
         let log = self.entry.as_ref().map_or("", |entry| &entry.header.log);
-        make_entry(&self.request, built, self.source().as_ref(), log, None)
+        make_entry(&self.request, built, self.source().as_ref(), log, binary)
+    }
+
+    fn build_again(&self) -> Option<Built> {
+        let Request {
+            handle, resolved, ..
+        } = &self.request;
+        match self.request.usable_il() {
+            Some(il) => handle.build_il(il, &resolved.options).ok(),
+            None => handle
+                .build_source(self.source()?.text(), &resolved.options)
+                .ok(),
+        }
     }
 
     /// An entry with the code that the launches so far have made.
-    pub fn latest_entry(&self) -> Result<Entry, Miss> {
-        let Request {
-            resolved,
-            target,
-            identity,
-            ..
-        } = &self.request;
+    pub fn latest_entry(&self, binary: Binary<'_>) -> Result<Entry, Miss> {
         // A program always hands out the first binary that was read from it, so a second is built.
-        if identity.vendor().finishes_local_sizes() && self.origin != Origin::Binary {
+        if self.request.quirks().launches_add_code && self.origin != Origin::Binary {
             self.deliver_all();
-            let from_il = resolved
-                .il
-                .as_ref()
-                .filter(|_| target.takes_il())
-                .map(|il| target.build_il(il, &resolved.options));
-            if let Some(Ok(second)) = from_il
-                .or_else(|| Some(target.build_source(self.source()?.text(), &resolved.options)))
-            {
-                return self.read_entry(&second);
+            if let Some(second) = self.build_again() {
+                return self.read_entry(&second, binary);
             }
         }
-        self.entry
-            .clone()
-            .map_or_else(|| self.read_entry(&self.built), Ok)
+        match &self.entry {
+            Some(entry) => Ok(entry.clone()),
+            None => self.read_entry(&self.built, binary),
+        }
+    }
+
+    /// Returns whether the entry was stored.
+    pub fn save(&self) -> Result<bool, Miss> {
+        let Ok(permit) = Permit::acquire(&self.request) else {
+            return Ok(false);
+        };
+        match self.latest_entry(Binary::ReadIfSafe) {
+            Ok(entry) => Ok(permit.write(&entry, Made::Saved).is_ok()),
+            Err(Miss::DiedStoring) => Ok(false),
+            Err(miss) => Err(miss),
+        }
     }
 }

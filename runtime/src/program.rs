@@ -1,7 +1,8 @@
 //! A loaded program.
 
-use crate::load::{self, Outcome};
+use crate::load::Outcome;
 use crate::on_device::OnDevice;
+use crate::storing::Binary;
 use crate::{AsDevice, BuildInfo, Entry, Error, Origin};
 use opencl3::kernel::Kernel;
 use opencl3::types::{cl_device_id, cl_program};
@@ -23,7 +24,9 @@ struct Loaded {
 
 impl Program {
     pub(crate) fn new(name: &str, outcomes: Vec<Outcome>) -> Result<Self, Error> {
-        let (mut devices, mut builds, mut failure) = (Vec::new(), Vec::new(), None::<Error>);
+        let mut devices = Vec::new();
+        let mut builds = Vec::new();
+        let mut failure: Option<Error> = None;
         for Outcome { info, loaded } in outcomes {
             log::info!("`{name}` on {info}");
             match loaded {
@@ -32,9 +35,10 @@ impl Program {
                     let error = error.reworded(|cause| {
                         format!("cannot load `{name}` on {}: {cause}", info.device_name)
                     });
-                    failure = Some(failure.map_or(error.clone(), |first| {
-                        first.reworded(|earlier| format!("{earlier}\n\n{error}"))
-                    }));
+                    failure = Some(match failure {
+                        Some(first) => first.reworded(|earlier| format!("{earlier}\n\n{error}")),
+                        None => error,
+                    });
                 }
             }
             builds.push(info);
@@ -70,7 +74,7 @@ impl Program {
     pub(crate) fn index_of(&self, device: cl_device_id) -> Option<usize> {
         self.devices()
             .iter()
-            .position(|loaded| loaded.request.target.id() == device)
+            .position(|loaded| loaded.request.handle.id() == device)
     }
 
     fn on(&self, device: impl AsDevice) -> Result<&OnDevice, Error> {
@@ -112,7 +116,7 @@ impl Program {
 
     /// A new kernel object, for a program on one device.
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
-        self.kernel_on(self.only("kernel")?.request.target.id(), name)
+        self.kernel_on(self.only("kernel")?.request.handle.id(), name)
     }
 
     /// A new kernel object for one of the program's devices.
@@ -122,7 +126,7 @@ impl Program {
 
     /// Every kernel by its name, for a program on one device.
     pub fn kernels(&self) -> Result<BTreeMap<String, Kernel>, Error> {
-        self.kernels_on(self.only("kernels")?.request.target.id())
+        self.kernels_on(self.only("kernels")?.request.handle.id())
     }
 
     /// Every kernel by its name, for one of the program's devices.
@@ -138,7 +142,7 @@ impl Program {
 
     /// The raw handle, for a program on one device. It is borrowed: retain it to keep it longer than `self`.
     pub fn raw(&self) -> Result<cl_program, Error> {
-        self.raw_on(self.only("raw")?.request.target.id())
+        self.raw_on(self.only("raw")?.request.handle.id())
     }
 
     /// The borrowed raw handle for one of the program's devices.
@@ -151,20 +155,22 @@ impl Program {
     /// Stores the binaries in the cache now, with the code that the launches so far have made,
     /// however long that takes. Returns whether all were stored: a cache that cannot be written is no error.
     pub fn save(&self) -> Result<bool, Error> {
-        self.devices().iter().try_fold(true, |all, loaded| {
-            Ok(load::save(loaded).map_err(Error::entry)? && all)
-        })
+        let mut all = true;
+        for loaded in self.devices() {
+            all &= loaded.save().map_err(Error::entry)?;
+        }
+        Ok(all)
     }
 
     /// The binary as an [`Entry`], to write where you like, for a program on one device.
     pub fn entry(&self) -> Result<Entry, Error> {
-        self.entry_on(self.only("entry")?.request.target.id())
+        self.entry_on(self.only("entry")?.request.handle.id())
     }
 
     /// The binary for one of the program's devices, as an [`Entry`].
     pub fn entry_on(&self, device: impl AsDevice) -> Result<Entry, Error> {
         self.on(device)?
-            .latest_entry()
+            .latest_entry(Binary::Read)
             .map(Entry)
             .map_err(Error::entry)
     }

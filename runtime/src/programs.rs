@@ -1,9 +1,9 @@
 //! A table of programs for one context.
 
 use crate::handles::RawContext;
-use crate::load::{self, Request};
+use crate::load;
 use crate::{AsContext, Builder, Error, Program};
-use clbake_driver::Key;
+use clbake_entry::Key;
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -44,11 +44,12 @@ impl Programs {
     /// A failure is not remembered.
     pub fn load(&self, program: impl Into<Builder>) -> Result<Program, Error> {
         let builder = program.into();
-        let requests = Request::all(&builder, &self.context)?;
+        let requests = builder.requests(&self.context)?;
         let keys: Vec<Key> = requests.iter().map(|request| request.key).collect();
         let slot = self.slots().entry(keys.clone()).or_default().clone();
         let load = || {
-            load::load(&builder.name, requests).inspect_err(|_| drop(self.slots().remove(&keys)))
+            Program::new(&builder.name, load::on_each(requests))
+                .inspect_err(|_| drop(self.slots().remove(&keys)))
         };
         slot.get_or_init(load).clone()
     }

@@ -29,6 +29,8 @@ pub struct EmbeddedProgram {
     pub incomplete: usize,
     pub entries: &'static [&'static [u8]],
     pub why_none: &'static str,
+    /// The platforms whose driver crashed on the program during the build.
+    pub crashed_platforms: &'static [&'static str],
     pub kernels: &'static [KernelInfo],
     /// The index of the digest that `kernels` was typed from.
     pub typed: usize,

@@ -1,7 +1,8 @@
 //! Takes the finished binary out of an embedded entry, for bare driver calls to load.
 
 use crate::Result;
-use clbake_driver::{Entry, MAGIC};
+use clbake_driver::vendor;
+use clbake_entry::{Entry, MAGIC};
 
 pub fn embedded_entry(key: clbake::Key) -> Result<Entry> {
     let executable = std::fs::read(std::env::current_exe()?)?;
@@ -17,10 +18,13 @@ pub fn embedded_entry(key: clbake::Key) -> Result<Entry> {
 
 /// With the code of these kernels and no others, which is the least that a driver can be given.
 pub fn binary(entry: &Entry, kernels: &[&str]) -> Result<Vec<u8>> {
-    Ok(entry
+    let device = entry
         .header
-        .identity
-        .vendor()
+        .target
+        .identity()
+        .ok_or("the entry is for an offline target")?;
+    Ok(vendor::of(device)
+        .loading
         .binary_for(entry, kernels)
         .map_err(|miss| miss.to_string())?
         .into())

@@ -1,5 +1,6 @@
 //! Why a worker brought no answer.
 
+use clbake_driver::finishing::Failure;
 use std::fmt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
@@ -39,6 +40,15 @@ impl fmt::Display for WorkerError {
             Self::Cancelled => f.write_str("the work was interrupted"),
             Self::DeviceGone => f.write_str("the device is no longer there"),
             Self::KnownToHang => f.write_str("the driver has hung on other programs"),
+        }
+    }
+}
+
+impl From<WorkerError> for Failure {
+    fn from(error: WorkerError) -> Self {
+        match error {
+            WorkerError::Crashed { .. } => Self::Crashed(error.to_string()),
+            _ => Self::Broke(error.to_string()),
         }
     }
 }

@@ -1,29 +1,20 @@
-//! Discovery and compiles, spread over workers.
+//! Runs workers and tools, as many at once as there are free processors.
 
+use super::environment::Environment;
 use super::error::WorkerError;
-use super::process::ask;
+use super::messages::WorkerRequest;
+use super::process::{self, cannot_run};
 use super::slots::Slots;
-use super::{Device, Task, WorkerRequest};
-use crate::drivers::{Drivers, isolate};
-use crate::settings::cannot_write;
-use clbake_driver::Identity;
-use clbake_driver::vendor::{self, Failure, Output, Step, Want, Workers};
 use clbake_source::wire::Wire;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-const DISCOVERY_LIMIT: Duration = Duration::from_secs(30);
-/// After this many, a driver is taken to hang, and is given nothing more.
+/// After this many, a compiler is taken to hang, and is given nothing more.
 const MAX_TIME_OUTS: usize = 2;
-
-pub struct Discovery {
-    /// Twins appear once.
-    pub devices: Vec<Device>,
-    pub problems: Vec<String>,
-}
 
 pub struct Pool {
     scratch: PathBuf,
@@ -32,14 +23,15 @@ pub struct Pool {
     pub cancelled: Arc<AtomicBool>,
     slots: Slots,
     folders: AtomicUsize,
-    timed_out: Mutex<Vec<Identity>>,
+    timed_out: Mutex<Vec<String>>,
 }
 
 impl Pool {
     /// `scratch` is emptied now, and removed when the pool is dropped.
     pub fn new(scratch: PathBuf, limit: Duration) -> Result<Self, String> {
         let _ = fs::remove_dir_all(&scratch);
-        fs::create_dir_all(&scratch).map_err(cannot_write(&scratch))?;
+        fs::create_dir_all(&scratch)
+            .map_err(|error| format!("cannot write `{}`: {error}", scratch.display()))?;
         let slots =
             Slots::new().map_err(|error| format!("cannot share out the processors: {error}"))?;
         Ok(Self {
@@ -63,11 +55,6 @@ impl Pool {
         result
     }
 
-    /// Runs `work` once a processor is free.
-    pub fn in_turn<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.slots.with_one(work)
-    }
-
     /// The results of `work` on each item, in order, with several under way at once.
     pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
         let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
@@ -81,172 +68,72 @@ impl Pool {
                 .push((index, result));
         };
         std::thread::scope(|scope| {
-            (0..self.slots.count.min(items.len())).for_each(|_| drop(scope.spawn(take_items)))
+            for _ in 0..self.slots.count.min(items.len()) {
+                scope.spawn(take_items);
+            }
         });
         let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
         results.sort_by_key(|(index, _)| *index);
         results.into_iter().map(|(_, result)| result).collect()
     }
 
-    fn timed_out(&self) -> MutexGuard<'_, Vec<Identity>> {
-        self.timed_out
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+    pub fn parallelism(&self) -> usize {
+        self.slots.count
     }
 
-    fn time_outs_of(&self, device: &Identity) -> usize {
-        self.timed_out()
-            .iter()
-            .filter(|known| *known == device)
-            .count()
-    }
-
-    fn ask<T: Wire>(
+    /// Waits for a free processor, then runs a worker.
+    pub fn ask<T: Wire>(
         &self,
         request: &WorkerRequest,
-        library: Option<&str>,
-        cache: &Path,
-        extra: &[(String, String)],
+        environment: &Environment<'_>,
         limit: Duration,
     ) -> Result<T, WorkerError> {
         self.in_folder(|folder| {
-            let mut variables: Vec<(String, String)> = vendor::all()
-                .flat_map(|vendor| vendor.private_cache(cache))
-                .collect();
-            if let Some(library) = library {
-                let isolated = isolate(library, &folder.join("vendors"));
-                variables.extend(isolated.map_err(|cause| WorkerError::CannotRun {
-                    folder: folder.into(),
-                    cause,
-                })?);
-            }
-            variables.extend_from_slice(extra);
-            self.in_turn(|| ask(request, folder, &variables, limit, &self.cancelled))
+            let variables = environment.prepare(folder).map_err(cannot_run(folder))?;
+            self.slots
+                .with_one(|| process::ask(request, folder, &variables, limit, &self.cancelled))
         })
     }
 
-    pub fn discover(&self, drivers: &Drivers) -> Discovery {
-        let libraries: Vec<Option<&str>> = if drivers.libraries.is_empty() {
-            vec![None]
-        } else {
-            drivers
-                .libraries
-                .iter()
-                .map(|library| Some(&**library))
-                .collect()
-        };
-        let limit = self.limit.min(DISCOVERY_LIMIT);
-        let answers = self.map(&libraries, |library| {
-            self.in_folder(|cache| {
-                self.ask::<Vec<Identity>>(&WorkerRequest::Discover, *library, cache, &[], limit)
-            })
-        });
-        let mut discovery = Discovery {
-            devices: Vec::new(),
-            problems: Vec::new(),
-        };
-        for (library, answer) in libraries.into_iter().zip(answers) {
-            let identities = match answer {
-                Ok(identities) => identities,
-                Err(error) => {
-                    let driver = library.unwrap_or("OpenCL");
-                    discovery
-                        .problems
-                        .push(format!("cannot list the devices of {driver}: {error}"));
-                    continue;
-                }
-            };
-            for identity in identities {
-                if discovery
-                    .devices
-                    .iter()
-                    .all(|known| known.identity != identity)
-                {
-                    discovery.devices.push(Device {
-                        identity,
-                        library: library.map(String::from),
-                    });
-                }
-            }
-        }
-        discovery
-    }
-
-    /// Compiles and finishes, or with `verdict_only` just compiles.
-    pub fn compile(
+    /// As [`Self::ask`], unless the compiler of this name keeps timing out.
+    pub fn ask_unless_hanging<T: Wire>(
         &self,
-        task: &Task,
-        device: &Device,
-        verdict_only: bool,
-    ) -> Result<Output, Failure> {
-        self.in_folder(|cache| {
-            let team = Team {
-                pool: self,
-                task,
-                device,
-                cache,
-            };
-            if verdict_only {
-                team.run(Step::wanting(Want::Verdict))
-            } else {
-                device.identity.vendor().finish(&team, &task.local_sizes)
-            }
-        })
+        compiler: &str,
+        request: &WorkerRequest,
+        environment: &Environment<'_>,
+    ) -> Result<T, WorkerError> {
+        let timed_out = || {
+            self.timed_out
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        if timed_out().iter().filter(|name| *name == compiler).count() >= MAX_TIME_OUTS {
+            return Err(WorkerError::KnownToHang);
+        }
+        let answer = self.ask(request, environment, self.limit);
+        if let Err(WorkerError::TimedOut(_)) = answer {
+            timed_out().push(compiler.into());
+        }
+        answer
+    }
+
+    /// Waits for a free processor, then runs another program. Returns all that it printed too.
+    pub fn run_tool(
+        &self,
+        command: &mut Command,
+        folder: &Path,
+    ) -> Result<(ExitStatus, String), WorkerError> {
+        let output = folder.join("output");
+        let status = self
+            .slots
+            .with_one(|| process::run(command, folder, &output, self.limit, &self.cancelled))?;
+        let printed = fs::read(output).map_err(cannot_run(folder))?;
+        Ok((status, String::from_utf8_lossy(&printed).into()))
     }
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.scratch);
-    }
-}
-
-struct Team<'a> {
-    pool: &'a Pool,
-    task: &'a Task,
-    device: &'a Device,
-    cache: &'a Path,
-}
-
-impl Team<'_> {
-    fn ask(&self, step: Step) -> Result<Result<Output, Failure>, WorkerError> {
-        let Self {
-            pool,
-            task,
-            device,
-            cache,
-        } = *self;
-        if pool.time_outs_of(&device.identity) >= MAX_TIME_OUTS {
-            return Err(WorkerError::KnownToHang);
-        }
-        let variables = step.variables.clone();
-        let request = WorkerRequest::Compile(Box::new(task.clone()), device.identity.clone(), step);
-        let answer: Option<_> = pool.ask(
-            &request,
-            device.library.as_deref(),
-            cache,
-            &variables,
-            pool.limit,
-        )?;
-        answer.ok_or(WorkerError::DeviceGone)
-    }
-}
-
-impl Workers for Team<'_> {
-    fn run(&self, step: Step) -> Result<Output, Failure> {
-        self.ask(step).unwrap_or_else(|error| {
-            if let WorkerError::TimedOut(_) = error {
-                self.pool.timed_out().push(self.device.identity.clone());
-            }
-            Err(Failure::Broke(error.to_string()))
-        })
-    }
-
-    fn parallelism(&self) -> usize {
-        self.pool.slots.count
-    }
-
-    fn kernels(&self) -> usize {
-        self.task.kernels
     }
 }

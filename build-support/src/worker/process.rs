@@ -1,8 +1,8 @@
 //! Starts one worker, and waits for its answer.
 
 use super::error::WorkerError;
-use super::{ANSWER, FOLDER_VARIABLE, REQUEST, WorkerRequest, inside};
-use clbake_driver::publish;
+use super::messages::{ANSWER_FILE, FOLDER_VARIABLE, REQUEST_FILE, WorkerRequest};
+use clbake_entry::publish;
 use clbake_source::wire::Wire;
 use clbake_syntax::out_dir::{read_sealed, seal};
 use std::fs::File;
@@ -27,38 +27,53 @@ pub fn ask<T: Wire>(
         return Err(WorkerError::Cancelled);
     }
     let output = folder.join("output");
-    let status = start(request, folder, &output, variables)
-        .and_then(|mut child| wait_with_limit(&mut child, limit, cancelled));
-    match status {
-        Ok(Some(status)) => read_sealed(&folder.join(ANSWER)).ok_or_else(|| WorkerError::Crashed {
-            status,
-            last_words: last_words(&output).unwrap_or_default(),
-        }),
-        Ok(None) if cancelled.load(Ordering::Relaxed) => Err(WorkerError::Cancelled),
-        Ok(None) => Err(WorkerError::TimedOut(limit)),
-        Err(cause) => Err(WorkerError::CannotRun {
-            folder: folder.into(),
-            cause,
-        }),
+    let mut command = prepare(request, folder, variables).map_err(cannot_run(folder))?;
+    let status = run(&mut command, folder, &output, limit, cancelled)?;
+    read_sealed(&folder.join(ANSWER_FILE)).ok_or_else(|| WorkerError::Crashed {
+        status,
+        last_words: last_words(&output).unwrap_or_default(),
+    })
+}
+
+pub fn cannot_run(folder: &Path) -> impl Fn(io::Error) -> WorkerError {
+    move |cause| WorkerError::CannotRun {
+        folder: folder.into(),
+        cause,
     }
 }
 
-fn start(
-    request: &WorkerRequest,
+/// Kills the process if it takes longer than `limit`, or is cancelled.
+pub fn run(
+    command: &mut Command,
     folder: &Path,
     output: &Path,
+    limit: Duration,
+    cancelled: &AtomicBool,
+) -> Result<ExitStatus, WorkerError> {
+    let mut start_and_wait = || {
+        // Not to the script's own output, where a driver's words would be read as Cargo's directives.
+        let output = File::create(output)?;
+        command
+            .stdin(Stdio::piped())
+            .stdout(output.try_clone()?)
+            .stderr(output);
+        wait_with_limit(&mut command.spawn()?, limit, cancelled)
+    };
+    match start_and_wait().map_err(cannot_run(folder))? {
+        Some(status) => Ok(status),
+        None if cancelled.load(Ordering::Relaxed) => Err(WorkerError::Cancelled),
+        None => Err(WorkerError::TimedOut(limit)),
+    }
+}
+
+fn prepare(
+    request: &WorkerRequest,
+    folder: &Path,
     variables: &[(String, String)],
-) -> io::Result<Child> {
-    inside::keep_constructor();
-    publish(&folder.join(REQUEST), &seal(request))?;
-    // Not to the script's own output, where a driver's words would be read as Cargo's directives.
-    let output = File::create(output)?;
+) -> io::Result<Command> {
+    publish(&folder.join(REQUEST_FILE), &seal(request))?;
     let mut command = Command::new(std::env::current_exe()?);
-    command
-        .env(FOLDER_VARIABLE, folder)
-        .stdin(Stdio::piped())
-        .stdout(output.try_clone()?)
-        .stderr(output);
+    command.env(FOLDER_VARIABLE, folder);
     for (name, value) in variables {
         if value.is_empty() {
             command.env_remove(name)
@@ -66,11 +81,10 @@ fn start(
             command.env(name, value)
         };
     }
-    command.spawn()
+    Ok(command)
 }
 
-/// Kills the child and returns `None` if it takes longer than `limit`, or is cancelled.
-pub fn wait_with_limit(
+fn wait_with_limit(
     child: &mut Child,
     limit: Duration,
     cancelled: &AtomicBool,

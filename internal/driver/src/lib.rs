@@ -1,4 +1,4 @@
-//! Binaries: device identity, keys, the entry format, the store, driver calls and vendors.
+//! Drivers: the calls to them, their logs, what is special about each vendor, and the disk cache.
 //!
 //! Internal to [clbake](https://docs.rs/clbake). Nothing here is a stable interface.
 #![allow(missing_docs)]
@@ -7,29 +7,25 @@
 
 mod build_log;
 mod calls;
-mod checksum;
-mod compiled;
-
-mod entry;
-mod identity;
-mod miss;
+mod device;
+pub mod finishing;
+mod loading;
 mod processor;
-mod publish;
+mod quirks;
 mod settings;
 mod store;
 mod summary;
 pub mod vendor;
+mod workarounds;
 
 pub use build_log::BuildLog;
 pub use calls::query::{all_devices, parent_device};
 pub use calls::{Built, Context, DeviceInContext, DriverError, Kernel};
-pub use checksum::checksum;
-pub use compiled::Compiled;
-pub use entry::{EXTENSION, Entry, FORMAT_VERSION, Header, MAGIC, Part, Payload, Portable};
-pub use identity::{Identity, Key};
-pub use miss::Miss;
+pub use device::{describe_device, set_variables};
+pub use loading::Rank;
 pub use processor::features as processor_features;
-pub use publish::publish;
-pub use settings::{CacheMode, CacheSettings, parse_choice, parse_size, variable};
-pub use store::{CompileLock, CrashGuard, PLAIN, Risk, SAVED, Store, StoredFile};
-pub use summary::{ArgSummary, Args, KernelSummary, summarise};
+pub use quirks::Quirks;
+pub use settings::{CacheMode, CacheSettings};
+pub use store::{CompileLock, CrashGuard, Risk, Store, StoredFile};
+pub use summary::summarise;
+pub use vendor::Vendor;

@@ -1,5 +1,6 @@
 //! The cache's settings, from code or else from the environment.
 
+use clbake_entry::{parse_choice, parse_size, variable};
 use etcetera::BaseStrategy;
 use std::path::PathBuf;
 
@@ -75,48 +76,4 @@ impl CacheSettings {
     pub fn limit_or_default(&self) -> u64 {
         self.limit.unwrap_or(DEFAULT_LIMIT)
     }
-}
-
-/// `from_code`, or else the variable. An empty one counts as unset.
-pub fn variable<T>(
-    from_code: Option<T>,
-    name: &str,
-    parse: impl FnOnce(&str) -> Result<T, String>,
-) -> Result<Option<T>, String> {
-    match std::env::var_os(name).filter(|value| !value.is_empty() && from_code.is_none()) {
-        Some(value) => parse(value.to_string_lossy().trim())
-            .map(Some)
-            .map_err(|cause| format!("{name}: {cause}")),
-        None => Ok(from_code),
-    }
-}
-
-pub fn parse_choice<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
-    let chosen = choices
-        .iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(text))
-        .map(|(_, value)| *value);
-    chosen.ok_or_else(|| {
-        format!(
-            "{text:?} is not one of {}",
-            choices
-                .iter()
-                .map(|(name, _)| format!("`{name}`"))
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
-    })
-}
-
-pub fn parse_size(text: &str) -> Result<u64, String> {
-    let (number, unit) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
-    let unit = unit.trim().to_ascii_uppercase();
-    let power = ["", "K", "M", "G", "T"]
-        .iter()
-        .position(|known| *known == unit.trim_end_matches("IB").trim_end_matches('B'));
-    let bytes = power.and_then(|power| number.parse::<u64>().ok()?.checked_mul(1 << (10 * power)));
-    bytes.ok_or_else(|| format!("{text:?} is not a size; write one such as `4096`, `500M` or `2G`"))
 }

@@ -10,18 +10,12 @@ pub use compile_lock::CompileLock;
 pub use crash_guard::{CrashGuard, Risk};
 pub use prune::StoredFile;
 
-use crate::entry::open_regular;
-use crate::publish::publish_with;
-use crate::{CacheMode, CacheSettings, EXTENSION, Entry, Key, Miss};
+use crate::settings::{CacheMode, CacheSettings};
+use clbake_entry::{EXTENSION, Entry, Key, Miss, open_regular, publish_with};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
-
-/// The tag of an entry stored after a miss. One that a build finished has its sizes' tag.
-pub const PLAIN: &str = "plain";
-/// The tag of an entry stored by `save`, which may hold the code of earlier launches.
-pub const SAVED: &str = "saved";
 
 #[derive(Clone, Debug)]
 pub struct Store {

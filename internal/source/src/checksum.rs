@@ -1,32 +1,6 @@
 //! The checksum of entries and files. It finds damage and change; it is no defence against forgery.
-//!
-//! It is clbake's own because it runs in users' debug builds, where the usual crates are several
-//! times slower. Each step is one-to-one, so a change within one word always changes the result.
 
-const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
-
-// A macro, since an unoptimised build inlines no function.
-macro_rules! mix {
-    ($($state:ident, $word:expr);*) => {$(
-        $state = ($state ^ $word).wrapping_mul(MULTIPLIER);
-        $state ^= $state >> 32;
-    )*};
-}
-
-#[allow(unsafe_code)]
+/// CRC-32. Frozen: entries of format 2 hold it.
 pub fn checksum(bytes: &[u8]) -> u64 {
-    let (blocks, tail) = bytes.as_chunks::<64>();
-    let mut last = [0; 64];
-    last[..tail.len()].copy_from_slice(tail);
-    let (mut a, mut b, mut c, mut d) = (1u64, 2u64, 3u64, 4u64);
-    for block in blocks.iter().chain([&last]) {
-        // SAFETY: the sizes are equal, and any bytes are valid integers.
-        let words: [u64; 8] = unsafe { std::mem::transmute(*block) };
-        #[cfg(target_endian = "big")]
-        let words = words.map(u64::swap_bytes);
-        mix!(a, words[0]; b, words[1]; c, words[2]; d, words[3]; a, words[4]; b, words[5]; c, words[6]; d, words[7]);
-    }
-    let mut sum = bytes.len() as u64;
-    mix!(sum, a; sum, b; sum, c; sum, d);
-    sum
+    crc32fast::hash(bytes).into()
 }

@@ -1,6 +1,6 @@
 //! The package's `clbake/` folder: entries that are checked in.
 
-use clbake_driver::{EXTENSION, Entry, Miss};
+use clbake_entry::{EXTENSION, Entry, Miss};
 use clbake_source::Digest;
 use std::path::{Path, PathBuf};
 

@@ -16,5 +16,5 @@ mod spec;
 pub use analysis::{Analysed, AnalysedFile, SourceAnalysis};
 pub use grammar::{MacroInput, ModuleSyntax, ProgramSyntax};
 pub use mode::Precompile;
-pub use outcome::{BuildRecord, DeviceOutcome, Judgement, Verdict, judge};
+pub use outcome::{BuildRecord, CompilerOutcome, Judgement, Verdict, judge};
 pub use spec::{Blame, Location, Source, Spec};

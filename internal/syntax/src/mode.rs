@@ -1,6 +1,6 @@
 //! What a build does about kernels.
 
-use clbake_driver::{parse_choice, variable};
+use clbake_entry::{parse_choice, variable};
 use clbake_source::wire_enum;
 
 /// What a build does about kernels. The twin of `CLBAKE_PRECOMPILE`.

@@ -1,6 +1,6 @@
 //! The files that the build script leaves for the macro, in one folder of `OUT_DIR`.
 
-use clbake_driver::checksum;
+use clbake_source::checksum;
 use clbake_source::wire::Wire;
 use clbake_source::{Digest, Hasher};
 use std::path::Path;

@@ -1,6 +1,6 @@
 //! One program as it was declared: plain data, with no trace of where its tokens stood.
 
-use clbake_driver::Identity;
+use clbake_entry::Identity;
 use clbake_source::{Assumptions, DeclaredSize, Defines, Digest, Hasher, wire_enum, wire_struct};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use super::{Arguments, Launcher};
 use crate::on_device::OnDevice;
 use crate::recipe::EmbeddedProgram;
 use crate::{Error, ErrorKind, KernelInfo, Program};
-use clbake_driver::{Args, KernelSummary};
+use clbake_entry::{Args, KernelSummary};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[doc(hidden)]
@@ -24,7 +24,7 @@ pub fn check<'p>(
                 "the typed launches of `{}` do not fit `{}` on {}: {difference}",
                 declaration.name,
                 program.name(),
-                loaded.request.identity
+                loaded.request.device
             );
             return Err(Error::new(ErrorKind::Signature, message));
         }

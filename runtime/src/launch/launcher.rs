@@ -124,7 +124,7 @@ impl Untyped {
             empty => empty.insert(Ready::new(loaded, self.declaration, self.info)?),
         };
         work(ready).map_err(|error| {
-            let (name, device) = (self.info.name, &loaded.request.identity);
+            let (name, device) = (self.info.name, &loaded.request.device);
             error.reworded(|cause| format!("cannot launch `{name}` on {device}: {cause}"))
         })
     }

@@ -24,7 +24,7 @@ impl Ready {
         info: &KernelInfo,
     ) -> Result<Self, Error> {
         let kernel = loaded.kernel(info.name)?;
-        let target = &loaded.request.target;
+        let target = &loaded.request.handle;
         let mut required = kernel.required_work_group(target.id());
         // A driver need not know of a binary what it knew of the source.
         if let Some(entry) = &loaded.entry

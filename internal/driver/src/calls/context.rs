@@ -23,7 +23,7 @@ unsafe impl Sync for Context {}
 
 impl Context {
     /// A new context of one device.
-    pub fn new(device: cl_device_id) -> Result<Arc<Self>, DriverError> {
+    fn create(device: cl_device_id) -> Result<Arc<Self>, DriverError> {
         let raw = context::create_context(&[device], ptr::null(), None, ptr::null_mut())
             .map_err(DriverError::of("clCreateContext"))?;
         Self::owning(raw, vec![device])
@@ -86,11 +86,6 @@ impl Context {
         Some(DeviceInContext { context, index })
     }
 
-    /// For a context of one device.
-    pub fn target(self: &Arc<Self>, _: cl_device_id) -> DeviceInContext {
-        self.with_each_device().remove(0)
-    }
-
     pub fn with_each_device(self: &Arc<Self>) -> Vec<DeviceInContext> {
         let with_index = |index: usize| DeviceInContext {
             context: self.clone(),
@@ -123,7 +118,7 @@ pub struct DeviceInContext {
 impl DeviceInContext {
     /// The device in a new context of its own.
     pub fn alone(device: cl_device_id) -> Result<Self, DriverError> {
-        let context = Context::new(device)?;
+        let context = Context::create(device)?;
         Ok(Self { context, index: 0 })
     }
 

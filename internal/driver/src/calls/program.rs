@@ -162,60 +162,37 @@ impl Built {
             .map_or(0, number) as u32
     }
 
-    pub fn kernel_names(&self) -> Result<Vec<String>, DriverError> {
+    pub(crate) fn listed_kernels(&self) -> Result<Vec<String>, DriverError> {
         // Asked for the names of no kernels, a driver may answer with whatever is in memory.
         if number(self.info(program::CL_PROGRAM_NUM_KERNELS)?) == 0 {
             return Ok(Vec::new());
         }
         let names = text(&self.info(program::CL_PROGRAM_KERNEL_NAMES)?);
-        let prefix = self.vendor()?.renaming_prefix();
-        let in_source = |name: &str| name.strip_prefix(prefix).unwrap_or(name).to_string();
         let names = names.split(';').filter(|name| !name.is_empty());
-        Ok(names.map(in_source).collect())
+        Ok(names.map(String::from).collect())
     }
 
-    pub(crate) fn vendor(&self) -> Result<&'static dyn crate::vendor::Vendor, DriverError> {
-        let name = super::query::platform_text(self.device.id(), cl3::platform::CL_PLATFORM_NAME)?;
-        Ok(crate::vendor::of_platform(&name))
-    }
-
-    pub fn kernel(&self, name: &str) -> Result<Kernel, DriverError> {
-        let create = |name: &str| {
-            let name = CString::new(name).map_err(|_| CL_INVALID_KERNEL_NAME)?;
-            kernel::create_kernel(self.raw(), &name)
-        };
-        let created = match create(name) {
-            Err(CL_INVALID_KERNEL_NAME) => {
-                create(&format!("{}{name}", self.vendor()?.renaming_prefix()))
-            }
-            created => created,
-        };
-        created
+    pub(crate) fn create_kernel(&self, name: &str) -> Result<Kernel, DriverError> {
+        let failed = DriverError::of("clCreateKernel");
+        let name = CString::new(name).map_err(|_| failed(CL_INVALID_KERNEL_NAME))?;
+        kernel::create_kernel(self.raw(), &name)
             .map(Kernel)
-            .map_err(DriverError::of("clCreateKernel"))
+            .map_err(failed)
     }
 
-    /// The driver's binary for this device, read so that this program stays as it is.
-    pub fn binary(&self) -> Result<Vec<u8>, DriverError> {
-        if self.vendor()?.reading_compiles() && self.has_variables() {
-            // PoCL then takes the variables for initialised, and never runs their initialisers.
-            return self.build_again()?.into_binary();
-        }
-        self.read_binary()
-    }
-
+    /// The driver's binary for this device. Reading it can spoil the program, which therefore goes.
     pub fn into_binary(self) -> Result<Vec<u8>, DriverError> {
         self.read_binary()
     }
 
     /// Whether it has variables at program scope. A driver that knows of none refuses the query.
-    fn has_variables(&self) -> bool {
+    pub(crate) fn has_variables(&self) -> bool {
         let size = self.build_info(program::CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
         size.is_some_and(|size| number(size) > 0)
     }
 
     /// A second program from the same source or SPIR-V. Fails for one that was made from a binary.
-    fn build_again(&self) -> Result<Self, DriverError> {
+    pub(crate) fn build_again(&self) -> Result<Self, DriverError> {
         let options = [self.build_text(program::CL_PROGRAM_BUILD_OPTIONS)];
         let source = self.info(program::CL_PROGRAM_SOURCE)?;
         let source = source.strip_suffix(b"\0").unwrap_or(&source);
@@ -229,7 +206,7 @@ impl Built {
     }
 
     /// May be empty.
-    fn read_binary(&self) -> Result<Vec<u8>, DriverError> {
+    pub(crate) fn read_binary(&self) -> Result<Vec<u8>, DriverError> {
         let failed = DriverError::of("clGetProgramInfo");
         let answer = program::get_program_info(self.raw(), program::CL_PROGRAM_BINARIES);
         let InfoType::VecVecUchar(mut binaries) = answer.map_err(&failed)? else {

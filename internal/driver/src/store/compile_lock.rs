@@ -1,7 +1,7 @@
 //! Lets racers on one key compile once. Correctness never depends on it.
 
 use super::Store;
-use crate::{Key, Miss};
+use clbake_entry::{Key, Miss};
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::PathBuf;
@@ -53,7 +53,7 @@ impl Store {
     /// For when only the lock's own name is unusable.
     fn check_writable(&self, key: Key) -> Result<CompileLock, Miss> {
         let path = self.path(key, "probe", LOCK);
-        crate::publish::publish_with(&path, &[0; 4096], self.file_options())
+        clbake_entry::publish_with(&path, &[0; 4096], self.file_options())
             .map_err(|error| Miss::io(&self.dir, &error))?;
         let _ = fs::remove_file(path);
         Ok(CompileLock { held: None })

@@ -5,7 +5,7 @@
 //! process's signals, so every death counts, and the call is tried again after a pause.
 
 use super::Store;
-use crate::{Key, Miss};
+use clbake_entry::{Key, Miss};
 use clbake_source::wire::Wire;
 use clbake_source::wire_struct;
 use std::fs::{self, File, TryLockError};

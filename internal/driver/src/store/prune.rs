@@ -3,8 +3,8 @@
 use super::Store;
 use super::compile_lock::LOCK;
 use super::crash_guard::{EXTENSION as GUARD, MEMORY};
-use crate::EXTENSION;
-use crate::publish::TEMPORARY;
+use clbake_entry::EXTENSION;
+use clbake_entry::TEMPORARY;
 use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};

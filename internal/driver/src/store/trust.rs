@@ -1,7 +1,7 @@
 //! The cache holds machine code, so only its user may write to it.
 
 use super::Store;
-use crate::Miss;
+use clbake_entry::Miss;
 use std::fs::{DirBuilder, Metadata, OpenOptions};
 use std::io;
 use std::path::Path;

@@ -90,7 +90,7 @@ fn damage_in_out_dir_is_mended_by_the_next_build() {
     let (empty, cut, newer, huge) = (
         rewrite(Vec::clear),
         rewrite(|bytes| bytes.truncate(99)),
-        rewrite(|bytes| bytes[8] = 2),
+        rewrite(|bytes| bytes[8] = 3),
         rewrite(|bytes| bytes[28..36].fill(0xff)),
     );
     type Damage<'a> = &'a dyn Fn(&std::path::Path);
@@ -270,4 +270,19 @@ fn devices_are_listed_anew_whenever_there_is_a_new_kernel() {
     user.declare("/* a Rust-only edit */");
     build("platform-error").succeeds().has("Compiling swapped");
     assert_eq!(user.calls(), "");
+}
+
+#[test]
+fn no_run_dies_on_a_kernel_that_crashed_the_build() {
+    let user = Consumer::new("forewarned");
+    let never = format!("kernel void {}(void) {{}}", "x".repeat(300));
+    user.write("kernels/outer.h", format!("#define VALUE 42\n{never}\n"));
+    user.build(&[Pocl]).succeeds().has("the driver crashed");
+    for mode in ["on", "always"] {
+        user.run(Pocl)
+            .env("CLBAKE_CACHE", mode)
+            .succeeds()
+            .has("Source 42")
+            .has("not stored: the driver seems to crash");
+    }
 }

@@ -449,7 +449,11 @@ fn a_package_may_name_an_old_rust_version() {
 
 #[test]
 fn clean_builds_in_different_folders_give_one_executable_that_names_neither() {
-    for (drivers, result) in [(&[Oclgrind][..], "Embedded 42"), (&[], "Source 42")] {
+    for (drivers, result) in [
+        (&[Oclgrind][..], "Embedded 42"),
+        (&[Pocl], "Embedded 42"),
+        (&[], "Source 42"),
+    ] {
         let build_in = |folder: &str| {
             let user = Consumer::in_folder("reproduced", folder);
             let made =
@@ -462,11 +466,12 @@ fn clean_builds_in_different_folders_give_one_executable_that_names_neither() {
             fs::write(&outside, "").unwrap();
             let sources = format!(r#"[out_dir("made.h"), {outside:?}, "kernels/main.cl"]"#);
             user.main(
-                &format!("clbake::cl_program! {{ mod p {{ sources: {sources}, defines: {{ A: [1, 2], B: 3 }} }} }}"),
-                "report(p::PROGRAM);",
-            );
+                &format!("clbake::cl_program! {{ mod p {{ sources: {sources}, defines: {{ A: [1, 2], B: 3 }}, local_sizes: [[8]] }} }}"),
+"report(p::PROGRAM);", );
             user.build(drivers).succeeds();
-            user.run(Oclgrind).succeeds().has(result);
+            user.run(*drivers.first().unwrap_or(&Oclgrind))
+                .succeeds()
+                .has(result);
             let executable = fs::read(user.executable()).unwrap();
             let text = String::from_utf8_lossy(&executable);
             assert!(!text.contains(user.scratch().to_str().unwrap()));

@@ -1,5 +1,6 @@
 use crate::runner;
-use clbake_driver::{CacheSettings, Entry, Header, Store, publish};
+use clbake_driver::{CacheSettings, Store};
+use clbake_entry::{Entry, Header, Target, publish};
 use clbake_tests::Driver::{self, NewPocl, Oclgrind, Pocl, Rusticl};
 use clbake_tests::{Run, Runner, Said, wait_until};
 use std::fs;
@@ -55,7 +56,7 @@ fn damage_is_a_miss_with_a_reason_and_the_next_run_is_healthy() {
         (good[..last].into(), "its length is not"),
         (patched(last, &[!good[last]]), "its checksum is wrong"),
         (other, "it belongs to another key"),
-        (patched(8, &[2]), "format 2, from a newer clbake"),
+        (patched(8, &[3]), "format 3, from a newer clbake"),
         (
             patched(28, &[0xff; 8]),
             "claims to be larger than the limit",
@@ -123,7 +124,8 @@ fn an_entry_from_another_processor_or_another_clbake_is_left_alone() {
         runner.only_entry(),
         Entry::open(&runner.only_entry()).unwrap(),
     );
-    let mut identity = own.header.identity.clone();
+    let device = own.header.target.identity().unwrap();
+    let mut identity = device.clone();
     identity
         .parts
         .iter_mut()
@@ -132,12 +134,12 @@ fn an_entry_from_another_processor_or_another_clbake_is_left_alone() {
         .1 += " amx";
     let foreign = own
         .with_header(Header {
-            identity,
+            target: Target::Device(identity),
             ..own.header.clone()
         })
         .unwrap();
     assert_eq!(
-        foreign.fits(&own.header.identity).unwrap_err().to_string(),
+        crate::fits(&foreign, device).unwrap_err().to_string(),
         "the binary is for processor features `amx`, this device has (none)"
     );
     let (theirs, newer) = (
@@ -147,7 +149,7 @@ fn an_entry_from_another_processor_or_another_clbake_is_left_alone() {
             .join(format!("{}.plain.clbake", "f".repeat(64))),
     );
     publish(&theirs, foreign.bytes())
-        .and_then(|()| publish(&newer, b"\x89clbake\n\x02\0\0\0"))
+        .and_then(|()| publish(&newer, b"\x89clbake\n\x03\0\0\0"))
         .and_then(|()| fs::remove_file(path))
         .unwrap();
     runner.expect("Source");
@@ -534,7 +536,9 @@ fn a_slash_in_a_devices_identity_stays_out_of_file_names() {
         Entry::open(&runner.only_entry())
             .unwrap()
             .header
-            .identity
+            .target
+            .identity()
+            .unwrap()
             .get("vendor")
             .contains('/')
     );

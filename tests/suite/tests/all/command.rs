@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 
-fn clbake(user: &Consumer, drivers: &[Driver], arguments: &str) -> Command {
+pub fn clbake(user: &Consumer, drivers: &[Driver], arguments: &str) -> Command {
     static EXECUTABLE: OnceLock<PathBuf> = OnceLock::new();
     let mut command =
         Command::new(EXECUTABLE.get_or_init(|| built("cargo-clbake", "cargo-clbake")));
@@ -391,4 +391,50 @@ fn an_interrupted_bake_leaves_nothing_behind() {
         assert!(!user.root.join("clbake").exists());
         user.calls();
     }
+}
+
+#[test]
+fn portable_marks_the_entries_of_a_vendor_that_allows_it_and_inspect_shows_defines() {
+    use clbake_entry::{Entry, Header, Reach};
+    let user = Consumer::new("portable");
+    user.write(
+        "kernels/outer.h",
+        "#ifdef cl_khr_fp16\n#endif\n#define VALUE N\n",
+    );
+    user.declare("defines: { N: 42 }");
+    exits(0, clbake(&user, &[Oclgrind], "bake --portable"));
+    let own = Entry::open(&baked(&user)[0].0).unwrap();
+    assert_eq!(own.header.reach, Reach::Exact);
+    exits(0, clbake(&user, &[], "inspect clbake"))
+        .has("defines  N=42")
+        .lacks(", portable");
+
+    // As a cache from such a machine would hold it.
+    let nvidia = Entry::verify(include_bytes!("../../fixtures/v1-nvidia.clbake").into()).unwrap();
+    let collected = own
+        .with_header(Header {
+            target: nvidia.header.target,
+            ..own.header.clone()
+        })
+        .unwrap();
+    user.write("collected/entry.clbake", collected.bytes());
+    let reach_after = |arguments: &str| {
+        exits(0, clbake(&user, &[], arguments));
+        let mut entries = baked(&user)
+            .into_iter()
+            .filter_map(|(path, _)| Entry::open(&path).ok());
+        entries
+            .find(|entry| entry.key == collected.key)
+            .unwrap()
+            .header
+            .reach
+    };
+    assert_eq!(reach_after("import collected"), Reach::Exact);
+    for arguments in ["import collected --portable", "import collected"] {
+        assert_eq!(
+            reach_after(arguments),
+            Reach::Portable(vec!["cl_khr_fp16".into()])
+        );
+    }
+    exits(0, clbake(&user, &[], "inspect clbake")).has(", portable");
 }

@@ -1,6 +1,7 @@
-use crate::answer;
+use crate::{answer, fits};
 use clbake::{Builder, Entry, ErrorKind, Origin};
-use clbake_driver::{Header, Identity, Portable};
+use clbake_driver::describe_device;
+use clbake_entry::{Header, Reach};
 use clbake_tests::Driver::{self, Oclgrind};
 use clbake_tests::{Gpu, damaged, in_child};
 use std::path::PathBuf;
@@ -119,7 +120,7 @@ fn entries_of_format_1_open_whole_and_keep_their_keys() {
         ("oclgrind", "plain binary", 1),
         ("nvidia", "cubin for sm_90", 2),
     ] {
-        let entry = clbake_driver::Entry::open(&fixture(name)).unwrap();
+        let entry = clbake_entry::Entry::open(&fixture(name)).unwrap();
         assert!(entry.header.kind.starts_with(kind), "{}", entry.header.kind);
         assert_eq!(
             entry
@@ -143,7 +144,7 @@ fn entries_of_format_1_open_whole_and_keep_their_keys() {
             "global int*"
         );
         assert_eq!(
-            entry.header.identity.key(entry.program),
+            entry.header.target.key(entry.program),
             entry.key,
             "stored entries would no longer be found"
         );
@@ -168,9 +169,12 @@ fn a_program_keeps_the_digest_that_format_1_gave_it() {
     in_child(&[Oclgrind], &[], |_| {
         let (gpu, stored) = (
             Gpu::first(),
-            clbake_driver::Entry::open(&fixture("oclgrind")).unwrap(),
+            clbake_entry::Entry::open(&fixture("oclgrind")).unwrap(),
         );
-        let key = Identity::of(gpu.device().id()).unwrap().key(stored.program);
+        let key = describe_device(gpu.device().id())
+            .unwrap()
+            .identity
+            .key(stored.program);
         assert_eq!(
             fixture_program()
                 .key(&gpu.context, gpu.device())
@@ -227,18 +231,17 @@ fn any_damage_is_found() {
 
 #[test]
 fn a_portable_entry_fits_its_architecture_with_a_driver_no_older() {
-    let exact = clbake_driver::Entry::open(&fixture("nvidia")).unwrap();
-    let portable = Some(Portable {
-        extensions: vec!["cl_khr_fp16".into()],
-    });
+    let exact = clbake_entry::Entry::open(&fixture("nvidia")).unwrap();
+    let reach = Reach::Portable(vec!["cl_khr_fp16".into()]);
+    let made_on = exact.header.target.identity().unwrap();
     let portable = exact
         .with_header(Header {
-            portable,
+            reach,
             ..exact.header.clone()
         })
         .unwrap();
     let other = |part: &str, value: &str| {
-        let mut identity = exact.header.identity.clone();
+        let mut identity = made_on.clone();
         identity
             .parts
             .iter_mut()
@@ -247,13 +250,13 @@ fn a_portable_entry_fits_its_architecture_with_a_driver_no_older() {
             .1 = value.into();
         identity
     };
-    let extensions = exact.header.identity.get("extensions");
+    let extensions = made_on.get("extensions");
     for device in [
         other("device", "Another card"),
         other("driver version", "1000.1"),
         other("extensions", &format!("{extensions} cl_new")),
     ] {
-        assert!(portable.fits(&device).is_ok() && exact.fits(&device).is_err());
+        assert!(fits(&portable, &device).is_ok() && fits(&exact, &device).is_err());
     }
     for (part, value) in [
         ("driver version", "99.999.9"),
@@ -262,11 +265,36 @@ fn a_portable_entry_fits_its_architecture_with_a_driver_no_older() {
         ("address bits", "32"),
     ] {
         assert!(
-            portable
-                .fits(&other(part, value))
+            fits(&portable, &other(part, value))
                 .unwrap_err()
                 .to_string()
                 .contains(part)
         );
     }
+}
+
+#[test]
+fn the_three_bits_that_format_1_missed_are_found_in_a_new_entry() {
+    let old = clbake_entry::Entry::open(&fixture("oclgrind")).unwrap();
+    let new = old
+        .with_header(Header {
+            name: "renamed".into(),
+            ..old.header.clone()
+        })
+        .unwrap();
+    assert_eq!(new.part("binary").unwrap(), old.part("binary").unwrap());
+    let unnoticed = |bytes: &[u8]| {
+        let damaged_at = |word: usize| {
+            let mut bytes = bytes.to_vec();
+            for at in [word + 7, word + 35, word + 39] {
+                bytes[at] ^= 0x80;
+            }
+            bytes
+        };
+        (0..bytes.len() - 40)
+            .filter(|word| Entry::from_bytes(damaged_at(*word)).is_ok())
+            .count()
+    };
+    assert!(unnoticed(old.bytes()) > 0);
+    assert_eq!(unnoticed(new.bytes()), 0);
 }

@@ -132,3 +132,30 @@ fn with_new_pocls_cache_off_a_release_takes_no_other_programs_files() {
         copies_of_a_binary_share_no_folder()
     });
 }
+
+#[test]
+fn entries_are_the_same_wherever_they_are_made_on_new_pocl() {
+    let user = Consumer::new("repeated");
+    user.write("kernels/main.cl", KERNELS);
+    user.declare("local_sizes: [[8]]");
+    let mut entries = Vec::new();
+    for temporary in ["short", "a/much/longer/folder"] {
+        let temporary = user.scratch().join(temporary);
+        fs::create_dir_all(&temporary).unwrap();
+        crate::command::clbake(&user, &[NewPocl], "bake")
+            .env("TMPDIR", temporary)
+            .succeeds();
+        let folder = user.root.join("clbake");
+        let mut files = folder.read_dir().unwrap().map(|item| item.unwrap().path());
+        let entry = clbake_entry::Entry::open(
+            &files
+                .find(|path| path.extension().unwrap() == "clbake")
+                .unwrap(),
+        )
+        .unwrap();
+        assert!(!String::from_utf8_lossy(&entry.part("program").unwrap()).contains("tempfile"));
+        entries.push(entry.bytes().to_vec());
+        fs::remove_dir_all(folder).unwrap();
+    }
+    assert!(entries[0] == entries[1]);
+}

@@ -1,6 +1,6 @@
 use crate::{ANSWER, answer};
 use clbake::{Builder, Key};
-use clbake_driver::Identity;
+use clbake_driver::describe_device;
 use clbake_tests::Driver::{Oclgrind, Pocl};
 use clbake_tests::{Consumer, Gpu, Run, in_child};
 use std::collections::HashSet;
@@ -69,7 +69,9 @@ fn a_nested_file_changes_the_key_and_its_location_does_not() {
 #[test]
 fn each_part_of_the_identity_changes_the_key() {
     in_child(&[Pocl], &[("POCL_EXTRA_BUILD_FLAGS", "-w")], |_| {
-        let identity = Identity::of(Gpu::first().device().id()).unwrap();
+        let identity = describe_device(Gpu::first().device().id())
+            .unwrap()
+            .identity;
         let names: Vec<&str> = identity.parts.iter().map(|(name, _)| &**name).collect();
         let expected = "platform, driver version, device, vendor, type, platform version, device version, extensions, address bits, processor features, POCL_EXTRA_BUILD_FLAGS";
         assert_eq!(names.join(", "), expected);

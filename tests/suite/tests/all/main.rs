@@ -34,3 +34,11 @@ fn answer(value: i32) -> Builder {
 fn runner(driver: Driver) -> Runner {
     Runner::new(env!("CARGO_BIN_EXE_answer"), driver)
 }
+
+fn fits(
+    entry: &clbake_entry::Entry,
+    device: &clbake_entry::Identity,
+) -> Result<clbake_driver::Rank, clbake_entry::Miss> {
+    let described = clbake_entry::Device::known_by(device.clone());
+    clbake_driver::vendor::of(device).rank(&entry.header.target, &entry.header.reach, &described)
+}

@@ -6,8 +6,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-const PUBLISHED: [&str; 7] = [
+const PUBLISHED: [&str; 8] = [
     "clbake-source",
+    "clbake-entry",
     "clbake-driver",
     "clbake-syntax",
     "clbake-macros",

@@ -1,0 +1,92 @@
+//! What a build knows without compiling: from `OUT_DIR`, from baked entries, and from a shared cache.
+
+use crate::cargo;
+use crate::compilers::Goal;
+use crate::out_dir::OutDir;
+use crate::planner::{Answer, Memory, Question};
+use crate::programs::tree_from_copies;
+use clbake_driver::{Store, vendor};
+use clbake_entry::{EXTENSION, Entry};
+use clbake_source::Tree;
+use clbake_syntax::Verdict;
+
+const VERDICT: &str = "verdict";
+
+pub struct BuildMemory<'a> {
+    pub out: &'a OutDir,
+    pub store: Option<Store>,
+    /// The sound ones.
+    pub baked: &'a [Entry],
+}
+
+fn file_name(question: &Question<'_>, extension: &str) -> String {
+    format!("{}.{}.{extension}", question.key, question.tag)
+}
+
+impl BuildMemory<'_> {
+    fn earlier_answer(&self, question: &Question<'_>) -> Option<Answer> {
+        let answer: Answer = self.out.get(&file_name(question, VERDICT))?;
+        if let Verdict::Accepted(Some(name)) = &answer.verdict {
+            let entry = Entry::open(&self.out.folder.join(name)).ok()?;
+            if entry.key != question.key {
+                return None;
+            }
+            self.out.keep(name);
+        }
+        Some(answer)
+    }
+
+    fn is_baked(&self, question: &Question<'_>) -> bool {
+        let serves = |entry: &Entry| {
+            entry.key == question.key && vendor::is_complete(&entry.header, question.local_sizes())
+        };
+        self.baked.iter().any(serves)
+    }
+
+    fn put_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>, String> {
+        let name = file_name(question, EXTENSION);
+        self.out.put_bytes(&name, entry.bytes())?;
+        Ok(Some(name))
+    }
+}
+
+impl Memory for BuildMemory<'_> {
+    fn tree(&self, question: &Question<'_>) -> Result<Tree, String> {
+        tree_from_copies(&self.out.folder, &question.record.analysis)
+    }
+
+    fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>, String> {
+        if let Some(answer) = self.earlier_answer(question) {
+            return Ok(Some(answer));
+        }
+        if self.is_baked(question) {
+            return Ok(Some(Verdict::Accepted(None).into()));
+        }
+        if let Some(store) = &self.store
+            && question.goal == Goal::Entry
+            && let Ok(entry) = store.read(question.key, &question.tag)
+        {
+            let answer = Verdict::Accepted(self.put_entry(question, &entry)?).into();
+            self.keep_answer(question, &answer)?;
+            return Ok(Some(answer));
+        }
+        Ok(None)
+    }
+
+    fn keep_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>, String> {
+        if let Some(store) = &self.store
+            && store.is_writable()
+            && let Err(miss) = store.write(entry, &question.tag)
+        {
+            cargo::warning(&format!(
+                "`{}` is not stored in the cache: {miss}",
+                question.record.name
+            ));
+        }
+        self.put_entry(question, entry)
+    }
+
+    fn keep_answer(&self, question: &Question<'_>, answer: &Answer) -> Result<(), String> {
+        self.out.put(&file_name(question, VERDICT), answer)
+    }
+}

@@ -1,0 +1,10 @@
+//! Whatever can judge a program or make an entry of it, each behind [`Compiler`].
+
+mod clang_check;
+mod interface;
+mod live_driver;
+mod tools;
+
+pub use clang_check::ClangCheck;
+pub use interface::{Compiler, Goal};
+pub use live_driver::{LiveDriver, compile_on_device, discover, list_devices};

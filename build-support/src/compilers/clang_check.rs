@@ -1,0 +1,87 @@
+//! Checks kernels with clang, on a machine with no device to ask.
+
+use super::interface::{Compiler, Goal};
+use super::tools;
+use crate::installed_file;
+use crate::worker::{Pool, Task};
+use clbake_driver::finishing::{Failure, Output};
+use clbake_driver::{BuildLog, Quirks};
+use clbake_entry::{OfflineTarget, Target};
+use clbake_source::LocalSizes;
+use clbake_syntax::Spec;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+const ARGUMENTS: &str = "-x cl -cl-std=CL1.2 --target=spir64 -fsyntax-only -fno-caret-diagnostics -w \
+    -Xclang -finclude-default-header -D__OPENCL_VERSION__=120";
+
+pub struct ClangCheck {
+    executable: PathBuf,
+    target: Target,
+}
+
+impl ClangCheck {
+    pub fn on_path() -> Option<Self> {
+        let executable = tools::on_path("clang").into_iter().next()?;
+        let target = OfflineTarget {
+            vendor: "clang".into(),
+            architecture: "spir64".into(),
+        };
+        Some(Self {
+            executable,
+            target: Target::Offline(target),
+        })
+    }
+}
+
+fn changes_meaning(option: &str) -> bool {
+    option.starts_with("-cl-std=")
+        || matches!(
+            option,
+            "-cl-fast-relaxed-math" | "-cl-single-precision-constant"
+        )
+}
+
+impl Compiler for ClangCheck {
+    fn target(&self) -> &Target {
+        &self.target
+    }
+
+    fn name(&self) -> String {
+        "clang".into()
+    }
+
+    fn tag(&self, _: &LocalSizes) -> String {
+        installed_file::fingerprint(&self.executable).short()
+    }
+
+    fn wants(&self, _: &Spec, _: usize) -> bool {
+        true
+    }
+
+    fn compile(&self, pool: &Pool, task: &Task, _: Goal) -> Result<Output, Failure> {
+        let source = task.source()?;
+        let (status, printed) = pool.in_folder(|folder| {
+            let input = folder.join("program.cl");
+            fs::write(&input, source.text()).map_err(|error| Failure::Broke(error.to_string()))?;
+            let mut command = Command::new(&self.executable);
+            command.args(ARGUMENTS.split_whitespace());
+            command.args(task.options.iter().filter(|option| changes_meaning(option)));
+            pool.run_tool(command.arg(&input), folder)
+                .map_err(Failure::from)
+        })?;
+        let log = BuildLog::map(&printed, &Quirks::NONE, &source);
+        if status.success() {
+            Ok(Output {
+                bytes: Box::default(),
+                log,
+            })
+        } else if log.diagnostics.is_empty() {
+            // With no place in it, the failure is clang's own.
+            Err(Failure::Broke(printed))
+        } else {
+            Err(Failure::Rejected(log))
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! What the planner needs of a compiler.
+
+use crate::worker::{Pool, Task};
+use clbake_driver::finishing::{Failure, Output};
+use clbake_entry::Target;
+use clbake_source::LocalSizes;
+use clbake_syntax::Spec;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// Only whether the source compiles.
+    Verdict,
+    Entry,
+}
+
+pub trait Compiler: Sync {
+    /// What it makes code for. Its name in messages too.
+    fn target(&self) -> &Target;
+
+    fn name(&self) -> String {
+        self.target().to_string()
+    }
+
+    /// Tells, in a file's name, its answers from those that another installation or other sizes
+    /// would give under the same key.
+    fn tag(&self, sizes: &LocalSizes) -> String;
+
+    /// Whether this combination is to be compiled by it, and judged by it.
+    fn wants(&self, spec: &Spec, combination: usize) -> bool;
+
+    /// Runs no compiler in this process. The output holds an entry, if that is the goal.
+    fn compile(&self, pool: &Pool, task: &Task, goal: Goal) -> Result<Output, Failure>;
+}

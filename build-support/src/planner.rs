@@ -1,0 +1,249 @@
+//! Gets each program's verdict from each compiler, and compiles only what is not known already.
+//! The build script and the command differ only in their [`Memory`].
+
+use crate::compilers::{Compiler, Goal};
+use crate::worker::{Pool, Task};
+use clbake_driver::finishing::{Failure, Output};
+use clbake_entry::{Entry, Key};
+use clbake_source::{Digest, LocalSizes, Tree, wire_struct};
+use clbake_syntax::{BuildRecord, CompilerOutcome, Verdict};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// One combination of one program, for one compiler.
+pub struct Question<'a> {
+    /// The place of `record` among the package's.
+    pub program: usize,
+    pub record: &'a BuildRecord,
+    pub combination: usize,
+    pub compiler: &'a dyn Compiler,
+    pub goal: Goal,
+    pub key: Key,
+    /// With the key, it names the answer. Equal programs ask the same question.
+    pub tag: String,
+}
+
+impl Question<'_> {
+    pub fn digest(&self) -> Digest {
+        self.record.analysis.digests[self.combination]
+    }
+
+    pub fn local_sizes(&self) -> &LocalSizes {
+        &self.record.analysis.local_sizes[self.combination]
+    }
+
+    fn id(&self) -> (Key, String) {
+        (self.key, self.tag.clone())
+    }
+}
+
+#[derive(Clone)]
+pub struct Answer {
+    pub verdict: Verdict,
+    /// The compiler's, in rustc's style.
+    pub warnings: Vec<String>,
+}
+wire_struct!(Answer { verdict, warnings });
+
+impl From<Verdict> for Answer {
+    fn from(verdict: Verdict) -> Self {
+        Self {
+            verdict,
+            warnings: Vec::new(),
+        }
+    }
+}
+
+/// Where sources come from, and where answers and entries are kept.
+pub trait Memory: Sync {
+    fn tree(&self, question: &Question<'_>) -> Result<Tree, String>;
+
+    fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>, String>;
+
+    /// Keeps a new entry. Returns its name in `OUT_DIR`, if it goes there.
+    fn keep_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>, String>;
+
+    /// Keeps an answer that the compiler would give again. One that is not kept is asked anew.
+    fn keep_answer(&self, _question: &Question<'_>, _answer: &Answer) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+pub struct Plan<'a> {
+    memory: &'a dyn Memory,
+    questions: Vec<Question<'a>>,
+    answers: BTreeMap<(Key, String), Answer>,
+    /// The places of the questions that have no answer yet, each asked once.
+    open: Vec<usize>,
+}
+
+/// A finished plan's results, which no longer borrow the records.
+#[derive(Default)]
+pub struct Results {
+    /// Each with the places of its program and its combination.
+    pub outcomes: Vec<(usize, usize, CompilerOutcome)>,
+    pub warnings: BTreeSet<String>,
+}
+
+impl<'a> Plan<'a> {
+    /// Asks every compiler about each combination that it wants.
+    pub fn new(
+        records: &'a [BuildRecord],
+        compilers: &[&'a dyn Compiler],
+        goal: Goal,
+        memory: &'a dyn Memory,
+    ) -> Result<Self, String> {
+        Self::about(records, |_, _| true, compilers, goal, memory)
+    }
+
+    /// Asks `checker` about the combinations that are meant to compile, and that nobody has judged.
+    pub fn for_unjudged(
+        records: &'a [BuildRecord],
+        checker: &'a dyn Compiler,
+        memory: &'a dyn Memory,
+    ) -> Result<Self, String> {
+        Self::about(
+            records,
+            BuildRecord::is_unjudged,
+            &[checker],
+            Goal::Verdict,
+            memory,
+        )
+    }
+
+    fn about(
+        records: &'a [BuildRecord],
+        is_asked: impl Fn(&BuildRecord, usize) -> bool,
+        compilers: &[&'a dyn Compiler],
+        goal: Goal,
+        memory: &'a dyn Memory,
+    ) -> Result<Self, String> {
+        let mut plan = Self {
+            memory,
+            questions: Vec::new(),
+            answers: BTreeMap::new(),
+            open: Vec::new(),
+        };
+        for (program, record) in records.iter().enumerate() {
+            for (combination, digest) in record.analysis.digests.iter().enumerate() {
+                for &compiler in compilers {
+                    if !is_asked(record, combination) || !compiler.wants(&record.spec, combination)
+                    {
+                        continue;
+                    }
+                    let tag = match goal {
+                        Goal::Entry => compiler.tag(&record.analysis.local_sizes[combination]),
+                        Goal::Verdict => format!("check-{}", compiler.tag(&LocalSizes::default())),
+                    };
+                    let key = compiler.target().key(*digest);
+                    plan.questions.push(Question {
+                        program,
+                        record,
+                        combination,
+                        compiler,
+                        goal,
+                        key,
+                        tag,
+                    });
+                }
+            }
+        }
+        plan.recall()?;
+        Ok(plan)
+    }
+
+    fn recall(&mut self) -> Result<(), String> {
+        let mut seen = BTreeSet::new();
+        for (index, question) in self.questions.iter().enumerate() {
+            if !seen.insert(question.id()) {
+                continue;
+            }
+            if let Some(answer) = self.memory.recall(question)? {
+                self.answers.insert(question.id(), answer);
+            } else {
+                self.open.push(index);
+            }
+        }
+        Ok(())
+    }
+
+    /// How many compiles it takes.
+    pub fn open_questions(&self) -> usize {
+        self.open.len()
+    }
+
+    /// Compiles what is open, and calls `on_answer` after each.
+    pub fn run(
+        &mut self,
+        pool: &Pool,
+        on_answer: impl Fn(&Question<'_>) + Sync,
+    ) -> Result<(), String> {
+        let open = std::mem::take(&mut self.open);
+        let answers = pool.map(&open, |&index| {
+            let answer = ask(pool, self.memory, &self.questions[index]);
+            on_answer(&self.questions[index]);
+            answer
+        });
+        for (index, answer) in open.into_iter().zip(answers) {
+            self.answers.insert(self.questions[index].id(), answer?);
+        }
+        Ok(())
+    }
+
+    pub fn into_results(self) -> Results {
+        let mut results = Results::default();
+        for question in &self.questions {
+            let Some(answer) = self.answers.get(&question.id()) else {
+                continue;
+            };
+            let identity = question.compiler.target().identity();
+            let outcome = CompilerOutcome {
+                compiler: question.compiler.name(),
+                platform: identity.map(|device| device.get("platform").into()),
+                verdict: answer.verdict.clone(),
+            };
+            results
+                .outcomes
+                .push((question.program, question.combination, outcome));
+            results.warnings.extend(answer.warnings.iter().cloned());
+        }
+        results
+    }
+}
+
+impl Results {
+    pub fn add_to(self, records: &mut [BuildRecord]) {
+        for (program, combination, outcome) in self.outcomes {
+            records[program].outcomes[combination].push(outcome);
+        }
+    }
+}
+
+fn ask(pool: &Pool, memory: &dyn Memory, question: &Question<'_>) -> Result<Answer, String> {
+    let task = Task::new(
+        question.record,
+        memory.tree(question)?,
+        question.combination,
+    );
+    let answer = match question.compiler.compile(pool, &task, question.goal) {
+        Ok(Output { bytes, log }) => {
+            let mut name = None;
+            if question.goal == Goal::Entry {
+                match Entry::verify(bytes.into()) {
+                    Ok(entry) => name = memory.keep_entry(question, &entry)?,
+                    Err(miss) => return Ok(Verdict::Failed(miss.to_string()).into()),
+                }
+            }
+            Answer {
+                verdict: Verdict::Accepted(name),
+                warnings: log.warnings(),
+            }
+        }
+        Err(Failure::Rejected(log)) => Verdict::Rejected(log.errors()).into(),
+        Err(Failure::Declined(cause)) => Verdict::Failed(cause).into(),
+        // Neither is kept, so that the next run tries again.
+        Err(Failure::Broke(cause)) => return Ok(Verdict::Failed(cause).into()),
+        Err(Failure::Crashed(cause)) => return Ok(Verdict::Crashed(cause).into()),
+    };
+    memory.keep_answer(question, &answer)?;
+    Ok(answer)
+}

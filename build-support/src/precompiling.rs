@@ -1,0 +1,161 @@
+//! The build script's use of the planner. It loads no driver unless there is something new to ask.
+
+use crate::build_memory::BuildMemory;
+use crate::cargo;
+use crate::compilers::{ClangCheck, Compiler, Goal, LiveDriver, discover};
+use crate::drivers::Drivers;
+use crate::planner::{Plan, Results};
+use crate::worker::Pool;
+use crate::worker_main::start_pool;
+use clbake_syntax::out_dir::record_name;
+use clbake_syntax::{BuildRecord, Verdict};
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub struct Precompiler<'a> {
+    pub memory: BuildMemory<'a>,
+    pub goal: Goal,
+    pub scratch: PathBuf,
+    pub limit: Duration,
+    /// Made only if something has to run.
+    pub pool: OnceCell<Result<Pool, String>>,
+}
+
+impl Precompiler<'_> {
+    fn pool(&self) -> Result<&Pool, String> {
+        let pool = self
+            .pool
+            .get_or_init(|| start_pool(self.scratch.clone(), self.limit));
+        pool.as_ref().map_err(String::clone)
+    }
+
+    fn finish(&self, mut plan: Plan<'_>) -> Result<Results, String> {
+        if plan.open_questions() > 0 {
+            plan.run(self.pool()?, |_| {})?;
+        }
+        Ok(plan.into_results())
+    }
+
+    fn plan<'p>(
+        &'p self,
+        records: &'p [BuildRecord],
+        devices: &'p [LiveDriver],
+    ) -> Result<Plan<'p>, String> {
+        let compilers: Vec<&dyn Compiler> = devices
+            .iter()
+            .map(|device| device as &dyn Compiler)
+            .collect();
+        Plan::new(records, &compilers, self.goal, &self.memory)
+    }
+
+    /// Fills in the records' outcomes, and shows the compilers' warnings.
+    pub fn ask_devices(
+        &self,
+        records: &mut [BuildRecord],
+        drivers: &Drivers,
+    ) -> Result<(), String> {
+        let list = format!("{}.devices", drivers.fingerprint);
+        let results = match self.results_from_earlier_devices(records, &list)? {
+            Some(results) => results,
+            None => {
+                let devices = self.discover(drivers, &list)?;
+                self.finish(self.plan(records, &devices)?)?
+            }
+        };
+        for warning in &results.warnings {
+            cargo::warning(warning);
+        }
+        results.add_to(records);
+        Ok(())
+    }
+
+    /// A device can change with no outward sign. So an earlier list serves only while there is
+    /// nothing new to ask, when loading the drivers would be the whole cost of the build.
+    fn results_from_earlier_devices(
+        &self,
+        records: &[BuildRecord],
+        list: &str,
+    ) -> Result<Option<Results>, String> {
+        let Some(devices) = self.memory.out.get::<Vec<LiveDriver>>(list) else {
+            return Ok(None);
+        };
+        if records
+            .iter()
+            .any(|record| self.is_new_and_lacks_a_device(record, &devices))
+        {
+            return Ok(None);
+        }
+        let plan = self.plan(records, &devices)?;
+        if plan.open_questions() > 0 {
+            return Ok(None);
+        }
+        Ok(Some(plan.into_results()))
+    }
+
+    fn is_new_and_lacks_a_device(&self, record: &BuildRecord, devices: &[LiveDriver]) -> bool {
+        let has_device = |combination: usize| {
+            devices
+                .iter()
+                .any(|device| device.wants(&record.spec, combination))
+        };
+        if (0..record.spec.combinations.len()).all(has_device) {
+            return false;
+        }
+        match self
+            .memory
+            .out
+            .peek::<BuildRecord>(&record_name(record.spec.digest()))
+        {
+            Some(earlier) => {
+                earlier.mode != record.mode || earlier.analysis.digests != record.analysis.digests
+            }
+            None => true,
+        }
+    }
+
+    /// A list is not kept if a driver crashed or timed out, so that the next run tries again.
+    fn discover(&self, drivers: &Drivers, list: &str) -> Result<Vec<LiveDriver>, String> {
+        let discovery = discover(self.pool()?, drivers);
+        for problem in &discovery.problems {
+            cargo::warning(problem);
+        }
+        if discovery.problems.is_empty() {
+            self.memory.out.put(list, &discovery.devices)?;
+        } else {
+            self.memory.out.remove(list);
+        }
+        Ok(discovery.devices)
+    }
+
+    /// Only the verdict of a compiler that makes code fails a build, so clang's is a warning.
+    pub fn ask_clang(&self, records: &[BuildRecord]) -> Result<(), String> {
+        if records
+            .iter()
+            .all(|record| record.unjudged().next().is_none())
+        {
+            return Ok(());
+        }
+        let Some(clang) = ClangCheck::on_path() else {
+            return Ok(());
+        };
+        let results = self.finish(Plan::for_unjudged(records, &clang, &self.memory)?)?;
+        let mut shown = BTreeSet::new();
+        for (program, combination, outcome) in results.outcomes {
+            let Verdict::Rejected(errors) = outcome.verdict else {
+                continue;
+            };
+            let BuildRecord { name, spec, .. } = &records[program];
+            let program = spec.describe(name, combination);
+            for error in errors {
+                if shown.insert(error.clone()) {
+                    cargo::warning(&format!(
+                        "{error}\n  = note: {program} was rejected by clang; there was no device to ask"
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+}

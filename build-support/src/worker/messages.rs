@@ -1,0 +1,74 @@
+//! What a worker is told.
+
+use clbake_driver::BuildLog;
+use clbake_driver::finishing::{Failure, Step};
+use clbake_entry::{Header, Identity, Target};
+use clbake_source::{Defines, Digest, LocalSizes, Spliced, Tree, wire_enum, wire_struct};
+use clbake_syntax::BuildRecord;
+
+/// Names the folder with a worker's request, to which it adds its answer.
+pub const FOLDER_VARIABLE: &str = "CLBAKE_WORKER";
+pub const REQUEST_FILE: &str = "request";
+pub const ANSWER_FILE: &str = "answer";
+
+pub enum WorkerRequest {
+    /// Answered by a list of devices.
+    Discover,
+    /// Answered by an output or a failure, or by `None` if the device is gone.
+    Compile(Box<Task>, Identity, Step),
+}
+wire_enum!(WorkerRequest { 0 => Discover, 1 => Compile(task, identity, step) });
+
+/// One program with one combination of defines.
+#[derive(Clone, Debug)]
+pub struct Task {
+    pub name: String,
+    pub digest: Digest,
+    pub tree: Tree,
+    pub defines: Defines,
+    pub options: Vec<String>,
+    pub local_sizes: LocalSizes,
+    /// How many were read from the source.
+    pub kernels: usize,
+}
+wire_struct!(Task {
+    name,
+    digest,
+    tree,
+    defines,
+    options,
+    local_sizes,
+    kernels
+});
+
+impl Task {
+    pub fn new(record: &BuildRecord, tree: Tree, combination: usize) -> Self {
+        Self {
+            name: record.name.clone(),
+            digest: record.analysis.digests[combination],
+            tree,
+            defines: record.spec.combinations[combination].clone(),
+            options: record.spec.options.clone(),
+            local_sizes: record.analysis.local_sizes[combination].clone(),
+            kernels: record.analysis.signatures.kernels.len(),
+        }
+    }
+
+    pub fn source(&self) -> Result<Spliced, Failure> {
+        self.tree.splice(&self.defines).map_err(|diagnostic| {
+            Failure::Rejected(BuildLog {
+                text: diagnostic.labelled(),
+                diagnostics: vec![diagnostic],
+            })
+        })
+    }
+
+    /// The header of its entry, without the kernels.
+    pub fn header(&self, target: Target, log: &BuildLog) -> Header {
+        Header {
+            local_sizes: Some(self.local_sizes.clone()),
+            log: log.text.clone(),
+            ..Header::new(&self.name, target, &self.options, &self.defines)
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! What runs inside a worker.
+
+use crate::compilers::{compile_on_device, list_devices};
+use crate::worker::Pool;
+use crate::worker::messages::{ANSWER_FILE, FOLDER_VARIABLE, REQUEST_FILE, WorkerRequest};
+use clbake_entry::publish;
+use clbake_syntax::out_dir::{read_sealed, seal};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// Runs before `main`, and before any constructor of the user's.
+#[used]
+#[cfg_attr(
+    target_vendor = "apple",
+    unsafe(link_section = "__DATA,__mod_init_func,mod_init_funcs")
+)]
+#[cfg_attr(windows, unsafe(link_section = ".CRT$XCT"))]
+#[cfg_attr(
+    not(any(windows, target_vendor = "apple")),
+    unsafe(link_section = ".init_array.00101")
+)]
+static TAKE_OVER: extern "C" fn() = take_over;
+
+/// The way to a pool: it refers to the constructor, so that no linker drops that.
+pub fn start_pool(scratch: PathBuf, limit: Duration) -> Result<Pool, String> {
+    std::hint::black_box(&TAKE_OVER);
+    Pool::new(scratch, limit)
+}
+
+extern "C" fn take_over() {
+    let Some(folder) = std::env::var_os(FOLDER_VARIABLE) else {
+        return;
+    };
+    let served = std::panic::catch_unwind(|| {
+        // The parent holds the other end for as long as it lives, however it dies.
+        std::thread::spawn(|| {
+            let _ = std::io::stdin().read(&mut [0]);
+            exit_now(2)
+        });
+        serve(Path::new(&folder))
+    });
+    exit_now(if matches!(served, Ok(Some(()))) { 0 } else { 1 })
+}
+
+/// Skips the drivers' exit handlers, which can hang or crash.
+fn exit_now(code: i32) -> ! {
+    #[cfg(unix)]
+    // SAFETY: `_exit` has no preconditions.
+    unsafe {
+        libc::_exit(code)
+    }
+    #[cfg(not(unix))]
+    std::process::exit(code)
+}
+
+fn serve(folder: &Path) -> Option<()> {
+    let answer = match read_sealed(&folder.join(REQUEST_FILE))? {
+        WorkerRequest::Discover => seal(&list_devices()),
+        WorkerRequest::Compile(task, identity, step) => {
+            seal(&compile_on_device(&task, &identity, &step))
+        }
+    };
+    let written = publish(&folder.join(ANSWER_FILE), &answer);
+    written
+        .inspect_err(|error| eprintln!("cannot write the answer: {error}"))
+        .ok()
+}

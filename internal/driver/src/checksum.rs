@@ -1,3 +1,0 @@
-//! The checksum of entries.
-
-pub use clbake_source::checksum;

@@ -1,0 +1,80 @@
+//! Chooses among entries for a device, and hands one to its driver.
+
+use crate::calls::{Built, DeviceInContext};
+use cl3::types::cl_device_id;
+use clbake_entry::{Entry, Identity, Miss};
+use std::borrow::Cow;
+
+/// How well an entry fits a device, the best first. A number counts the distance between architectures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    Exact,
+    /// Made by the driver of another device of the same architecture.
+    Portable,
+    /// Machine code from an offline compiler.
+    Compatible(u32),
+    /// Code that has to be assembled first, so that the cache comes before it.
+    Intermediate(u32),
+}
+
+/// The defaults are for a driver whose binaries serve one kind of device, and load in one piece.
+pub trait Loading: Sync {
+    /// The device's architecture as offline targets name it.
+    fn architecture(&self, _device: cl_device_id, _identity: &Identity) -> Option<String> {
+        None
+    }
+
+    /// Whether entries can be marked as portable. The architecture is then part of an identity.
+    fn has_portable_entries(&self) -> bool {
+        false
+    }
+
+    /// Whether a portable entry that was made on another device fits this one.
+    fn check_portable(
+        &self,
+        made_on: &Identity,
+        _extensions: &[String],
+        device: &Identity,
+    ) -> Result<(), Miss> {
+        made_on.check(device, |_| true)
+    }
+
+    /// `None` if code for the first architecture does not run on the second.
+    fn rank_architecture(&self, code: &str, device: &str) -> Option<Rank> {
+        (code == device).then_some(Rank::Compatible(0))
+    }
+
+    /// One binary that holds the code of these kernels.
+    fn binary_for<'e>(&self, entry: &'e Entry, _kernels: &[&str]) -> Result<Cow<'e, [u8]>, Miss> {
+        entry.part(entry.labels().next().unwrap_or_default())
+    }
+
+    /// # Safety
+    /// The entry must fit the device.
+    unsafe fn load(&self, entry: &Entry, device: &DeviceInContext) -> Result<Built, Miss> {
+        // SAFETY: as the caller vouches.
+        unsafe { build_part(&self.binary_for(entry, &[])?, entry, device) }
+    }
+
+    /// Hands over the code of these kernels, if `load` held it back. Failing costs only time.
+    ///
+    /// # Safety
+    /// `load` must have succeeded with the same entry and device.
+    unsafe fn load_kernels(&self, _entry: &Entry, _device: &DeviceInContext, _kernels: &[&str]) {}
+}
+
+pub(crate) struct InOnePiece;
+
+impl Loading for InOnePiece {}
+
+/// # Safety
+/// `binary` must come from `entry`, which must fit the device.
+pub(crate) unsafe fn build_part(
+    binary: &[u8],
+    entry: &Entry,
+    device: &DeviceInContext,
+) -> Result<Built, Miss> {
+    // SAFETY: entries are verified, and the caller vouches for the rest. Some drivers need the options again.
+    let built = unsafe { device.build_binary(binary, &entry.header.options) };
+    built.map_err(|error| Miss::Refused(error.to_string()))
+}

@@ -1,0 +1,46 @@
+//! What is special about a driver and can be said as data.
+
+#[derive(Clone, Copy)]
+pub struct Quirks {
+    /// Part of its platform's name.
+    pub platform: &'static str,
+    /// Variables that change the code it makes. A final `*` stands for anything.
+    pub code_variables: &'static [&'static str],
+    /// Variables that change only which devices it offers.
+    pub device_variables: &'static [&'static str],
+    /// The variable that moves its own cache.
+    pub cache_variable: Option<&'static str>,
+    /// What else a worker sets. An empty value removes the variable.
+    pub worker_variables: &'static [(&'static str, &'static str)],
+    /// Whether asking for a program's binary compiles every kernel.
+    pub reading_compiles: bool,
+    /// Whether creating a kernel compiles it, and adds nothing to the program's binary.
+    pub creating_compiles: bool,
+    /// Whether launches leave code that the binary of the same program, built again, holds.
+    pub launches_add_code: bool,
+    /// What it puts before the name of a kernel that is named like a built-in function.
+    pub renaming_prefix: &'static str,
+    /// Kernels that it lists although no source has them.
+    pub phantom_kernels: &'static [&'static str],
+    /// Whether its logs count the lines of the whole string.
+    pub ignores_line_marks: bool,
+    /// Whether its logs say `severity: file:line:column: message`.
+    pub logs_severity_first: bool,
+}
+
+impl Quirks {
+    pub const NONE: Self = Self {
+        platform: "",
+        code_variables: &[],
+        device_variables: &[],
+        cache_variable: None,
+        worker_variables: &[],
+        reading_compiles: false,
+        creating_compiles: false,
+        launches_add_code: false,
+        renaming_prefix: "",
+        phantom_kernels: &[],
+        ignores_line_marks: false,
+        logs_severity_first: false,
+    };
+}

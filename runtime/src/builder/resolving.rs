@@ -1,0 +1,149 @@
+//! Turns a builder into one request for each device.
+
+use super::Builder;
+use crate::error::Error;
+use crate::handles::{AsContext, AsDevice, retain};
+use crate::recipe::EmbeddedProgram;
+use crate::request::Request;
+use crate::resolved::{Generator, ResolvedProgram};
+use clbake_driver::DeviceInContext;
+use clbake_source::{Define, Defines, Digest, Hasher, Input, Inputs, Tree, program_digest};
+use opencl3::device::Device;
+
+impl Builder {
+    pub(crate) fn requests(&self, context: &impl AsContext) -> Result<Vec<Request>, Error> {
+        let generator = self.new_generator();
+        let handles = retain(context)?.with_each_device().into_iter();
+        handles
+            .map(|handle| self.request(handle, generator.clone()))
+            .collect()
+    }
+
+    /// `device` is used only once it is found among the context's own.
+    pub(super) fn request_on(
+        &self,
+        context: &impl AsContext,
+        device: impl AsDevice,
+    ) -> Result<Request, Error> {
+        match retain(context)?.with_device(device.as_raw_device()) {
+            Some(handle) => self.request(handle, self.new_generator()),
+            None => Err(Error::input(format!(
+                "cannot load `{}`: the device is not one of the context's",
+                self.name
+            ))),
+        }
+    }
+
+    pub(super) fn request(
+        &self,
+        handle: DeviceInContext,
+        generator: Option<Generator>,
+    ) -> Result<Request, Error> {
+        let resolved = self.resolve(Some(&handle), generator)?;
+        Request::new(resolved, handle, &self.settings)
+    }
+
+    pub(super) fn new_generator(&self) -> Option<Generator> {
+        let generate = self.generator.clone()?;
+        Some(Generator {
+            generate,
+            text: Default::default(),
+        })
+    }
+
+    /// With no device, the defines per device are left out.
+    pub(super) fn resolve(
+        &self,
+        device: Option<&DeviceInContext>,
+        generator: Option<Generator>,
+    ) -> Result<ResolvedProgram, Error> {
+        let mistake =
+            |cause: String| Error::input(format!("in the program `{}`: {cause}", self.name));
+        if !self.mistakes.is_empty() {
+            return Err(mistake(self.mistakes.join("; ")));
+        }
+        let mut defines = self.defines.clone();
+        if let Some(device) = device {
+            for (define, spell) in &self.device_defines {
+                let value = spell(&Device::new(device.id()), device.index);
+                defines.set(Define::new(define.head(), &value).map_err(mistake)?);
+            }
+        }
+        let (tree, tree_digest) = match self.declaration {
+            Some(declaration) if self.adds_no_text() => {
+                (None, Digest::new(declaration.tree_digest))
+            }
+            _ => {
+                let tree = self.gather(&defines).map_err(mistake)?;
+                let digest = tree.digest();
+                (Some(tree), digest)
+            }
+        };
+        Ok(ResolvedProgram {
+            name: self.name.clone(),
+            declaration: self.declaration,
+            digest: self.digest(tree_digest, &defines),
+            options: self.options.clone(),
+            il: self.il.clone(),
+            defines,
+            tree,
+            generator,
+        })
+    }
+
+    fn adds_no_text(&self) -> bool {
+        self.functions.is_empty()
+            && self.sources.is_empty()
+            && self.headers.is_empty()
+            && self.include_dirs.is_empty()
+    }
+
+    /// Frozen: it is part of users' keys.
+    fn digest(&self, tree_digest: Digest, defines: &Defines) -> Digest {
+        let digest = program_digest(tree_digest, defines, &self.options);
+        let has_no_code =
+            self.il.is_none() && self.sources.is_empty() && self.declaration.is_none();
+        let name = if self.generator.is_some() || has_no_code {
+            Some(self.name.clone())
+        } else {
+            None
+        };
+        if name.is_none() && self.il.is_none() && self.key_parts.is_empty() {
+            return digest;
+        }
+        Hasher::new("clbake program with key parts")
+            .value(&digest)
+            .value(&self.key_parts)
+            .value(&name)
+            .bytes(self.il.as_deref().unwrap_or_default())
+            .finish()
+    }
+
+    fn gather(&self, defines: &Defines) -> Result<Tree, String> {
+        let declared = self
+            .declaration
+            .map(EmbeddedProgram::tree)
+            .unwrap_or_default();
+        let mut sources = Vec::new();
+        for (index, (signature, body)) in self.functions.iter().enumerate() {
+            let name = format!("<function {}>", index + 1);
+            sources.push(Input::Text(name, format!("{signature}\n{{\n{body}\n}}\n")));
+        }
+        sources.extend(declared.sources.iter().cloned().map(Input::Named));
+        sources.extend_from_slice(&self.sources);
+        let inputs = Inputs {
+            sources,
+            include_dirs: self.include_dirs.clone(),
+            headers: self.headers.clone(),
+            ..Inputs::default()
+        };
+        let gathered = declared.gather(&inputs, std::slice::from_ref(defines));
+        gathered.tree.map_err(|errors| {
+            let causes: Vec<String> = errors
+                .into_iter()
+                .map(|error| error.into_diagnostic().to_string())
+                .collect();
+            causes.join("\n")
+        })
+    }
+}

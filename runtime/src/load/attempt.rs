@@ -1,0 +1,267 @@
+//! The routes of a load on one device, in their order.
+
+use super::{cached, embedded};
+use crate::build_info::{self, BinaryType, BuildInfo, Origin, Status};
+use crate::error::{Error, ErrorKind};
+use crate::key::Key;
+use crate::on_device::OnDevice;
+use crate::request::Request;
+use crate::storing::{Binary, Permit, make_entry};
+use clbake_driver::finishing::Made;
+use clbake_driver::{BuildLog, Built, DriverError};
+use clbake_entry::{Entry, Miss};
+use clbake_source::Spliced;
+use std::time::{Duration, Instant};
+
+/// What became of one device.
+pub struct Outcome {
+    pub info: BuildInfo,
+    pub loaded: Result<OnDevice, Error>,
+}
+
+/// A load on one device, under way.
+pub struct Attempt<'r> {
+    request: &'r Request,
+    info: BuildInfo,
+}
+
+/// A program, and the entry that it was loaded from or stored as.
+type Served = (Built, Option<Entry>);
+
+pub fn attempt(
+    request: Request,
+    serve: impl FnOnce(&mut Attempt<'_>) -> Result<Served, Error>,
+) -> Outcome {
+    let started = Instant::now();
+    let info = BuildInfo {
+        device: request.handle.id() as usize,
+        device_name: request.device.to_string(),
+        key: Key(request.key),
+        status: Status::Failed,
+        origin: Origin::Embedded,
+        options: request.resolved.options.clone(),
+        log: String::new(),
+        binary_type: BinaryType::None,
+        duration: Duration::ZERO,
+        misses: Vec::new(),
+        stored: None,
+    };
+    let mut attempt = Attempt {
+        request: &request,
+        info,
+    };
+    let served = serve(&mut attempt);
+    let mut info = attempt.info;
+    let loaded =
+        served.and_then(|(built, entry)| OnDevice::new(request, built, entry, info.origin));
+    if let Ok(loaded) = &loaded {
+        info.status = Status::Success;
+        info.binary_type = BinaryType::from_driver(loaded.built.binary_type());
+        if let Some(entry) = &loaded.entry
+            && info.log.is_empty()
+        {
+            info.log.clone_from(&entry.header.log);
+        }
+    }
+    info.duration = started.elapsed();
+    Outcome { info, loaded }
+}
+
+impl Attempt<'_> {
+    pub fn by_any_route(&mut self, twin: Option<&OnDevice>) -> Result<Served, Error> {
+        let request = self.request;
+        self.check_requirements()?;
+        let candidates = embedded::candidates(request);
+        if let Some(cause) = candidates.miss {
+            self.pass_over(Origin::Embedded, cause);
+        }
+        for bytes in candidates.ready {
+            if let Some(served) = self.take(Origin::Embedded, embedded::load(request, bytes)) {
+                return Ok(served);
+            }
+        }
+        let has_suspect = self
+            .info
+            .misses
+            .iter()
+            .any(|miss| miss.cause == Miss::DiedLoading);
+        if let Some(served) = self.take(Origin::Cache, cached::load(request, has_suspect)) {
+            return Ok(served);
+        }
+        if let Some(entry) = twin.and_then(OnDevice::entry_if_cheap) {
+            let loaded = request.build_fixed(&entry).map(|built| (built, entry));
+            if let Some(served) = self.take(Origin::Binary, loaded) {
+                return Ok(served);
+            }
+        }
+        let permit = Permit::acquire(request);
+        if permit.is_ok()
+            && let Some(served) = self.by_a_racers_entry(has_suspect)
+        {
+            return Ok(served);
+        }
+        for bytes in candidates.intermediate {
+            if let Some((built, Some(entry))) = self.take(
+                Origin::Embedded,
+                embedded::assemble_and_load(request, bytes),
+            ) {
+                self.info.stored =
+                    Some(permit.and_then(|permit| permit.write(&entry, Made::AfterMiss)));
+                return Ok((built, Some(entry)));
+            }
+        }
+        let (built, source) = self.compile()?;
+        let permit = permit.and_then(|permit| permit.unless_slow(&built));
+        Ok(self.store(permit, built, source.as_ref(), Binary::ReadIfSafe))
+    }
+
+    /// # Safety
+    /// `binary` must be whole, and made by the device's driver.
+    pub unsafe fn by_binary(&mut self, binary: &[u8]) -> Result<Served, Error> {
+        let Request {
+            handle, resolved, ..
+        } = self.request;
+        self.info.origin = Origin::Binary;
+        // SAFETY: the caller vouches for the binary.
+        let built = unsafe { handle.build_binary(binary, &resolved.options) };
+        let built = self.keep_log(built, &Spliced::default())?;
+        Ok(self.store_given(built, Binary::Given(binary)))
+    }
+
+    pub fn by_entry(&mut self, entry: &Entry) -> Result<Served, Error> {
+        self.info.origin = Origin::Binary;
+        let built = self.request.build_entry(entry).map_err(Error::entry)?;
+        Ok((built, Some(entry.clone())))
+    }
+
+    pub fn by_adopting(&mut self, built: Built) -> Served {
+        self.info.origin = Origin::Binary;
+        self.info.log = built.log();
+        self.store_given(built, Binary::ReadIfSafe)
+    }
+
+    fn check_requirements(&self) -> Result<(), Error> {
+        for extension in self.request.resolved.requires() {
+            if !self.request.device.identity.has_extension(extension) {
+                let message = format!("the device lacks the required extension {extension}");
+                return Err(Error::new(ErrorKind::Unsupported, message));
+            }
+        }
+        Ok(())
+    }
+
+    fn pass_over(&mut self, route: Origin, cause: Miss) {
+        self.info.misses.push(build_info::Miss { route, cause });
+    }
+
+    /// Takes what a route gave, or notes why it gave nothing.
+    fn take(&mut self, route: Origin, loaded: Result<(Built, Entry), Miss>) -> Option<Served> {
+        self.info.origin = route;
+        match loaded {
+            Ok((built, entry)) => Some((built, Some(entry))),
+            Err(cause) => {
+                self.pass_over(route, cause);
+                None
+            }
+        }
+    }
+
+    /// A racer may have stored the entry since the first look.
+    fn by_a_racers_entry(&mut self, has_suspect: bool) -> Option<Served> {
+        if !matches!(
+            self.info.misses.last()?.cause,
+            Miss::Absent | Miss::Damaged(_)
+        ) {
+            return None;
+        }
+        let (built, entry) = cached::load(self.request, has_suspect).ok()?;
+        self.info.misses.pop();
+        self.info.origin = Origin::Cache;
+        Some((built, Some(entry)))
+    }
+
+    fn compile(&mut self) -> Result<(Built, Option<Spliced>), Error> {
+        let Request {
+            handle, resolved, ..
+        } = self.request;
+        if resolved.il.is_some() {
+            self.info.origin = Origin::Il;
+            if let Some(il) = self.request.usable_il() {
+                let built = handle.build_il(il, &resolved.options);
+                return Ok((self.keep_log(built, &Spliced::default())?, None));
+            }
+            self.pass_over(Origin::Il, Miss::NoIlSupport);
+        }
+        let Some(source) = resolved.source()? else {
+            let kind = if resolved.il.is_some() {
+                ErrorKind::Unsupported
+            } else {
+                ErrorKind::NotFound
+            };
+            let cause = self
+                .info
+                .misses
+                .last()
+                .map(|miss| miss.cause.to_string())
+                .unwrap_or_default();
+            return Err(Error::new(
+                kind,
+                format!("{cause}, and the program has no source"),
+            ));
+        };
+        self.info.origin = Origin::Source;
+        let built = handle.build_source(source.text(), &resolved.options);
+        Ok((self.keep_log(built, &source)?, Some(source)))
+    }
+
+    /// Keeps the log of a build, and words its failure.
+    fn keep_log(
+        &mut self,
+        result: Result<Built, DriverError>,
+        source: &Spliced,
+    ) -> Result<Built, Error> {
+        let raw = match &result {
+            Ok(built) => built.log(),
+            Err(error) => error.log.clone(),
+        };
+        let log = BuildLog::map(&raw, self.request.quirks(), source);
+        self.info.log.clone_from(&log.text);
+        result.map_err(|error| {
+            let details = if error.rejects_source() {
+                format!("error: {}", log.errors().join("\nerror: "))
+            } else {
+                log.text
+            };
+            Error::new(ErrorKind::Build, format!("{error}\n{details}").trim_end())
+                .with_code(error.code)
+        })
+    }
+
+    /// Stores a program that the caller gave, who asks for that however long it takes.
+    fn store_given(&mut self, built: Built, binary: Binary<'_>) -> Served {
+        let source = self.request.resolved.source_at_hand();
+        self.store(
+            Permit::acquire(self.request),
+            built,
+            source.as_ref(),
+            binary,
+        )
+    }
+
+    fn store(
+        &mut self,
+        permit: Result<Permit<'_>, String>,
+        built: Built,
+        source: Option<&Spliced>,
+        binary: Binary<'_>,
+    ) -> Served {
+        let mut entry = None;
+        self.info.stored = Some(permit.and_then(|permit| {
+            match make_entry(self.request, &built, source, &self.info.log, binary) {
+                Ok(made) => permit.write(entry.insert(made), Made::AfterMiss),
+                Err(miss) => Err(permit.note_failure(&miss)),
+            }
+        }));
+        (built, entry)
+    }
+}

@@ -1,0 +1,92 @@
+//! The entries in the executable.
+
+use crate::request::Request;
+use clbake_driver::{Built, Rank, Risk, vendor};
+use clbake_entry::{Entry, Header, Miss, Reach, Target};
+
+/// The embedded entries that fit a device, the best first.
+#[derive(Default)]
+pub struct Candidates {
+    pub ready: Vec<&'static [u8]>,
+    /// Those that have to be assembled first.
+    pub intermediate: Vec<&'static [u8]>,
+    /// Why the nearest of the others does not fit. Only where none is ready.
+    pub miss: Option<Miss>,
+}
+
+/// Hashes no source, and decodes only whom each entry is for.
+pub fn candidates(request: &Request) -> Candidates {
+    let mut candidates = Candidates::default();
+    let Some(declaration) = request.resolved.declaration else {
+        return candidates;
+    };
+    if !request.uses_embedded {
+        candidates.miss = Some(Miss::EmbeddedOff);
+        return candidates;
+    }
+    let digest = request.resolved.digest;
+    let mut miss = if declaration.digests.contains(&digest.bytes) {
+        Miss::NotPrecompiled(declaration.why_none)
+    } else {
+        Miss::OtherProgram
+    };
+    let mut best_nearness = None;
+    let mut ranked = Vec::new();
+    for &bytes in declaration.entries {
+        let Some((key, program)) = Entry::claims(bytes) else {
+            continue;
+        };
+        if key == request.key {
+            ranked.push((Rank::Exact, bytes));
+        } else if program == digest
+            && let Ok((target, reach)) = Entry::target_and_reach(bytes)
+        {
+            match request.rank(&target, &reach) {
+                Ok(rank) => ranked.push((rank, bytes)),
+                Err(difference) => {
+                    let nearness = Some(vendor::nearness(&target, &reach, &request.device));
+                    if nearness > best_nearness {
+                        best_nearness = nearness;
+                        miss = difference;
+                    }
+                }
+            }
+        }
+    }
+    ranked.sort_by_key(|(rank, _)| *rank);
+    for (rank, bytes) in ranked {
+        match rank {
+            Rank::Intermediate(_) => candidates.intermediate.push(bytes),
+            _ => candidates.ready.push(bytes),
+        }
+    }
+    if candidates.ready.is_empty() {
+        candidates.miss = Some(miss);
+    }
+    candidates
+}
+
+pub fn load(request: &Request, bytes: &'static [u8]) -> Result<(Built, Entry), Miss> {
+    let entry = Entry::embedded(bytes)?;
+    Ok((request.build_fixed(&entry)?, entry))
+}
+
+/// Makes an entry for this very device from an intermediate one, and builds that.
+pub fn assemble_and_load(request: &Request, bytes: &'static [u8]) -> Result<(Built, Entry), Miss> {
+    let intermediate = Entry::embedded(bytes)?;
+    let identity = &request.device.identity;
+    let mut guard = request.crash_guard(Risk::LoadingFixed(intermediate.payload_checksum));
+    guard.run(|| {
+        let payload = request.vendor.finishing.complete(&intermediate, identity)?;
+        let mut header = Header {
+            target: Target::Device(identity.clone()),
+            reach: Reach::Exact,
+            ..intermediate.header.clone()
+        };
+        if let Target::Offline(target) = &intermediate.header.target {
+            header.assembled_from = Some(target.clone());
+        }
+        let entry = Entry::new(intermediate.program, header, payload)?;
+        Ok((request.build_entry(&entry)?, entry))
+    })
+}

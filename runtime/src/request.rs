@@ -1,0 +1,89 @@
+//! One program for one device, and the cache that it may use.
+
+use crate::error::Error;
+use crate::resolved::ResolvedProgram;
+use clbake_driver::{
+    Built, CacheSettings, CrashGuard, DeviceInContext, Quirks, Rank, Risk, Store, Vendor,
+    describe_device, vendor,
+};
+use clbake_entry::{Device, Entry, Key, Miss, Reach, Target, parse_choice, variable};
+
+const EMBEDDED_VARIABLE: &str = "CLBAKE_EMBEDDED";
+
+/// What the caller's code has set. The environment fills in the rest.
+#[derive(Clone, Default)]
+pub struct Settings {
+    pub cache: CacheSettings,
+    pub uses_embedded: Option<bool>,
+}
+
+pub struct Request {
+    pub handle: DeviceInContext,
+    pub device: Device,
+    pub vendor: &'static Vendor,
+    pub resolved: ResolvedProgram,
+    pub key: Key,
+    pub store: Result<Store, Miss>,
+    pub uses_embedded: bool,
+}
+
+impl Request {
+    pub fn new(
+        resolved: ResolvedProgram,
+        handle: DeviceInContext,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let device = describe_device(handle.id()).map_err(Error::driver)?;
+        let cache = settings.cache.or_environment().map_err(Error::input)?;
+        let on_or_off = |text: &str| parse_choice(text, &[("on", true), ("off", false)]);
+        let uses_embedded =
+            variable(settings.uses_embedded, EMBEDDED_VARIABLE, on_or_off).map_err(Error::input)?;
+        Ok(Self {
+            handle,
+            vendor: vendor::of(&device.identity),
+            key: device.identity.key(resolved.digest),
+            device,
+            resolved,
+            store: Store::open(&cache),
+            uses_embedded: uses_embedded.unwrap_or(true),
+        })
+    }
+
+    pub fn quirks(&self) -> &'static Quirks {
+        &self.vendor.quirks
+    }
+
+    /// The SPIR-V, if there is any and the device takes it.
+    pub fn usable_il(&self) -> Option<&[u8]> {
+        let il = self.resolved.il.as_deref()?;
+        self.handle.takes_il().then_some(il)
+    }
+
+    pub fn can_compile(&self) -> bool {
+        self.resolved.has_source() || self.usable_il().is_some()
+    }
+
+    pub fn rank(&self, target: &Target, reach: &Reach) -> Result<Rank, Miss> {
+        self.vendor.rank(target, reach, &self.device)
+    }
+
+    pub fn crash_guard(&self, risk: Risk) -> CrashGuard {
+        match &self.store {
+            Ok(store) => store.crash_guard(self.key, risk),
+            Err(_) => CrashGuard::forgetful(risk),
+        }
+    }
+
+    /// Every entry is built here, so that none reaches a device that it does not fit.
+    pub fn build_entry(&self, entry: &Entry) -> Result<Built, Miss> {
+        self.rank(&entry.header.target, &entry.header.reach)?;
+        // SAFETY: the entry fits.
+        unsafe { self.vendor.loading.load(entry, &self.handle) }
+    }
+
+    /// For an entry that cannot be replaced, of a program that can be compiled instead.
+    pub fn build_fixed(&self, entry: &Entry) -> Result<Built, Miss> {
+        let risk = Risk::LoadingFixed(entry.payload_checksum);
+        self.crash_guard(risk).run(|| self.build_entry(entry))
+    }
+}
