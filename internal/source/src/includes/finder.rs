@@ -174,6 +174,28 @@ impl Finder {
         None
     }
 
+    /// The answer to `__has_include`. A compiler would not find `<name>` beside the file that asks,
+    /// so that counts only in the folder of a source, which programs commonly give to a driver.
+    pub fn has(&mut self, from: &Found, header: &HeaderName, next: bool) -> bool {
+        let Some(found) = self.find(from, header, next) else {
+            return false;
+        };
+        let folder = names::folder_of(&from.file.name);
+        let is_beside =
+            header.angled && found.include_dir.is_none() && !Path::new(&header.path).is_absolute();
+        if is_beside
+            && !self
+                .tree
+                .sources
+                .iter()
+                .any(|source| names::folder_of(source) == folder)
+        {
+            self.tree.mended = true;
+            return false;
+        }
+        true
+    }
+
     /// For a file that was not found through an include folder: the first in which `header` names it.
     fn include_dir_of(&mut self, from: &Found, header: &HeaderName) -> Option<usize> {
         let names_file = |folder: &String| names::join(folder, &header.path) == from.file.name;

@@ -167,6 +167,16 @@ fn has_include_is_answered_behind_macros_and_for_the_file_that_asks() {
 }
 
 #[test]
+fn has_include_with_angle_brackets_does_not_look_beside_a_header() {
+    let files = Files::new("angled");
+    files.write(
+        "sub/math.h",
+        "#if __has_include(<math.h>)\nyes\n#else\nno\n#endif",
+    );
+    files.give("#include \"sub/math.h\"", &[], "no");
+}
+
+#[test]
 fn no_spelling_hides_an_include() {
     let files = Files::new("spellings");
     files.write("inc/it's/*.h", "v");

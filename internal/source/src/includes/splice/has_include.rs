@@ -127,11 +127,7 @@ impl Splicer<'_> {
                 let is_next = token.is("__has_include_next");
                 let mut ways = String::from("0");
                 for header in self.headers(&tokens[index + 1..close])? {
-                    if self
-                        .finder
-                        .find(&site.found, &header.value, is_next)
-                        .is_some()
-                    {
+                    if self.finder.has(&site.found, &header.value, is_next) {
                         ways += " || ";
                         ways += header.condition.as_deref().unwrap_or("1");
                     }
