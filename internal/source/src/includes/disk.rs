@@ -46,11 +46,11 @@ impl FileId {
     fn of(real_path: PathBuf, text: &str) -> Self {
         // Only "once" can tell hard links from copies, and other files' digests should not.
         #[cfg(unix)]
-        if text.contains("once")
-            && let Ok(metadata) = fs::metadata(&real_path)
-        {
+        if let Ok(metadata) = fs::metadata(&real_path) {
             use std::os::unix::fs::MetadataExt;
-            return Self::Inode(metadata.dev(), metadata.ino());
+            if metadata.nlink() > 1 && text.contains("once") {
+                return Self::Inode(metadata.dev(), metadata.ino());
+            }
         }
         Self::RealPath(real_path)
     }

@@ -33,10 +33,11 @@ impl Scan {
     pub fn of(text: &str, messages: Messages) -> Self {
         let mut scan = Self::default();
         let mut lexer = Lexer::new(text);
-        let has_operators = text.contains("_Pragma");
+        let bytes = text.as_bytes();
         let mut depth = 0usize;
         let mut is_first_text = true;
         let mut wide_spaces = 0;
+        let mut may_restore = false;
         while let Some(token) = lexer.next() {
             if token.starts_directive() {
                 let directive = scan.directive(&token, &mut lexer, messages);
@@ -45,18 +46,28 @@ impl Scan {
                 } else if directive.name == "endif" {
                     depth = depth.saturating_sub(1);
                 }
+                if directive.name == "define" {
+                    may_restore |= directive.operands.iter().any(names_pop_macro);
+                }
                 scan.directives.push(directive);
                 scan.mended |= lexer.wide_spaces > wide_spaces;
             } else {
                 scan.has_unconditional_text |= depth == 0;
-                if is_first_text || has_operators && token.is("_Pragma") {
-                    scan.directives.extend(operator(&token, &mut lexer));
+                // The first byte rules out most tokens, which matters unoptimised.
+                let may_matter = matches!(bytes[token.offset], b'_' | b'p' | b'"');
+                let is_operator = may_matter && token.is("_Pragma");
+                may_restore |= may_matter && names_pop_macro(&token);
+                if is_first_text || is_operator {
+                    let operator = operator(&token, &mut lexer);
+                    may_restore |= operator.is_some();
+                    scan.directives.extend(operator);
                 }
                 is_first_text = false;
+                lexer.skip_plain_code();
             }
             wide_spaces = lexer.wide_spaces;
         }
-        if text.contains("pop_macro") {
+        if may_restore && text.contains("pop_macro") {
             scan.restored_by_operator = restored_by_operator(text);
         }
         scan.unclosed_comment = lexer.unclosed_comment;
@@ -174,6 +185,13 @@ fn operator(first: &Token<'_>, lexer: &mut Lexer<'_>) -> Option<Directive> {
         operands,
         message: None,
     })
+}
+
+fn names_pop_macro(token: &Token<'_>) -> bool {
+    matches!(
+        token.text.as_bytes(),
+        b"pop_macro" | [b'"', b'p', b'o', b'p', b'_', ..]
+    )
 }
 
 /// The names in `"pop_macro(\"X\")"`, and in `pop_macro("X")` anywhere but after `#pragma`.

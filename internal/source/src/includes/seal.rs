@@ -8,14 +8,14 @@ use crate::includes::directive::reads_file;
 use crate::tokens::spelling::{line_splice, trigraph};
 
 /// How far some reading of the text has come towards a directive's name. Several can be under way.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 struct Readings {
     before_hash: Gap,
     after_hash: Gap,
 }
 
 /// Readings that are in the blanks and comments before a token.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 struct Gap {
     blank: bool,
     after_slash: bool,
@@ -72,10 +72,7 @@ fn names_of_includes(text: &str) -> Vec<usize> {
         readings.before_hash.blank |= byte == b'\n';
         readings.after_hash = readings.after_hash.after(byte);
         readings.after_hash.blank |= is_hash;
-        position += length;
-        if readings == Readings::default() {
-            position = end_of_line(text, position);
-        }
+        position = next_of_interest(bytes, position + length, readings);
     }
     offsets
 }
@@ -126,19 +123,35 @@ fn word(mut bytes: &[u8]) -> String {
     word
 }
 
-/// Skips to the line's end, or to the splice that continues it.
-fn end_of_line(text: &str, position: usize) -> usize {
-    let start = (position..)
-        .find(|&at| text.is_char_boundary(at))
-        .unwrap_or(position);
-    let Some(length) = text[start..].find('\n') else {
-        return text.len();
-    };
-    let line = text[start..start + length].trim_end_matches([' ', '\t', '\x0b', '\x0c']);
-    match line.strip_suffix('\\').or(line.strip_suffix("??/")) {
-        Some(before_splice) => start + before_splice.len(),
-        None => start + length,
+/// Skips what cannot change `readings`. This runs unoptimised over whole programs, hence the plain loops.
+fn next_of_interest(bytes: &[u8], mut position: usize, readings: Readings) -> usize {
+    let Readings {
+        before_hash,
+        after_hash,
+    } = readings;
+    if before_hash.after_slash
+        || before_hash.after_star
+        || after_hash.after_slash
+        || after_hash.after_star
+    {
+        return position;
     }
+    let end = bytes.len();
+    if before_hash.blank || after_hash.blank {
+        while position < end && matches!(bytes[position], b' ' | b'\t') {
+            position += 1;
+        }
+    } else {
+        let in_comment = before_hash.in_comment || after_hash.in_comment;
+        while position < end {
+            match bytes[position] {
+                b'\n' | b'\\' | b'?' => break,
+                b'*' if in_comment => break,
+                _ => position += 1,
+            }
+        }
+    }
+    position
 }
 
 #[cfg(test)]

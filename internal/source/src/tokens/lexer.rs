@@ -186,6 +186,21 @@ impl<'a> Lexer<'a> {
         message
     }
 
+    /// For a reader of directives: skips the rest of a line of code, but stops at whatever may start a
+    /// comment, a literal, a line splice, `_Pragma` or `pop_macro`.
+    pub fn skip_plain_code(&mut self) {
+        let (bytes, end) = (self.bytes, self.bytes.len());
+        let mut position = self.position;
+        while position < end {
+            match bytes[position] {
+                b'\n' | b'/' | b'"' | b'\'' | b'\\' | b'?' | END => break,
+                b'_' | b'p' if position == 0 || !is_name_byte(bytes[position - 1]) => break,
+                _ => position += 1,
+            }
+        }
+        self.position = position;
+    }
+
     /// The next character, after any backslash-newlines. A trigraph or a wide space reads as the plain one.
     fn peek(&mut self) -> u8 {
         self.width = 1;
@@ -257,6 +272,7 @@ impl<'a> Lexer<'a> {
                 b'/' if self.eat_both(b'/', b'/') => {
                     while !matches!(self.peek(), b'\n' | END) {
                         self.position += self.width;
+                        self.skip_plain_comment_text();
                     }
                 }
                 b'/' if self.eat_both(b'/', b'*') => self.skip_block_comment(),
@@ -266,9 +282,32 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// Skips the bytes that mean nothing in any comment, faster than [`Self::peek`] would.
+    fn skip_plain_comment_text(&mut self) {
+        let (bytes, end) = (self.bytes, self.bytes.len());
+        let mut position = self.position;
+        while position < end && !matches!(bytes[position], b'*' | b'\n' | b'\\' | b'?' | END) {
+            position += 1;
+        }
+        self.position = position;
+    }
+
+    /// The same for the ASCII characters of a name.
+    fn skip_plain_name_text(&mut self) {
+        let (bytes, end) = (self.bytes, self.bytes.len());
+        let mut position = self.position;
+        while position < end
+            && matches!(bytes[position], b'a'..=b'z' | b'_' | b'A'..=b'Z' | b'0'..=b'9')
+        {
+            position += 1;
+        }
+        self.position = position;
+    }
+
     fn skip_block_comment(&mut self) {
         let first_line = self.line;
         loop {
+            self.skip_plain_comment_text();
             let byte = self.peek();
             if byte == END {
                 self.unclosed_comment = Some(first_line);
@@ -294,6 +333,7 @@ impl<'a> Lexer<'a> {
             b'"' => self.quoted(first, Kind::String),
             b'\'' => self.quoted(first, Kind::Char),
             _ if is_name_byte(first) => {
+                self.skip_plain_name_text();
                 while is_name_byte(self.peek()) {
                     self.position += self.width;
                 }
