@@ -135,6 +135,10 @@ impl Host<'static> for Choosing<'_> {
         if is_has_include(name) {
             return None;
         }
+        // Its marker may be stale, so the driver must expand it.
+        if self.macros.is_untracked(&name.text) {
+            return None;
+        }
         if let Some(choice) = self.choices.iter().find(|choice| name.is(&choice.name)) {
             return choice.options.last()?.1.clone();
         }

@@ -8,7 +8,7 @@ use crate::macros::arithmetic;
 use crate::macros::definition::Macro;
 use crate::macros::expand::{Expander, Host, Runaway};
 use crate::tokens::lexer::{Token, join};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 /// What a branch depends on.
 #[derive(Clone, Copy)]
@@ -35,8 +35,6 @@ pub struct Conditions {
     earlier: Option<bool>,
     /// Undecided expressions by their text and the versions of their macros.
     expressions: HashMap<String, Formula>,
-    /// Macros that a `_Pragma` may change at any point.
-    untracked: HashSet<String>,
     expander: Expander<'static>,
 }
 
@@ -48,7 +46,6 @@ impl Conditions {
             by_values_alone,
             earlier: None,
             expressions: HashMap::new(),
-            untracked: HashSet::new(),
             expander: Expander::default(),
         }
     }
@@ -118,7 +115,7 @@ impl Conditions {
     }
 
     fn defined(&mut self, name: &str) -> Formula {
-        if self.untracked.contains(name) {
+        if self.macros.is_untracked(name) {
             self.reach.formulas.unknown(None)
         } else {
             self.reach.defined(name)
@@ -193,15 +190,6 @@ impl Conditions {
         let defined = self.reach.formulas.unknown(None);
         self.reach.set_defined(name, defined);
         self.macros.note_restored(name);
-    }
-
-    pub fn stop_tracking(&mut self, name: &str) {
-        self.untracked.insert(name.into());
-        self.macros.note_restored(name);
-    }
-
-    pub fn is_untracked(&self, name: &str) -> bool {
-        self.untracked.contains(name)
     }
 }
 

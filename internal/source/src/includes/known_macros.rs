@@ -49,6 +49,8 @@ pub struct KnownMacros {
     pub changes: usize,
     /// Macros that `pop_macro` may have given any of their earlier definitions.
     restored: HashSet<String>,
+    /// Those of them that a `_Pragma` may change at any point, unseen.
+    untracked: HashSet<String>,
 }
 
 impl KnownMacros {
@@ -59,6 +61,7 @@ impl KnownMacros {
             open: vec![true],
             changes: 0,
             restored: HashSet::new(),
+            untracked: HashSet::new(),
         }
     }
 
@@ -137,6 +140,15 @@ impl KnownMacros {
 
     pub fn is_restored(&self, name: &str) -> bool {
         self.restored.contains(name)
+    }
+
+    pub fn stop_tracking(&mut self, name: &str) {
+        self.untracked.insert(name.into());
+        self.note_restored(name);
+    }
+
+    pub fn is_untracked(&self, name: &str) -> bool {
+        self.untracked.contains(name)
     }
 
     fn events(&self, name: &str) -> &[Event] {

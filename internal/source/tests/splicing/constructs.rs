@@ -177,6 +177,29 @@ fn has_include_with_angle_brackets_does_not_look_beside_a_header() {
 }
 
 #[test]
+fn a_macro_that_an_operator_restores_is_left_to_the_driver() {
+    let files = Files::new("restored");
+    let restore = |first: &str, second: &str| {
+        format!(
+            "#define HAS(x) __has_include(x)\n#define X {first}\n_Pragma(\"push_macro(\\\"X\\\")\")\n\
+             #undef X\n#define X {second}\n_Pragma(\"pop_macro(\\\"X\\\")\")\n"
+        )
+    };
+    files.give(
+        &(restore("1", "0") + "#if HAS(<v.h>) && X\nyes\n#endif"),
+        &[],
+        "yes",
+    );
+    for question in ["#include X", "#if HAS(X)\n#endif"] {
+        assert!(
+            files
+                .on_device(&(restore("<v.h>", "<w.h>") + question), &[])
+                .is_err()
+        );
+    }
+}
+
+#[test]
 fn no_spelling_hides_an_include() {
     let files = Files::new("spellings");
     files.write("inc/it's/*.h", "v");

@@ -123,6 +123,7 @@ impl Splicer<'_> {
             if is_call
                 && let Some(close) = closing(tokens, index)
                 && is_known(&tokens[index + 1..close])
+                && !self.is_unknowable(&tokens[index + 1..close])
             {
                 let is_next = token.is("__has_include_next");
                 let mut ways = String::from("0");
@@ -141,6 +142,17 @@ impl Splicer<'_> {
         Ok(answered)
     }
 
+    /// Whether a macro in `operand` can change unseen.
+    fn is_unknowable(&self, operand: &[Token<'static>]) -> bool {
+        let macros = &self.conditions.macros;
+        HeaderName::parse(operand).is_none()
+            && macros
+                .reachable(operand)
+                .names
+                .iter()
+                .any(|name| macros.is_untracked(name))
+    }
+
     /// Every header that the operand of an `#include` or a `__has_include` can name.
     pub fn headers(
         &mut self,
@@ -149,8 +161,7 @@ impl Splicer<'_> {
         let macros = &self.conditions.macros;
         if HeaderName::parse(operand).is_none() {
             self.exploration.rely_on_macros();
-            let names = macros.reachable(operand).names;
-            if names.iter().any(|name| self.conditions.is_untracked(name)) {
+            if self.is_unknowable(operand) {
                 return Ok(Vec::new());
             }
         }

@@ -84,7 +84,7 @@ impl Splicer<'_> {
                 .is_some_and(|guard| guard.may_be_predefined),
         });
         for name in &outline.restored_by_operator {
-            self.conditions.stop_tracking(name);
+            self.conditions.macros.stop_tracking(name);
             self.exploration.misjudged_macros = true;
         }
         let once = once_macro(&file);
