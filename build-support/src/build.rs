@@ -38,6 +38,18 @@ impl Build {
         self
     }
 
+    /// The twin of `CLBAKE_TARGETS`: devices to compile for that need not be present, in any profile.
+    /// Either replaces the list in `[package.metadata.clbake]`, which serves release builds. Where
+    /// the package is built as someone's dependency, the variable wins.
+    ///
+    /// ```no_run
+    /// clbake_build::Build::new().targets(["nvidia", "amd:gfx1100"]).precompile();
+    /// ```
+    pub fn targets(mut self, targets: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.targets = Some(targets.into_iter().map(Into::into).collect());
+        self
+    }
+
     /// The twin of `CLBAKE_CACHE_DIR`.
     pub fn cache_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.settings.cache.dir = Some(folder.into());

@@ -9,6 +9,8 @@ use clbake_driver::{Store, vendor};
 use clbake_entry::{EXTENSION, Entry};
 use clbake_source::Tree;
 use clbake_syntax::Verdict;
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
 
 const VERDICT: &str = "verdict";
 
@@ -17,6 +19,8 @@ pub struct BuildMemory<'a> {
     pub store: Option<Store>,
     /// The sound ones.
     pub baked: &'a [Entry],
+    /// The entries in `OUT_DIR` that this run has verified.
+    pub verified: Mutex<BTreeSet<String>>,
 }
 
 fn file_name(question: &Question<'_>, extension: &str) -> String {
@@ -27,10 +31,13 @@ impl BuildMemory<'_> {
     fn earlier_answer(&self, question: &Question<'_>) -> Option<Answer> {
         let answer: Answer = self.out.get(&file_name(question, VERDICT))?;
         if let Verdict::Accepted(Some(name)) = &answer.verdict {
-            let entry = Entry::open(&self.out.folder.join(name)).ok()?;
-            if entry.key != question.key {
+            let mut verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
+            if !verified.contains(name)
+                && Entry::open(&self.out.folder.join(name)).ok()?.key != question.key
+            {
                 return None;
             }
+            verified.insert(name.clone());
             self.out.keep(name);
         }
         Some(answer)
@@ -38,7 +45,9 @@ impl BuildMemory<'_> {
 
     fn is_baked(&self, question: &Question<'_>) -> bool {
         let serves = |entry: &Entry| {
-            entry.key == question.key && vendor::is_complete(&entry.header, question.local_sizes())
+            entry.program == question.digest()
+                && question.compiler.target().includes(&entry.header.target)
+                && vendor::is_complete(&entry.header, question.local_sizes())
         };
         self.baked.iter().any(serves)
     }

@@ -1,6 +1,6 @@
 //! What is installed, as far as that can be told without loading a driver.
 
-use crate::{hardware, installed_file};
+use crate::{hardware, installed_file, libraries};
 use clbake_driver::{processor_features, set_variables, vendor};
 use clbake_source::{Digest, Hasher};
 use std::path::{Path, PathBuf};
@@ -11,9 +11,6 @@ const VENDOR_PATH: &str = "OPENCL_VENDOR_PATH";
 const FILENAMES: &str = "OCL_ICD_FILENAMES";
 const LOADER: &str = "OPENCL_DYLIB_PATH";
 const LOADER_VARIABLES: [&str; 5] = [VENDORS, VENDOR_PATH, FILENAMES, LOADER, "OPENCL_LAYERS"];
-
-/// Changes whenever a library is installed.
-const LIBRARY_INDEX: &str = "/etc/ld.so.cache";
 
 pub struct Drivers {
     /// The library that each ICD file names. Empty where the system registers drivers otherwise.
@@ -61,12 +58,12 @@ impl Drivers {
             .map(String::as_str)
             .chain(loaders.split(';'))
             .chain(["libOpenCL.so.1"]);
-        let mut paths: Vec<PathBuf> = named.filter_map(locate).collect();
+        let mut paths: Vec<PathBuf> = named.filter_map(file_to_watch).collect();
         paths.extend(system_registry());
         paths.push(if registry.exists() {
             registry
         } else {
-            LIBRARY_INDEX.into()
+            libraries::INDEX.into()
         });
 
         let mut patterns = LOADER_VARIABLES.to_vec();
@@ -111,16 +108,13 @@ pub fn isolate(library: &str, folder: &Path) -> std::io::Result<Vec<(String, Str
     ])
 }
 
-/// Where the dynamic linker will most likely find a library.
-fn locate(library: &str) -> Option<PathBuf> {
-    let architecture = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
-    let search = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let folders = env::split_paths(&search)
-        .chain([&*architecture, "/usr/local/lib", "/usr/lib64", "/usr/lib"].map(PathBuf::from));
-    let found = folders
-        .map(|folder| folder.join(library))
-        .find(|path| path.is_file());
-    found.or_else(|| (!library.is_empty() && !library.contains('/')).then(|| LIBRARY_INDEX.into()))
+/// The library, or for one that is not installed yet, the file that will change when it is.
+fn file_to_watch(library: &str) -> Option<PathBuf> {
+    if library.is_empty() {
+        return None;
+    }
+    let is_searched_for = !library.contains('/');
+    libraries::locate(library).or_else(|| is_searched_for.then(|| libraries::INDEX.into()))
 }
 
 /// A file that changes when the system's drivers do, where there are no ICD files.

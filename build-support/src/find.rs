@@ -1,11 +1,11 @@
 //! Finds a package's declarations before rustc does.
 
 mod conditions;
-mod targets;
+
 mod tokens;
 
 pub use conditions::Conditions;
-pub use targets::target_files;
+
 pub use tokens::parse_declarations;
 
 use clbake_syntax::Spec;

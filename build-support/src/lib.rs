@@ -12,6 +12,7 @@
 //! | variable | values |
 //! | --- | --- |
 //! | `CLBAKE_PRECOMPILE` | `try` (default), `check`, `off`, `require`: see [`Precompile`] |
+//! | `CLBAKE_TARGETS` | devices to compile for that need not be present, such as `nvidia,amd:gfx1100`: see [`Build::targets`] |
 //! | `CLBAKE_TIMEOUT` | the seconds that one worker may take; by default 600 |
 //! | `CLBAKE_CACHE_DIR` | a cache that outlives `cargo clean`; without it, nothing is written outside `OUT_DIR` |
 //! | `CLBAKE_CACHE`, `CLBAKE_CACHE_SIZE`, `CLBAKE_CACHE_SHARED` | as at run time |
@@ -28,6 +29,9 @@ mod drivers;
 mod find;
 mod hardware;
 mod installed_file;
+mod libraries;
+#[doc(hidden)]
+mod manifest;
 mod out_dir;
 #[doc(hidden)]
 mod planner;
@@ -55,13 +59,17 @@ pub fn precompile() {
 /// For `cargo-clbake`. Not a stable interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::compilers::{ClangCheck, Compiler, Goal, LiveDriver, discover};
+    pub use crate::compilers::{
+        ClangCheck, Compiler, Goal, LiveDriver, OfflineCompiler, OfflineVendor, TargetList,
+        VENDORS, discover,
+    };
     pub use crate::drivers::Drivers;
-    pub use crate::find::{Conditions, Found, find, target_files};
+    pub use crate::find::{Conditions, Found, find};
+    pub use crate::manifest::Manifest;
     pub use crate::planner::{Answer, Memory, Plan, Question, Results};
     pub use crate::programs::tree_from_copies;
     pub use crate::run::SURVEY_VARIABLE;
-    pub use crate::settings::time_limit;
+    pub use crate::settings::{TARGETS_VARIABLE, target_list, time_limit};
     pub use crate::worker::Pool;
     pub use crate::worker_main::start_pool;
 }

@@ -159,6 +159,9 @@ impl<'a> Plan<'a> {
             }
             if let Some(answer) = self.memory.recall(question)? {
                 self.answers.insert(question.id(), answer);
+            } else if let Some(help) = question.compiler.why_missing() {
+                self.answers
+                    .insert(question.id(), Verdict::NoCompiler(help.into()).into());
             } else {
                 self.open.push(index);
             }
@@ -240,6 +243,8 @@ fn ask(pool: &Pool, memory: &dyn Memory, question: &Question<'_>) -> Result<Answ
         }
         Err(Failure::Rejected(log)) => Verdict::Rejected(log.errors()).into(),
         Err(Failure::Declined(cause)) => Verdict::Failed(cause).into(),
+        Err(Failure::LeftOut(cause)) => Verdict::LeftOut(cause).into(),
+        Err(Failure::Unwanted) => Verdict::Unwanted.into(),
         // Neither is kept, so that the next run tries again.
         Err(Failure::Broke(cause)) => return Ok(Verdict::Failed(cause).into()),
         Err(Failure::Crashed(cause)) => return Ok(Verdict::Crashed(cause).into()),

@@ -2,7 +2,7 @@
 
 use crate::build_memory::BuildMemory;
 use crate::cargo;
-use crate::compilers::{ClangCheck, Compiler, Goal, LiveDriver, discover};
+use crate::compilers::{ClangCheck, Compiler, Goal, LiveDriver, OfflineCompiler, discover};
 use crate::drivers::Drivers;
 use crate::planner::{Plan, Results};
 use crate::worker::Pool;
@@ -24,7 +24,7 @@ pub struct Precompiler<'a> {
 }
 
 impl Precompiler<'_> {
-    fn pool(&self) -> Result<&Pool, String> {
+    pub fn pool(&self) -> Result<&Pool, String> {
         let pool = self
             .pool
             .get_or_init(|| start_pool(self.scratch.clone(), self.limit));
@@ -42,28 +42,30 @@ impl Precompiler<'_> {
         &'p self,
         records: &'p [BuildRecord],
         devices: &'p [LiveDriver],
+        offline: &'p [OfflineCompiler],
     ) -> Result<Plan<'p>, String> {
-        let compilers: Vec<&dyn Compiler> = devices
-            .iter()
-            .map(|device| device as &dyn Compiler)
-            .collect();
+        let mut compilers: Vec<&dyn Compiler> = Vec::new();
+        compilers.extend(devices.iter().map(|device| device as &dyn Compiler));
+        compilers.extend(offline.iter().map(|target| target as &dyn Compiler));
         Plan::new(records, &compilers, self.goal, &self.memory)
     }
 
     /// Fills in the records' outcomes, and shows the compilers' warnings.
-    pub fn ask_devices(
+    pub fn ask(
         &self,
         records: &mut [BuildRecord],
-        drivers: &Drivers,
+        drivers: Option<&Drivers>,
+        offline: &[OfflineCompiler],
     ) -> Result<(), String> {
-        let list = format!("{}.devices", drivers.fingerprint);
-        let results = match self.results_from_earlier_devices(records, &list)? {
-            Some(results) => results,
-            None => {
-                let devices = self.discover(drivers, &list)?;
-                self.finish(self.plan(records, &devices)?)?
-            }
-        };
+        let mut devices = Vec::new();
+        if let Some(drivers) = drivers {
+            let list = format!("{}.devices", drivers.fingerprint);
+            devices = match self.earlier_devices(records, &list)? {
+                Some(devices) => devices,
+                None => self.discover(drivers, &list)?,
+            };
+        }
+        let results = self.finish(self.plan(records, &devices, offline)?)?;
         for warning in &results.warnings {
             cargo::warning(warning);
         }
@@ -73,11 +75,11 @@ impl Precompiler<'_> {
 
     /// A device can change with no outward sign. So an earlier list serves only while there is
     /// nothing new to ask, when loading the drivers would be the whole cost of the build.
-    fn results_from_earlier_devices(
+    fn earlier_devices(
         &self,
         records: &[BuildRecord],
         list: &str,
-    ) -> Result<Option<Results>, String> {
+    ) -> Result<Option<Vec<LiveDriver>>, String> {
         let Some(devices) = self.memory.out.get::<Vec<LiveDriver>>(list) else {
             return Ok(None);
         };
@@ -87,11 +89,10 @@ impl Precompiler<'_> {
         {
             return Ok(None);
         }
-        let plan = self.plan(records, &devices)?;
-        if plan.open_questions() > 0 {
+        if self.plan(records, &devices, &[])?.open_questions() > 0 {
             return Ok(None);
         }
-        Ok(Some(plan.into_results()))
+        Ok(Some(devices))
     }
 
     fn is_new_and_lacks_a_device(&self, record: &BuildRecord, devices: &[LiveDriver]) -> bool {

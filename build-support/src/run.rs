@@ -2,17 +2,19 @@
 
 use crate::build_memory::BuildMemory;
 use crate::cargo::{self, Package};
-use crate::compilers::Goal;
+use crate::compilers::{Compiler, Goal, OfflineCompiler, SEARCH_VARIABLES, TargetList};
 use crate::drivers::Drivers;
-use crate::find::{Conditions, Found, find, parse_declarations, target_files};
+use crate::find::{Conditions, Found, find, parse_declarations};
+use crate::libraries;
+use crate::manifest::Manifest;
 use crate::out_dir::OutDir;
 use crate::precompiling::Precompiler;
 use crate::programs;
-use crate::settings::{Settings, TIMEOUT_VARIABLE, time_limit};
+use crate::settings::{Settings, TARGETS_VARIABLE, TIMEOUT_VARIABLE, target_list, time_limit};
 use crate::watched::Watched;
 use clbake_driver::{CacheSettings, Store};
 use clbake_entry::{Entry, Miss};
-use clbake_source::{Digest, Hasher, Stamp, StampChecker};
+use clbake_source::{Digest, Stamp, StampChecker};
 use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, record_name};
 use clbake_syntax::{BuildRecord, Precompile, baked, judge};
 use std::collections::BTreeSet;
@@ -27,6 +29,7 @@ pub fn run(settings: &Settings) -> Result<(), String> {
         [
             Precompile::VARIABLE,
             TIMEOUT_VARIABLE,
+            TARGETS_VARIABLE,
             SURVEY_VARIABLE,
             DOCS_RS,
         ]
@@ -35,7 +38,7 @@ pub fn run(settings: &Settings) -> Result<(), String> {
     );
     let package = Package::from_environment()?;
     let foreign = package.is_foreign();
-    let mode = mode(settings, foreign)?;
+
     let (cache, limit) = (
         settings.cache.or_environment()?,
         time_limit(settings.timeout)?,
@@ -43,7 +46,11 @@ pub fn run(settings: &Settings) -> Result<(), String> {
     let out = OutDir::open(&package.out_dir)?;
     let mut watched = Watched::new(&package);
 
-    let found = declarations(settings, &package, &out, &mut watched)?;
+    let manifest = manifest(&package, &out, &mut watched)?;
+    let targets = offline_targets(settings, &manifest, foreign)?;
+    let (mode, uses_devices) = mode(settings, foreign, &targets)?;
+
+    let found = declarations(settings, &package, &manifest, &mut watched)?;
     let (mut records, mut seen) = (Vec::new(), BTreeSet::new());
     let mut files = StampChecker::default();
     for (name, spec) in found
@@ -69,15 +76,18 @@ pub fn run(settings: &Settings) -> Result<(), String> {
     let baked = baked_entries(&package, &records, &found.disabled);
 
     if mode != Precompile::Off && !records.is_empty() {
-        let drivers = Drivers::installed();
-        cargo::watch_variables(drivers.variables.iter().map(String::as_str));
-        watched.add_all(&drivers.paths);
+        let drivers = uses_devices.then(Drivers::installed);
+        if let Some(drivers) = &drivers {
+            cargo::watch_variables(drivers.variables.iter().map(String::as_str));
+            watched.add_all(&drivers.paths);
+        }
         let scratch = package.out_dir.join("clbake-workers");
         let precompiler = Precompiler {
             memory: BuildMemory {
                 out: &out,
                 store: shared_store(&cache),
                 baked: &baked,
+                verified: Default::default(),
             },
             goal: if mode == Precompile::Check {
                 Goal::Verdict
@@ -88,19 +98,23 @@ pub fn run(settings: &Settings) -> Result<(), String> {
             limit,
             pool: Default::default(),
         };
-        precompiler.ask_devices(&mut records, &drivers)?;
+        let offline = offline_compilers(&targets, &precompiler, &mut watched)?;
+        precompiler.ask(&mut records, drivers.as_ref(), &offline)?;
         if !foreign {
             precompiler.ask_clang(&records)?;
         }
     }
 
     let baked_programs: BTreeSet<Digest> = baked.iter().map(|entry| entry.program).collect();
+    let mut shown = BTreeSet::new();
     for record in &records {
         // Errors are the macro's to report: only it knows whether rustc compiles the declaration.
         let is_baked =
             |combination: usize| baked_programs.contains(&record.analysis.digests[combination]);
         for warning in judge(record, is_baked).warnings {
-            cargo::warning(&warning);
+            if shown.insert(warning.clone()) {
+                cargo::warning(&warning);
+            }
         }
         out.put(&record_name(record.spec.digest()), record)?;
     }
@@ -111,43 +125,96 @@ pub fn run(settings: &Settings) -> Result<(), String> {
     Ok(())
 }
 
-fn mode(settings: &Settings, foreign: bool) -> Result<Precompile, String> {
-    let from_code = settings
-        .mode
-        .filter(|mode| !(foreign && *mode == Precompile::Require));
-    Ok(match Precompile::or_environment(from_code)? {
-        _ if [DOCS_RS, SURVEY_VARIABLE]
-            .iter()
-            .any(|name| env::var_os(name).is_some()) =>
-        {
-            Precompile::Off
-        }
-        Some(mode) => mode,
-        None if Package::is_cross_build() => Precompile::Off,
-        None => Precompile::Try,
+/// The mode, and whether this machine's own devices are compiled for.
+fn mode(
+    settings: &Settings,
+    foreign: bool,
+    targets: &TargetList,
+) -> Result<(Precompile, bool), String> {
+    let from_code = match settings.mode {
+        Some(Precompile::Require) if foreign => None,
+        mode => mode,
+    };
+    let chosen = Precompile::or_environment(from_code)?;
+    if env::var_os(DOCS_RS).is_some() || env::var_os(SURVEY_VARIABLE).is_some() {
+        return Ok((Precompile::Off, false));
+    }
+    Ok(match chosen {
+        Some(mode) => (mode, true),
+        None if !Package::is_cross_build() => (Precompile::Try, true),
+        None if targets.is_empty() => (Precompile::Off, false),
+        None => (Precompile::Try, false),
     })
+}
+
+fn offline_targets(
+    settings: &Settings,
+    manifest: &Manifest,
+    foreign: bool,
+) -> Result<TargetList, String> {
+    let is_release = env::var_os("PROFILE").is_some_and(|profile| profile == "release");
+    if !foreign {
+        return target_list(settings.targets.as_deref(), manifest, is_release);
+    }
+    // An application has the last word on its dependencies, and their mistakes do not stop it.
+    if env::var_os(TARGETS_VARIABLE).is_some_and(|list| !list.is_empty()) {
+        return target_list(None, &Manifest::default(), false);
+    }
+    Ok(target_list(settings.targets.as_deref(), manifest, is_release).unwrap_or_default())
+}
+
+fn offline_compilers(
+    targets: &TargetList,
+    precompiler: &Precompiler<'_>,
+    watched: &mut Watched,
+) -> Result<Vec<OfflineCompiler>, String> {
+    if targets.is_empty() {
+        return Ok(Vec::new());
+    }
+    let selection = targets.select(precompiler.pool()?);
+    cargo::watch_variables(SEARCH_VARIABLES);
+    watched.add_all(&selection.paths);
+    if selection
+        .compilers
+        .iter()
+        .any(|compiler| compiler.why_missing().is_some())
+    {
+        watched.add(libraries::INDEX.as_ref());
+    }
+    Ok(selection.compilers)
+}
+
+/// Asks Cargo only when the package's manifest or its workspace's has changed.
+fn manifest(package: &Package, out: &OutDir, watched: &mut Watched) -> Result<Manifest, String> {
+    const NAME: &str = "package.manifest";
+    let own = package.root.join("Cargo.toml");
+    let stamps_of = |manifest: &Manifest| -> Vec<Stamp> {
+        manifest
+            .workspace
+            .iter()
+            .chain([&own])
+            .map(|path| Stamp::of(path))
+            .collect()
+    };
+    let manifest = match out.get::<(Manifest, Vec<Stamp>)>(NAME) {
+        Some((earlier, stamps)) if stamps == stamps_of(&earlier) => earlier,
+        _ => {
+            let manifest = Manifest::of(&package.root);
+            out.put(NAME, &(manifest.clone(), stamps_of(&manifest)))?;
+            manifest
+        }
+    };
+    watched.add_all(manifest.workspace.iter().chain([&own]));
+    Ok(manifest)
 }
 
 fn declarations(
     settings: &Settings,
     package: &Package,
-    out: &OutDir,
+    manifest: &Manifest,
     watched: &mut Watched,
 ) -> Result<Found, String> {
-    let manifest = package.root.join("Cargo.toml");
-    watched.add(&manifest);
-    // Targets that the manifest does not name are in the usual folders, which are searched anyway.
-    let name = format!(
-        "{}.targets",
-        Hasher::new("clbake targets")
-            .value(&Stamp::of(&manifest))
-            .finish()
-    );
-    let targets = out
-        .get(&name)
-        .unwrap_or_else(|| target_files(&package.root));
-    out.put(&name, &targets)?;
-    let mut found = find(&package.root, &targets, &Conditions::OfThisBuild);
+    let mut found = find(&package.root, &manifest.roots, &Conditions::OfThisBuild);
     settings
         .declarations
         .iter()

@@ -1,17 +1,22 @@
 //! What a build script's code has set. The environment fills in the rest.
 
+use crate::compilers::TargetList;
+use crate::manifest::Manifest;
 use clbake_driver::CacheSettings;
 use clbake_entry::variable;
 use clbake_syntax::Precompile;
 use std::time::Duration;
 
 pub const TIMEOUT_VARIABLE: &str = "CLBAKE_TIMEOUT";
+/// Names the offline targets of every package of a build.
+pub const TARGETS_VARIABLE: &str = "CLBAKE_TARGETS";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub mode: Option<Precompile>,
     pub timeout: Option<Duration>,
+    pub targets: Option<Vec<String>>,
     pub cache: CacheSettings,
     pub declarations: Vec<String>,
 }
@@ -25,4 +30,29 @@ pub fn time_limit(from_code: Option<Duration>) -> Result<Duration, String> {
         )),
     };
     Ok(variable(from_code, TIMEOUT_VARIABLE, parse)?.unwrap_or(DEFAULT_TIMEOUT))
+}
+
+/// The offline targets from code, or else from the variable, or else the manifest's if those apply.
+/// A mistake in the manifest counts even where its list does not, so that it shows before a release.
+pub fn target_list(
+    from_code: Option<&[String]>,
+    manifest: &Manifest,
+    manifest_applies: bool,
+) -> Result<TargetList, String> {
+    let declared = manifest
+        .offline_targets
+        .clone()
+        .transpose()?
+        .unwrap_or_default();
+    let declared = TargetList::parse(&declared)
+        .map_err(|cause| format!("in `targets` of Cargo.toml: {cause}"))?;
+    let from_code = from_code.map(TargetList::parse).transpose();
+    let from_code = from_code.map_err(|cause| format!("in `Build::targets`: {cause}"))?;
+    match variable(from_code, TARGETS_VARIABLE, |text| {
+        TargetList::parse(&[text])
+    })? {
+        Some(list) => Ok(list),
+        None if manifest_applies => Ok(declared),
+        None => Ok(TargetList::default()),
+    }
 }

@@ -12,5 +12,5 @@ mod slots;
 
 pub use environment::Environment;
 pub use error::WorkerError;
-pub use messages::{Task, WorkerRequest};
+pub use messages::{OfflineOrder, Task, Toolchain, WorkerRequest};
 pub use pool::Pool;

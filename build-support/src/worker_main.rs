@@ -1,6 +1,6 @@
 //! What runs inside a worker.
 
-use crate::compilers::{compile_on_device, list_devices};
+use crate::compilers::{compile_offline, compile_on_device, list_devices};
 use crate::worker::Pool;
 use crate::worker::messages::{ANSWER_FILE, FOLDER_VARIABLE, REQUEST_FILE, WorkerRequest};
 use clbake_entry::publish;
@@ -57,6 +57,7 @@ fn exit_now(code: i32) -> ! {
 fn serve(folder: &Path) -> Option<()> {
     let answer = match read_sealed(&folder.join(REQUEST_FILE))? {
         WorkerRequest::Discover => seal(&list_devices()),
+        WorkerRequest::CompileOffline(task, order) => seal(&compile_offline(&task, &order, folder)),
         WorkerRequest::Compile(task, identity, step) => {
             seal(&compile_on_device(&task, &identity, &step))
         }

@@ -10,8 +10,8 @@ use clbake_build::__private::{Answer, Goal, Memory, Plan, Question};
 use clbake_driver::vendor;
 use clbake_entry::Entry;
 use clbake_source::Tree;
-use clbake_syntax::Verdict;
 use clbake_syntax::baked::BakedFile;
+use clbake_syntax::{Precompile, Verdict};
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -19,11 +19,7 @@ use std::sync::{Mutex, PoisonError};
 pub fn bake(shell: &Shell, selection: &Selection, portable: bool) -> Result<Report> {
     let packages = select(shell, selection)?;
     let machine = Machine::discover(shell)?;
-    if machine.devices.is_empty() {
-        return Err(
-            "this machine has no OpenCL device to bake for; see `cargo clbake import` for one that has no Rust".into(),
-        );
-    }
+
     let reports = packages
         .iter()
         .map(|package| bake_package(shell, &machine, package, portable))
@@ -85,6 +81,13 @@ fn bake_package(
     package: &Package,
     portable: bool,
 ) -> Result<Report> {
+    let offline = machine.offline_compilers(package)?;
+    if machine.devices.is_empty() && offline.is_empty() {
+        return Err(format!(
+            "this machine has no OpenCL device to bake for, and `{}` lists no targets; see `cargo clbake targets`, or `cargo clbake import` for a machine that has no Rust",
+            package.name
+        ));
+    }
     let folder = BakedFolder::read(package);
     let baking = Baking {
         shell,
@@ -95,7 +98,11 @@ fn bake_package(
         written: Mutex::default(),
     };
     let mut records = package.records();
-    let plan = Plan::new(&records, &machine.compilers(), Goal::Entry, &baking)?;
+    // A missing compiler is an error here.
+    for record in &mut records {
+        record.mode = Precompile::Require;
+    }
+    let plan = Plan::new(&records, &machine.compilers(&offline), Goal::Entry, &baking)?;
     let results = machine.run(shell, plan)?;
     let has_failure = results
         .outcomes

@@ -80,7 +80,13 @@ impl Memory for NoMemory<'_> {
 fn ask_compilers(shell: &Shell, machine: &Machine, package: &Package) -> Result<Vec<BuildRecord>> {
     let mut records = package.records();
     let memory = NoMemory(package);
-    let plan = Plan::new(&records, &machine.compilers(), Goal::Verdict, &memory)?;
+    let offline = machine.offline_compilers(package)?;
+    let plan = Plan::new(
+        &records,
+        &machine.compilers(&offline),
+        Goal::Verdict,
+        &memory,
+    )?;
     machine.run(shell, plan)?.add_to(&mut records);
     if let Some(clang) = ClangCheck::on_path() {
         let plan = Plan::for_unjudged(&records, &clang, &memory)?;

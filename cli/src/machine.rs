@@ -3,9 +3,11 @@
 use crate::Result;
 use crate::interrupt::Interrupt;
 
+use crate::packages::Package;
 use crate::shell::Shell;
 use clbake_build::__private::{
-    Compiler, Drivers, LiveDriver, Plan, Pool, Results, discover, start_pool, time_limit,
+    Compiler, Drivers, LiveDriver, Manifest, OfflineCompiler, Plan, Pool, Results, discover,
+    start_pool, target_list, time_limit,
 };
 use clbake_syntax::{BuildRecord, Judgement, judge};
 use tempfile::TempDir;
@@ -39,11 +41,18 @@ impl Machine {
         Ok(machine)
     }
 
-    pub fn compilers(&self) -> Vec<&dyn Compiler> {
-        self.devices
-            .iter()
-            .map(|device| device as &dyn Compiler)
-            .collect()
+    /// Those that the package lists, or that `CLBAKE_TARGETS` does.
+    pub fn offline_compilers(&self, package: &Package) -> Result<Vec<OfflineCompiler>> {
+        let targets = target_list(None, &Manifest::of(&package.root), true)?;
+        Ok(targets.select(&self.pool).compilers)
+    }
+
+    /// Its devices, then `offline`.
+    pub fn compilers<'a>(&'a self, offline: &'a [OfflineCompiler]) -> Vec<&'a dyn Compiler> {
+        let mut all: Vec<&dyn Compiler> = Vec::new();
+        all.extend(self.devices.iter().map(|device| device as &dyn Compiler));
+        all.extend(offline.iter().map(|target| target as &dyn Compiler));
+        all
     }
 
     /// An interrupt ends the process, once its workers have ended.

@@ -8,7 +8,7 @@ use crate::arguments::Selection;
 use crate::shell::Shell;
 use cargo_metadata::{Message, Metadata, MetadataCommand};
 use clbake_build::__private::{
-    Conditions, Question, SURVEY_VARIABLE, find, target_files, tree_from_copies,
+    Conditions, Manifest, Question, SURVEY_VARIABLE, find, tree_from_copies,
 };
 use clbake_entry::Identity;
 use clbake_source::{Digest, LocalSizes, Tree};
@@ -91,11 +91,15 @@ impl Package {
     }
 
     pub fn declaring_files(&self) -> Vec<PathBuf> {
-        find(&self.root, &target_files(&self.root), &Conditions::Unknown)
-            .watched
-            .into_iter()
-            .filter(|path| path.is_file())
-            .collect()
+        find(
+            &self.root,
+            &Manifest::of(&self.root).roots,
+            &Conditions::Unknown,
+        )
+        .watched
+        .into_iter()
+        .filter(|path| path.is_file())
+        .collect()
     }
 
     pub fn manifest(&self) -> PathBuf {
@@ -334,7 +338,7 @@ fn from_files(root: &Path, out_dir: Option<&Path>) -> Programs {
             tree,
         ))
     };
-    find(root, &target_files(root), &Conditions::Unknown)
+    find(root, &Manifest::of(root).roots, &Conditions::Unknown)
         .programs
         .into_iter()
         .filter_map(analysis)

@@ -28,6 +28,11 @@ pub trait Compiler: Sync {
     /// Whether this combination is to be compiled by it, and judged by it.
     fn wants(&self, spec: &Spec, combination: usize) -> bool;
 
+    /// For one that is not installed: that, and how to get it.
+    fn why_missing(&self) -> Option<&str> {
+        None
+    }
+
     /// Runs no compiler in this process. The output holds an entry, if that is the goal.
     fn compile(&self, pool: &Pool, task: &Task, goal: Goal) -> Result<Output, Failure>;
 }

@@ -2,9 +2,10 @@
 
 use clbake_driver::BuildLog;
 use clbake_driver::finishing::{Failure, Step};
-use clbake_entry::{Header, Identity, Target};
+use clbake_entry::{Header, Identity, OfflineTarget, Target};
 use clbake_source::{Defines, Digest, LocalSizes, Spliced, Tree, wire_enum, wire_struct};
 use clbake_syntax::BuildRecord;
+use std::path::PathBuf;
 
 /// Names the folder with a worker's request, to which it adds its answer.
 pub const FOLDER_VARIABLE: &str = "CLBAKE_WORKER";
@@ -16,8 +17,43 @@ pub enum WorkerRequest {
     Discover,
     /// Answered by an output or a failure, or by `None` if the device is gone.
     Compile(Box<Task>, Identity, Step),
+    /// Answered by an output or a failure.
+    CompileOffline(Box<Task>, OfflineOrder),
 }
-wire_enum!(WorkerRequest { 0 => Discover, 1 => Compile(task, identity, step) });
+wire_enum!(WorkerRequest { 0 => Discover, 1 => Compile(task, identity, step), 2 => CompileOffline(task, order) });
+
+pub struct OfflineOrder {
+    pub target: OfflineTarget,
+    pub toolchain: Toolchain,
+    /// Or else only a verdict.
+    pub wants_entry: bool,
+}
+wire_struct!(OfflineOrder {
+    target,
+    toolchain,
+    wants_entry
+});
+
+/// One vendor's offline compiler, as it was found on this machine.
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    /// With its version.
+    pub description: String,
+    /// What it is made of, in an order of the vendor's own.
+    pub files: Vec<PathBuf>,
+    /// The oldest driver that can be given its code.
+    pub least_driver_version: String,
+    pub architectures: Vec<String>,
+    /// What this version needs on every run.
+    pub arguments: Vec<String>,
+}
+wire_struct!(Toolchain {
+    description,
+    files,
+    least_driver_version,
+    architectures,
+    arguments
+});
 
 /// One program with one combination of defines.
 #[derive(Clone, Debug)]
@@ -27,6 +63,7 @@ pub struct Task {
     pub tree: Tree,
     pub defines: Defines,
     pub options: Vec<String>,
+    pub requires: Vec<String>,
     pub local_sizes: LocalSizes,
     /// How many were read from the source.
     pub kernels: usize,
@@ -37,6 +74,7 @@ wire_struct!(Task {
     tree,
     defines,
     options,
+    requires,
     local_sizes,
     kernels
 });
@@ -49,6 +87,7 @@ impl Task {
             tree,
             defines: record.spec.combinations[combination].clone(),
             options: record.spec.options.clone(),
+            requires: record.spec.requires_of(combination),
             local_sizes: record.analysis.local_sizes[combination].clone(),
             kernels: record.analysis.signatures.kernels.len(),
         }

@@ -102,6 +102,12 @@ impl BuildLog {
         errors
     }
 
+    pub fn has_error_with_place(&self) -> bool {
+        self.diagnostics
+            .iter()
+            .any(|diagnostic| diagnostic.severity == Severity::Error && diagnostic.place.is_some())
+    }
+
     /// Each warning about the user's own files, in rustc's style.
     pub fn warnings(&self) -> Vec<String> {
         let is_shown = |diagnostic: &&Diagnostic| {

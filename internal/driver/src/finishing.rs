@@ -120,5 +120,9 @@ pub enum Failure {
     Broke(String),
     /// Nor may this, but the runtime had better not risk it.
     Crashed(String),
+    /// An offline compiler cannot make code that is sure to be the driver's.
+    LeftOut(String),
+    /// The target lacks an extension that the program requires.
+    Unwanted,
 }
-wire_enum!(Failure { 0 => Rejected(log), 1 => Declined(cause), 2 => Broke(cause), 3 => Crashed(cause) });
+wire_enum!(Failure { 0 => Rejected(log), 1 => Declined(cause), 2 => Broke(cause), 3 => Crashed(cause), 4 => LeftOut(cause), 5 => Unwanted });

@@ -24,11 +24,14 @@ pub struct Conditions {
     pub least_driver_version: String,
     /// Those that the program depends on, as the compiler saw them.
     pub macros: Vec<MacroValue>,
+    /// The others that it depends on, which are the same on every device of the target.
+    pub macros_of_the_target: Vec<String>,
 }
 wire_struct!(Conditions {
     platform,
     least_driver_version,
-    macros
+    macros,
+    macros_of_the_target
 });
 
 /// Frozen: its encoding is in entries.

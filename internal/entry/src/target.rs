@@ -19,6 +19,7 @@ wire_enum!(Target { 0 => Device(identity), 1 => Offline(target) });
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct OfflineTarget {
     pub vendor: String,
+    /// Empty only in messages and lists, where it stands for all of the vendor's.
     pub architecture: String,
 }
 wire_struct!(OfflineTarget {
@@ -34,6 +35,16 @@ impl Target {
                 .value(&program)
                 .value(target)
                 .finish(),
+        }
+    }
+
+    /// Whether this is `other`, or stands for all of its vendor's targets.
+    pub fn includes(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Offline(own), Self::Offline(other)) if own.architecture.is_empty() => {
+                own.vendor == other.vendor
+            }
+            _ => self == other,
         }
     }
 
@@ -71,6 +82,9 @@ impl fmt::Display for Target {
 
 impl fmt::Display for OfflineTarget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.architecture.is_empty() {
+            return f.write_str(&self.vendor);
+        }
         write!(f, "{}:{}", self.vendor, self.architecture)
     }
 }

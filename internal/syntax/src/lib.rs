@@ -8,6 +8,7 @@
 mod analysis;
 pub mod baked;
 mod grammar;
+mod judgement;
 mod mode;
 pub mod out_dir;
 mod outcome;
@@ -15,6 +16,7 @@ mod spec;
 
 pub use analysis::{Analysed, AnalysedFile, SourceAnalysis};
 pub use grammar::{MacroInput, ModuleSyntax, ProgramSyntax};
+pub use judgement::{Judgement, judge};
 pub use mode::Precompile;
-pub use outcome::{BuildRecord, CompilerOutcome, Judgement, Verdict, judge};
+pub use outcome::{BuildRecord, CompilerOutcome, Verdict};
 pub use spec::{Blame, Location, Source, Spec};

@@ -1,4 +1,4 @@
-//! What the build script found out about a program, and what follows from it.
+//! What the build script found out about a program.
 
 use crate::{Precompile, SourceAnalysis, Spec};
 use clbake_source::{wire_enum, wire_struct};
@@ -14,8 +14,14 @@ pub enum Verdict {
     Failed(String),
     /// Likewise, and its process died.
     Crashed(String),
+    /// An offline target's code could differ from its driver's, for this reason.
+    LeftOut(String),
+    /// An offline target's compiler is not installed, with how to get it.
+    NoCompiler(String),
+    /// An offline target lacks an extension that the program requires.
+    Unwanted,
 }
-wire_enum!(Verdict { 0 => Accepted(entry), 1 => Rejected(errors), 2 => Failed(cause), 3 => Crashed(cause) });
+wire_enum!(Verdict { 0 => Accepted(entry), 1 => Rejected(errors), 2 => Failed(cause), 3 => Crashed(cause), 4 => LeftOut(cause), 5 => NoCompiler(help), 6 => Unwanted });
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CompilerOutcome {
@@ -53,12 +59,6 @@ wire_struct!(BuildRecord {
     outcomes
 });
 
-#[derive(Default)]
-pub struct Judgement {
-    pub errors: Vec<String>,
-    pub warnings: Vec<String>,
-}
-
 impl BuildRecord {
     /// Whether a combination is meant to compile, and no compiler has said whether it does.
     pub fn is_unjudged(&self, combination: usize) -> bool {
@@ -83,86 +83,5 @@ impl BuildRecord {
         platforms.sort();
         platforms.dedup();
         platforms
-    }
-}
-
-/// One error, with all who found it.
-struct Rejection<'a> {
-    error: &'a str,
-    is_fatal: bool,
-    /// The first that has it.
-    combination: usize,
-    compilers: Vec<&'a str>,
-}
-
-/// A rejection is an error only if nothing speaks for the source: no compiler, and no baked entry.
-pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Judgement {
-    let mut judgement = Judgement::default();
-    let mut rejections: Vec<Rejection<'_>> = Vec::new();
-    for (combination, outcomes) in record.outcomes.iter().enumerate() {
-        let all_reject = outcomes
-            .iter()
-            .all(|outcome| matches!(outcome.verdict, Verdict::Rejected(_)));
-        if all_reject && combination < record.spec.incomplete {
-            continue;
-        }
-        let is_fatal = all_reject && !record.foreign && !is_baked(combination);
-        for CompilerOutcome {
-            compiler, verdict, ..
-        } in outcomes
-        {
-            match verdict {
-                Verdict::Accepted(_) => {}
-                Verdict::Failed(cause) | Verdict::Crashed(cause) => {
-                    let program = record.spec.describe(&record.name, combination);
-                    judgement.warnings.push(format!(
-                        "{program} was not precompiled for {compiler}: {cause}"
-                    ));
-                }
-                Verdict::Rejected(errors) => {
-                    for error in errors {
-                        let compilers = vec![&**compiler];
-                        add(
-                            &mut rejections,
-                            Rejection {
-                                error,
-                                is_fatal,
-                                combination,
-                                compilers,
-                            },
-                        );
-                    }
-                }
-            }
-        }
-    }
-    for Rejection {
-        error,
-        is_fatal,
-        combination,
-        compilers,
-    } in rejections
-    {
-        let program = record.spec.describe(&record.name, combination);
-        let message = format!(
-            "{error}\n  = note: {program} was rejected by {}",
-            compilers.join(" and ")
-        );
-        if is_fatal {
-            judgement.errors.push(message);
-        } else {
-            judgement.warnings.push(message);
-        }
-    }
-    judgement
-}
-
-fn add<'a>(rejections: &mut Vec<Rejection<'a>>, new: Rejection<'a>) {
-    let is_same =
-        |known: &&mut Rejection<'_>| known.error == new.error && known.is_fatal == new.is_fatal;
-    match rejections.iter_mut().find(is_same) {
-        Some(known) if known.compilers.contains(&new.compilers[0]) => {}
-        Some(known) => known.compilers.extend(new.compilers),
-        None => rejections.push(new),
     }
 }

@@ -72,7 +72,7 @@ impl Spec {
             .finish()
     }
 
-    fn requires_of(&self, combination: usize) -> Vec<String> {
+    pub fn requires_of(&self, combination: usize) -> Vec<String> {
         [&self.requires[..], &self.set_requires[combination]].concat()
     }
 
@@ -82,17 +82,19 @@ impl Spec {
 
     /// Whether a combination is to be precompiled for this device, and judged by it.
     pub fn wants(&self, combination: usize, device: &Identity) -> bool {
+        let has = |extension: &String| device.has_extension(extension);
+        self.names_kind_of(device) && self.requires_of(combination).iter().all(has)
+    }
+
+    /// Whether the field `devices` allows this one.
+    pub fn names_kind_of(&self, device: &Identity) -> bool {
         let matches = |wanted: &String| match &**wanted {
             "gpu" | "cpu" | "accelerator" => device.get("type").contains(wanted),
             _ => ["vendor", "platform"]
                 .iter()
                 .any(|part| device.get(part).to_lowercase().contains(wanted)),
         };
-        (self.devices.is_empty() || self.devices.iter().any(matches))
-            && self
-                .requires_of(combination)
-                .iter()
-                .all(|extension| device.has_extension(extension))
+        self.devices.is_empty() || self.devices.iter().any(matches)
     }
 
     /// Names a combination for a message, by the defines that are not the same in all.

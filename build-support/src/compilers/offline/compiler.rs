@@ -1,0 +1,119 @@
+//! One offline target, as the planner sees it.
+
+use super::toolchain::OfflineVendor;
+use crate::compilers::interface::{Compiler, Goal};
+use crate::installed_file;
+use crate::worker::{Environment, OfflineOrder, Pool, Task, Toolchain, WorkerRequest};
+use clbake_driver::finishing::{Failure, Output};
+use clbake_driver::set_variables;
+use clbake_entry::{Identity, OfflineTarget, Target};
+use clbake_source::{Hasher, LocalSizes};
+use clbake_syntax::Spec;
+
+/// Besides a driver's own, these would change what its offline compiler makes.
+const COMPILERS_VARIABLES: [&str; 2] = ["CCC_OVERRIDE_OPTIONS", "NEOReadDebugKeys"];
+
+pub struct OfflineCompiler {
+    vendor: &'static dyn OfflineVendor,
+    offline: OfflineTarget,
+    target: Target,
+    /// Or else what is missing, and how to get it.
+    pub toolchain: Result<Toolchain, String>,
+    tag: String,
+}
+
+impl OfflineCompiler {
+    pub(super) fn new(
+        vendor: &'static dyn OfflineVendor,
+        architecture: String,
+        toolchain: Toolchain,
+    ) -> Self {
+        // With clbake's version, since that decides the compiler's arguments.
+        let mut hasher = Hasher::new("clbake toolchain")
+            .bytes(env!("CARGO_PKG_VERSION").as_bytes())
+            .value(&toolchain);
+        for file in &toolchain.files {
+            hasher = hasher.value(&installed_file::fingerprint(file));
+        }
+        Self {
+            toolchain: Ok(toolchain),
+            tag: hasher.finish().short(),
+            ..Self::missing(vendor, &architecture, String::new())
+        }
+    }
+
+    /// An empty architecture stands for all of the vendor's.
+    pub(super) fn missing(
+        vendor: &'static dyn OfflineVendor,
+        architecture: &str,
+        help: String,
+    ) -> Self {
+        let offline = OfflineTarget {
+            vendor: vendor.catalogue().name.into(),
+            architecture: architecture.into(),
+        };
+        Self {
+            vendor,
+            target: Target::Offline(offline.clone()),
+            offline,
+            toolchain: Err(help),
+            tag: "missing".into(),
+        }
+    }
+}
+
+impl Compiler for OfflineCompiler {
+    fn target(&self) -> &Target {
+        &self.target
+    }
+
+    fn tag(&self, _: &LocalSizes) -> String {
+        self.tag.clone()
+    }
+
+    /// Whether the target has the required extensions, only its compiler can say.
+    fn wants(&self, spec: &Spec, _: usize) -> bool {
+        let catalogue = self.vendor.catalogue();
+        let parts = [
+            ("type", "gpu"),
+            ("vendor", catalogue.company),
+            ("platform", catalogue.platform),
+        ];
+        let parts = parts.map(|(name, value)| (name.into(), value.into()));
+        spec.names_kind_of(&Identity {
+            parts: parts.into(),
+        })
+    }
+
+    fn why_missing(&self) -> Option<&str> {
+        self.toolchain.as_ref().err().map(String::as_str)
+    }
+
+    fn compile(&self, pool: &Pool, task: &Task, goal: Goal) -> Result<Output, Failure> {
+        let order = OfflineOrder {
+            target: self.offline.clone(),
+            toolchain: self.toolchain.clone().map_err(Failure::Broke)?,
+            wants_entry: goal == Goal::Entry,
+        };
+        // An offline entry is for devices on which none of these is set.
+        let mut variables = set_variables(
+            &[
+                self.vendor.catalogue().quirks.code_variables,
+                &COMPILERS_VARIABLES,
+            ]
+            .concat(),
+        );
+        for (_, value) in &mut variables {
+            value.clear();
+        }
+        let request = WorkerRequest::CompileOffline(Box::new(task.clone()), order);
+        pool.in_folder(|cache| {
+            let environment = Environment {
+                library: None,
+                cache,
+                variables: &variables,
+            };
+            pool.ask_unless_hanging(&self.offline.vendor, &request, &environment)?
+        })
+    }
+}

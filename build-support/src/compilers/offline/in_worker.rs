@@ -1,0 +1,180 @@
+//! Makes an offline entry. Runs inside a worker.
+
+use super::device_macros;
+use super::selection::VENDORS;
+use super::toolchain::{CompileError, Compiled, Invocation, OfflineVendor};
+use crate::worker::{OfflineOrder, Task};
+use clbake_driver::BuildLog;
+use clbake_driver::finishing::{Failure, Output};
+use clbake_entry::{
+    Conditions, Entry, KernelSummary, MacroValue, Reach, ReportedKernel, Target,
+    signatures_as_compiled,
+};
+use clbake_source::{Kernel, Spliced, device_macros_used};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+pub fn compile_offline(
+    task: &Task,
+    order: &OfflineOrder,
+    folder: &Path,
+) -> Result<Output, Failure> {
+    let vendor = VENDORS
+        .into_iter()
+        .find(|vendor| vendor.catalogue().name == order.target.vendor);
+    let vendor = vendor.ok_or_else(|| Failure::Broke(format!("{} is unknown", order.target)))?;
+    if let Some(option) = task.options.iter().find(|option| !vendor.honours(option)) {
+        return Err(Failure::LeftOut(format!(
+            "its offline compiler is not known to treat `{option}` as the driver does"
+        )));
+    }
+    let run = Run {
+        vendor,
+        task,
+        order,
+        folder,
+    };
+    let source = task.source()?;
+    let conditions = run.conditions(&source)?;
+    let compiled = match run.compile(source.text(), &task.options, !order.wants_entry) {
+        Ok(compiled) => compiled,
+        Err(CompileError::Rejected(_)) if run.lacks_required_extension() => {
+            return Err(Failure::Unwanted);
+        }
+        Err(error) => return Err(run.failure(error, &source)),
+    };
+    let log = BuildLog::map(&compiled.log, vendor.catalogue().quirks, &source);
+    let Some(payload) = compiled.payload else {
+        return Ok(Output {
+            bytes: Box::default(),
+            log,
+        });
+    };
+    let mut header = task.header(Target::Offline(order.target.clone()), &log);
+    header.reach = Reach::Offline(conditions);
+    header.kernels = run.summarise(compiled.kernels, &source);
+    match Entry::new(task.digest, header, payload) {
+        Ok(entry) => Ok(Output {
+            bytes: entry.bytes().into(),
+            log,
+        }),
+        Err(miss) => Err(Failure::LeftOut(miss.to_string())),
+    }
+}
+
+struct Run<'a> {
+    vendor: &'static dyn OfflineVendor,
+    task: &'a Task,
+    order: &'a OfflineOrder,
+    folder: &'a Path,
+}
+
+impl Run<'_> {
+    fn compile(
+        &self,
+        source: &str,
+        options: &[String],
+        is_probe: bool,
+    ) -> Result<Compiled, CompileError> {
+        let OfflineOrder {
+            target, toolchain, ..
+        } = self.order;
+        let invocation = Invocation {
+            toolchain,
+            architecture: &target.architecture,
+            source,
+            options,
+            is_probe,
+            folder: self.folder,
+        };
+        let mut compiled = self.vendor.compile(invocation)?;
+        let phantoms = self.vendor.catalogue().quirks.phantom_kernels;
+        compiled
+            .kernels
+            .retain(|kernel| !phantoms.contains(&&*kernel.name));
+        Ok(compiled)
+    }
+
+    fn kernel_names_in(
+        &self,
+        probe: &str,
+        options: &[String],
+    ) -> Result<Vec<String>, CompileError> {
+        let kernels = self.compile(probe, options, true)?.kernels;
+        Ok(kernels.into_iter().map(|kernel| kernel.name).collect())
+    }
+
+    fn failure(&self, error: CompileError, source: &Spliced) -> Failure {
+        match error {
+            CompileError::Other(failure) => failure,
+            CompileError::Rejected(printed) => {
+                let log = BuildLog::map(&printed, self.vendor.catalogue().quirks, source);
+                // With no place in it, the complaint is not about the source as such.
+                if log.has_error_with_place() {
+                    Failure::Rejected(log)
+                } else {
+                    Failure::LeftOut(refusal(&printed))
+                }
+            }
+        }
+    }
+
+    fn macro_values(&self, names: &BTreeSet<String>) -> Result<Vec<MacroValue>, Failure> {
+        match self.kernel_names_in(&device_macros::probe(names), &self.task.options) {
+            Ok(kernels) => Ok(device_macros::values(
+                names,
+                &kernels,
+                self.vendor.device_version(),
+            )),
+            // The probe is sound, so this is about an option.
+            Err(CompileError::Rejected(printed)) => Err(Failure::LeftOut(refusal(&printed))),
+            Err(CompileError::Other(failure)) => Err(failure),
+        }
+    }
+
+    fn conditions(&self, source: &Spliced) -> Result<Conditions, Failure> {
+        let used = device_macros_used(source, &self.task.options);
+        if let Some(diagnostic) = used.undetermined {
+            return Err(Failure::LeftOut(diagnostic.to_string()));
+        }
+        let sorted = device_macros::sort(used.names, &self.task.options).map_err(|name| {
+            Failure::LeftOut(format!("it depends on the macro `{name}`, which neither the target nor a query of the device settles; if that is the program's own, rename it"))
+        })?;
+        Ok(Conditions {
+            platform: self.vendor.catalogue().platform.into(),
+            least_driver_version: self.order.toolchain.least_driver_version.clone(),
+            macros: self.macro_values(&sorted.queried)?,
+            macros_of_the_target: sorted.of_the_target,
+        })
+    }
+
+    fn lacks_required_extension(&self) -> bool {
+        let required = BTreeSet::from_iter(self.task.requires.iter().cloned());
+        !required.is_empty()
+            && self
+                .macro_values(&required)
+                .is_ok_and(|seen| seen.iter().any(|seen| seen.value.is_none()))
+    }
+
+    fn summarise(&self, kernels: Vec<ReportedKernel>, source: &Spliced) -> Vec<KernelSummary> {
+        let names_in = |probe: &str, options: &[String]| self.kernel_names_in(probe, options).ok();
+        let signatures =
+            signatures_as_compiled(source, &self.task.options, names_in).unwrap_or_default();
+        let read: BTreeMap<&str, &Kernel> = signatures
+            .kernels
+            .iter()
+            .map(|kernel| (&*kernel.name, kernel))
+            .collect();
+        let summary = |kernel: ReportedKernel| {
+            let read = read.get(&*kernel.name).copied();
+            KernelSummary::new(kernel, read)
+        };
+        kernels.into_iter().map(summary).collect()
+    }
+}
+
+fn refusal(printed: &str) -> String {
+    const MAX_LINES: usize = 6;
+    let lines: Vec<&str> = printed.trim().lines().take(MAX_LINES).collect();
+    format!("its compiler says: {}", lines.join("\n"))
+}

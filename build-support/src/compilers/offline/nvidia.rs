@@ -1,0 +1,273 @@
+//! NVIDIA. Two of its driver's libraries work with no GPU: the OpenCL front end, which is not
+//! documented, and the PTX assembler.
+
+use super::toolchain::{
+    AskTool, Catalogue, CompileError, Compiled, Invocation, OfflineVendor, is_standard_option,
+    work_group_in,
+};
+use crate::libraries;
+use crate::worker::Toolchain;
+use clbake_driver::finishing::Failure;
+use clbake_driver::vendor::nvidia::options::assembler_options;
+use clbake_driver::vendor::nvidia::ranking::{INTERMEDIATE, MACHINE_CODE};
+use clbake_driver::vendor::nvidia::{self, ptx_compiler};
+use clbake_entry::{Packing, Part, Payload, ReportedKernel};
+use std::ffi::{CStr, CString, c_char, c_int, c_uint};
+use std::path::{Path, PathBuf};
+use std::ptr;
+
+pub struct Nvidia;
+
+static CATALOGUE: Catalogue = Catalogue {
+    name: "nvidia",
+    platform: "NVIDIA CUDA",
+    company: "NVIDIA Corporation",
+    // A cubin also serves the later devices of its major version, such as `sm_52` and `sm_61`.
+    usual: &[
+        "sm_50", "sm_60", "sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120",
+    ],
+    others: &["sm_52", "sm_61", "sm_103", "sm_121"],
+    how_to_install: "install NVIDIA's driver, or only its libraries libnvidia-nvvm.so.4 and libnvidia-ptxjitcompiler.so.1 \
+        (Debian: libnvidia-nvvm4, libnvidia-ptxjitcompiler1), or name their folder in LD_LIBRARY_PATH",
+    quirks: &nvidia::VENDOR.quirks,
+};
+
+const FRONT_END: &str = "libnvidia-nvvm.so.4";
+
+/// What the driver adds to every build. Without the last, writes to BGRA images come out wrong.
+const DRIVERS_OPTIONS: &str = "-nv-m64 -cl-nv-cstd=CL3.0 -cl-nv-use-sust-p";
+
+fn number_of(architecture: &str) -> Option<u32> {
+    architecture.rsplit('_').next()?.parse().ok()
+}
+
+fn is_known_to(version: u32, architecture: &str) -> bool {
+    match number_of(architecture) {
+        Some(..75) => version < 590,
+        Some(100 | 120) => version >= 570,
+        Some(103 | 121) => version >= 580,
+        _ => true,
+    }
+}
+
+/// A library, and the version in the name of the file behind it, such as `libnvidia-nvvm.so.535.309.01`.
+fn find_library(name: &str) -> Result<(PathBuf, String), String> {
+    let path = libraries::locate(name).ok_or_else(|| format!("{name} was not found"))?;
+    let real = path
+        .canonicalize()
+        .map_err(|error| format!("cannot read `{}`: {error}", path.display()))?;
+    let file = real.file_name().unwrap_or_default().to_string_lossy();
+    match file.split_once(".so.") {
+        Some((_, version)) if version.contains('.') => Ok((path, version.into())),
+        _ => Err(format!(
+            "`{}` is no link to a file with the driver's version in its name",
+            path.display()
+        )),
+    }
+}
+
+impl OfflineVendor for Nvidia {
+    fn catalogue(&self) -> &'static Catalogue {
+        &CATALOGUE
+    }
+
+    fn find(&self, _: &AskTool<'_>) -> Result<Toolchain, String> {
+        let (front_end, version) = find_library(FRONT_END)?;
+        let (assembler, assemblers_version) = find_library(ptx_compiler::LIBRARY)?;
+        if version != assemblers_version {
+            return Err(format!(
+                "{FRONT_END} has version {version}, and {} has {assemblers_version}",
+                ptx_compiler::LIBRARY
+            ));
+        }
+        let branch = version.split('.').next().unwrap_or_default();
+        let number = branch
+            .parse()
+            .map_err(|_| format!("{FRONT_END} has the odd version {version}"))?;
+        let all = CATALOGUE.usual.iter().chain(CATALOGUE.others);
+        Ok(Toolchain {
+            description: format!("the compiler of NVIDIA's driver {version}"),
+            files: vec![front_end, assembler],
+            least_driver_version: branch.into(),
+            architectures: all
+                .filter(|name| is_known_to(number, name))
+                .map(|name| name.to_string())
+                .collect(),
+            arguments: Vec::new(),
+        })
+    }
+
+    fn fallback_for(&self, architectures: &[String]) -> Option<String> {
+        let oldest = architectures
+            .iter()
+            .filter_map(|name| number_of(name))
+            .min()?;
+        Some(format!("{INTERMEDIATE}{oldest}"))
+    }
+
+    fn honours(&self, option: &str) -> bool {
+        let is_own = option.starts_with("-cl-nv-") && assembler_options(&[option.into()]).is_ok();
+        is_standard_option(option) || is_own || option == "-cl-kernel-arg-info"
+    }
+
+    /// The front end takes the macro from `-cl-std`.
+    fn device_version(&self) -> Option<u32> {
+        Some(300)
+    }
+
+    fn compile(&self, invocation: Invocation<'_>) -> Result<Compiled, CompileError> {
+        let Invocation {
+            toolchain,
+            architecture,
+            source,
+            options,
+            ..
+        } = invocation;
+        let machine = architecture.replace(INTERMEDIATE, MACHINE_CODE);
+        let words = format!(
+            "{} -cl-nv-arch {machine} {DRIVERS_OPTIONS}",
+            options.join(" ")
+        );
+        let (ptx, log) = run_front_end(&toolchain.files[0], source, &words)?;
+        let kernels = kernels_in(&ptx);
+        if invocation.is_probe {
+            return Ok(Compiled {
+                kernels,
+                payload: None,
+                log,
+            });
+        }
+        // PTX too is assembled once, so that what an assembler refuses shows now.
+        let options = assembler_options(options).map_err(Failure::LeftOut)?;
+        let cubin =
+            ptx_compiler::assemble(ptx.as_bytes(), &machine, &options).map_err(Failure::LeftOut)?;
+        let (kind, part) = if machine == architecture {
+            (
+                format!("cubin for {machine}"),
+                Part::new(nvidia::CUBIN, cubin, Packing::Small),
+            )
+        } else {
+            (
+                format!("PTX for {machine} and later"),
+                Part::new(nvidia::PTX, ptx.into(), Packing::Small),
+            )
+        };
+        Ok(Compiled {
+            kernels,
+            payload: Some(Payload {
+                kind,
+                parts: vec![part],
+            }),
+            log,
+        })
+    }
+}
+
+/// The PTX and the log. Neither is freed, nor is the library unloaded: the worker ends soon.
+fn run_front_end(
+    library: &Path,
+    source: &str,
+    options: &str,
+) -> Result<(String, String), CompileError> {
+    type Text = *const c_char;
+    type CompileProgram = unsafe extern "C" fn(
+        *const Text,
+        c_uint,
+        *const usize,
+        Text,
+        *mut Text,
+        *mut Text,
+    ) -> c_int;
+    let broke = |error: dlopen2::Error| {
+        Failure::Broke(format!("cannot use `{}`: {error}", library.display()))
+    };
+    let loaded = std::mem::ManuallyDrop::new(dlopen2::raw::Library::open(library).map_err(broke)?);
+    let text = [source.as_bytes(), b"\0"].concat();
+    let options = CString::new(options).map_err(|error| Failure::Broke(error.to_string()))?;
+    let (mut log, mut ptx) = (ptr::null(), ptr::null());
+    // SAFETY: the function takes one text with its length, and options, and gives two C strings or nulls.
+    unsafe {
+        let compile: CompileProgram = loaded.symbol("NvCliCompileProgram").map_err(broke)?;
+        let status = compile(
+            &text.as_ptr().cast(),
+            1,
+            &source.len(),
+            options.as_ptr(),
+            &mut log,
+            &mut ptx,
+        );
+        let copy = |text: Text| {
+            if text.is_null() {
+                String::new()
+            } else {
+                CStr::from_ptr(text).to_string_lossy().into()
+            }
+        };
+        if status == 0 {
+            Ok((copy(ptx), copy(log)))
+        } else {
+            Err(CompileError::Rejected(copy(log)))
+        }
+    }
+}
+
+fn kernels_in(ptx: &str) -> Vec<ReportedKernel> {
+    let mut kernels = Vec::new();
+    let mut lines = ptx.lines();
+    while let Some(line) = lines.next() {
+        let Some(entry) = line.trim_start_matches(".visible ").strip_prefix(".entry ") else {
+            continue;
+        };
+        let mut arg_count = 0;
+        let mut work_group = None;
+        for line in lines
+            .by_ref()
+            .map(str::trim)
+            .take_while(|line| *line != "{")
+        {
+            if line.starts_with(".param ") {
+                arg_count += 1;
+            } else if let Some(sizes) = line.strip_prefix(".reqntid ") {
+                work_group = work_group_in(sizes);
+            }
+        }
+        let name = entry.split('(').next().unwrap_or_default().into();
+        kernels.push(ReportedKernel {
+            name,
+            arg_count: Some(arg_count),
+            work_group,
+        });
+    }
+    kernels
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kernels_are_read_from_ptx() {
+        let ptx = ".func f(\n\t.param .b32 x\n)\n{\n}\n.entry k(\n\t.param .u64 a,\n\t.param .texref b\n)\n.reqntid 4, 2, 1\n{\n\t.param .b32 call;\n}\n.entry z()\n{\n}";
+        let found: Vec<_> = kernels_in(ptx)
+            .into_iter()
+            .map(|kernel| (kernel.name, kernel.arg_count, kernel.work_group))
+            .collect();
+        assert_eq!(
+            found,
+            [
+                ("k".into(), Some(2), Some([4, 2, 1])),
+                ("z".into(), Some(0), None)
+            ]
+        );
+    }
+
+    #[test]
+    fn ptx_is_for_the_oldest_target() {
+        assert_eq!(
+            Nvidia
+                .fallback_for(&["sm_100".into(), "sm_86".into()])
+                .unwrap(),
+            "compute_86"
+        );
+    }
+}

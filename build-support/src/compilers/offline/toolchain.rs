@@ -1,0 +1,121 @@
+//! What one vendor's offline compiler has to provide.
+
+use crate::worker::Toolchain;
+use clbake_driver::Quirks;
+use clbake_driver::finishing::Failure;
+use clbake_entry::{Payload, ReportedKernel};
+use std::path::Path;
+use std::process::Command;
+
+pub struct Catalogue {
+    /// As a list of targets spells it.
+    pub name: &'static str,
+    /// Part of the name of its driver's platform.
+    pub platform: &'static str,
+    /// As its devices report it, for the field `devices`.
+    pub company: &'static str,
+    /// What its name alone stands for, the oldest first.
+    pub usual: &'static [&'static str],
+    /// Those that have to be named.
+    pub others: &'static [&'static str],
+    pub how_to_install: &'static str,
+    /// For reading its logs, and hiding its phantom kernels.
+    pub quirks: &'static Quirks,
+}
+
+/// One run of a compiler.
+#[derive(Clone, Copy)]
+pub struct Invocation<'a> {
+    pub toolchain: &'a Toolchain,
+    pub architecture: &'a str,
+    pub source: &'a str,
+    pub options: &'a [String],
+    /// Whether only the kernels are wanted, and no code.
+    pub is_probe: bool,
+    /// For its files.
+    pub folder: &'a Path,
+}
+
+pub struct Compiled {
+    pub kernels: Vec<ReportedKernel>,
+    /// `None` for a probe.
+    pub payload: Option<Payload>,
+    pub log: String,
+}
+
+pub enum CompileError {
+    /// With the compiler's log.
+    Rejected(String),
+    Other(Failure),
+}
+
+impl From<Failure> for CompileError {
+    fn from(failure: Failure) -> Self {
+        Self::Other(failure)
+    }
+}
+
+impl From<std::io::Error> for CompileError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Other(Failure::Broke(error.to_string()))
+    }
+}
+
+pub trait OfflineVendor: Sync {
+    fn catalogue(&self) -> &'static Catalogue;
+
+    /// Looks for the compiler, or says what is missing. `ask` runs a tool, and gives all that it printed.
+    fn find(&self, ask: &AskTool<'_>) -> Result<Toolchain, String>;
+
+    /// A target that goes with these, the oldest first, to serve devices that are newer than all of them.
+    fn fallback_for(&self, _architectures: &[String]) -> Option<String> {
+        None
+    }
+
+    /// Whether the compiler treats an option as the driver does.
+    fn honours(&self, option: &str) -> bool;
+
+    /// The OpenCL version of the devices, if the compiler's `__OPENCL_VERSION__` is not simply that.
+    fn device_version(&self) -> Option<u32> {
+        None
+    }
+
+    /// Runs inside a worker.
+    fn compile(&self, invocation: Invocation<'_>) -> Result<Compiled, CompileError>;
+}
+
+pub type AskTool<'a> = dyn Fn(&Path, &[&str]) -> Option<String> + 'a;
+
+/// The options of the standard that every vendor's compiler knows.
+pub fn is_standard_option(option: &str) -> bool {
+    const KNOWN: &str = "-w -Werror -cl-opt-disable -cl-mad-enable -cl-no-signed-zeros -cl-unsafe-math-optimizations \
+        -cl-finite-math-only -cl-fast-relaxed-math -cl-denorms-are-zero -cl-single-precision-constant \
+        -cl-fp32-correctly-rounded-divide-sqrt -cl-strict-aliasing -cl-std=CL1.1 -cl-std=CL1.2 -cl-std=CL2.0 -cl-std=CL3.0";
+    KNOWN.split(' ').any(|known| known == option)
+}
+
+/// The three numbers in a text such as `[ 4, 2, 1 ]` or `!{i32 4, i32 2, i32 1}`.
+pub fn work_group_in(text: &str) -> Option<[usize; 3]> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric());
+    let numbers: Vec<usize> = words.filter_map(|word| word.parse().ok()).collect();
+    numbers.try_into().ok()
+}
+
+/// Runs a compiler in `folder`, and returns what it printed. The worker's own time limit covers it.
+pub fn run_compiler(command: &mut Command, folder: &Path) -> Result<String, CompileError> {
+    #[cfg(target_os = "linux")]
+    // SAFETY: `prctl` is safe to call between fork and exec. It ends the compiler with its worker.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            Ok(())
+        });
+    }
+    let output = command.current_dir(folder).output()?;
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into();
+    match output.status.code() {
+        Some(0) => Ok(printed),
+        Some(_) => Err(CompileError::Rejected(printed)),
+        None => Err(Failure::Crashed(format!("the compiler crashed ({})", output.status)).into()),
+    }
+}
