@@ -67,10 +67,25 @@ impl Finder {
     /// Where `a/..` is not the folder above `a`, the tree gets an empty entry named `a/../`, so that
     /// the answer is the same later, with no disk.
     fn resolve(&mut self, folder: &str, path: &str) -> String {
-        let plain = names::join(folder, path);
-        if !path.contains("..") && !folder.contains("..") {
-            return plain;
+        let mut through_nothing = false;
+        let short = self.join(folder, path, &mut || {
+            through_nothing = true;
+            true
+        });
+        // A way through a missing folder finds nothing, which needs saying only if the short name would.
+        if through_nothing && self.exists(&short) {
+            return self.join(folder, path, &mut || false);
         }
+        short
+    }
+
+    /// `missing_leads_back` says how to take `a/..` where there is no `a`.
+    fn join(
+        &mut self,
+        folder: &str,
+        path: &str,
+        missing_leads_back: &mut dyn FnMut() -> bool,
+    ) -> String {
         names::join_where(folder, path, &mut |left| {
             let entry = format!("{left}/../");
             if self.tree.files.contains_key(&entry) {
@@ -79,8 +94,7 @@ impl Finder {
             let leads_back = match self.disk.as_ref().and_then(|disk| disk.way_back(left)) {
                 None | Some(WayBack::ToParent) => true,
                 Some(WayBack::Elsewhere) => false,
-                // Nothing is there, which needs saying only if the short name would find something.
-                Some(WayBack::Nowhere) => self.has_folder_in_memory(left) || !self.exists(&plain),
+                Some(WayBack::Nowhere) => self.has_folder_in_memory(left) || missing_leads_back(),
             };
             if !leads_back {
                 let file = File::in_memory(&entry, String::new());

@@ -302,6 +302,12 @@ fn paths_lead_where_the_file_system_takes_them() {
         "near searched",
     );
 
+    files.write(
+        "far/ask.h",
+        "#include \"x.h\"\n#if __has_include(\"none/../ask.h\")\nwrong\n#endif",
+    );
+    files.give("#include \"link/../ask.h\"", &[], "far");
+
     files.write("once.h", "#pragma once\nonce");
     symlink("once.h", files.path("soft.h")).unwrap();
     fs::hard_link(files.path("once.h"), files.path("hard.h")).unwrap();
