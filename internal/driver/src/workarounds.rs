@@ -6,17 +6,33 @@ use cl3::error_codes::CL_INVALID_KERNEL_NAME;
 
 impl Built {
     pub fn kernel_names(&self, quirks: &Quirks) -> Result<Vec<String>, DriverError> {
+        let listed = self.listed_kernels()?;
+        let mut source = None;
         let mut names = Vec::new();
-        for name in self.listed_kernels()? {
-            if !quirks.phantom_kernels.contains(&&*name) {
-                names.push(
-                    name.strip_prefix(quirks.renaming_prefix)
-                        .unwrap_or(&name)
-                        .into(),
-                );
+        for name in &listed {
+            if quirks.phantom_kernels.contains(&&**name) {
+                continue;
             }
+            let stripped = name.strip_prefix(quirks.renaming_prefix).unwrap_or(name);
+            // A program may choose such a name itself.
+            let is_renamed = stripped != name
+                && !listed.iter().any(|other| other == stripped)
+                && !has_word(source.get_or_insert_with(|| self.source()), name);
+            names.push(if is_renamed { stripped } else { name }.into());
         }
         Ok(names)
+    }
+
+    /// Whether there is a kernel of this very name, which [`Self::kernel_names`] takes for a renamed
+    /// one where the program has no source.
+    pub fn has_prefixed_kernel(&self, name: &str, quirks: &Quirks) -> bool {
+        !quirks.renaming_prefix.is_empty()
+            && name.starts_with(quirks.renaming_prefix)
+            && self
+                .listed_kernels()
+                .unwrap_or_default()
+                .iter()
+                .any(|listed| listed == name)
     }
 
     pub fn kernel(&self, name: &str, quirks: &Quirks) -> Result<Kernel, DriverError> {
@@ -36,4 +52,9 @@ impl Built {
         }
         self.read_binary()
     }
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.any(|found| found == word)
 }

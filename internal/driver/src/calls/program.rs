@@ -172,6 +172,11 @@ impl Built {
         Ok(names.map(String::from).collect())
     }
 
+    /// Empty unless it was built from source.
+    pub(crate) fn source(&self) -> String {
+        text(&self.info(program::CL_PROGRAM_SOURCE).unwrap_or_default())
+    }
+
     pub(crate) fn create_kernel(&self, name: &str) -> Result<Kernel, DriverError> {
         let failed = DriverError::of("clCreateKernel");
         let name = CString::new(name).map_err(|_| failed(CL_INVALID_KERNEL_NAME))?;
