@@ -37,6 +37,7 @@
 
 mod build_info;
 mod builder;
+mod confirmed_types;
 mod entry;
 mod error;
 mod gpu;

@@ -1,13 +1,14 @@
 //! A loaded program on one device.
 
 use crate::build_info::Origin;
+use crate::confirmed_types::ConfirmedTypes;
 use crate::error::{Error, ErrorKind};
 use crate::request::Request;
 use crate::storing::{Binary, Permit, is_worth_sharing, make_entry};
 use clbake_driver::finishing::Made;
 use clbake_driver::{Built, Kernel, summarise};
 use clbake_entry::{Entry, KernelSummary, Miss};
-use clbake_source::Spliced;
+use clbake_source::{Judgement, Spliced, Verdict};
 use std::collections::BTreeSet;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -21,6 +22,10 @@ pub struct OnDevice {
     /// The kernels whose code the driver may not have been given yet.
     held_back: Mutex<BTreeSet<String>>,
     summaries: OnceLock<Vec<KernelSummary>>,
+    /// From the build, if that was from source.
+    judgement: Option<Judgement>,
+    /// Where the entry has no verdict.
+    confirmed: OnceLock<Option<ConfirmedTypes>>,
 }
 
 impl OnDevice {
@@ -29,6 +34,7 @@ impl OnDevice {
         built: Built,
         entry: Option<Entry>,
         origin: Origin,
+        judgement: Option<Judgement>,
     ) -> Result<Self, Error> {
         let kernel_names: Vec<String> = match &entry {
             Some(entry) => entry
@@ -53,11 +59,14 @@ impl OnDevice {
             origin,
             held_back: Mutex::new(held_back),
             summaries: OnceLock::new(),
+            judgement,
+            confirmed: OnceLock::new(),
         })
     }
 
     pub fn has_kernel(&self, name: &str) -> bool {
         self.kernel_names.iter().any(|known| known == name)
+            || self.built.has_prefixed_kernel(name, self.request.quirks())
     }
 
     /// Makes sure that the driver has the finished code of these kernels.
@@ -104,14 +113,34 @@ impl OnDevice {
             })
     }
 
-    /// The kernels as this device compiled them.
+    /// The kernels' arguments with the compiler's verdict on them. For a binary that came with none,
+    /// the source is compiled once. `None` if there is no source, or no compiler that takes it.
+    pub fn confirmed_types(&self) -> Option<(&[KernelSummary], &Verdict)> {
+        if let Some(entry) = &self.entry
+            && let Some(verdict) = &entry.header.types
+        {
+            return Some((&entry.header.kernels, verdict));
+        }
+        let confirmed = self.confirmed.get_or_init(|| {
+            if let Some(judgement) = &self.judgement {
+                return Some(ConfirmedTypes::of(judgement));
+            }
+            ConfirmedTypes::from_cache(&self.request)
+                .or_else(|| ConfirmedTypes::probe(&self.request, &self.source()?))
+        });
+        let confirmed = confirmed.as_ref()?;
+        Some((&confirmed.kernels, &confirmed.verdict))
+    }
+
+    /// The kernels as clbake reads them for this device, which no compiler has confirmed.
     pub fn summaries(&self) -> &[KernelSummary] {
         if let Some(entry) = &self.entry {
             return &entry.header.kernels;
         }
         self.summaries.get_or_init(|| {
             let (quirks, options) = (self.request.quirks(), &self.request.resolved.options);
-            summarise(&self.built, quirks, self.source().as_ref(), options).unwrap_or_default()
+            summarise(&self.built, quirks, self.source().as_ref(), options, None)
+                .unwrap_or_default()
         })
     }
 
@@ -126,26 +155,52 @@ impl OnDevice {
     /// An entry for a twin device, unless making one would cost more than compiling again.
     pub fn entry_if_cheap(&self) -> Option<Entry> {
         if self.entry.is_none() && is_worth_sharing(&self.request, &self.built) {
-            return self.read_entry(&self.built, Binary::ReadIfSafe).ok();
+            return self.own_entry(Binary::ReadIfSafe).ok();
         }
         self.entry.clone()
     }
 
-    fn read_entry(&self, built: &Built, binary: Binary<'_>) -> Result<Entry, Miss> {
-        let log = self.entry.as_ref().map_or("", |entry| &entry.header.log);
-        make_entry(&self.request, built, self.source().as_ref(), log, binary)
+    fn own_entry(&self, binary: Binary<'_>) -> Result<Entry, Miss> {
+        self.read_entry(&self.built, self.judgement.as_ref(), binary)
     }
 
-    fn build_again(&self) -> Option<Built> {
+    fn read_entry(
+        &self,
+        built: &Built,
+        judgement: Option<&Judgement>,
+        binary: Binary<'_>,
+    ) -> Result<Entry, Miss> {
+        let log = self.entry.as_ref().map_or("", |entry| &entry.header.log);
+        make_entry(
+            &self.request,
+            built,
+            self.source().as_ref(),
+            judgement,
+            log,
+            binary,
+        )
+    }
+
+    /// From the very text that made this program, since the driver finds its launches' code by that.
+    fn build_again(&self) -> Option<(Built, Option<Judgement>)> {
         let Request {
             handle, resolved, ..
         } = &self.request;
-        match self.request.usable_il() {
-            Some(il) => handle.build_il(il, &resolved.options).ok(),
-            None => handle
-                .build_source(self.source()?.text(), &resolved.options)
-                .ok(),
+        if let Some(il) = self.request.usable_il() {
+            return Some((handle.build_il(il, &resolved.options).ok()?, None));
         }
+        let source = self.source()?;
+        let has_verdict = self
+            .entry
+            .as_ref()
+            .is_some_and(|entry| entry.header.types.is_some());
+        if has_verdict || self.origin == Origin::Source {
+            return self.request.build_source(&source).ok();
+        }
+        Some((
+            handle.build_source(source.text(), &resolved.options).ok()?,
+            None,
+        ))
     }
 
     /// An entry with the code that the launches so far have made.
@@ -153,13 +208,13 @@ impl OnDevice {
         // A program always hands out the first binary that was read from it, so a second is built.
         if self.request.quirks().launches_add_code && self.origin != Origin::Binary {
             self.deliver_all();
-            if let Some(second) = self.build_again() {
-                return self.read_entry(&second, binary);
+            if let Some((second, judgement)) = self.build_again() {
+                return self.read_entry(&second, judgement.as_ref(), binary);
             }
         }
         match &self.entry {
             Some(entry) => Ok(entry.clone()),
-            None => self.read_entry(&self.built, binary),
+            None => self.own_entry(binary),
         }
     }
 

@@ -1,12 +1,14 @@
 //! One program for one device, and the cache that it may use.
 
 use crate::error::Error;
+use crate::recipe::owned;
 use crate::resolved::ResolvedProgram;
 use clbake_driver::{
-    Built, CacheSettings, CrashGuard, DeviceInContext, Quirks, Rank, Risk, Store, Vendor,
-    describe_device, vendor,
+    Built, CacheSettings, CrashGuard, DeviceInContext, DriverError, Quirks, Rank, Risk, Store,
+    Vendor, build_judged, describe_device, vendor,
 };
 use clbake_entry::{Device, Entry, Key, Miss, Reach, Target, parse_choice, variable};
+use clbake_source::{Judgement, Spliced};
 
 const EMBEDDED_VARIABLE: &str = "CLBAKE_EMBEDDED";
 
@@ -57,6 +59,20 @@ impl Request {
     pub fn usable_il(&self) -> Option<&[u8]> {
         let il = self.resolved.il.as_deref()?;
         self.handle.takes_il().then_some(il)
+    }
+
+    pub fn build_source(
+        &self,
+        source: &Spliced,
+    ) -> Result<(Built, Option<Judgement>), DriverError> {
+        let requires = owned(&self.resolved.requires());
+        build_judged(
+            &self.handle,
+            self.quirks(),
+            source,
+            &self.resolved.options,
+            &requires,
+        )
     }
 
     pub fn can_compile(&self) -> bool {

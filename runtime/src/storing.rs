@@ -4,7 +4,7 @@ use crate::request::Request;
 use clbake_driver::finishing::Made;
 use clbake_driver::{Built, CacheMode, CompileLock, DriverError, Risk, Store, summarise};
 use clbake_entry::{Entry, Header, Miss, Target};
-use clbake_source::Spliced;
+use clbake_source::{Judgement, Spliced};
 
 /// The most kernels that `load` stores unasked, on a driver that compiles each to hand out a binary.
 const MAX_KERNELS_WHEN_SLOW: usize = 8;
@@ -23,6 +23,7 @@ pub fn make_entry(
     request: &Request,
     built: &Built,
     source: Option<&Spliced>,
+    judgement: Option<&Judgement>,
     log: &str,
     binary: Binary<'_>,
 ) -> Result<Entry, Miss> {
@@ -35,7 +36,9 @@ pub fn make_entry(
         &resolved.options,
         &resolved.defines,
     );
-    header.kernels = summarise(built, quirks, source, &resolved.options).map_err(failed)?;
+    header.kernels =
+        summarise(built, quirks, source, &resolved.options, judgement).map_err(failed)?;
+    header.types = judgement.map(|judgement| judgement.verdict.clone());
     header.log = log.into();
     let read = || built.binary(quirks).map_err(failed);
     let binary = match binary {

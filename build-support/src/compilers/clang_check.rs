@@ -7,11 +7,11 @@ use crate::worker::{Pool, Task};
 use clbake_driver::finishing::{Failure, Output};
 use clbake_driver::{BuildLog, Quirks};
 use clbake_entry::{OfflineTarget, Target};
-use clbake_source::LocalSizes;
+use clbake_source::{Compiled, LocalSizes, TypeCheck};
 use clbake_syntax::Spec;
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 
 const ARGUMENTS: &str = "-x cl -cl-std=CL1.2 --target=spir64 -fsyntax-only -fno-caret-diagnostics -w \
     -Xclang -finclude-default-header -D__OPENCL_VERSION__=120";
@@ -31,6 +31,19 @@ impl ClangCheck {
         Some(Self {
             executable,
             target: Target::Offline(target),
+        })
+    }
+
+    /// With all that clang printed.
+    fn run(&self, pool: &Pool, task: &Task, text: &str) -> Result<(ExitStatus, String), Failure> {
+        pool.in_folder(|folder| {
+            let input = folder.join("program.cl");
+            fs::write(&input, text).map_err(|error| Failure::Broke(error.to_string()))?;
+            let mut command = Command::new(&self.executable);
+            command.args(ARGUMENTS.split_whitespace());
+            command.args(task.options.iter().filter(|option| changes_meaning(option)));
+            pool.run_tool(command.arg(&input), folder)
+                .map_err(Failure::from)
         })
     }
 }
@@ -62,26 +75,32 @@ impl Compiler for ClangCheck {
 
     fn compile(&self, pool: &Pool, task: &Task, _: Goal) -> Result<Output, Failure> {
         let source = task.source()?;
-        let (status, printed) = pool.in_folder(|folder| {
-            let input = folder.join("program.cl");
-            fs::write(&input, source.text()).map_err(|error| Failure::Broke(error.to_string()))?;
-            let mut command = Command::new(&self.executable);
-            command.args(ARGUMENTS.split_whitespace());
-            command.args(task.options.iter().filter(|option| changes_meaning(option)));
-            pool.run_tool(command.arg(&input), folder)
-                .map_err(Failure::from)
+        let check = TypeCheck::new(&source, &task.options, &[]);
+        let (mut log, judgement) = check.compile(|text| {
+            let (status, printed) = match self.run(pool, task, text) {
+                Ok(ended) => ended,
+                Err(failure) => return Compiled::Broken(failure),
+            };
+            let log = BuildLog::map(&printed, &Quirks::NONE, &source);
+            if status.success() {
+                Compiled::Built(log, None)
+            } else if log.diagnostics.is_empty() {
+                // With no place in it, the failure is clang's own.
+                Compiled::Broken(Failure::Broke(printed))
+            } else {
+                Compiled::Rejected(Failure::Rejected(log), printed)
+            }
         })?;
-        let log = BuildLog::map(&printed, &Quirks::NONE, &source);
-        if status.success() {
-            Ok(Output {
-                bytes: Box::default(),
-                log,
-            })
-        } else if log.diagnostics.is_empty() {
-            // With no place in it, the failure is clang's own.
-            Err(Failure::Broke(printed))
-        } else {
-            Err(Failure::Rejected(log))
+        // Its macros are no device's, so it cannot speak for signatures that depend on those.
+        if let Some(judgement) = judgement
+            && !check.signatures().depends_on_device
+        {
+            let target = "any device that compiles as clang does";
+            log.diagnostics.extend(judgement.verdict.warnings(target));
         }
+        Ok(Output {
+            bytes: Box::default(),
+            log,
+        })
     }
 }

@@ -5,7 +5,8 @@ use crate::drivers::Drivers;
 use crate::worker::{Environment, Pool, Task, WorkerError, WorkerRequest};
 use clbake_driver::finishing::{Failure, Made, Output, Step, Want, Workers};
 use clbake_driver::{
-    BuildLog, DeviceInContext, DriverError, all_devices, describe_device, summarise, vendor,
+    BuildLog, DeviceInContext, DriverError, all_devices, build_judged, describe_device, summarise,
+    vendor,
 };
 use clbake_entry::{Device, Identity, Target};
 use clbake_source::wire::Wire;
@@ -196,12 +197,13 @@ fn run_step(
     // driver may have been named by a relative path.
     let _ = std::env::set_current_dir("/");
     let mut source = Spliced::default();
-    let built = if let Some(binary) = &step.binary {
+    let (built, judgement) = if let Some(binary) = &step.binary {
         // SAFETY: another worker has just read it from this driver, and a crash here costs a warning.
-        unsafe { handle.build_binary(binary, &task.options) }.map_err(broke)?
+        let built = unsafe { handle.build_binary(binary, &task.options) };
+        (built.map_err(broke)?, None)
     } else {
         source = task.source()?;
-        match handle.build_source(source.text(), &task.options) {
+        match build_judged(handle, &vendor.quirks, &source, &task.options, &[]) {
             Ok(built) => built,
             Err(error) if error.rejects_source() => {
                 return Err(Failure::Rejected(BuildLog::map(
@@ -219,14 +221,25 @@ fn run_step(
             Err(error) => return Err(broke(error)),
         }
     };
-    let log = BuildLog::map(&built.log(), &vendor.quirks, &source);
+    let mut log = BuildLog::map(&built.log(), &vendor.quirks, &source);
+    if let Some(judgement) = &judgement {
+        log.diagnostics
+            .extend(judgement.verdict.warnings(&identity.to_string()));
+    }
     let bytes = match step.want {
         Want::Verdict => Vec::new(),
         Want::Binary => built.into_binary().map_err(broke)?,
         Want::Entry => {
             let mut header = task.header(Target::Device(identity.clone()), &log);
-            header.kernels =
-                summarise(&built, &vendor.quirks, Some(&source), &task.options).map_err(broke)?;
+            header.kernels = summarise(
+                &built,
+                &vendor.quirks,
+                Some(&source),
+                &task.options,
+                judgement.as_ref(),
+            )
+            .map_err(broke)?;
+            header.types = judgement.map(|judgement| judgement.verdict);
             let binary = built.into_binary().map_err(broke)?;
             let entry = vendor.make_entry(task.digest, header, identity, binary);
             entry

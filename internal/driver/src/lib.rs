@@ -27,5 +27,5 @@ pub use processor::features as processor_features;
 pub use quirks::Quirks;
 pub use settings::{CacheMode, CacheSettings};
 pub use store::{CompileLock, CrashGuard, Risk, Store, StoredFile};
-pub use summary::summarise;
+pub use summary::{build_judged, summarise};
 pub use vendor::Vendor;

@@ -3,7 +3,7 @@
 use crate::kernels::KernelSummary;
 use crate::reach::Reach;
 use crate::target::{OfflineTarget, Target};
-use clbake_source::{Defines, LocalSizes};
+use clbake_source::{Defines, LocalSizes, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Header {
@@ -18,6 +18,8 @@ pub struct Header {
     /// The sizes that a build finished it for. `None` if it was made at run time.
     pub local_sizes: Option<LocalSizes>,
     pub kernels: Vec<KernelSummary>,
+    /// What the compiler said of the arguments in `kernels`. `None` if it was not asked, as in format 1.
+    pub types: Option<Verdict>,
     pub log: String,
     /// The embedded entry that it was assembled from at run time, if no source build made it.
     pub assembled_from: Option<OfflineTarget>,
@@ -38,6 +40,7 @@ impl Header {
             kind: String::new(),
             local_sizes: None,
             kernels: Vec::new(),
+            types: None,
             log: String::new(),
             assembled_from: None,
         }

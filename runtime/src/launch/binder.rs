@@ -11,16 +11,20 @@ use std::ffi::c_void;
 #[doc(hidden)]
 pub trait Arguments {
     type Of<'a>;
-    fn bind(args: &Self::Of<'_>, to: &mut Binder);
+    fn bind(args: &Self::Of<'_>, to: &mut Binder<'_>);
 }
+
+/// Where only the compiler knows the size of a `local` argument's element: its index, and that size.
+pub(super) type LocalElements = Vec<(usize, usize)>;
 
 /// Sets a kernel's arguments in order, and keeps the first failure.
 #[doc(hidden)]
-pub struct Binder {
+pub struct Binder<'k> {
     kernel: cl_kernel,
     index: u32,
     /// The work-items of a group, unless the driver is to choose.
     group: Option<usize>,
+    local_elements: &'k LocalElements,
     /// With the argument's index.
     pub(super) failure: Option<(u32, Failure)>,
 }
@@ -32,15 +36,20 @@ pub(super) enum Failure {
     NoLocalSize,
 }
 
-impl Binder {
+impl<'k> Binder<'k> {
     /// # Safety
     /// `kernel` must be live, and used by no other thread while the binder is.
     #[inline]
-    pub(super) unsafe fn new(kernel: cl_kernel, group: Option<usize>) -> Self {
+    pub(super) unsafe fn new(
+        kernel: cl_kernel,
+        group: Option<usize>,
+        local_elements: &'k LocalElements,
+    ) -> Self {
         Self {
             kernel,
             index: 0,
             group,
+            local_elements,
             failure: None,
         }
     }
@@ -91,8 +100,13 @@ impl Binder {
             (true, Some(items)) => items,
             (true, None) => return self.next(Err(Failure::NoLocalSize)),
         };
+        let mut known = self.local_elements.iter();
+        let element_bytes = match known.find(|(index, _)| *index == self.index as usize) {
+            Some((_, bytes)) => *bytes,
+            None => size_of::<T>(),
+        };
         let elements = local.count.checked_mul(times);
-        match elements.and_then(|elements| elements.checked_mul(size_of::<T>())) {
+        match elements.and_then(|elements| elements.checked_mul(element_bytes)) {
             Some(bytes) => self.set(bytes, std::ptr::null()),
             None => self.next(Err(Failure::Driver(CL_INVALID_ARG_SIZE))),
         }

@@ -1,10 +1,12 @@
-//! Makes sure that a loaded program has the signatures that its typed launches were made for.
+//! Makes sure that a loaded program has the signatures that its typed launches were made for, and
+//! that its compiler has confirmed them.
 
 use super::{Arguments, Launcher};
 use crate::on_device::OnDevice;
 use crate::recipe::EmbeddedProgram;
 use crate::{Error, ErrorKind, KernelInfo, Program};
 use clbake_entry::{Args, KernelSummary};
+use clbake_source::Finding;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[doc(hidden)]
@@ -36,25 +38,53 @@ pub fn check<'p>(
 }
 
 fn difference(loaded: &OnDevice, declaration: &EmbeddedProgram) -> Option<String> {
-    let typed = || declaration.kernels.iter().filter(|kernel| kernel.typed);
-    let present: BTreeSet<&str> = loaded.kernel_names.iter().map(String::as_str).collect();
-    if let Some(missing) = typed().find(|kernel| !kernel.optional && !present.contains(kernel.name))
-    {
-        return Some(format!("it has no kernel `{}`", missing.name));
+    let listed: BTreeSet<&str> = loaded.kernel_names.iter().map(String::as_str).collect();
+    let mut present = Vec::new();
+    for kernel in declaration.kernels.iter().filter(|kernel| kernel.typed) {
+        if listed.contains(kernel.name) || loaded.has_kernel(kernel.name) {
+            present.push(kernel);
+        } else if !kernel.optional {
+            return Some(format!("it has no kernel `{}`", kernel.name));
+        }
     }
-    if !declaration.depends_on_device
-        && declaration.digests.get(declaration.typed) == Some(&loaded.request.resolved.digest.bytes)
-    {
+    if present.is_empty() {
         return None;
     }
-    let summaries: BTreeMap<&str, &KernelSummary> = loaded
-        .summaries()
+    let is_as_declared = !declaration.depends_on_device
+        && declaration.digests.get(declaration.typed)
+            == Some(&loaded.request.resolved.digest.bytes);
+    let (summaries, verdict) = match loaded.confirmed_types() {
+        Some((summaries, verdict)) => (summaries, Some(verdict)),
+        None if is_as_declared => return None,
+        None => (loaded.summaries(), None),
+    };
+    let summaries: BTreeMap<&str, &KernelSummary> = summaries
         .iter()
         .map(|summary| (&*summary.name, summary))
         .collect();
-    typed()
-        .filter(|kernel| present.contains(kernel.name))
-        .find_map(|kernel| kernel_difference(kernel, summaries.get(kernel.name).copied()))
+    for kernel in present {
+        let difference = kernel_difference(kernel, summaries.get(kernel.name).copied());
+        let finding = verdict.and_then(|verdict| verdict.finding(kernel.name));
+        match (difference, finding) {
+            (Some(difference), Some(finding)) => {
+                return Some(format!("{difference}\n{}", explain(finding)));
+            }
+            (Some(difference), None) => return Some(difference),
+            (None, Some(finding)) if finding.refuses => return Some(explain(finding)),
+            (None, _) => {}
+        }
+    }
+    None
+}
+
+fn explain(finding: &Finding) -> String {
+    let Finding {
+        message,
+        file,
+        line,
+        ..
+    } = finding;
+    format!("{file}:{line}: {message}. `Program::kernel` still reaches the kernel, untyped")
 }
 
 fn kernel_difference(expected: &KernelInfo, found: Option<&KernelSummary>) -> Option<String> {
@@ -65,25 +95,25 @@ fn kernel_difference(expected: &KernelInfo, found: Option<&KernelSummary>) -> Op
         ));
     };
     let help = "for defines that change a signature, declare `variants`";
-    if let Some((was, is)) = expected
-        .args
-        .iter()
-        .zip(&args)
-        .find(|(was, is)| (was.name, was.resolved_type) != (is.name, is.resolved_type))
-    {
+    for (was, is) in expected.args.iter().zip(&args) {
+        if (was.name, was.resolved_type) != (is.name, is.resolved_type) {
+            return Some(format!(
+                "the argument `{}` of `{name}` was `{} {}`, and is now `{} {}`; {help}",
+                was.name, was.resolved_type, was.name, is.resolved_type, is.name
+            ));
+        }
+    }
+    if let Some(lost) = expected.args.get(args.len()) {
         return Some(format!(
-            "the argument `{}` of `{name}` was `{} {}`, and is now `{} {}`; {help}",
-            was.name, was.resolved_type, was.name, is.resolved_type, is.name
+            "`{name}` has lost the argument `{}`; {help}",
+            lost.name
         ));
     }
-    let lost = expected
-        .args
-        .get(args.len())
-        .map(|arg| format!("`{name}` has lost the argument `{}`; {help}", arg.name));
-    lost.or_else(|| {
-        args.get(expected.args.len())
-            .map(|arg| format!("`{name}` has gained the argument `{}`; {help}", arg.name))
-    })
+    let gained = args.get(expected.args.len())?;
+    Some(format!(
+        "`{name}` has gained the argument `{}`; {help}",
+        gained.name
+    ))
 }
 
 impl Checked<'_> {

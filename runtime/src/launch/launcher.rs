@@ -150,8 +150,10 @@ impl Untyped {
     ) -> Result<Event, Error> {
         self.with_kernel(queue, |ready| {
             let sizes = ready.sizing.choose(grid).map_err(Error::input)?;
+            let group = sizes.items_in_group();
             // SAFETY: the lock is held until the launch is enqueued.
-            let mut binder = unsafe { Binder::new(ready.kernel.raw(), sizes.items_in_group()) };
+            let mut binder =
+                unsafe { Binder::new(ready.kernel.raw(), group, &ready.local_elements) };
             bind(&mut binder);
             if let Some((index, failure)) = binder.failure {
                 return Err(self.argument_error(index, failure, ready, grid));

@@ -122,6 +122,9 @@ pub struct Local<T> {
 
 impl<T> Local<T> {
     /// Room for `count` elements.
+    ///
+    /// Where the C type has no Rust form, as `size_t` has none, `T` is `u8`. `count` is still in
+    /// elements of the C type, whose size the compiler tells.
     pub const fn new(count: usize) -> Self {
         Self {
             count,

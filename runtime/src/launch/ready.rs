@@ -1,5 +1,6 @@
 //! A kernel object on one device, with what its launches need to know.
 
+use super::binder::LocalElements;
 use super::grid::Shape;
 use super::sizing::Sizing;
 use crate::on_device::OnDevice;
@@ -13,6 +14,7 @@ use clbake_source::{Assumptions, LocalSizes, read_sizes};
 pub(super) struct Ready {
     pub kernel: Kernel,
     pub sizing: Sizing,
+    pub local_elements: LocalElements,
     /// Whether it has `local` memory, and has not been warned of yet.
     is_warning_due: bool,
 }
@@ -52,6 +54,7 @@ impl Ready {
         Ok(Self {
             kernel,
             sizing,
+            local_elements: local_elements(loaded, info),
             is_warning_due: has_local_argument || has_local_variable,
         })
     }
@@ -65,6 +68,27 @@ impl Ready {
             );
         }
     }
+}
+
+fn local_elements(loaded: &OnDevice, info: &KernelInfo) -> LocalElements {
+    let mut sizes = Vec::new();
+    if let Some((_, verdict)) = loaded.confirmed_types() {
+        for element in &verdict.local_elements {
+            if element.kernel == info.name {
+                sizes.push((element.arg, element.bytes));
+            }
+        }
+        return sizes;
+    }
+    // With no compiler to ask, these at least are known to take no more than 8 bytes.
+    for (index, arg) in info.args.iter().enumerate() {
+        if let Some("size_t*" | "ptrdiff_t*" | "intptr_t*" | "uintptr_t*") =
+            arg.resolved_type.strip_prefix("local ")
+        {
+            sizes.push((index, 8));
+        }
+    }
+    sizes
 }
 
 /// A define given at run time can change a macro that the sizes name, and then the source is read.

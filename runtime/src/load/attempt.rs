@@ -10,7 +10,7 @@ use crate::storing::{Binary, Permit, make_entry};
 use clbake_driver::finishing::Made;
 use clbake_driver::{BuildLog, Built, DriverError};
 use clbake_entry::{Entry, Miss};
-use clbake_source::Spliced;
+use clbake_source::{Judgement, Spliced};
 use std::time::{Duration, Instant};
 
 /// What became of one device.
@@ -23,6 +23,8 @@ pub struct Outcome {
 pub struct Attempt<'r> {
     request: &'r Request,
     info: BuildInfo,
+    /// From the build, if that was from source.
+    judgement: Option<Judgement>,
 }
 
 /// A program, and the entry that it was loaded from or stored as.
@@ -49,11 +51,16 @@ pub fn attempt(
     let mut attempt = Attempt {
         request: &request,
         info,
+        judgement: None,
     };
     let served = serve(&mut attempt);
-    let mut info = attempt.info;
-    let loaded =
-        served.and_then(|(built, entry)| OnDevice::new(request, built, entry, info.origin));
+    let Attempt {
+        mut info,
+        judgement,
+        ..
+    } = attempt;
+    let loaded = served
+        .and_then(|(built, entry)| OnDevice::new(request, built, entry, info.origin, judgement));
     if let Ok(loaded) = &loaded {
         info.status = Status::Success;
         info.binary_type = BinaryType::from_driver(loaded.built.binary_type());
@@ -210,7 +217,13 @@ impl Attempt<'_> {
             ));
         };
         self.info.origin = Origin::Source;
-        let built = handle.build_source(source.text(), &resolved.options);
+        let built = self
+            .request
+            .build_source(&source)
+            .map(|(built, judgement)| {
+                self.judgement = judgement;
+                built
+            });
         Ok((self.keep_log(built, &source)?, Some(source)))
     }
 
@@ -257,7 +270,15 @@ impl Attempt<'_> {
     ) -> Served {
         let mut entry = None;
         self.info.stored = Some(permit.and_then(|permit| {
-            match make_entry(self.request, &built, source, &self.info.log, binary) {
+            let judgement = self.judgement.as_ref();
+            match make_entry(
+                self.request,
+                &built,
+                source,
+                judgement,
+                &self.info.log,
+                binary,
+            ) {
                 Ok(made) => permit.write(entry.insert(made), Made::AfterMiss),
                 Err(miss) => Err(permit.note_failure(&miss)),
             }

@@ -18,6 +18,7 @@ pub fn read_header(mut input: &[u8]) -> Option<(Header, Vec<StoredPart>)> {
         kernels: Wire::take(input)?,
         log: Wire::take(input)?,
         defines: None,
+        types: None,
         assembled_from: None,
     };
     Some((header, Wire::from_bytes(input)?))

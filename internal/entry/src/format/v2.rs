@@ -25,6 +25,7 @@ const DEFINES: &str = "defines";
 const KIND: &str = "kind";
 const LOCAL_SIZES: &str = "local sizes";
 const KERNELS: &str = "kernels";
+const TYPES: &str = "types";
 const LOG: &str = "log";
 const ASSEMBLED_FROM: &str = "assembled from";
 const PARTS: &str = "parts";
@@ -49,6 +50,9 @@ pub fn write_header(header: &Header, parts: &Vec<StoredPart>) -> Vec<u8> {
     }
     if let Some(sizes) = &header.local_sizes {
         put_field(LOCAL_SIZES, 0, sizes, &mut out);
+    }
+    if let Some(verdict) = &header.types {
+        put_field(TYPES, 0, verdict, &mut out);
     }
     if let Some(target) = &header.assembled_from {
         put_field(ASSEMBLED_FROM, 0, target, &mut out);
@@ -78,6 +82,7 @@ pub fn read_header(bytes: &[u8]) -> Result<(Header, Vec<StoredPart>), Miss> {
         kind: fields.required(KIND)?,
         local_sizes: fields.optional(LOCAL_SIZES)?,
         kernels: fields.required(KERNELS)?,
+        types: fields.optional(TYPES)?,
         log: fields.required(LOG)?,
         assembled_from: fields.optional(ASSEMBLED_FROM)?,
     };

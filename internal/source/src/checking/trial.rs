@@ -206,7 +206,9 @@ impl<'r> Trial<'r, '_> {
             }
             match second {
                 Some(second) => {
-                    self.find(&name, complaint, TYPE_REMEDY);
+                    if second.kernel.args != self.open[&name].subject.kernel.args {
+                        self.find(&name, complaint, TYPE_REMEDY);
+                    }
                     self.open_case(second, false);
                 }
                 None => self.refuse(&name, complaint, remedy),

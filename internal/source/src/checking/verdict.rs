@@ -2,7 +2,7 @@
 //!
 //! Frozen: entries store the encodings here.
 
-use crate::{Place, Signatures, wire_struct};
+use crate::{Diagnostic, Place, Severity, Signatures, wire_struct};
 
 /// A verdict, and the signatures that it speaks of.
 pub struct Judgement {
@@ -58,16 +58,26 @@ impl Verdict {
             .iter()
             .find(|finding| finding.kernel == kernel)
     }
-}
 
-impl Finding {
-    /// The kernel's line.
-    pub fn place(&self) -> Option<Place> {
-        (self.line > 0).then(|| Place {
-            file: self.file.clone(),
-            line: self.line,
-            column: 0,
-            text: self.line_text.clone(),
-        })
+    /// For a build: each finding at its kernel's line. `target` is what the compiler compiled for.
+    pub fn warnings(&self, target: &str) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        for finding in &self.findings {
+            let place = Place {
+                file: finding.file.clone(),
+                line: finding.line,
+                column: 0,
+                text: finding.line_text.clone(),
+            };
+            warnings.push(Diagnostic {
+                severity: Severity::Warning,
+                message: format!(
+                    "typed launches will be refused on {target}: {}",
+                    finding.message
+                ),
+                place: Some(Box::new(place)),
+            });
+        }
+        warnings
     }
 }
