@@ -21,6 +21,7 @@ mod manual;
 mod publishing;
 mod sizes;
 mod sources;
+mod types;
 
 use clbake::Builder;
 use clbake_tests::{Driver, Runner};
