@@ -46,8 +46,7 @@ const BOTH_STEPS: &str =
     "-target amdgcn-amd-amdhsa -mcode-object-version=5 -nogpulib -fno-caret-diagnostics";
 const FRONT_END: &str = "-x cl -cl-std=CL1.2 -cl-kernel-arg-info -D__OPENCL_VERSION__=200 -D__IMAGE_SUPPORT__=1 \
     -mllvm -amdgpu-prelink -S -emit-llvm program.cl -o program.ll";
-const BACK_END: &str =
-    "-mllvm -amdgpu-internalize-symbols -Wl,--strip-all program.ll -o program.hsaco";
+const BACK_END: &str = "-mllvm -amdgpu-internalize-symbols program.ll -o program.hsaco";
 
 fn rocm_folders() -> Vec<PathBuf> {
     match env::var_os(ROCM_VARIABLE) {
