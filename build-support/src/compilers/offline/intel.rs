@@ -1,5 +1,7 @@
 //! Intel. `ocloc` is the graphics driver's own compiler.
 
+mod extensions;
+
 use super::toolchain::{
     AskTool, Catalogue, CompileError, Compiled, Invocation, OfflineVendor, is_standard_option,
     run_compiler, work_group_in,
@@ -33,20 +35,8 @@ static CATALOGUE: Catalogue = Catalogue {
 const ARGUMENTS: &str =
     "compile -file program.cl --format zebin -exclude_ir -output program -output_no_suffix";
 
-/// Later versions take their list of extensions from the driver's own code.
-const LISTS_EXTENSIONS_LIKE_THE_DRIVER: &str = "23.22";
-
-/// How the driver's extensions differ from those of an earlier `ocloc`.
-fn extensions_of_the_driver(product: &str) -> String {
-    let mut changes = String::from(
-        "-cl-ext=+cl_khr_mipmap_image,+cl_khr_mipmap_image_writes,+cl_intel_planar_yuv,+cl_intel_packed_yuv,\
-        +cl_khr_image2d_from_buffer,+cl_khr_depth_images,+cl_intel_media_block_io,+cl_intel_sharing_format_query",
-    );
-    if !["skl", "kbl", "cfl", "icllp"].contains(&product) {
-        changes += ",-cl_khr_subgroups";
-    }
-    changes
-}
+/// From this version, `ocloc` takes its list of extensions from the driver's own code.
+const SHARES_THE_DRIVERS_LIST: &str = "23.52";
 
 impl OfflineVendor for Intel {
     fn catalogue(&self) -> &'static Catalogue {
@@ -118,12 +108,12 @@ impl OfflineVendor for Intel {
             .args(["-device", product])
             .args(&toolchain.arguments);
         ocloc.args(["-options", &options.join(" ")]);
-        if is_older_version(
-            &toolchain.least_driver_version,
-            LISTS_EXTENSIONS_LIKE_THE_DRIVER,
-        ) {
-            ocloc.args(["-internal_options", &extensions_of_the_driver(product)]);
+        // As the driver has it. Without that, storing a vector of three would also write its fourth place.
+        let mut internal = String::from("-fpreserve-vec3-type ");
+        if is_older_version(&toolchain.least_driver_version, SHARES_THE_DRIVERS_LIST) {
+            internal += &extensions::as_in_the_driver(product, options);
         }
+        ocloc.args(["-internal_options", &internal]);
         let log = run_compiler(&mut ocloc, folder)?
             .replace("Build succeeded.", "")
             .trim()
