@@ -43,11 +43,15 @@ need_kernels() {
   done
 }
 
+conda_installer() {
+  command -v micromamba || command -v mamba || command -v conda
+}
+
 # A second, newer PoCL: the one driver here that takes SPIR-V, and a real driver upgrade.
 need_new_pocl() {
   [ ! -x target/pocl-7.1/bin/spirv-as ] || return 0
   local installer
-  if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+  if ! installer=$(conda_installer); then
     [ -z "${CI:-}" ] || { echo "CI needs micromamba, mamba or conda to install PoCL 7.1" >&2; return 1; }
     echo "There is no micromamba, mamba or conda to install PoCL 7.1 with; what needs it is left out"
     return 0
@@ -58,4 +62,43 @@ need_new_pocl() {
 
 need_test_drivers() {
   need_packages pocl-opencl-icd oclgrind mesa-opencl-icd ocl-icd-opencl-dev
+}
+
+# Unpacks two libraries of NVIDIA's driver from Debian's non-free section into target/nvidia. The
+# system's own package sources stay as they are.
+need_nvidia_compiler() {
+  [ ! -e target/nvidia/libnvidia-nvvm.so.4 ] || return 0
+  echo "Unpacking NVIDIA's compiler from Debian's non-free packages into target/nvidia"
+  refresh_package_lists
+  local work=$PWD/target/nvidia.partial codename
+  codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+  rm -rf "$work"
+  mkdir -p "$work/lists/partial"
+  # shellcheck disable=SC2016
+  apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) non-free' 'Origin: Debian' "Release: $codename" |
+    sort -u >"$work/sources.list"
+  local apt=(apt-get -qq -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::SourceParts=-
+    -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update
+  (cd "$work" && "${apt[@]}" download libnvidia-nvvm4 libnvidia-ptxjitcompiler1)
+  for package in "$work"/*.deb; do dpkg-deb -x "$package" "$work/files"; done
+  mv "$work"/files/usr/lib/*/nvidia/current target/nvidia
+  rm -r "$work"
+}
+
+# The three vendors' offline compilers, Intel's runtime and AMD's loader. Outside CI, where one of
+# them cannot be had, target/rocm is left missing.
+need_offline_compilers() {
+  [ ! -e target/rocm/lib/amdgcn ] || [ ! -e target/hip/lib/libamdhip64.so ] || local have_rocm=yes
+  if ! grep -qx ID=debian /etc/os-release || { [ -z "${have_rocm:-}" ] && ! conda_installer >/dev/null; }; then
+    [ -z "${CI:-}" ] || { echo "CI needs Debian, and micromamba, mamba or conda, for the offline compilers" >&2; return 1; }
+    echo "The offline compilers are installed only on Debian with micromamba, mamba or conda; what needs them is left out"
+    return 0
+  fi
+  need_packages intel-opencl-icd clang-19 lld-19
+  need_nvidia_compiler
+  [ -z "${have_rocm:-}" ] || return 0
+  echo "Installing ROCm's device libraries and loader from conda-forge into target/rocm and target/hip"
+  "$(conda_installer)" create -y -q -p "$PWD/target/hip" -c conda-forge hip-runtime-amd=6.3.3 >/dev/null
+  "$(conda_installer)" create -y -q -p "$PWD/target/rocm" -c conda-forge rocm-device-libs=6.4.3 >/dev/null
 }

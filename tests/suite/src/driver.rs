@@ -15,6 +15,8 @@ pub enum Driver {
     Oclgrind,
     /// A platform with no device.
     Clover,
+    /// The real runtime, told to act as Tiger Lake. It builds and loads, and runs nothing.
+    Intel,
 }
 
 impl Driver {
@@ -30,6 +32,7 @@ impl Driver {
             Self::Pocl => named_in("/etc/OpenCL/vendors/pocl.icd".into()),
             Self::NewPocl => named_in(Self::new_pocl_folder().join("etc/OpenCL/vendors/pocl.icd")),
             Self::Rusticl => named_in("/etc/OpenCL/vendors/rusticl.icd".into()),
+            Self::Intel => named_in("/etc/OpenCL/vendors/intel.icd".into()),
             Self::Clover => named_in("/etc/OpenCL/vendors/mesa.icd".into())
                 .or(Some("libMesaOpenCL.so.1".into())),
             Self::Oclgrind => Some("/usr/lib/oclgrind/liboclgrind-rt-icd.so".into())
@@ -69,6 +72,13 @@ impl Driver {
         command
             .env("XDG_CACHE_HOME", scratch)
             .env("POCL_CACHE_DIR", scratch.join("pocl"));
+        if drivers.contains(&Self::Intel) {
+            // Receiver 1 records to a file in the working folder. Others open a network connection.
+            command
+                .env("NEOReadDebugKeys", "1")
+                .env("SetCommandStreamReceiver", "1")
+                .env("ProductFamilyOverride", "tgllp");
+        }
         if drivers.contains(&Self::NewPocl) {
             command.env(
                 "PATH",

@@ -18,6 +18,8 @@ mod gpu;
 mod keys;
 mod launches;
 mod manual;
+mod offline;
+mod offline_reach;
 mod publishing;
 mod sizes;
 mod sources;
