@@ -70,6 +70,6 @@ pub mod __private {
     pub use crate::programs::tree_from_copies;
     pub use crate::run::SURVEY_VARIABLE;
     pub use crate::settings::{TARGETS_VARIABLE, target_list, time_limit};
-    pub use crate::worker::Pool;
+    pub use crate::worker::{Pool, Task};
     pub use crate::worker_main::start_pool;
 }
