@@ -40,15 +40,25 @@ impl Entry {
     /// Reads and verifies an entry.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        stored::Entry::open(path)
-            .map(Self)
-            .map_err(|miss| match miss {
-                stored::Miss::Io(..) => Error::entry(miss),
-                stored::Miss::Absent => {
-                    Error::entry(stored::Miss::Io(path.into(), "it does not exist".into()))
-                }
-                _ => Error::entry(stored::Miss::Io(path.into(), miss.to_string())),
-            })
+        let unusable = |cause: &str| stored::Miss::Io(path.into(), cause.into());
+        let miss = match stored::Entry::open(path) {
+            Ok(entry) => return Ok(Self(entry)),
+            Err(stored::Miss::Absent) => unusable("it does not exist"),
+            Err(miss @ stored::Miss::Io(..)) => miss,
+            Err(miss) => {
+                let error = Error::entry(miss);
+                return Err(error.reworded(|cause| unusable(cause).to_string()));
+            }
+        };
+        // A miss keeps only the words of the system's error, so ask again. To open a pipe would wait.
+        let again = match std::fs::metadata(path) {
+            Ok(metadata) if metadata.is_file() => std::fs::File::open(path).err(),
+            other => other.err(),
+        };
+        Err(match again {
+            Some(cause) => Error::entry(miss).with_io(cause),
+            None => Error::entry(miss),
+        })
     }
 
     /// Writes the entry so that readers see all of it or none.
@@ -64,7 +74,7 @@ impl Entry {
             ));
         }
         stored::publish(path, self.as_bytes())
-            .map_err(|error| Error::entry(stored::Miss::io(path, &error)))
+            .map_err(|error| Error::entry(stored::Miss::io(path, &error)).with_io(error))
     }
 
     /// The entry as it is stored.

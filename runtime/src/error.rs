@@ -1,9 +1,12 @@
 //! The one error type.
 
-use crate::BuildInfo;
+use crate::build_info::{BuildInfo, Miss, Origin};
 use clbake_driver::DriverError;
 use clbake_source::Diagnostic;
-use std::fmt;
+use opencl3::error_codes::ClError;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::{fmt, io};
 
 /// The kinds of [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +29,9 @@ pub enum ErrorKind {
 }
 
 /// What went wrong. For a failed load, it holds each device's log, mapped to the user's files.
+///
+/// Its message is complete. Its [`source`](std::error::Error::source) is for code to downcast: opencl3's
+/// `ClError` where a driver failed, and for an entry an `io::Error` or a [`Miss`].
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 
@@ -33,8 +39,15 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
-    code: Option<i32>,
+    cause: Option<Arc<Cause>>,
     builds: Vec<BuildInfo>,
+}
+
+enum Cause {
+    Driver(ClError),
+    /// It is only ever read, so a panic cannot leave it half changed.
+    Io(AssertUnwindSafe<io::Error>),
+    Entry(Miss),
 }
 
 impl Error {
@@ -42,7 +55,7 @@ impl Error {
         Self(Box::new(Details {
             kind,
             message: message.into(),
-            code: None,
+            cause: None,
             builds: Vec::new(),
         }))
     }
@@ -51,20 +64,32 @@ impl Error {
         Self::new(ErrorKind::Input, message)
     }
 
-    pub(crate) fn source(diagnostic: Diagnostic) -> Self {
+    pub(crate) fn in_source(diagnostic: Diagnostic) -> Self {
         Self::input(diagnostic.to_string())
     }
 
     pub(crate) fn entry(miss: clbake_entry::Miss) -> Self {
-        Self::new(ErrorKind::Entry, miss.to_string())
+        let error = Self::new(ErrorKind::Entry, miss.to_string());
+        error.with_cause(Cause::Entry(Miss {
+            route: Origin::Binary,
+            cause: miss,
+        }))
     }
 
     pub(crate) fn driver(error: DriverError) -> Self {
         Self::new(ErrorKind::Driver, error.to_string()).with_code(error.code)
     }
 
-    pub(crate) fn with_code(mut self, code: i32) -> Self {
-        self.0.code = Some(code);
+    pub(crate) fn with_code(self, code: i32) -> Self {
+        self.with_cause(Cause::Driver(ClError(code)))
+    }
+
+    pub(crate) fn with_io(self, error: io::Error) -> Self {
+        self.with_cause(Cause::Io(AssertUnwindSafe(error)))
+    }
+
+    fn with_cause(mut self, cause: Cause) -> Self {
+        self.0.cause = Some(Arc::new(cause));
         self
     }
 
@@ -85,7 +110,10 @@ impl Error {
 
     /// The OpenCL error code, if a driver gave one.
     pub fn code(&self) -> Option<i32> {
-        self.0.code
+        match self.0.cause.as_deref() {
+            Some(Cause::Driver(ClError(code))) => Some(*code),
+            _ => None,
+        }
     }
 
     /// For a failed load, what happened on each device, those that succeeded included.
@@ -107,4 +135,12 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self.0.cause.as_deref()? {
+            Cause::Driver(code) => Some(code),
+            Cause::Io(error) => Some(&error.0),
+            Cause::Entry(miss) => Some(miss),
+        }
+    }
+}

@@ -69,9 +69,11 @@ impl ResolvedProgram {
             let text = text.get_or_init(|| generate());
             tree = tree
                 .append("<generated source>", text)
-                .map_err(Error::source)?;
+                .map_err(Error::in_source)?;
         }
-        tree.splice(&self.defines).map(Some).map_err(Error::source)
+        tree.splice(&self.defines)
+            .map(Some)
+            .map_err(Error::in_source)
     }
 
     /// The source, if it can be had without running the generator.
