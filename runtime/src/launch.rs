@@ -4,7 +4,7 @@ mod binder;
 mod check;
 mod grid;
 mod launcher;
-mod memory;
+pub(crate) mod memory;
 mod ready;
 mod sizing;
 

@@ -34,6 +34,8 @@
 //! | `CLBAKE_CACHE_SIZE` | the cache's limit, such as `500M`; by default `1G` |
 //! | `CLBAKE_CACHE_SHARED` | `yes` to load from a folder that other users can write |
 //! | `CLBAKE_DEVICE` | the device for [`Gpu::open`]: part of a name, or an index |
+//!
+//! With the feature `ocl`, that crate's contexts, queues and buffers are taken as they are.
 
 mod build_info;
 mod builder;
@@ -55,6 +57,8 @@ mod request;
 mod resolved;
 mod storing;
 mod values;
+#[cfg(feature = "ocl")]
+mod with_ocl;
 
 pub use build_info::{BinaryType, BuildInfo, Miss, Origin, Status};
 pub use builder::Builder;

@@ -1,8 +1,8 @@
-//! An application that uses the `ocl` crate for everything but its programs. The raw adapters take
-//! `ocl`'s handles, and hold references of their own.
+//! An application that uses the `ocl` crate for everything but building its programs. With the
+//! feature `ocl`, clbake takes that crate's objects as they are.
 
-use clbake::{Grid, RawBuffer, RawContext, RawQueue};
-use ocl::{Buffer, Context, Platform, Queue};
+use clbake::Grid;
+use ocl::{Buffer, Context, Kernel, Platform, Queue};
 
 clbake::cl_program! {
     mod blas {
@@ -31,22 +31,29 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .fill_val(1.0f32)
         .build()?;
 
-    // SAFETY: `ocl` keeps the handles live, and both buffers hold `COUNT` floats.
-    let program = unsafe {
-        let program = blas::PROGRAM.load(&RawContext::new(context.as_ptr())?)?;
-        let (x, y) = (RawBuffer::new(x.as_ptr())?, RawBuffer::new(y.as_ptr())?);
-        let args = blas::SaxpyArgs {
-            a: 2.0,
-            x: &x,
-            y: &y,
-        };
-        blas::Kernels::new(&program)?.saxpy.launch(
-            &RawQueue::new(queue.as_ptr())?,
-            Grid::new([COUNT]),
-            args,
-        )?;
-        program
+    let program = blas::PROGRAM.load(&context)?;
+    let kernels = blas::Kernels::new(&program)?;
+    let args = blas::SaxpyArgs {
+        a: 0.5,
+        x: &x,
+        y: &y,
     };
+    // SAFETY: both buffers hold `COUNT` floats.
+    unsafe { kernels.saxpy.launch(&queue, Grid::new([COUNT]), args)? };
+
+    // Code that makes its kernels with `ocl` stays as it is.
+    let kernel = Kernel::builder()
+        .program(&ocl::Program::try_from(&program)?)
+        .name("saxpy")
+        .queue(queue)
+        .global_work_size(COUNT)
+        .local_work_size(64)
+        .arg(1.5f32)
+        .arg(&x)
+        .arg(&y)
+        .build()?;
+    // SAFETY: as above.
+    unsafe { kernel.enq()? };
 
     let mut result = vec![0.0; COUNT];
     y.read(&mut result).enq()?;

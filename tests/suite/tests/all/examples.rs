@@ -1,5 +1,5 @@
-use clbake_tests::Driver::{self, NewPocl, Pocl};
-use clbake_tests::{Run, Said, cargo, checkout};
+use clbake_tests::Driver::{self, NewPocl, Oclgrind, Pocl};
+use clbake_tests::{Consumer, Run, Said, cargo, checkout};
 use std::path::Path;
 use std::process::Command;
 
@@ -111,4 +111,22 @@ fn nbodys_tests_pass_in_parallel_on_pocl() {
 #[test]
 fn nbodys_tests_pass_in_parallel_on_new_pocl() {
     nbodys_tests_pass_in_parallel(NewPocl);
+}
+
+#[test]
+fn the_ocl_feature_takes_each_kind_of_object_and_is_no_part_of_other_builds() {
+    let user = Consumer::new("ocl-user");
+    let tree = user.cargo(&[], "tree --prefix none").succeeds();
+    tree.has("opencl3 v").lacks("ocl v").lacks("bytemuck");
+
+    let manifest = std::fs::read_to_string(user.root.join("Cargo.toml")).unwrap();
+    let with_feature =
+        "[dependencies.ocl]\nversion = \"0.19\"\n[dependencies.clbake]\nfeatures = [\"ocl\"]";
+    user.write(
+        "Cargo.toml",
+        manifest.replace("[dependencies.clbake]", with_feature),
+    );
+    user.write("src/main.rs", include_str!("../../users/with_ocl.rs"));
+    user.build(&[Oclgrind]).succeeds().lacks("warning");
+    user.run(Oclgrind).succeeds().has("Embedded: 7 4 3.5");
 }
