@@ -48,6 +48,7 @@ mod kernel_info;
 mod key;
 mod launch;
 mod load;
+mod miss_kind;
 mod on_device;
 mod plain;
 mod program;
@@ -75,6 +76,7 @@ pub use key::Key;
 pub use launch::{
     Global, Grid, Launcher, Local, Memory, Null, RawBuffer, RawSvm, Reinterpreted, reinterpret,
 };
+pub use miss_kind::MissKind;
 pub use opencl3;
 pub use plain::Plain;
 pub use program::Program;

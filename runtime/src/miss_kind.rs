@@ -1,0 +1,54 @@
+//! Why a route was passed over, for code to decide by.
+
+use crate::build_info::Miss;
+use clbake_entry::Miss as Cause;
+
+/// The kinds of [`Miss`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MissKind {
+    /// The program was declared, but the build embedded no binary of it.
+    NotPrecompiled,
+    /// Its defines, options or sources are not among those declared.
+    OtherProgram,
+    /// The binary is for another device or driver.
+    OtherDevice,
+    /// A setting switches the route off.
+    Off,
+    /// The cache has no entry for it.
+    Absent,
+    /// Another user can write to the cache.
+    Untrusted,
+    /// There is no cache folder, or a file cannot be read or written.
+    Io,
+    /// The entry is damaged.
+    Damaged,
+    /// The entry is from a newer clbake.
+    NewerFormat,
+    /// The driver refused the binary, or hands out none that it takes back.
+    Refused,
+    /// An earlier run died while the driver worked on this binary.
+    Crashed,
+    /// The device does not take SPIR-V.
+    Unsupported,
+}
+
+impl Miss {
+    /// Why the route did not serve.
+    pub fn kind(&self) -> MissKind {
+        match self.cause {
+            Cause::NotPrecompiled(_) => MissKind::NotPrecompiled,
+            Cause::OtherProgram => MissKind::OtherProgram,
+            Cause::OtherDevice { .. } => MissKind::OtherDevice,
+            Cause::EmbeddedOff | Cause::CacheOff => MissKind::Off,
+            Cause::Absent => MissKind::Absent,
+            Cause::Untrusted(_) => MissKind::Untrusted,
+            Cause::NoCacheFolder | Cause::Io(..) => MissKind::Io,
+            Cause::Damaged(_) => MissKind::Damaged,
+            Cause::NewerFormat(_) | Cause::NewerField(_) => MissKind::NewerFormat,
+            Cause::Refused(_) | Cause::CannotReload | Cause::NoBinary(_) => MissKind::Refused,
+            Cause::DiedLoading | Cause::DiedStoring => MissKind::Crashed,
+            Cause::NoIlSupport => MissKind::Unsupported,
+        }
+    }
+}
