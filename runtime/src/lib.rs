@@ -58,6 +58,7 @@ mod request;
 mod resolved;
 mod storing;
 mod values;
+mod warm_up;
 #[cfg(feature = "ocl")]
 mod with_ocl;
 
@@ -83,6 +84,7 @@ pub use program::Program;
 pub use programs::Programs;
 pub use recipe::Recipe;
 pub use values::{DefineValue, KeyPart};
+pub use warm_up::{Progress, warm_up};
 
 /// Declares OpenCL programs. Each becomes a module with `PROGRAM` (a [`Recipe`]), `Kernels` (a
 /// [`Launcher`] for each kernel), one `…Args` struct for each kernel, and the C types that they use.

@@ -16,6 +16,8 @@ pub struct Quirks {
     pub reading_compiles: bool,
     /// Whether creating a kernel compiles it, and adds nothing to the program's binary.
     pub creating_compiles: bool,
+    /// Whether two threads compile sooner than one. Others let one thread compile at a time, or are not measured.
+    pub compiles_in_parallel: bool,
     /// Whether launches leave code that the binary of the same program, built again, holds.
     pub launches_add_code: bool,
     /// What it puts before the name of a kernel that is named like a built-in function.
@@ -37,6 +39,7 @@ impl Quirks {
         worker_variables: &[],
         reading_compiles: false,
         creating_compiles: false,
+        compiles_in_parallel: false,
         launches_add_code: false,
         renaming_prefix: "",
         phantom_kernels: &[],

@@ -1,0 +1,197 @@
+//! Fills the cache ahead of need.
+
+use crate::recipe::Combination;
+use crate::request::Request;
+use crate::{AsContext, Builder, CacheMode, Error, ErrorKind, Program, Recipe, load};
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::thread;
+
+/// How far [`warm_up`] has come, and what became of the combination that it has just finished.
+#[derive(Debug)]
+pub struct Progress<'a> {
+    done: usize,
+    total: usize,
+    name: &'a str,
+    outcome: &'a Outcome,
+}
+
+impl Progress<'_> {
+    /// How many combinations are finished, this one included.
+    pub fn done(&self) -> usize {
+        self.done
+    }
+
+    /// How many there are in all.
+    pub fn total(&self) -> usize {
+        self.total
+    }
+
+    /// The program's name.
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// The program, unless it failed or was left out. Clone it to keep it.
+    pub fn program(&self) -> Option<&Program> {
+        match self.outcome {
+            Ok(program) => program.as_ref(),
+            Err(_) => None,
+        }
+    }
+
+    /// Why it failed.
+    pub fn error(&self) -> Option<&Error> {
+        self.outcome.as_ref().err()
+    }
+}
+
+/// `None` for a combination that is left out.
+type Outcome = Result<Option<Program>, Error>;
+
+/// One combination of one program, on the devices that have what it requires.
+struct Job {
+    name: String,
+    requests: Vec<Request>,
+    /// Whether it lacks names that `define_sets` gives, and so may not be meant to compile.
+    is_incomplete: bool,
+}
+
+/// Loads each program in every declared combination of its defines, and stores what it had to
+/// compile, however long that takes. It is for an installer or a splash screen, on a machine that
+/// no embedded binary serves.
+///
+/// It takes recipes, or builders for other settings. It uses several threads on drivers that
+/// compile faster that way, and calls `progress` on this thread after each combination. One that
+/// requires an extension is left out on devices that lack it. A failure stops nothing else, and
+/// the error names all that failed.
+///
+/// ```no_run
+/// # fn run(gpu: &clbake::Gpu, blur: clbake::Recipe, sharpen: clbake::Recipe) -> Result<(), clbake::Error> {
+/// clbake::warm_up(gpu, [blur, sharpen], |progress| {
+///     println!("{} of {}: {}", progress.done(), progress.total(), progress.name());
+/// })?;
+/// # Ok(()) }
+/// ```
+pub fn warm_up(
+    context: &impl AsContext,
+    programs: impl IntoIterator<Item = impl Into<Builder>>,
+    mut progress: impl FnMut(&Progress<'_>),
+) -> Result<(), Error> {
+    let mut jobs = Vec::new();
+    for program in programs {
+        add_jobs(program.into(), context, &mut jobs)?;
+    }
+    let (total, mut done) = (jobs.len(), 0);
+    let mut failure: Option<Error> = None;
+    run_all(jobs, &mut |name, outcome| {
+        done += 1;
+        progress(&Progress {
+            done,
+            total,
+            name,
+            outcome: &outcome,
+        });
+        if let Err(error) = outcome {
+            failure = Some(match failure.take() {
+                Some(first) => first.reworded(|earlier| format!("{earlier}\n\n{error}")),
+                None => error,
+            });
+        }
+    });
+    match failure {
+        Some(error) => Err(error),
+        None => Ok(()),
+    }
+}
+
+fn add_jobs(mut base: Builder, context: &impl AsContext, jobs: &mut Vec<Job>) -> Result<(), Error> {
+    let cache = base.settings.cache.or_environment().map_err(Error::input)?;
+    if matches!(cache.mode, None | Some(CacheMode::On)) {
+        base = base.cache(CacheMode::Always);
+    }
+    const ONLY_DEFAULT: &[Combination] = &[Combination {
+        defines: &[],
+        requires: &[],
+        local_sizes: &[],
+    }];
+    let (combinations, incomplete) = match base.declaration {
+        Some(declaration) => (declaration.combinations, declaration.incomplete),
+        None => (ONLY_DEFAULT, 0),
+    };
+    for (index, combination) in combinations.iter().enumerate() {
+        let mut builder = base.clone();
+        for (name, value) in combination.defines {
+            builder = builder.define(name, value);
+        }
+        let mut requests = builder.requests(context)?;
+        requests.retain(|request| {
+            let has = |extension: &&str| request.device.identity.has_extension(extension);
+            request.resolved.requires().iter().all(has)
+        });
+        jobs.push(Job {
+            name: builder.name,
+            requests,
+            is_incomplete: index < incomplete,
+        });
+    }
+    Ok(())
+}
+
+fn run_all(jobs: Vec<Job>, report: &mut dyn FnMut(&str, Outcome)) {
+    let mut requests = jobs.iter().flat_map(|job| &job.requests);
+    let mut threads = 0;
+    if requests.all(|request| request.quirks().compiles_in_parallel) {
+        let processors = thread::available_parallelism().map_or(1, usize::from);
+        threads = processors.min(jobs.len());
+    }
+    let waiting = Mutex::new(jobs.into_iter());
+    let next = || {
+        waiting
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .next()
+    };
+
+    thread::scope(|scope| {
+        let (sender, finished) = mpsc::channel();
+        for _ in 0..threads {
+            let sender = sender.clone();
+            // A compiler recurses deeply. If no thread starts, the loop below does the work.
+            let worker = thread::Builder::new().stack_size(8 << 20);
+            let _ = worker.spawn_scoped(scope, move || {
+                while let Some(job) = next() {
+                    if sender.send(run(job)).is_err() {
+                        break;
+                    }
+                }
+            });
+        }
+        drop(sender);
+        for (name, outcome) in finished {
+            report(&name, outcome);
+        }
+    });
+    while let Some(job) = next() {
+        let (name, outcome) = run(job);
+        report(&name, outcome);
+    }
+}
+
+fn run(job: Job) -> (String, Outcome) {
+    if job.requests.is_empty() {
+        return (job.name, Ok(None));
+    }
+    let outcome = match Program::new(&job.name, load::on_each(job.requests)) {
+        Ok(program) => Ok(Some(program)),
+        Err(error) if job.is_incomplete && error.kind() == ErrorKind::Build => Ok(None),
+        Err(error) => Err(error),
+    };
+    (job.name, outcome)
+}
+
+/// So that a slice of recipes is a list of programs.
+impl From<&Recipe> for Builder {
+    fn from(recipe: &Recipe) -> Self {
+        recipe.builder()
+    }
+}
