@@ -1,11 +1,12 @@
 //! What a build knows without compiling: from `OUT_DIR`, from baked entries, and from a shared cache.
 
+use crate::baked_entries::BakedEntries;
 use crate::cargo;
 use crate::compilers::Goal;
 use crate::out_dir::OutDir;
 use crate::planner::{Answer, Memory, Question};
 use crate::programs::tree_from_copies;
-use clbake_driver::{Store, vendor};
+use clbake_driver::Store;
 use clbake_entry::{EXTENSION, Entry};
 use clbake_source::Tree;
 use clbake_syntax::Verdict;
@@ -17,8 +18,7 @@ const VERDICT: &str = "verdict";
 pub struct BuildMemory<'a> {
     pub out: &'a OutDir,
     pub store: Option<Store>,
-    /// The sound ones.
-    pub baked: &'a [Entry],
+    pub baked: &'a BakedEntries,
     /// The entries in `OUT_DIR` that this run has verified.
     pub verified: Mutex<BTreeSet<String>>,
 }
@@ -43,15 +43,6 @@ impl BuildMemory<'_> {
         Some(answer)
     }
 
-    fn is_baked(&self, question: &Question<'_>) -> bool {
-        let serves = |entry: &Entry| {
-            entry.program == question.digest()
-                && question.compiler.target().includes(&entry.header.target)
-                && vendor::is_complete(&entry.header, question.local_sizes())
-        };
-        self.baked.iter().any(serves)
-    }
-
     fn put_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>, String> {
         let name = file_name(question, EXTENSION);
         self.out.put_bytes(&name, entry.bytes())?;
@@ -68,8 +59,15 @@ impl Memory for BuildMemory<'_> {
         if let Some(answer) = self.earlier_answer(question) {
             return Ok(Some(answer));
         }
-        if self.is_baked(question) {
+        let (record, target) = (question.record, question.compiler.target());
+        if self.baked.serves(record, question.combination, target) {
             return Ok(Some(Verdict::Accepted(None).into()));
+        }
+        // No compiler is needed to hear again that it would make nothing.
+        if question.compiler.why_missing().is_some()
+            && let Some(verdict) = self.baked.omission(record, question.combination, target)
+        {
+            return Ok(Some(verdict.into()));
         }
         if let Some(store) = &self.store
             && question.goal == Goal::Entry

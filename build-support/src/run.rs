@@ -1,5 +1,6 @@
 //! One run of the build script, step by step.
 
+use crate::baked_entries::BakedEntries;
 use crate::build_memory::BuildMemory;
 use crate::cargo::{self, Package};
 use crate::compilers::{Compiler, Goal, OfflineCompiler, SEARCH_VARIABLES, TargetList};
@@ -13,10 +14,10 @@ use crate::programs;
 use crate::settings::{Settings, TARGETS_VARIABLE, TIMEOUT_VARIABLE, target_list, time_limit};
 use crate::watched::Watched;
 use clbake_driver::{CacheSettings, Store};
-use clbake_entry::{Entry, Miss};
-use clbake_source::{Digest, Stamp, StampChecker};
+use clbake_entry::Miss;
+use clbake_source::{Stamp, StampChecker};
 use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, record_name};
-use clbake_syntax::{BuildRecord, Precompile, baked, judge};
+use clbake_syntax::{BuildRecord, Precompile, judge};
 use std::collections::BTreeSet;
 use std::env;
 
@@ -72,8 +73,7 @@ pub fn run(settings: &Settings) -> Result<(), String> {
             });
         }
     }
-    watched.add_or_await(&package.root.join(baked::FOLDER));
-    let baked = baked_entries(&package, &records, &found.disabled);
+    let baked = BakedEntries::read(&package, &records, &found.disabled, &mut watched)?;
 
     if mode != Precompile::Off && !records.is_empty() {
         let drivers = uses_devices.then(Drivers::installed);
@@ -105,12 +105,10 @@ pub fn run(settings: &Settings) -> Result<(), String> {
         }
     }
 
-    let baked_programs: BTreeSet<Digest> = baked.iter().map(|entry| entry.program).collect();
     let mut shown = BTreeSet::new();
     for record in &records {
         // Errors are the macro's to report: only it knows whether rustc compiles the declaration.
-        let is_baked =
-            |combination: usize| baked_programs.contains(&record.analysis.digests[combination]);
+        let is_baked = |combination: usize| baked.has_any(record.analysis.digests[combination]);
         for warning in judge(record, is_baked).warnings {
             if shown.insert(warning.clone()) {
                 cargo::warning(&warning);
@@ -221,24 +219,6 @@ fn declarations(
         .try_for_each(|text| parse_declarations(text, &Conditions::OfThisBuild, &mut found))?;
     watched.add_all(&found.watched);
     Ok(found)
-}
-
-/// The sound baked entries. Warns of the others.
-fn baked_entries(package: &Package, records: &[BuildRecord], disabled: &[String]) -> Vec<Entry> {
-    let digests: Vec<Digest> = records
-        .iter()
-        .flat_map(|record| record.analysis.digests.clone())
-        .collect();
-    let mut entries = Vec::new();
-    for file in baked::list(&package.root) {
-        match file.claims(&digests).map(|index| file.open(digests[index])) {
-            Some(Ok(entry)) => entries.push(entry),
-            Some(Err(miss)) => cargo::warning(&file.damage_warning(&miss)),
-            None if file.is_of_any(disabled) => {}
-            None => cargo::warning(&file.stale_warning()),
-        }
-    }
-    entries
 }
 
 /// A build writes outside `OUT_DIR` only where it was given a folder.

@@ -25,7 +25,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Compile every declared program for this machine's devices, into the package's clbake/ folder
+    /// Compile every declared program for this machine's devices and the listed targets, into the package's clbake/ folder
     Bake {
         /// With no driver, fail if an entry is stale, damaged or missing
         #[arg(long, conflicts_with = "portable")]
@@ -33,6 +33,9 @@ pub enum Command {
         /// Let entries serve other devices of their architecture, where the vendor allows it
         #[arg(long)]
         portable: bool,
+        /// Include the dependencies' programs, whose entries go into the workspace's clbake/dependencies/
+        #[arg(long)]
+        dependencies: bool,
         #[command(flatten)]
         packages: Selection,
     },
@@ -44,8 +47,28 @@ pub enum Command {
         /// Let entries serve other devices of their architecture, where the vendor allows it
         #[arg(long)]
         portable: bool,
+        /// Include the dependencies' programs, whose entries go into the workspace's clbake/dependencies/
+        #[arg(long)]
+        dependencies: bool,
         #[command(flatten)]
         packages: Selection,
+    },
+    /// Stop covering some devices or targets, and remove their entries
+    Drop {
+        /// A target, a vendor, or a device's id as clbake/coverage.txt has it
+        #[arg(value_name = "NAME", required = true)]
+        names: Vec<String>,
+        /// Also from the entries that are kept for dependencies
+        #[arg(long)]
+        dependencies: bool,
+        #[command(flatten)]
+        packages: Selection,
+    },
+    /// List the targets that need no device, and the compiler found for each or how to get it
+    Targets {
+        /// The path to the Cargo.toml whose targets are marked
+        #[arg(long, value_name = "PATH")]
+        manifest_path: Option<PathBuf>,
     },
     /// Compile everything for errors only, and look for files that `cargo package` would leave out
     Check {

@@ -1,78 +1,45 @@
-//! `bake` and `bake --check`.
+//! `bake`.
 
 use crate::arguments::Selection;
-use crate::baked_folder::BakedFolder;
+use crate::baked_folder::{BakedFolder, make_cargo_notice, remove, write_record};
+use crate::baking_memory::{BakingMemory, Progress};
 use crate::machine::{Machine, judge_all};
-use crate::packages::{Package, select};
-use crate::shell::{Shell, count, entries};
+use crate::packages::{Combination, Package};
+use crate::reminders::remind;
+use crate::selecting::{Dependencies, select};
+use crate::shell::{Shell, entries};
 use crate::{Report, Result};
-use clbake_build::__private::{Answer, Goal, Memory, Plan, Question};
-use clbake_driver::vendor;
-use clbake_entry::Entry;
-use clbake_source::Tree;
-use clbake_syntax::baked::BakedFile;
+use clbake_build::__private::{Compiler, Goal, OfflineCompiler, Plan};
+use clbake_entry::Target;
+use clbake_syntax::coverage::Coverage;
 use clbake_syntax::{Precompile, Verdict};
-use serde_json::{Value, json};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use serde_json::json;
 
-pub fn bake(shell: &Shell, selection: &Selection, portable: bool) -> Result<Report> {
-    let packages = select(shell, selection)?;
-    let machine = Machine::discover(shell)?;
-
-    let reports = packages
-        .iter()
-        .map(|package| bake_package(shell, &machine, package, portable))
-        .collect::<Result<Vec<Report>>>()?;
-    Ok(Report {
-        ok: reports.iter().all(|report| report.ok),
-        data: json!({ "packages": reports.into_iter().map(|report| report.data).collect::<Value>() }),
-    })
-}
-
-/// The package's `clbake/` folder as the planner's memory.
-struct Baking<'a> {
-    shell: &'a Shell,
-    package: &'a Package,
-    folder: &'a BakedFolder,
+pub fn bake(
+    shell: &Shell,
+    selection: &Selection,
     portable: bool,
-    fresh: AtomicUsize,
-    written: Mutex<Vec<String>>,
-}
-
-impl Memory for Baking<'_> {
-    fn tree(&self, question: &Question<'_>) -> Result<Tree> {
-        Ok(self.package.combination_of(question).tree.clone())
+    dependencies: bool,
+) -> Result<Report> {
+    let packages = select(shell, selection, Dependencies::asked(dependencies))?;
+    let machine = Machine::discover(shell)?;
+    if machine.devices.is_empty() && packages.iter().all(|package| package.targets.is_empty()) {
+        return Err(
+            "this machine has no OpenCL device to bake for, and Cargo.toml lists no targets; see \
+            `cargo clbake targets`, or `cargo clbake import` for a machine that has no Rust"
+                .into(),
+        );
     }
-
-    fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>> {
-        let combination = self.package.combination_of(question);
-        let Some(entry) = self.folder.finished(question.key, combination) else {
-            return Ok(None);
-        };
-        self.fresh.fetch_add(1, Ordering::Relaxed);
-        // It may have to be marked as portable.
-        self.keep_entry(question, entry)?;
-        Ok(Some(Verdict::Accepted(None).into()))
+    let (mut ok, mut reports) = (true, Vec::new());
+    for package in &packages {
+        let report = bake_package(shell, &machine, package, portable)?;
+        ok &= report.ok;
+        reports.push(report.data);
     }
-
-    fn keep_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>> {
-        let combination = self.package.combination_of(question);
-        if let Some(file) = self
-            .folder
-            .put(self.package, combination, entry, self.portable)?
-        {
-            self.shell.status(
-                "Baked",
-                &format!("{} for {}", combination.describe(), entry.header.target),
-            );
-            self.written
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .push(file);
-        }
-        Ok(None)
-    }
+    Ok(Report {
+        ok,
+        data: json!({ "packages": reports }),
+    })
 }
 
 fn bake_package(
@@ -81,149 +48,98 @@ fn bake_package(
     package: &Package,
     portable: bool,
 ) -> Result<Report> {
-    let offline = machine.offline_compilers(package)?;
-    if machine.devices.is_empty() && offline.is_empty() {
-        return Err(format!(
-            "this machine has no OpenCL device to bake for, and `{}` lists no targets; see `cargo clbake targets`, or `cargo clbake import` for a machine that has no Rust",
-            package.name
-        ));
-    }
-    let folder = BakedFolder::read(package);
-    let baking = Baking {
-        shell,
-        package,
-        folder: &folder,
-        portable,
-        fresh: AtomicUsize::new(0),
-        written: Mutex::default(),
-    };
+    let before = BakedFolder::read(package)?;
+    let offline = machine.offline_compilers(&package.targets);
+    let memory = BakingMemory::new(shell, &before, portable);
     let mut records = package.records();
     // A missing compiler is an error here.
     for record in &mut records {
         record.mode = Precompile::Require;
     }
-    let plan = Plan::new(&records, &machine.compilers(&offline), Goal::Entry, &baking)?;
+    let plan = Plan::new(&records, &machine.compilers(&offline), Goal::Entry, &memory)?;
     let results = machine.run(shell, plan)?;
-    let has_failure = results
-        .outcomes
-        .iter()
-        .any(|(.., outcome)| matches!(outcome.verdict, Verdict::Failed(_) | Verdict::Crashed(_)));
+    let mut has_failure = false;
+    for (_, _, outcome) in &results.outcomes {
+        has_failure |= matches!(outcome.verdict, Verdict::Failed(_) | Verdict::Crashed(_));
+    }
     results.add_to(&mut records);
     let judgement = judge_all(shell, &records);
-    let fresh = baking.fresh.into_inner();
-    let mut written = baking
-        .written
-        .into_inner()
-        .unwrap_or_else(PoisonError::into_inner);
-    written.sort();
+    let Progress {
+        fresh,
+        written,
+        mut coverage,
+    } = memory.finish();
 
-    // A typo must not cost the entries of other machines: they are fresh again once it is undone.
-    let doomed = folder
-        .stale
-        .iter()
-        .chain(folder.damaged.iter().map(|(file, _)| file))
-        .filter(|_| judgement.errors.is_empty());
-    let removed: Vec<&BakedFile> = doomed
-        .filter(|file| !written.contains(&file.shown()))
-        .collect();
-    for file in &removed {
-        std::fs::remove_file(&file.path)
-            .map_err(|error| format!("cannot remove `{}`: {error}", file.path.display()))?;
-        shell.status("Removed", &file.shown());
+    let mut after = BakedFolder::read(package)?;
+    for (_, entry) in after.current.values() {
+        coverage.add_entry(&entry.header);
     }
+    add_asked_targets(&mut coverage, package, &offline);
+    // A typo must not cost the entries of other machines: they are fresh again once it is undone.
+    let mut doomed = Vec::new();
+    if judgement.errors.is_empty() {
+        doomed.append(&mut after.stale);
+        doomed.extend(after.damaged.drain(..).map(|(file, _)| file));
+        let subjects: Vec<_> = package
+            .combinations()
+            .iter()
+            .map(Combination::subject)
+            .collect();
+        coverage.forget_old_omissions(&subjects, &package.disabled);
+    }
+    // A folder with no record gets one only when it changes, and before it loses anything.
+    let has_changed = !written.is_empty() || !doomed.is_empty() || coverage != before.coverage;
+    if has_changed || coverage.is_recorded {
+        write_record(&package.folder, &coverage)?;
+    }
+    let mut removed = Vec::new();
+    for file in doomed {
+        remove(&file)?;
+        shell.status("Removed", &file.shown);
+        removed.push(file.shown);
+    }
+    if has_changed {
+        make_cargo_notice(package);
+    }
+
     let summary = format!(
-        "{}: {} written, {} fresh, {} removed",
+        "{}: {} written, {fresh} fresh, {} removed",
         package.name,
         entries(written.len()),
-        fresh,
         removed.len()
     );
     let ok = judgement.errors.is_empty() && !has_failure;
+    let mut uncovered = Vec::new();
     if ok {
+        uncovered = remind(shell, &before, &machine.devices)?;
         shell.status("Finished", &summary);
     } else {
         shell.error(&format!("could not bake all of {summary}"));
     }
-    let removed: Vec<String> = removed.into_iter().map(BakedFile::shown).collect();
     let data = json!({
         "package": package.name, "written": written, "fresh": fresh, "removed": removed,
-        "errors": judgement.errors, "warnings": judgement.warnings,
+        "uncovered": uncovered, "errors": judgement.errors, "warnings": judgement.warnings,
     });
     Ok(Report { ok, data })
 }
 
-pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
-    let mut all = Vec::new();
-    for package in select(shell, selection)? {
-        let problems = problems(&package);
-        problems
+/// Also those that gave no entry: a vendor's bare name would hide that from `--check`.
+fn add_asked_targets(coverage: &mut Coverage, package: &Package, compilers: &[OfflineCompiler]) {
+    let (combinations, listed) = (package.combinations(), package.targets.names());
+    for compiler in compilers {
+        let target = compiler.target();
+        let is_wanted = combinations
             .iter()
-            .for_each(|(kind, what)| shell.print(&format!("{kind}: {what}")));
-        if problems.is_empty() {
-            shell.status("Fresh", &package.name);
-        } else {
-            let found = count(problems.len(), "problem", "problems");
-            shell.error(&format!("{found} in the baked entries of `{0}`; run `cargo clbake bake -p {0}` on each device's machine, or import from there", package.name));
+            .any(|one| one.subject().is_meant_for(target));
+        if compiler.why_missing().is_some() || !is_wanted {
+            continue;
         }
-        all.extend(
-            problems
-                .into_iter()
-                .map(|(kind, what)| json!({ "package": package.name, "kind": kind, "what": what })),
-        );
-    }
-    Ok(Report {
-        ok: all.is_empty(),
-        data: json!({ "problems": all }),
-    })
-}
-
-fn problems(package: &Package) -> Vec<(&'static str, String)> {
-    let folder = BakedFolder::read(package);
-    let mut problems: Vec<(&str, String)> = folder
-        .stale
-        .iter()
-        .map(|file| ("stale", file.shown()))
-        .collect();
-    problems.extend(
-        folder
-            .damaged
-            .iter()
-            .map(|(file, miss)| ("damaged", format!("{} ({miss})", file.shown()))),
-    );
-    for combination in package
-        .combinations()
-        .into_iter()
-        .filter(|combination| !combination.is_incomplete())
-    {
-        if folder.devices.is_empty() {
-            problems.push((
-                "missing",
-                format!("{} has no entry", combination.describe()),
-            ));
-        }
-        // Whatever device one program was baked for, all are expected for.
-        for device in folder
-            .devices
-            .iter()
-            .filter(|device| combination.wants(device))
-        {
-            match folder.current.get(&device.key(combination.digest())) {
-                None => problems.push((
-                    "missing",
-                    format!("{} for {device}", combination.describe()),
-                )),
-                Some((file, Entry { header, .. }))
-                    if header.local_sizes.is_some()
-                        && !vendor::is_complete(header, combination.local_sizes()) =>
-                {
-                    problems.push((
-                        "stale",
-                        format!("{} (finished for other local sizes)", file.shown()),
-                    ));
-                }
-                Some(_) => {}
+        coverage.add(target);
+        for name in &listed {
+            let name = Target::Offline(name.clone());
+            if name.includes(target) {
+                coverage.add(&name);
             }
         }
     }
-    problems
 }

@@ -1,74 +1,86 @@
-//! The state of a package's `clbake/` folder, and changes to it.
+//! The state of a package's folder of baked entries, and changes to it.
 
-use crate::Result;
 use crate::packages::{Combination, Package};
+use crate::{Result, programs};
 use clbake_driver::vendor;
-use clbake_entry::{Entry, Identity, Key, Miss, Reach, publish};
+use clbake_entry::{Entry, Key, Miss, Reach, publish};
 use clbake_source::Digest;
-use clbake_syntax::baked::{self, BakedFile};
+use clbake_syntax::baked::{self, BakedFile, Folder};
+use clbake_syntax::coverage::{Coverage, id_of};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::Path;
 use std::time::SystemTime;
 
-#[derive(Default)]
-pub struct BakedFolder {
+pub struct BakedFolder<'a> {
+    pub package: &'a Package,
     /// The entries of the programs as they are now.
     pub current: BTreeMap<Key, (BakedFile, Entry)>,
     pub stale: Vec<BakedFile>,
     pub damaged: Vec<(BakedFile, Miss)>,
-    /// Every device that some entry was made for, stale or not.
-    pub devices: Vec<Identity>,
+    /// The record's, and that of every entry, stale or not.
+    pub coverage: Coverage,
+    /// For each program, the ids of the targets in `current`.
+    made: BTreeMap<Digest, BTreeSet<String>>,
 }
 
-impl BakedFolder {
-    pub fn read(package: &Package) -> Self {
+impl<'a> BakedFolder<'a> {
+    pub fn read(package: &'a Package) -> Result<Self> {
         let digests: Vec<Digest> = package
             .combinations()
             .iter()
             .map(Combination::digest)
             .collect();
-        let mut folder = Self::default();
-        for file in baked::list(&package.root) {
-            let claimed = file.claims(&digests);
-            if claimed.is_none() && file.is_of_any(&package.disabled) {
-                continue;
-            }
-            let opened = claimed.map_or_else(
-                || Entry::open(&file.path),
-                |index| file.open(digests[index]),
-            );
-            if let Ok(entry) = &opened
-                && let Some(device) = entry.header.target.identity()
-                && !folder.devices.contains(device)
-            {
-                folder.devices.push(device.clone());
-            }
-            match (claimed, opened) {
-                (None, _) => folder.stale.push(file),
-                (_, Ok(entry)) => drop(folder.current.insert(entry.key, (file, entry))),
-                (_, Err(miss)) => folder.damaged.push((file, miss)),
+        let mut folder = Self {
+            package,
+            current: BTreeMap::new(),
+            stale: Vec::new(),
+            damaged: Vec::new(),
+            coverage: Coverage::recorded_in(&package.folder)?,
+            made: BTreeMap::new(),
+        };
+        for file in package.folder.list() {
+            match file.claims(&digests).map(|index| file.open(digests[index])) {
+                Some(Ok(entry)) => {
+                    folder.coverage.add_entry(&entry.header);
+                    let made = folder.made.entry(entry.program).or_default();
+                    made.insert(id_of(&entry.header.target));
+                    folder.current.insert(entry.key, (file, entry));
+                }
+                Some(Err(miss)) => folder.damaged.push((file, miss)),
+                None if file.is_of_any(&package.disabled) => {}
+                None => folder.stale.push(file),
             }
         }
-        folder
+        folder.coverage.add_files(&folder.stale);
+        Ok(folder)
+    }
+
+    /// The ids of the targets that it has an entry for.
+    pub fn made_for(&self, combination: Combination<'_>) -> BTreeSet<String> {
+        self.made
+            .get(&combination.digest())
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// The entry under `key`, if it holds all that a build would make.
     pub fn finished(&self, key: Key, combination: Combination<'_>) -> Option<&Entry> {
-        self.current
-            .get(&key)
-            .map(|(_, entry)| entry)
-            .filter(|entry| vendor::is_complete(&entry.header, combination.local_sizes()))
+        let (_, entry) = self.current.get(&key)?;
+        vendor::is_complete(&entry.header, combination.local_sizes()).then_some(entry)
     }
 
     /// Writes `entry` unless it is there already. Returns its file's name if it was written.
     pub fn put(
         &self,
-        package: &Package,
         combination: Combination<'_>,
         entry: &Entry,
         portable: bool,
     ) -> Result<Option<String>> {
         let mut header = entry.header.clone();
+        // A new entry of a portable device must reach as far as the one that it replaces.
+        let is_new = self.finished(entry.key, combination).is_none();
+        let portable = portable || (is_new && self.coverage.is_portable(&header.target));
         if portable
             && let Some(device) = header.target.identity()
             && vendor::of(device).loading.has_portable_entries()
@@ -76,59 +88,72 @@ impl BakedFolder {
             header.reach = Reach::Portable(named_extensions(combination));
         }
         let entry = entry.with_header(header).map_err(|miss| miss.to_string())?;
-        let old = self.current.get(&entry.key);
-        if old.is_some_and(|(_, old)| old.bytes() == entry.bytes()) {
-            return Ok(None);
-        }
-        let path = old.map_or_else(
-            || baked::path_for(&package.root, &combination.record.name, &entry),
-            |(file, _)| file.path.clone(),
-        );
-        publish(&path, entry.bytes())
-            .map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
-        make_cargo_notice(package);
-        Ok(Some(format!(
-            "{}/{}",
-            baked::FOLDER,
-            path.file_name().unwrap_or_default().display()
-        )))
+        let (path, shown) = match self.current.get(&entry.key) {
+            Some((_, old)) if old.bytes() == entry.bytes() => return Ok(None),
+            Some((file, _)) => (file.path.clone(), file.shown.clone()),
+            None => {
+                let name = baked::file_name(&combination.record.name, &entry);
+                (
+                    self.package.folder.path.join(&name),
+                    self.package.folder.show(&name),
+                )
+            }
+        };
+        write(&path, entry.bytes())?;
+        Ok(Some(shown))
     }
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    publish(path, bytes).map_err(|error| format!("cannot write `{}`: {error}", path.display()))
+}
+
+pub fn remove(file: &BakedFile) -> Result<()> {
+    fs::remove_file(&file.path)
+        .map_err(|error| format!("cannot remove `{}`: {error}", file.path.display()))
+}
+
+/// A record that says the same is left as it is, with its line ends and comments.
+pub fn write_record(folder: &Folder, coverage: &Coverage) -> Result<()> {
+    let (old, text) = (Coverage::recorded_in(folder)?, coverage.to_text());
+    if old.is_recorded && old.conflict.is_none() && old.to_text() == text {
+        return Ok(());
+    }
+    write(&folder.record(), text.as_bytes())
 }
 
 /// Every word of the program that could be an extension's macro.
 fn named_extensions(combination: Combination<'_>) -> Vec<String> {
-    let spec = &combination.record.spec;
-    let texts = combination
-        .tree
-        .files
-        .values()
-        .map(|file| &*file.text)
-        .chain(
-            spec.combinations[combination.index]
-                .iter()
-                .map(|define| define.value()),
-        );
-    let words = texts
-        .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
-        .filter(|word| word.starts_with("cl_"));
-    words
-        .map(String::from)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect()
+    let mut texts: Vec<&str> = Vec::new();
+    for file in combination.tree.files.values() {
+        texts.push(&file.text);
+    }
+    for define in combination.record.spec.combinations[combination.index].iter() {
+        texts.push(define.value());
+    }
+    let mut names = BTreeSet::new();
+    for text in texts {
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        names.extend(words.filter(|word| word.starts_with("cl_")));
+    }
+    names.into_iter().map(String::from).collect()
 }
 
-/// Only on Unix can a build script wait for the folder to appear, and with no script nothing watches it.
-fn make_cargo_notice(package: &Package) {
-    let files = if package.calls_precompile {
+/// Only on Unix can a build script wait for the folder to appear, and with no script only the
+/// record is watched. Nothing of a dependency is touched.
+pub fn make_cargo_notice(package: &Package) {
+    let files = if package.folder.is_for_dependency {
+        vec![package.folder.record()]
+    } else if package.calls_precompile {
         vec![package.manifest()]
     } else {
-        package.declaring_files()
+        Vec::from_iter(programs::declarations(&package.root).watched)
     };
     for path in files {
-        let _ = fs::File::options()
-            .append(true)
-            .open(path)
-            .and_then(|file| file.set_modified(SystemTime::now()));
+        if path.is_file()
+            && let Ok(file) = fs::File::options().append(true).open(path)
+        {
+            let _ = file.set_modified(SystemTime::now());
+        }
     }
 }

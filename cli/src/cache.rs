@@ -17,40 +17,46 @@ pub fn cache(shell: &Shell, action: &CacheAction) -> Result<Report> {
     }
     .or_environment()?;
     let store = || Store::open(&settings).map_err(|miss| miss.to_string());
-    Ok(match action {
+    match action {
         CacheAction::Dir => {
             let folder = settings
                 .dir_or_default()
-                .ok_or(Miss::NoCacheFolder.to_string())?
-                .display()
-                .to_string();
+                .ok_or(Miss::NoCacheFolder.to_string())?;
+            let folder = folder.display().to_string();
             shell.print(&folder);
-            Report {
+            Ok(Report {
                 ok: true,
                 data: json!({ "dir": folder }),
-            }
+            })
         }
-        CacheAction::List => list(shell, &store()?),
-        CacheAction::Verify => verify(shell, &store()?),
+        CacheAction::List => Ok(list(shell, &store()?)),
+        CacheAction::Verify => Ok(verify(shell, &store()?)),
         CacheAction::Prune { max_size } => {
-            let store = store()?;
-            let is_damaged = |file: &StoredFile| matches!(open(file), Err(Miss::Damaged(_)));
-            let mut gone: Vec<StoredFile> = store
-                .entries()
-                .into_iter()
-                .filter(|file| is_damaged(file) && std::fs::remove_file(&file.path).is_ok())
-                .collect();
-            gone.extend(store.prune(max_size.unwrap_or(settings.limit_or_default())));
-            removed(shell, &gone)
+            let limit = max_size.unwrap_or(settings.limit_or_default());
+            Ok(prune(shell, &store()?, limit))
         }
-        CacheAction::Clear => {
-            let store = store()?;
-            let report = removed(shell, &store.clear());
-            store.entries().first().map_or(Ok(report), |left| {
-                Err(format!("cannot remove `{}`", left.path.display()))
-            })?
+        CacheAction::Clear => clear(shell, &store()?),
+    }
+}
+
+fn prune(shell: &Shell, store: &Store, limit: u64) -> Report {
+    let mut gone = Vec::new();
+    for file in store.entries() {
+        let is_damaged = matches!(open(&file), Err(Miss::Damaged(_)));
+        if is_damaged && std::fs::remove_file(&file.path).is_ok() {
+            gone.push(file);
         }
-    })
+    }
+    gone.extend(store.prune(limit));
+    removed(shell, &gone)
+}
+
+fn clear(shell: &Shell, store: &Store) -> Result<Report> {
+    let report = removed(shell, &store.clear());
+    match store.entries().first() {
+        Some(left) => Err(format!("cannot remove `{}`", left.path.display())),
+        None => Ok(report),
+    }
 }
 
 fn open(file: &StoredFile) -> std::result::Result<Entry, Miss> {
@@ -100,14 +106,17 @@ fn list(shell: &Shell, store: &Store) -> Report {
 
 fn verify(shell: &Shell, store: &Store) -> Report {
     let files = store.entries();
-    let damage = |file: &StoredFile| {
-        open(file)
-            .err()
-            .filter(|miss| !matches!(miss, Miss::NewerFormat(_) | Miss::NewerField(_)))
-            .map(|miss| format!("{}: {miss}", file.path.display()))
-    };
-    let damaged: Vec<String> = files.iter().filter_map(damage).collect();
-    damaged.iter().for_each(|line| shell.print(line));
+    let mut damaged = Vec::new();
+    for file in &files {
+        match open(file) {
+            Ok(_) | Err(Miss::NewerFormat(_) | Miss::NewerField(_)) => {}
+            Err(miss) => {
+                let line = format!("{}: {miss}", file.path.display());
+                shell.print(&line);
+                damaged.push(line);
+            }
+        }
+    }
     if damaged.is_empty() {
         shell.status("Verified", &entries(files.len()));
     } else {

@@ -2,25 +2,25 @@
 
 use crate::arguments::Selection;
 use crate::machine::{Machine, judge_all};
-use crate::packages::{Package, cargo, select};
+use crate::packages::Package;
+use crate::packaging::left_out_of_package;
+use crate::selecting::{Dependencies, select};
 use crate::shell::{Shell, count};
 use crate::{Report, Result};
 use clbake_build::__private::{Answer, ClangCheck, Goal, Memory, Plan, Question};
 use clbake_entry::Entry;
 use clbake_source::Tree;
-use clbake_syntax::{BuildRecord, Judgement, baked};
+use clbake_syntax::{BuildRecord, Judgement};
 use serde_json::json;
-use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
-    let packages = select(shell, selection)?;
+    let packages = select(shell, selection, Dependencies::None)?;
     let machine = Machine::discover(shell)?;
     let (mut all_errors, mut all_warnings) = (Vec::new(), Vec::new());
-    for package in packages
-        .iter()
-        .filter(|package| !package.programs.is_empty())
-    {
+    for package in &packages {
+        if package.programs.is_empty() {
+            continue;
+        }
         let records = ask_compilers(shell, &machine, package)?;
         let judgement = judge_all(shell, &records);
         let mut errors = Vec::new();
@@ -37,7 +37,9 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
             ));
         }
         errors.extend(left_out_of_package(package)?);
-        errors.iter().for_each(|error| shell.error(error));
+        for error in &errors {
+            shell.error(error);
+        }
         let problems = judgement.errors.len() + errors.len();
         if problems == 0 {
             let programs = count(package.programs.len(), "program", "programs");
@@ -80,7 +82,7 @@ impl Memory for NoMemory<'_> {
 fn ask_compilers(shell: &Shell, machine: &Machine, package: &Package) -> Result<Vec<BuildRecord>> {
     let mut records = package.records();
     let memory = NoMemory(package);
-    let offline = machine.offline_compilers(package)?;
+    let offline = machine.offline_compilers(&package.targets);
     let plan = Plan::new(
         &records,
         &machine.compilers(&offline),
@@ -93,61 +95,4 @@ fn ask_compilers(shell: &Shell, machine: &Machine, package: &Package) -> Result<
         machine.run(shell, plan)?.add_to(&mut records);
     }
     Ok(records)
-}
-
-fn left_out_of_package(package: &Package) -> Result<Vec<String>> {
-    let output = cargo()
-        .args([
-            "package",
-            "--list",
-            "--quiet",
-            "--allow-dirty",
-            "--manifest-path",
-        ])
-        .arg(package.manifest())
-        .output();
-    let output = output.map_err(|error| format!("cannot run cargo: {error}"))?;
-    if !output.status.success() {
-        return Err(format!(
-            "`cargo package --list` failed:\n{}",
-            String::from_utf8_lossy(&output.stderr).trim_end()
-        ));
-    }
-    let listed: BTreeSet<PathBuf> = String::from_utf8_lossy(&output.stdout)
-        .lines()
-        .map(PathBuf::from)
-        .collect();
-    let files = package
-        .programs
-        .iter()
-        .flat_map(|(record, _)| &record.analysis.files);
-    let kernels = files
-        .filter(|file| !file.name.starts_with("<out_dir>"))
-        .filter_map(|file| {
-            Some(if file.name.starts_with('<') {
-                file.path.clone()?
-            } else {
-                file.name.clone().into()
-            })
-        });
-    let others = baked::list(&package.root)
-        .into_iter()
-        .map(|file| file.path)
-        .chain(package.build_script.clone());
-    let needed: BTreeSet<PathBuf> = kernels
-        .chain(others.map(|path| path.strip_prefix(&package.root).unwrap_or(&path).into()))
-        .collect();
-    let report = |path: &PathBuf| {
-        let help = if path.is_absolute() || path.starts_with("..") {
-            "it is outside the package"
-        } else {
-            "see `include` and `exclude` in Cargo.toml, and .gitignore"
-        };
-        format!(
-            "`cargo package` would leave `{}` out of `{}`: {help}",
-            path.display(),
-            package.name
-        )
-    };
-    Ok(needed.difference(&listed).map(report).collect())
 }

@@ -1,7 +1,7 @@
 //! Entries and identities as the commands show them.
 
 use crate::Result;
-use clbake_entry::{EXTENSION, Entry, Reach, Target};
+use clbake_entry::{Conditions, EXTENSION, Entry, MacroValue, Reach, Target};
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -10,14 +10,13 @@ pub fn entry_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let listing = folder
         .read_dir()
         .map_err(|error| format!("cannot read `{}`: {error}", folder.display()))?;
-    let mut files: Vec<PathBuf> = listing
-        .flatten()
-        .map(|item| item.path())
-        .filter(|path| {
-            path.extension()
-                .is_some_and(|extension| extension == EXTENSION)
-        })
-        .collect();
+    let mut files = Vec::new();
+    for item in listing.flatten() {
+        let path = item.path();
+        if path.extension() == Some(EXTENSION.as_ref()) {
+            files.push(path);
+        }
+    }
     files.sort();
     Ok(files)
 }
@@ -36,13 +35,43 @@ pub fn is_portable(entry: &Entry) -> bool {
 
 /// `None` for an entry of format 1, which does not say.
 pub fn defines(entry: &Entry) -> Option<Vec<String>> {
-    let defines = entry.header.defines.as_ref()?;
-    Some(
-        defines
-            .iter()
-            .map(|(name, value)| format!("{name}={value}"))
-            .collect(),
-    )
+    let mut defines = Vec::new();
+    for (name, value) in entry.header.defines.as_ref()? {
+        defines.push(format!("{name}={value}"));
+    }
+    Some(defines)
+}
+
+/// The device's macros that an offline entry depends on.
+pub fn macros(conditions: &Conditions) -> Vec<String> {
+    let mut macros = Vec::new();
+    for MacroValue { name, value } in &conditions.macros {
+        macros.push(match value {
+            Some(value) => format!("{name}={value}"),
+            None => format!("{name} undefined"),
+        });
+    }
+    for name in &conditions.macros_of_the_target {
+        macros.push(format!("{name} as on the target"));
+    }
+    macros
+}
+
+fn reach_json(reach: &Reach) -> Value {
+    match reach {
+        Reach::Exact => json!({ "kind": "exact" }),
+        Reach::Portable(extensions) => json!({ "kind": "portable", "extensions": extensions }),
+        Reach::Offline(conditions) => {
+            let mut macros = serde_json::Map::new();
+            for MacroValue { name, value } in &conditions.macros {
+                macros.insert(name.clone(), json!(value));
+            }
+            json!({
+                "kind": "offline", "platform": conditions.platform, "least_driver_version": conditions.least_driver_version,
+                "macros": macros, "macros_of_the_target": conditions.macros_of_the_target,
+            })
+        }
+    }
 }
 
 pub fn entry_line(entry: &Entry) -> String {
@@ -59,7 +88,7 @@ pub fn entry_json(entry: &Entry) -> Value {
     json!({
         "program": header.name, "key": entry.key.to_string(), "identity": identity_json(&header.target),
         "kind": header.kind, "portable": is_portable(entry), "target": header.target.to_string(),
-        "defines": defines(entry), "options": header.options,
+        "reach": reach_json(&header.reach), "defines": defines(entry), "options": header.options,
         "size": entry.bytes().len(), "binary_size": entry.binary_size(),
         "kernels": header.kernels.iter().map(|kernel| &kernel.name).collect::<Vec<_>>(),
     })

@@ -6,6 +6,7 @@ use crate::shell::Shell;
 use crate::{Report, Result};
 use clbake_build::__private::Compiler;
 use clbake_driver::vendor;
+use clbake_syntax::coverage::id_of;
 use serde_json::json;
 
 pub fn devices(shell: &Shell) -> Result<Report> {
@@ -14,18 +15,16 @@ pub fn devices(shell: &Shell) -> Result<Report> {
         let identity = &device.device.identity;
         let finishing = vendor::of(identity).finishing.describe();
         shell.print(&identity.to_string());
-        for (name, value) in identity
-            .parts
-            .iter()
-            .map(|(name, value)| (&**name, &**value))
-            .chain([("finishing", finishing)])
-        {
-            shell.print(&format!(
-                "  {name:<18} {}",
-                value.split_whitespace().collect::<Vec<_>>().join(" ")
-            ));
+        for (name, value) in &identity.parts {
+            let words: Vec<&str> = value.split_whitespace().collect();
+            shell.print(&format!("  {name:<18} {}", words.join(" ")));
         }
-        devices.push(json!({ "identity": identity_json(device.target()), "finishing": finishing }));
+        shell.print(&format!("  {:<18} {finishing}", "finishing"));
+        let id = id_of(device.target());
+        shell.print(&format!("  {:<18} {id}", "id"));
+        devices.push(
+            json!({ "id": id, "identity": identity_json(device.target()), "finishing": finishing }),
+        );
     }
     if devices.is_empty() {
         shell.error("this machine has no OpenCL device");

@@ -1,11 +1,11 @@
 //! `inspect`.
 
-use crate::describe::{defines, entry_files, entry_json, entry_line, is_portable};
+use crate::describe::{defines, entry_files, entry_json, entry_line, is_portable, macros};
 use crate::machine::Machine;
 use crate::shell::Shell;
 use crate::{Report, Result};
 use clbake_driver::vendor;
-use clbake_entry::{Device, EXTENSION, Entry, Header, MAGIC};
+use clbake_entry::{Device, EXTENSION, Entry, Header, MAGIC, Reach};
 use indicatif::HumanBytes;
 use memmap2::Mmap;
 use serde_json::json;
@@ -75,7 +75,9 @@ pub fn inspect(shell: &Shell, path: &Path) -> Result<Report> {
         mut entries,
         damaged,
     } = Found::at(path)?;
-    damaged.iter().for_each(|damage| shell.error(damage));
+    for damage in &damaged {
+        shell.error(damage);
+    }
     if entries.is_empty() && damaged.is_empty() {
         shell.error(&format!("`{}` holds no clbake entry", path.display()));
     }
@@ -102,21 +104,29 @@ fn describe(shell: &Shell, machine: &Machine, entry: &Entry) -> serde_json::Valu
         HumanBytes(entry.binary_size() as u64),
         if is_portable(entry) { ", portable" } else { "" }
     ));
+    if let Reach::Offline(conditions) = &header.reach {
+        shell.print(&format!(
+            "  reach    platform `{}`, driver {} or later",
+            conditions.platform, conditions.least_driver_version
+        ));
+        let macros = macros(conditions);
+        if !macros.is_empty() {
+            shell.print(&format!("  macros   {}", macros.join(", ")));
+        }
+    }
     match defines(entry) {
         Some(defines) if defines.is_empty() => {}
         Some(defines) => shell.print(&format!("  defines  {}", defines.join(", "))),
         None => shell.print("  defines  not recorded in an entry of format 1"),
     }
     shell.print(&format!("  kernels  {}", kernels.join(", ")));
-    shell.print(&format!(
-        "  here     {}",
-        usable.as_ref().map_or_else(
-            |cause| format!("not used: {cause}"),
-            |identity| format!("used on {identity}")
-        )
-    ));
+    match &usable {
+        Ok(device) => shell.print(&format!("  here     used on {device}")),
+        Err(cause) => shell.print(&format!("  here     not used: {cause}")),
+    }
     let mut data = entry_json(entry);
-    (data["usable"], data["why_not"]) = (json!(usable.is_ok()), json!(usable.err()));
+    data["usable"] = json!(usable.is_ok());
+    data["why_not"] = json!(usable.err());
     data
 }
 

@@ -2,12 +2,10 @@
 
 use crate::Result;
 use crate::interrupt::Interrupt;
-
-use crate::packages::Package;
 use crate::shell::Shell;
 use clbake_build::__private::{
-    Compiler, Drivers, LiveDriver, Manifest, OfflineCompiler, Plan, Pool, Results, discover,
-    start_pool, target_list, time_limit,
+    Compiler, Drivers, LiveDriver, OfflineCompiler, Plan, Pool, Results, TargetList, discover,
+    start_pool, time_limit,
 };
 use clbake_syntax::{BuildRecord, Judgement, judge};
 use tempfile::TempDir;
@@ -20,31 +18,37 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn discover(shell: &Shell) -> Result<Self> {
+    /// Loads no driver.
+    pub fn without_devices() -> Result<Self> {
         let interrupt =
             Interrupt::hold_back().map_err(|error| format!("cannot handle signals: {error}"))?;
         let scratch = tempfile::tempdir()
             .map_err(|error| format!("cannot make a temporary folder: {error}"))?;
         let mut pool = start_pool(scratch.path().join("workers"), time_limit(None)?)?;
         pool.cancelled = interrupt.requested.clone();
-        let discovery = discover(&pool, &Drivers::installed());
-        let machine = Self {
-            devices: discovery.devices,
+        Ok(Self {
+            devices: Vec::new(),
             pool,
             scratch,
             interrupt,
-        };
+        })
+    }
+
+    pub fn discover(shell: &Shell) -> Result<Self> {
+        let mut machine = Self::without_devices()?;
+        let discovery = discover(&machine.pool, &Drivers::installed());
         machine.end_if_interrupted();
         for problem in &discovery.problems {
             shell.warning(problem);
         }
+        machine.devices = discovery.devices;
         Ok(machine)
     }
 
-    /// Those that the package lists, or that `CLBAKE_TARGETS` does.
-    pub fn offline_compilers(&self, package: &Package) -> Result<Vec<OfflineCompiler>> {
-        let targets = target_list(None, &Manifest::of(&package.root), true)?;
-        Ok(targets.select(&self.pool).compilers)
+    pub fn offline_compilers(&self, targets: &TargetList) -> Vec<OfflineCompiler> {
+        let compilers = targets.select(&self.pool).compilers;
+        self.end_if_interrupted();
+        compilers
     }
 
     /// Its devices, then `offline`.

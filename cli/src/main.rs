@@ -2,17 +2,28 @@
 
 mod arguments;
 mod bake;
+mod bake_check;
 mod baked_folder;
+mod baking_memory;
 mod cache;
 mod check;
 mod describe;
 mod devices;
+mod dropping;
 mod import;
 mod inspect;
 mod interrupt;
 mod machine;
 mod packages;
+mod packaging;
+mod problems;
+mod programs;
+mod reminders;
+mod selecting;
 mod shell;
+mod survey;
+mod targets;
+mod workspace;
 
 use arguments::{Arguments, Command};
 use clap::Parser;
@@ -30,26 +41,38 @@ struct Report {
 type Result<T> = std::result::Result<T, String>;
 
 fn main() -> ExitCode {
+    let mut words: Vec<_> = std::env::args_os().collect();
     // Cargo passes the subcommand's own name first.
-    let words = std::env::args_os()
-        .enumerate()
-        .filter(|(index, word)| *index != 1 || word != "clbake");
-    let arguments = Arguments::parse_from(words.map(|(_, word)| word));
+    if words.get(1).is_some_and(|word| word == "clbake") {
+        words.remove(1);
+    }
+    let arguments = Arguments::parse_from(words);
     let shell = Shell::new(&arguments);
     let result = match &arguments.command {
         Command::Bake {
             packages,
             check: true,
+            dependencies,
             ..
-        } => bake::check(&shell, packages),
+        } => bake_check::check(&shell, packages, *dependencies),
         Command::Bake {
-            packages, portable, ..
-        } => bake::bake(&shell, packages, *portable),
+            packages,
+            portable,
+            dependencies,
+            ..
+        } => bake::bake(&shell, packages, *portable, *dependencies),
         Command::Import {
             folder,
             packages,
             portable,
-        } => import::import(&shell, packages, folder, *portable),
+            dependencies,
+        } => import::import(&shell, packages, folder, *portable, *dependencies),
+        Command::Drop {
+            names,
+            packages,
+            dependencies,
+        } => dropping::drop(&shell, packages, names, *dependencies),
+        Command::Targets { manifest_path } => targets::targets(&shell, manifest_path.as_deref()),
         Command::Check { packages } => check::check(&shell, packages),
         Command::Devices => devices::devices(&shell),
         Command::Inspect { path } => inspect::inspect(&shell, path),

@@ -1,71 +1,61 @@
 //! Judges the build script's outcomes, and picks the entries to embed. Each is verified here.
 
+use crate::coverage;
 use crate::findings::{Findings, Package};
 use clbake_entry::{Entry, Key, Reach};
-use clbake_syntax::{Precompile, ProgramSyntax, Verdict, baked, judge};
+use clbake_syntax::baked::{self, Folder};
+use clbake_syntax::coverage::id_of;
+use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, Verdict, judge, out_dir};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 #[derive(Default)]
 pub struct Embedding {
     pub entries: Vec<PathBuf>,
+    /// Files that rustc has to watch, since no build script does.
+    pub watched: Vec<PathBuf>,
     /// Why a declared combination may have no entry, for `builds()` to tell.
     pub why_none: &'static str,
     pub crashed_platforms: Vec<String>,
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
     keys: BTreeSet<Key>,
-    covered: BTreeSet<usize>,
+    /// For each combination, the ids of the targets that it has an entry for.
+    made: Vec<BTreeSet<String>>,
+    /// The combinations that have a baked entry.
+    baked: BTreeSet<usize>,
 }
 
 impl Embedding {
     pub fn choose(package: &Package, declared: &ProgramSyntax, findings: &Findings) -> Self {
         let record = findings.record.as_ref();
-        let mode = record
-            .map(|record| record.mode)
-            .or(package.mode)
-            .unwrap_or(Precompile::Try);
-        let why_none = match (record, mode) {
-            (None, _) if package.build_folder.is_none() => {
-                "the package's build.rs does not call `clbake_build::precompile()`"
-            }
-            (None, _) => "build.rs did not see this declaration",
-            (_, Precompile::Off) => {
-                "precompiling was off (by CLBAKE_PRECOMPILE, or for a cross build)"
-            }
-            (_, Precompile::Check) => "CLBAKE_PRECOMPILE was `check`",
-            (Some(record), _) if record.outcomes.iter().all(Vec::is_empty) => {
-                "the build machine had no OpenCL device for this program"
-            }
-            _ => "no driver on the build machine gave a binary",
+        let mode = match record {
+            Some(record) => record.mode,
+            None => package.mode.unwrap_or(Precompile::Try),
         };
         let mut embedding = Self {
-            why_none,
+            why_none: why_none(package, record, mode),
+            made: vec![BTreeSet::new(); findings.analysis.digests.len()],
             ..Self::default()
         };
         embedding.add_built(package, declared, findings);
-        let baked = embedding.add_baked(package, declared, findings);
-        match record {
-            Some(record) => {
-                embedding.errors = judge(record, |combination| baked.contains(&combination)).errors;
-                embedding.crashed_platforms = record.crashed_platforms().into_iter().map(String::from).collect();
+        for folder in &package.baked_folders {
+            embedding.add_baked(package, folder, declared, findings);
+        }
+        if let Some(record) = record {
+            embedding.errors = judge(record, |index| embedding.baked.contains(&index)).errors;
+            for platform in record.crashed_platforms() {
+                embedding.crashed_platforms.push(platform.into());
             }
-            None if package.build_folder.is_some() => embedding.warnings.push(format!(
+        } else if package.build_folder.is_some() {
+            embedding.warnings.push(format!(
                 "`{}` was not precompiled, because build.rs did not see it. Build again; if this stays, as for a \
                  declaration that another macro makes, pass it to `clbake_build::Build::declare`",
                 declared.name
-            )),
-            None => {}
-        }
-        let uncovered = (declared.spec.incomplete..findings.analysis.digests.len())
-            .find(|index| !embedding.covered.contains(index));
-        if let (Precompile::Require, Some(index), true) =
-            (mode, uncovered, embedding.errors.is_empty())
-        {
-            embedding.errors.push(format!(
-                "a precompiled binary is required, and {} has none: {why_none}",
-                declared.spec.describe(&declared.name, index)
             ));
+        }
+        if mode == Precompile::Require && embedding.errors.is_empty() {
+            embedding.require(package, declared, findings);
         }
         if mode == Precompile::Check {
             embedding.entries.clear();
@@ -74,7 +64,7 @@ impl Embedding {
     }
 
     fn add(&mut self, combination: usize, entry: &Entry, path: PathBuf) {
-        self.covered.insert(combination);
+        self.made[combination].insert(id_of(&entry.header.target));
         if self.keys.insert(entry.key) || matches!(entry.header.reach, Reach::Portable(_)) {
             self.entries.push(path);
         }
@@ -84,55 +74,100 @@ impl Embedding {
         let (Some(record), Some(build_folder)) = (&findings.record, &package.build_folder) else {
             return;
         };
-        for (combination, (outcomes, digest)) in record
-            .outcomes
-            .iter()
-            .zip(&findings.analysis.digests)
-            .enumerate()
-        {
-            for outcome in outcomes {
+        for (combination, digest) in findings.analysis.digests.iter().enumerate() {
+            for outcome in &record.outcomes[combination] {
                 let Verdict::Accepted(Some(name)) = &outcome.verdict else {
                     continue;
                 };
-                match Entry::open(&build_folder.join(name)) {
-                    Ok(entry) if entry.program == *digest => {
-                        self.add(combination, &entry, build_folder.join(name))
-                    }
+                let path = build_folder.join(name);
+                match Entry::open(&path) {
+                    Ok(entry) if entry.program == *digest => self.add(combination, &entry, path),
                     _ => package.report_missed(declared),
                 }
             }
         }
     }
 
-    /// Returns the combinations that have a baked entry.
     fn add_baked(
         &mut self,
         package: &Package,
+        folder: &Folder,
         declared: &ProgramSyntax,
         findings: &Findings,
-    ) -> BTreeSet<usize> {
+    ) {
         let digests = &findings.analysis.digests;
-        let (mut combinations, mut warnings) = (BTreeSet::new(), Vec::new());
-        for file in baked::list(&package.root) {
-            match file
-                .claims(digests)
-                .map(|combination| (combination, file.open(digests[combination])))
-            {
-                Some((combination, Ok(entry))) => {
-                    combinations.insert(combination);
+        let mut warnings = Vec::new();
+        for file in folder.list() {
+            let Some(combination) = file.claims(digests) else {
+                if file.name == baked::file_stem(&declared.name) {
+                    warnings.push(file.stale_warning());
+                }
+                continue;
+            };
+            match file.open(digests[combination]) {
+                Ok(entry) => {
+                    self.baked.insert(combination);
                     self.add(combination, &entry, file.path);
                 }
-                Some((_, Err(miss))) => warnings.push(file.damage_warning(&miss)),
-                None if file.name == baked::file_stem(&declared.name) => {
-                    warnings.push(file.stale_warning())
-                }
-                None => {}
+                Err(miss) => warnings.push(file.damage_warning(&miss)),
             }
         }
         // A build script sees all declarations, and so knows better which entries are stale.
         if package.build_folder.is_none() {
             self.warnings.extend(warnings);
+            if folder.record().is_file() {
+                self.watched.push(folder.record());
+            }
         }
-        combinations
+    }
+
+    fn require(&mut self, package: &Package, declared: &ProgramSyntax, findings: &Findings) {
+        let mut disabled: Vec<String> = Vec::new();
+        if let Some(build_folder) = &package.build_folder {
+            disabled =
+                out_dir::read_sealed(&build_folder.join(out_dir::DISABLED)).unwrap_or_default();
+        }
+        let is_foreign = findings
+            .record
+            .as_ref()
+            .is_some_and(|record| record.foreign);
+        let digests = &findings.analysis.digests;
+        for folder in &package.baked_folders {
+            // What someone else's package meant to cover is not the user's to mend.
+            if is_foreign && !folder.is_for_dependency {
+                continue;
+            }
+            if let Err(error) = coverage::require(folder, declared, digests, &self.made, &disabled)
+            {
+                self.errors.push(error);
+            }
+        }
+        let mut complete = declared.spec.incomplete..digests.len();
+        if self.errors.is_empty()
+            && let Some(index) = complete.find(|index| self.made[*index].is_empty())
+        {
+            self.errors.push(format!(
+                "a precompiled binary is required, and {} has none: {}",
+                declared.spec.describe(&declared.name, index),
+                self.why_none
+            ));
+        }
+    }
+}
+
+fn why_none(package: &Package, record: Option<&BuildRecord>, mode: Precompile) -> &'static str {
+    let Some(record) = record else {
+        return match package.build_folder {
+            None => "the package's build.rs does not call `clbake_build::precompile()`",
+            Some(_) => "build.rs did not see this declaration",
+        };
+    };
+    match mode {
+        Precompile::Off => "precompiling was off (by CLBAKE_PRECOMPILE, or for a cross build)",
+        Precompile::Check => "CLBAKE_PRECOMPILE was `check`",
+        _ if record.outcomes.iter().all(Vec::is_empty) => {
+            "the build machine had no OpenCL device for this program"
+        }
+        _ => "no driver on the build machine gave a binary",
     }
 }

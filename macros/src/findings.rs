@@ -1,6 +1,7 @@
 //! What is known of a program: from the build script's record if that is fresh, else from its files.
 
 use clbake_source::{Diagnostic, StampChecker, Tree};
+use clbake_syntax::baked::Folder;
 use clbake_syntax::{
     Analysed, Blame, BuildRecord, Precompile, ProgramSyntax, SourceAnalysis, out_dir,
 };
@@ -15,6 +16,7 @@ pub struct Package {
     out_dir: Option<PathBuf>,
     /// The folder that `precompile()` filled, if it ran for this package.
     pub build_folder: Option<PathBuf>,
+    pub baked_folders: Vec<Folder>,
     pub mode: Option<Precompile>,
     files: RefCell<StampChecker>,
 }
@@ -32,7 +34,9 @@ impl Package {
             .as_ref()
             .filter(|_| ran)
             .map(|folder| folder.join(out_dir::FOLDER));
+        let name = env::var("CARGO_PKG_NAME").unwrap_or_default();
         Ok(Self {
+            baked_folders: Folder::all_of_build(root.as_ref(), &name).map_err(fail)?,
             root: root.into(),
             out_dir,
             build_folder,

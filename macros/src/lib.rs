@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod bindings;
+mod coverage;
 mod docs;
 mod embedding;
 mod exports;

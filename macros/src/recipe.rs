@@ -3,6 +3,7 @@
 use crate::embedding::Embedding;
 use crate::findings::Findings;
 use clbake_source::{Define, Digest, Kernel, plain_sizes};
+use clbake_syntax::baked::DEPENDENCIES_VARIABLE;
 use clbake_syntax::{AnalysedFile, Precompile, ProgramSyntax, SourceAnalysis, Spec, out_dir};
 use std::path::Path;
 
@@ -92,6 +93,8 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
     });
     format!(
         "const _: ::core::option::Option<&str> = ::core::option_env!({variable:?});
+        const _: ::core::option::Option<&str> = ::core::option_env!({DEPENDENCIES_VARIABLE:?});
+        const _: &[&[u8]] = &[{watched}];
         static __DECLARATION: __clbake::EmbeddedProgram = __clbake::EmbeddedProgram {{
             name: {name:?}, files: &[{files}], sources: &{sources:?}, include_dirs: &{include_dirs:?}, ignored: &{ignored:?},
             tree_digest: {tree_digest}, defines: &[{defines}], options: &{options:?}, requires: &{requires:?},
@@ -103,6 +106,7 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
         /// The program: call `load` on it.
         pub const PROGRAM: __clbake::Recipe = unsafe {{ __clbake::recipe(&__DECLARATION) }};",
         variable = Precompile::VARIABLE,
+        watched = list(&embedding.watched, |path| include(path)),
         name = declared.name,
         files = list(&analysis.files, |analysed| file(analysed, findings)),
         sources = analysis.arrangement.sources,

@@ -1,17 +1,36 @@
-//! The package's `clbake/` folder: entries that are checked in.
+//! Folders of entries that are checked in: a package's own, and those that an application keeps
+//! for its dependencies.
 
 use clbake_entry::{EXTENSION, Entry, Miss};
 use clbake_source::Digest;
 use std::path::{Path, PathBuf};
 
 pub const FOLDER: &str = "clbake";
-pub const HOW_TO_MEND: &str = "run `cargo clbake bake`";
+/// The file that says what a folder covers.
+pub const RECORD: &str = "coverage.txt";
+/// From a workspace's root. It has a folder for each dependency.
+pub const DEPENDENCIES: &str = "clbake/dependencies";
+/// Tells every package of a build where [`DEPENDENCIES`] is.
+pub const DEPENDENCIES_VARIABLE: &str = "CLBAKE_DEPENDENCIES";
+const HOW_TO_MEND: &str = "run `cargo clbake bake`";
+
+#[derive(Clone, Debug)]
+pub struct Folder {
+    pub path: PathBuf,
+    /// Whether an application keeps it for a dependency.
+    pub is_for_dependency: bool,
+    /// Those that make a command work on it.
+    pub flags: String,
+    shown: String,
+}
 
 /// A file named `<program's name>.<program's digest>.<key>.clbake`, with both digests shortened.
 #[derive(Clone, Debug)]
 pub struct BakedFile {
     pub path: PathBuf,
     pub name: String,
+    /// As messages name it.
+    pub shown: String,
     program: String,
 }
 
@@ -20,35 +39,85 @@ pub fn file_stem(name: &str) -> String {
     name.replace("::", "-")
 }
 
-pub fn path_for(root: &Path, name: &str, entry: &Entry) -> PathBuf {
-    root.join(FOLDER).join(format!(
-        "{}.{}.{}.{EXTENSION}",
-        file_stem(name),
-        entry.program.short(),
-        entry.key.short()
-    ))
+pub fn file_name(name: &str, entry: &Entry) -> String {
+    let (program, key) = (entry.program.short(), entry.key.short());
+    format!("{}.{program}.{key}.{EXTENSION}", file_stem(name))
 }
 
-pub fn list(root: &Path) -> Vec<BakedFile> {
-    let parse = |path: PathBuf| match path.file_name()?.to_str()?.split('.').collect::<Vec<_>>()[..]
-    {
-        [name, program, _, EXTENSION] => Some(BakedFile {
-            name: name.into(),
-            program: program.into(),
-            path: path.clone(),
-        }),
-        _ => None,
-    };
-    let mut files: Vec<BakedFile> = root
-        .join(FOLDER)
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|item| parse(item.path()))
-        .collect();
-    files.sort_by(|a, b| a.path.cmp(&b.path));
-    files
+pub fn how_to_set_variable() -> String {
+    format!(
+        "put `{DEPENDENCIES_VARIABLE} = {{ value = \"{DEPENDENCIES}\", relative = true }}` under `[env]` \
+        in the workspace's .cargo/config.toml, and run Cargo from inside the workspace"
+    )
+}
+
+impl Folder {
+    pub fn own(root: &Path, package: &str) -> Self {
+        Self {
+            path: root.join(FOLDER),
+            is_for_dependency: false,
+            flags: format!("-p {package}"),
+            shown: FOLDER.into(),
+        }
+    }
+
+    /// Not named by version, so that what it covers outlasts an upgrade.
+    pub fn for_dependency(dependencies: &Path, package: &str) -> Self {
+        Self {
+            path: dependencies.join(package),
+            is_for_dependency: true,
+            flags: "--dependencies".into(),
+            shown: format!("{DEPENDENCIES}/{package}"),
+        }
+    }
+
+    /// Those whose entries a build of this package embeds. They need not exist.
+    pub fn all_of_build(root: &Path, package: &str) -> Result<Vec<Self>, String> {
+        let mut folders = vec![Self::own(root, package)];
+        let dependencies =
+            PathBuf::from(std::env::var_os(DEPENDENCIES_VARIABLE).unwrap_or_default());
+        if dependencies.is_absolute() {
+            folders.push(Self::for_dependency(&dependencies, package));
+        } else if !dependencies.as_os_str().is_empty() {
+            return Err(format!(
+                "{DEPENDENCIES_VARIABLE} must be an absolute path, since each package is built in its own folder; {}",
+                how_to_set_variable()
+            ));
+        }
+        Ok(folders)
+    }
+
+    pub fn record(&self) -> PathBuf {
+        self.path.join(RECORD)
+    }
+
+    /// One of its files, as messages name it.
+    pub fn show(&self, file_name: &str) -> String {
+        format!("{}/{file_name}", self.shown)
+    }
+
+    pub fn list(&self) -> Vec<BakedFile> {
+        let mut files = Vec::new();
+        let Ok(listing) = self.path.read_dir() else {
+            return files;
+        };
+        for item in listing.flatten() {
+            let Ok(file_name) = item.file_name().into_string() else {
+                continue;
+            };
+            let pieces: Vec<&str> = file_name.split('.').collect();
+            if let [name, program, _, EXTENSION] = pieces[..] {
+                files.push(BakedFile {
+                    path: item.path(),
+                    name: name.into(),
+                    shown: self.show(&file_name),
+                    program: program.into(),
+                });
+            }
+        }
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        files
+    }
 }
 
 impl BakedFile {
@@ -73,24 +142,17 @@ impl BakedFile {
         names.iter().any(|name| file_stem(name) == self.name)
     }
 
-    pub fn shown(&self) -> String {
-        format!(
-            "{FOLDER}/{}",
-            self.path.file_name().unwrap_or_default().display()
-        )
-    }
-
     pub fn stale_warning(&self) -> String {
         format!(
             "the baked entry {} is stale and is not used; {HOW_TO_MEND}",
-            self.shown()
+            self.shown
         )
     }
 
     pub fn damage_warning(&self, miss: &Miss) -> String {
         format!(
             "the baked entry {} is not used: {miss}; {HOW_TO_MEND}",
-            self.shown()
+            self.shown
         )
     }
 }

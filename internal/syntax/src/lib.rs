@@ -1,5 +1,5 @@
 //! What the build script and the macro agree on: the grammar of `cl_program!`, the records in
-//! `OUT_DIR`, the names of baked entries, and how outcomes are judged.
+//! `OUT_DIR`, baked entries and what they cover, and how outcomes are judged.
 //!
 //! Internal to [clbake](https://docs.rs/clbake). Nothing here is a stable interface.
 #![allow(missing_docs)]
@@ -7,6 +7,7 @@
 
 mod analysis;
 pub mod baked;
+pub mod coverage;
 mod grammar;
 mod judgement;
 mod mode;

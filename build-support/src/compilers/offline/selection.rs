@@ -6,6 +6,7 @@ use super::intel::Intel;
 use super::nvidia::Nvidia;
 use super::toolchain::OfflineVendor;
 use crate::worker::{Pool, Toolchain};
+use clbake_entry::OfflineTarget;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -87,6 +88,21 @@ impl TargetList {
 
     pub fn is_empty(&self) -> bool {
         self.by_vendor.is_empty()
+    }
+
+    /// As they were listed: a vendor's bare name has an empty architecture.
+    pub fn names(&self) -> Vec<OfflineTarget> {
+        let mut names = Vec::new();
+        for (&vendor, wanted) in &self.by_vendor {
+            let bare = wanted.all_usual.then_some(&"");
+            for &architecture in bare.into_iter().chain(&wanted.named) {
+                names.push(OfflineTarget {
+                    vendor: vendor.into(),
+                    architecture: architecture.into(),
+                });
+            }
+        }
+        names
     }
 
     /// Looks for each vendor's compiler, which runs some of them briefly.

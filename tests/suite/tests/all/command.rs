@@ -1,6 +1,10 @@
+mod coverage;
+mod dependencies;
+mod targets;
+
 use crate::runner;
 use clbake_tests::Driver::{self, Oclgrind, Pocl, Rusticl};
-use clbake_tests::{Consumer, Run, Said, built, cargo, faulty_driver};
+use clbake_tests::{Consumer, Run, Said, built, cargo, checkout, faulty_driver};
 use serde_json::Value;
 use std::fs;
 use std::os::unix::fs::FileExt;
@@ -24,6 +28,29 @@ pub fn clbake(user: &Consumer, drivers: &[Driver], arguments: &str) -> Command {
     user.with(drivers, command)
 }
 
+/// Shows the command AMD's and NVIDIA's compilers. Intel's is on `PATH`.
+fn with_compilers(mut command: Command) -> Command {
+    command.env("ROCM_PATH", checkout().join("target/rocm"));
+    command.env("LD_LIBRARY_PATH", checkout().join("target/nvidia"));
+    command
+}
+
+/// Hides AMD's compiler, wherever it is installed.
+fn without_amd(user: &Consumer, mut command: Command) -> Command {
+    command.env("ROCM_PATH", user.scratch().join("no-rocm"));
+    command
+}
+
+fn list_targets(user: &Consumer, targets: &[&str]) {
+    user.manifest(&format!("[package.metadata.clbake]\ntargets = {targets:?}"));
+}
+
+/// The arguments of the `drop` command that a message names.
+fn suggested_drop(said: &Said) -> String {
+    let (_, rest) = said.text.split_once("`cargo clbake drop").unwrap();
+    format!("drop{}", rest.split('`').next().unwrap())
+}
+
 #[track_caller]
 fn exits(code: i32, mut command: Command) -> Said {
     let said = command.said();
@@ -42,6 +69,7 @@ fn baked(user: &Consumer) -> Vec<(PathBuf, std::time::SystemTime)> {
         .read_dir()
         .unwrap()
         .flatten()
+        .filter(|item| item.path().extension() == Some("clbake".as_ref()))
         .map(|item| (item.path(), item.metadata().unwrap().modified().unwrap()))
         .collect();
     files.sort();
@@ -111,6 +139,10 @@ fn baked_entries_serve_a_build_with_no_driver_until_they_are_stale() {
         .succeeds()
         .has("is not used: the entry is damaged");
     exits(0, clbake(&user, &[Oclgrind], "bake"));
+    // PoCL's entry went with the edit, and is owed until it is given up.
+    let said = exits(1, clbake(&user, &[], "bake --check"));
+    said.has("(Portable Computing Language").lacks("Oclgrind");
+    exits(0, clbake(&user, &[], &suggested_drop(&said)));
     exits(0, clbake(&user, &[], "bake --check"));
 }
 
@@ -198,6 +230,7 @@ fn check_finds_typos_a_missing_call_and_files_left_out_of_the_package() {
     said.has("no build.rs of it calls `clbake_build::precompile()`")
         .has("leave `kernels/deep/inner.h` out")
         .has("leave `build.rs` out")
+        .has("leave `clbake/coverage.txt` out")
         .has("leave `clbake/p.");
     said.lacks("main.cl");
 }
@@ -437,4 +470,10 @@ fn portable_marks_the_entries_of_a_vendor_that_allows_it_and_inspect_shows_defin
         );
     }
     exits(0, clbake(&user, &[], "inspect clbake")).has(", portable");
+
+    // An entry that is made anew reaches as far as the lost one did.
+    for (path, _) in baked(&user) {
+        fs::remove_file(path).unwrap();
+    }
+    assert_ne!(reach_after("import collected"), Reach::Exact);
 }

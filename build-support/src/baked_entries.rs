@@ -1,0 +1,95 @@
+//! What is checked in for a package, as its build script sees it.
+
+use crate::cargo::{self, Package};
+use crate::watched::Watched;
+use clbake_driver::vendor;
+use clbake_entry::{Entry, Target};
+use clbake_source::Digest;
+use clbake_syntax::baked::{DEPENDENCIES, DEPENDENCIES_VARIABLE, Folder, how_to_set_variable};
+use clbake_syntax::coverage::{Coverage, Subject, id_of};
+use clbake_syntax::{BuildRecord, Verdict};
+
+#[derive(Default)]
+pub struct BakedEntries {
+    /// The sound ones.
+    entries: Vec<Entry>,
+    records: Vec<Coverage>,
+}
+
+impl BakedEntries {
+    /// Warns of those that are stale or damaged.
+    pub fn read(
+        package: &Package,
+        programs: &[BuildRecord],
+        disabled: &[String],
+        watched: &mut Watched,
+    ) -> Result<Self, String> {
+        cargo::watch_variables([DEPENDENCIES_VARIABLE]);
+        warn_of_unused_dependencies(package);
+        let mut digests: Vec<Digest> = Vec::new();
+        for program in programs {
+            digests.extend(&program.analysis.digests);
+        }
+        let mut baked = Self::default();
+        for folder in Folder::all_of_build(&package.root, &package.name)? {
+            watched.add_or_await(&folder.path);
+            for file in folder.list() {
+                match file.claims(&digests).map(|index| file.open(digests[index])) {
+                    Some(Ok(entry)) => baked.entries.push(entry),
+                    Some(Err(miss)) => cargo::warning(&file.damage_warning(&miss)),
+                    None if file.is_of_any(disabled) => {}
+                    None => cargo::warning(&file.stale_warning()),
+                }
+            }
+            match Coverage::recorded_in(&folder) {
+                Ok(coverage) => baked.records.push(coverage),
+                Err(cause) => cargo::warning(&cause),
+            }
+        }
+        Ok(baked)
+    }
+
+    pub fn has_any(&self, program: Digest) -> bool {
+        self.entries.iter().any(|entry| entry.program == program)
+    }
+
+    /// Whether an entry holds all that compiling for this very target would make.
+    pub fn serves(&self, program: &BuildRecord, combination: usize, target: &Target) -> bool {
+        let analysis = &program.analysis;
+        self.entries.iter().any(|entry| {
+            entry.program == analysis.digests[combination]
+                && target.includes(&entry.header.target)
+                && vendor::is_complete(&entry.header, &analysis.local_sizes[combination])
+        })
+    }
+
+    /// What the target's compiler told `bake`, if that was that it makes no entry.
+    pub fn omission(
+        &self,
+        program: &BuildRecord,
+        combination: usize,
+        target: &Target,
+    ) -> Option<Verdict> {
+        let subject = Subject::of(program, combination);
+        let id = id_of(target);
+        for coverage in &self.records {
+            for (omitted, omission) in coverage.omissions_of(subject) {
+                if *omitted == id || omitted.split(':').next() == Some(&id) {
+                    return Some(omission.verdict());
+                }
+            }
+        }
+        None
+    }
+}
+
+/// The dependencies cannot tell, since only the variable would lead them to the application.
+fn warn_of_unused_dependencies(package: &Package) {
+    let is_set = std::env::var_os(DEPENDENCIES_VARIABLE).is_some_and(|value| !value.is_empty());
+    if !is_set && !package.is_foreign() && package.root.join(DEPENDENCIES).is_dir() {
+        cargo::warning(&format!(
+            "the entries in {DEPENDENCIES} are not used; {}",
+            how_to_set_variable()
+        ));
+    }
+}

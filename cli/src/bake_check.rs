@@ -1,0 +1,42 @@
+//! `bake --check`.
+
+use crate::arguments::Selection;
+use crate::baked_folder::BakedFolder;
+use crate::problems::{Problem, Problems, warn_of_omissions};
+use crate::selecting::{Dependencies, select};
+use crate::shell::{Shell, count};
+use crate::{Report, Result};
+use serde_json::json;
+
+pub fn check(shell: &Shell, selection: &Selection, dependencies: bool) -> Result<Report> {
+    let mut all = Vec::new();
+    for package in select(shell, selection, Dependencies::asked(dependencies))? {
+        let folder = BakedFolder::read(&package)?;
+        warn_of_omissions(shell, &folder);
+        let problems = Problems::of(&folder);
+        for Problem { kind, what } in &problems.all {
+            shell.print(&format!("{kind}: {what}"));
+            all.push(json!({ "package": package.name, "kind": kind, "what": what }));
+        }
+        if problems.all.is_empty() {
+            shell.status("Fresh", &package.name);
+            continue;
+        }
+        let mut help = problems.how_to_close(&folder);
+        if help.is_empty() && problems.all.iter().any(|problem| problem.kind != "unused") {
+            help = format!(
+                "; run `cargo clbake bake {}` on each device's machine, or import from there",
+                package.folder.flags
+            );
+        }
+        let found = count(problems.all.len(), "problem", "problems");
+        shell.error(&format!(
+            "{found} in the baked entries of `{}`{help}",
+            package.name
+        ));
+    }
+    Ok(Report {
+        ok: all.is_empty(),
+        data: json!({ "problems": all }),
+    })
+}

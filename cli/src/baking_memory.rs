@@ -1,0 +1,131 @@
+//! A folder of baked entries as the planner's memory.
+
+use crate::Result;
+use crate::baked_folder::BakedFolder;
+use crate::shell::Shell;
+use clbake_build::__private::{Answer, Memory, Question};
+use clbake_entry::{Entry, Target};
+use clbake_source::Tree;
+use clbake_syntax::Verdict;
+use clbake_syntax::coverage::{Coverage, Omission, id_of};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub struct BakingMemory<'a> {
+    shell: &'a Shell,
+    folder: &'a BakedFolder<'a>,
+    portable: bool,
+    progress: Mutex<Progress>,
+}
+
+pub struct Progress {
+    pub fresh: usize,
+    pub written: Vec<String>,
+    /// The folder's, with what compilers have newly left out.
+    pub coverage: Coverage,
+}
+
+impl<'a> BakingMemory<'a> {
+    pub fn new(shell: &'a Shell, folder: &'a BakedFolder<'a>, portable: bool) -> Self {
+        let progress = Progress {
+            fresh: 0,
+            written: Vec::new(),
+            coverage: folder.coverage.clone(),
+        };
+        Self {
+            shell,
+            folder,
+            portable,
+            progress: Mutex::new(progress),
+        }
+    }
+
+    pub fn finish(self) -> Progress {
+        let mut progress = self
+            .progress
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
+        progress.written.sort();
+        progress
+    }
+
+    fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A vendor's bare name is asked about only where its compiler is missing. That is no loss if
+    /// another machine has baked all of it.
+    fn is_whole_vendor_baked(&self, question: &Question<'_>) -> bool {
+        let (coverage, asked) = (&self.folder.coverage, question.compiler.target());
+        let Target::Offline(vendor) = asked else {
+            return false;
+        };
+        if !vendor.architecture.is_empty() || !coverage.has_whole_vendor(vendor) {
+            return false;
+        }
+        let combination = self.folder.package.combination_of(question);
+        let gaps = coverage.gaps(combination.subject(), &self.folder.made_for(combination));
+        !gaps.iter().any(|(_, target)| asked.includes(target))
+    }
+}
+
+impl Memory for BakingMemory<'_> {
+    fn tree(&self, question: &Question<'_>) -> Result<Tree> {
+        Ok(self.folder.package.combination_of(question).tree.clone())
+    }
+
+    fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>> {
+        let combination = self.folder.package.combination_of(question);
+        if let Some(entry) = self.folder.finished(question.key, combination) {
+            self.progress().fresh += 1;
+            // It may have to be marked as portable.
+            self.keep_entry(question, entry)?;
+            return Ok(Some(Verdict::Accepted(None).into()));
+        }
+        let asked = id_of(question.compiler.target());
+        for (id, omission) in self.folder.coverage.omissions_of(combination.subject()) {
+            if *id == asked {
+                return Ok(Some(omission.verdict().into()));
+            }
+        }
+        if self.is_whole_vendor_baked(question) {
+            return Ok(Some(Verdict::Accepted(None).into()));
+        }
+        Ok(None)
+    }
+
+    fn keep_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>> {
+        let combination = self.folder.package.combination_of(question);
+        if let Some(file) = self.folder.put(combination, entry, self.portable)? {
+            let what = format!("{} for {}", combination.describe(), entry.header.target);
+            self.shell.status("Baked", &what);
+            self.progress().written.push(file);
+        }
+        Ok(None)
+    }
+
+    fn keep_answer(&self, question: &Question<'_>, answer: &Answer) -> Result<()> {
+        let cause = match &answer.verdict {
+            Verdict::LeftOut(cause) => Some(cause.clone()),
+            Verdict::Unwanted => None,
+            _ => return Ok(()),
+        };
+        let omission = Omission {
+            program: question.record.name.clone(),
+            cause,
+        };
+        let id = id_of(question.compiler.target());
+        // Equal programs ask one question between them.
+        for combination in self.folder.package.combinations() {
+            let requires = combination.record.spec.requires_of(combination.index);
+            let is_same_question = combination.digest() == question.digest()
+                && (omission.cause.is_some()
+                    || requires == question.record.spec.requires_of(question.combination));
+            if is_same_question {
+                self.progress()
+                    .coverage
+                    .omit(combination.subject(), &id, omission.clone());
+            }
+        }
+        Ok(())
+    }
+}

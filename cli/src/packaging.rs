@@ -1,0 +1,70 @@
+//! The files that a package's programs need, and that `cargo package` would leave out.
+
+use crate::Result;
+use crate::packages::Package;
+use crate::workspace::cargo;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+pub fn left_out_of_package(package: &Package) -> Result<Vec<String>> {
+    let mut errors = Vec::new();
+    for path in needed_files(package).difference(&packaged_files(package)?) {
+        let help = if path.is_absolute() || path.starts_with("..") {
+            "it is outside the package"
+        } else {
+            "see `include` and `exclude` in Cargo.toml, and .gitignore"
+        };
+        errors.push(format!(
+            "`cargo package` would leave `{}` out of `{}`: {help}",
+            path.display(),
+            package.name
+        ));
+    }
+    Ok(errors)
+}
+
+fn packaged_files(package: &Package) -> Result<BTreeSet<PathBuf>> {
+    let mut command = cargo();
+    command.args(["package", "--list", "--quiet", "--allow-dirty"]);
+    command.arg("--manifest-path").arg(package.manifest());
+    let output = command
+        .output()
+        .map_err(|error| format!("cannot run cargo: {error}"))?;
+    if !output.status.success() {
+        let printed = String::from_utf8_lossy(&output.stderr);
+        return Err(format!(
+            "`cargo package --list` failed:\n{}",
+            printed.trim_end()
+        ));
+    }
+    let printed = String::from_utf8_lossy(&output.stdout);
+    Ok(printed.lines().map(PathBuf::from).collect())
+}
+
+/// From the package's root, where they are below it.
+fn needed_files(package: &Package) -> BTreeSet<PathBuf> {
+    let mut needed = BTreeSet::new();
+    for (record, _) in &package.programs {
+        for file in &record.analysis.files {
+            if !file.name.starts_with('<') {
+                needed.insert(PathBuf::from(&file.name));
+            } else if !file.name.starts_with("<out_dir>") {
+                needed.extend(file.path.clone());
+            }
+        }
+    }
+    let mut others: Vec<PathBuf> = package
+        .folder
+        .list()
+        .into_iter()
+        .map(|file| file.path)
+        .collect();
+    others.extend(package.build_script.clone());
+    if package.folder.record().exists() {
+        others.push(package.folder.record());
+    }
+    for path in others {
+        needed.insert(path.strip_prefix(&package.root).unwrap_or(&path).into());
+    }
+    needed
+}

@@ -1,0 +1,82 @@
+//! Reads a package's programs: from its build script's records, or else from its files.
+
+use crate::Result;
+use crate::survey::Surveyed;
+use clbake_build::__private::{Conditions, Found, Manifest, find, tree_from_copies};
+use clbake_source::Tree;
+use clbake_syntax::{Analysed, BuildRecord, Precompile, SourceAnalysis, out_dir};
+use std::path::Path;
+
+#[derive(Default)]
+pub struct Programs {
+    pub enabled: Vec<(BuildRecord, Tree)>,
+    /// The names of those that the selected features switch off.
+    pub disabled: Vec<String>,
+}
+
+pub fn read(package: &Surveyed) -> Result<Programs> {
+    let mut programs = match &package.out_dir {
+        Some(out) if package.calls_precompile => from_records(&out.join(out_dir::FOLDER))?,
+        out => from_files(&package.root, out.as_deref()),
+    };
+    programs
+        .enabled
+        .sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
+    Ok(programs)
+}
+
+/// Under any features.
+pub fn declarations(root: &Path) -> Found {
+    find(root, &Manifest::of(root).roots, &Conditions::Unknown)
+}
+
+fn from_records(build_folder: &Path) -> Result<Programs> {
+    let unreadable = |path: &Path| {
+        format!(
+            "cannot read `{}`; cargo-clbake {} needs the same version of clbake-build",
+            path.display(),
+            env!("CARGO_PKG_VERSION")
+        )
+    };
+    let mut programs = Programs::default();
+    let listing = build_folder
+        .read_dir()
+        .map_err(|_| unreadable(build_folder))?;
+    for item in listing.flatten() {
+        let path = item.path();
+        if path.extension() != Some(out_dir::RECORD.as_ref()) {
+            continue;
+        }
+        let record: BuildRecord = out_dir::read_sealed(&path).ok_or_else(|| unreadable(&path))?;
+        // The name holds the version that wrote it.
+        if !path.ends_with(out_dir::record_name(record.spec.digest())) {
+            return Err(unreadable(&path));
+        }
+        let tree = tree_from_copies(build_folder, &record.analysis)?;
+        programs.enabled.push((record, tree));
+    }
+    programs.disabled =
+        out_dir::read_sealed(&build_folder.join(out_dir::DISABLED)).unwrap_or_default();
+    Ok(programs)
+}
+
+/// `cargo check` has passed, so a declaration with a mistake is one that rustc does not compile.
+fn from_files(root: &Path, out_dir: Option<&Path>) -> Programs {
+    let mut programs = Programs::default();
+    for (name, spec) in declarations(root).programs {
+        let Analysed::Sound(analysis, tree) = SourceAnalysis::take(&spec, root, out_dir) else {
+            continue;
+        };
+        let record = BuildRecord {
+            name,
+            spec,
+            root: root.into(),
+            mode: Precompile::Off,
+            foreign: false,
+            analysis: *analysis,
+            outcomes: Vec::new(),
+        };
+        programs.enabled.push((record, tree));
+    }
+    programs
+}

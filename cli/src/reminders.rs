@@ -1,0 +1,67 @@
+//! What is left to do after `bake` or `import`.
+
+use crate::Result;
+use crate::baked_folder::BakedFolder;
+use crate::problems::Problems;
+use crate::shell::Shell;
+use clbake_build::__private::{Compiler, LiveDriver};
+use clbake_entry::Identity;
+use clbake_syntax::coverage::{describe, id_of};
+
+/// `before` is the folder as the command found it. Returns the ids of what still lacks an entry.
+pub fn remind(
+    shell: &Shell,
+    before: &BakedFolder<'_>,
+    devices: &[LiveDriver],
+) -> Result<Vec<String>> {
+    let package = before.package;
+    let now = BakedFolder::read(package)?;
+    let is_first_record = now.coverage.is_recorded && !before.coverage.is_recorded;
+    if let Some(problem) = &package.set_up_problem {
+        shell.warning(problem);
+    } else if is_first_record && package.folder.is_for_dependency && !package.calls_precompile {
+        shell.warning(&format!(
+            "`{0}` has no build script to watch for its first entries; if it was built before, run \
+            `cargo clean -p {0}` once, and with `--release`",
+            package.name
+        ));
+    }
+
+    let problems = Problems::of(&now);
+    if problems.uncovered.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (mut names, mut notes) = (Vec::new(), String::new());
+    for (id, target) in &problems.uncovered {
+        names.push(describe(id, target));
+        if let Some(covered) = target.identity()
+            && let Some(successor) = successor_of(covered, devices)
+            && describe(id, target) != describe_device(successor)
+        {
+            notes += &format!(
+                "\n  = note: this machine has {}; if that replaces {id}, as after a driver's upgrade, drop that one",
+                describe_device(successor)
+            );
+        }
+    }
+    shell.warning(&format!(
+        "`{}` still lacks entries for {}; until it has them, `bake --check` fails{notes}{}",
+        package.name,
+        names.join(", "),
+        problems.how_to_close(&now)
+    ));
+    Ok(problems.uncovered.into_keys().collect())
+}
+
+fn successor_of<'a>(covered: &Identity, devices: &'a [LiveDriver]) -> Option<&'a LiveDriver> {
+    devices.iter().find(|driver| {
+        let here = &driver.device.identity;
+        ["device", "platform"]
+            .iter()
+            .all(|part| here.get(part).trim() == covered.get(part))
+    })
+}
+
+fn describe_device(driver: &LiveDriver) -> String {
+    describe(&id_of(driver.target()), driver.target())
+}

@@ -1,0 +1,160 @@
+//! From the command line to the packages to work on: members, and perhaps their dependencies.
+
+use crate::arguments::Selection;
+use crate::packages::Package;
+use crate::shell::Shell;
+use crate::survey::{Surveyed, name_in, survey};
+use crate::workspace::{Workspace, root_of, uses_clbake};
+use crate::{Result, programs};
+use cargo_metadata::{Package as Member, PackageId};
+use clbake_build::__private::{Manifest, TargetList, target_list};
+use clbake_syntax::baked::{DEPENDENCIES_VARIABLE, Folder, how_to_set_variable};
+use std::collections::BTreeMap;
+use std::path::Path;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dependencies {
+    None,
+    /// Only if the workspace keeps entries for some already.
+    IfKept,
+    All,
+}
+
+impl Dependencies {
+    pub fn asked(flag: bool) -> Self {
+        if flag { Self::All } else { Self::IfKept }
+    }
+}
+
+pub fn select(
+    shell: &Shell,
+    selection: &Selection,
+    mut dependencies: Dependencies,
+) -> Result<Vec<Package>> {
+    let mut workspace = Workspace::open(selection)?;
+    if dependencies == Dependencies::IfKept && !workspace.dependencies_folder().is_dir() {
+        dependencies = Dependencies::None;
+    }
+    let is_wanted = |member: &Member| uses_clbake(member) || !selection.packages.is_empty();
+    if dependencies == Dependencies::None {
+        workspace.selected.retain(is_wanted);
+    }
+    let mut packages = Vec::new();
+    if !workspace.selected.is_empty() {
+        let surveyed = survey(shell, &workspace, selection)?;
+        for member in &workspace.selected {
+            if is_wanted(member) {
+                packages.push(read_member(member, surveyed.get(&member.id))?);
+            }
+        }
+        if dependencies != Dependencies::None {
+            packages.extend(read_dependencies(&workspace, &surveyed, dependencies)?);
+        }
+    }
+    if packages.is_empty() {
+        return Err(match dependencies {
+            Dependencies::None => {
+                "no selected package depends on clbake; name one with `-p`, or use `--workspace`, \
+                or `--dependencies` to bake for the libraries that it uses"
+            }
+            _ => "no selected package declares a program, and nor does any of their dependencies",
+        }
+        .into());
+    }
+    Ok(packages)
+}
+
+pub fn listed_targets(root: &Path) -> Result<TargetList> {
+    target_list(None, &Manifest::of(root), true)
+}
+
+fn read_member(member: &Member, surveyed: Option<&Surveyed>) -> Result<Package> {
+    let root = root_of(member);
+    let surveyed = Surveyed {
+        root: root.clone(),
+        ..surveyed.cloned().unwrap_or_default()
+    };
+    let programs = programs::read(&surveyed)?;
+    let build_script = member
+        .targets
+        .iter()
+        .find(|target| target.is_custom_build());
+    Ok(Package {
+        name: member.name.to_string(),
+        folder: Folder::own(&root, &member.name),
+        targets: listed_targets(&root)?,
+        root,
+        build_script: build_script.map(|target| target.src_path.clone().into()),
+        calls_precompile: surveyed.calls_precompile,
+        programs: programs.enabled,
+        disabled: programs.disabled,
+        set_up_problem: None,
+    })
+}
+
+fn read_dependencies(
+    workspace: &Workspace,
+    surveyed: &BTreeMap<PackageId, Surveyed>,
+    which: Dependencies,
+) -> Result<Vec<Package>> {
+    let mut target_names = Vec::new();
+    for member in &workspace.selected {
+        target_names.extend(
+            listed_targets(&root_of(member))?
+                .names()
+                .iter()
+                .map(ToString::to_string),
+        );
+    }
+    let targets = TargetList::parse(&target_names)?;
+    let all_folders = workspace.dependencies_folder();
+
+    // Two versions of one package share a folder, so they are worked on as one.
+    let mut by_name = BTreeMap::<&str, Package>::new();
+    for (id, dependency) in surveyed {
+        let Some(looks_in) = &dependency.looks_in else {
+            continue;
+        };
+        if workspace.selected.iter().any(|member| member.id == *id) {
+            continue;
+        }
+        let name = name_in(&id.repr);
+        let folder = Folder::for_dependency(&all_folders, name);
+        // Another member has a folder of its own, unless it was once asked for as a dependency.
+        let is_member = workspace.metadata.workspace_members.contains(id);
+        if is_member && which != Dependencies::All && !folder.path.is_dir() {
+            continue;
+        }
+        let package = by_name.entry(name).or_insert_with(|| Package {
+            name: name.into(),
+            root: dependency.root.clone(),
+            folder,
+            targets: targets.clone(),
+            build_script: None,
+            calls_precompile: dependency.calls_precompile,
+            programs: Vec::new(),
+            disabled: Vec::new(),
+            set_up_problem: set_up_problem(name, looks_in, &all_folders),
+        });
+        let programs = programs::read(dependency)?;
+        package.programs.extend(programs.enabled);
+        package.disabled.extend(programs.disabled);
+    }
+    Ok(by_name.into_values().collect())
+}
+
+fn set_up_problem(name: &str, looks_in: &Path, kept_in: &Path) -> Option<String> {
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+    if real(looks_in) == real(kept_in) {
+        return None;
+    }
+    let state = if looks_in.as_os_str().is_empty() {
+        "is not set".into()
+    } else {
+        format!("is `{}`", looks_in.display())
+    };
+    Some(format!(
+        "builds do not find the entries for `{name}`, since {DEPENDENCIES_VARIABLE} {state}; {}",
+        how_to_set_variable()
+    ))
+}

@@ -1,0 +1,69 @@
+//! The workspace, and which of its members the command line selects.
+
+use crate::Result;
+use crate::arguments::Selection;
+use cargo_metadata::{Metadata, MetadataCommand, Package as Member};
+use clbake_syntax::baked;
+use std::path::PathBuf;
+use std::process::Command;
+
+pub struct Workspace {
+    pub metadata: Metadata,
+    pub selected: Vec<Member>,
+}
+
+pub fn cargo() -> Command {
+    Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
+pub fn root_of(member: &Member) -> PathBuf {
+    let mut root = PathBuf::from(&member.manifest_path);
+    root.pop();
+    root
+}
+
+pub fn uses_clbake(member: &Member) -> bool {
+    let mut names = member
+        .dependencies
+        .iter()
+        .map(|dependency| &*dependency.name);
+    names.any(|name| name == "clbake" || name == "clbake-build")
+}
+
+impl Workspace {
+    pub fn open(selection: &Selection) -> Result<Self> {
+        let mut command = MetadataCommand::new();
+        if let Some(path) = &selection.manifest_path {
+            command.manifest_path(path);
+        }
+        let metadata = command.no_deps().exec().map_err(|error| match error {
+            cargo_metadata::Error::CargoMetadata { stderr } => {
+                stderr.trim().trim_start_matches("error: ").into()
+            }
+            other => other.to_string(),
+        })?;
+        let members = metadata.workspace_packages();
+        let mut selected = Vec::new();
+        for name in &selection.packages {
+            match members.iter().find(|member| member.name.as_str() == name) {
+                Some(member) => selected.push(*member),
+                None => return Err(format!("the workspace has no package named `{name}`")),
+            }
+        }
+        if selection.workspace {
+            selected = members;
+        } else if selected.is_empty() {
+            selected = metadata.workspace_default_packages();
+        }
+        let selected = selected.into_iter().cloned().collect();
+        Ok(Self { metadata, selected })
+    }
+
+    /// Where it keeps entries for its dependencies.
+    pub fn dependencies_folder(&self) -> PathBuf {
+        self.metadata
+            .workspace_root
+            .join(baked::DEPENDENCIES)
+            .into()
+    }
+}
