@@ -1,5 +1,6 @@
 //! A kernel that a compiler is asked about.
 
+use crate::checking::conditions::described;
 use crate::signatures::reader::Reading;
 use crate::signatures::wording::{WrittenArg, WrittenKernel};
 use crate::{Arg, Kernel, Space, Type};
@@ -38,6 +39,21 @@ impl<'r> Subject<'r> {
             written,
             local_elements,
         })
+    }
+
+    /// In words: the first argument that `other` has of a type with another name.
+    pub fn argument_changed_in(&self, other: &Self) -> Option<String> {
+        for (ours, theirs) in self.kernel.args.iter().zip(&other.kernel.args) {
+            let expected = described(self.reading, &ours.ty);
+            let found = described(other.reading, &theirs.ty);
+            if expected != found {
+                return Some(format!(
+                    "the argument `{}` is not a `{expected}` but a `{found}`",
+                    ours.name
+                ));
+            }
+        }
+        None
     }
 
     pub fn args(&self) -> impl Iterator<Item = (&'r Arg, &'r WrittenArg)> + use<'r> {

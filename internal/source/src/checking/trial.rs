@@ -207,7 +207,8 @@ impl<'r> Trial<'r, '_> {
             match second {
                 Some(second) => {
                     if second.kernel.args != self.open[&name].subject.kernel.args {
-                        self.find(&name, complaint, TYPE_REMEDY);
+                        let changed = self.open[&name].subject.argument_changed_in(&second);
+                        self.find(&name, changed.as_deref().unwrap_or(complaint), TYPE_REMEDY);
                     }
                     self.open_case(second, false);
                 }

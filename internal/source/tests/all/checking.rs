@@ -141,6 +141,12 @@ fn a_misread_argument_is_named() {
         "the argument `a` is not a `image2d_t`",
     );
     says(
+        "kernel void k(@ a) {}",
+        "int",
+        "long",
+        "the argument `a` is not a `int` but a `long`",
+    );
+    says(
         "kernel void k(int a @) {}",
         "",
         ", int b",
