@@ -142,6 +142,9 @@ impl Precompiler<'_> {
             return Ok(());
         };
         let results = self.finish(Plan::for_unjudged(records, &clang, &self.memory)?)?;
+        for warning in &results.warnings {
+            cargo::warning(warning);
+        }
         let mut shown = BTreeSet::new();
         for (program, combination, outcome) in results.outcomes {
             let Verdict::Rejected(errors) = outcome.verdict else {

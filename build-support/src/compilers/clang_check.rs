@@ -75,7 +75,7 @@ impl Compiler for ClangCheck {
 
     fn compile(&self, pool: &Pool, task: &Task, _: Goal) -> Result<Output, Failure> {
         let source = task.source()?;
-        let check = TypeCheck::new(&source, &task.options, &[]);
+        let check = TypeCheck::new(&source, &task.options, &task.requires);
         let (mut log, judgement) = check.compile(|text| {
             let (status, printed) = match self.run(pool, task, text) {
                 Ok(ended) => ended,

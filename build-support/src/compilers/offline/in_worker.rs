@@ -6,11 +6,10 @@ use super::toolchain::{CompileError, Compiled, Invocation, OfflineVendor};
 use crate::worker::{OfflineOrder, Task};
 use clbake_driver::BuildLog;
 use clbake_driver::finishing::{Failure, Output};
-use clbake_entry::{
-    Conditions, Entry, KernelSummary, MacroValue, Reach, ReportedKernel, Target,
-    signatures_as_compiled,
+use clbake_entry::{Conditions, Entry, KernelSummary, MacroValue, Reach, ReportedKernel, Target};
+use clbake_source::{
+    Compiled as Attempt, Judgement, Kernel, Spliced, TypeCheck, device_macros_used,
 };
-use clbake_source::{Kernel, Spliced, device_macros_used};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -36,14 +35,24 @@ pub fn compile_offline(
     };
     let source = task.source()?;
     let conditions = run.conditions(&source)?;
-    let compiled = match run.compile(source.text(), &task.options, !order.wants_entry) {
+    let (compiled, judgement) = match run.compile_judged(&source) {
         Ok(compiled) => compiled,
         Err(CompileError::Rejected(_)) if run.lacks_required_extension() => {
             return Err(Failure::Unwanted);
         }
         Err(error) => return Err(run.failure(error, &source)),
     };
-    let log = BuildLog::map(&compiled.log, vendor.catalogue().quirks, &source);
+    let Some(Judgement {
+        signatures,
+        verdict,
+    }) = judgement
+    else {
+        let cause = "its compiler broke down when asked about the kernels' types";
+        return Err(Failure::Broke(cause.into()));
+    };
+    let mut log = BuildLog::map(&compiled.log, vendor.catalogue().quirks, &source);
+    log.diagnostics
+        .extend(verdict.warnings(&order.target.to_string()));
     let Some(payload) = compiled.payload else {
         return Ok(Output {
             bytes: Box::default(),
@@ -52,7 +61,8 @@ pub fn compile_offline(
     };
     let mut header = task.header(Target::Offline(order.target.clone()), &log);
     header.reach = Reach::Offline(conditions);
-    header.kernels = run.summarise(compiled.kernels, &source);
+    header.kernels = summarise(compiled.kernels, &signatures.kernels);
+    header.types = Some(verdict);
     match Entry::new(task.digest, header, payload) {
         Ok(entry) => Ok(Output {
             bytes: entry.bytes().into(),
@@ -93,6 +103,34 @@ impl Run<'_> {
             .kernels
             .retain(|kernel| !phantoms.contains(&&*kernel.name));
         Ok(compiled)
+    }
+
+    fn compile_judged(
+        &self,
+        source: &Spliced,
+    ) -> Result<(Compiled, Option<Judgement>), CompileError> {
+        let Task {
+            options, requires, ..
+        } = self.task;
+        let mut needs_code = self.order.wants_entry;
+        TypeCheck::new(source, options, requires).compile(|text| {
+            match self.compile(text, options, !needs_code) {
+                Ok(compiled) => {
+                    // Whatever follows the first success is a probe.
+                    needs_code = false;
+                    let names = compiled
+                        .kernels
+                        .iter()
+                        .map(|kernel| kernel.name.clone())
+                        .collect();
+                    Attempt::Built(compiled, Some(names))
+                }
+                Err(CompileError::Rejected(log)) => {
+                    Attempt::Rejected(CompileError::Rejected(log.clone()), log)
+                }
+                Err(error) => Attempt::Broken(error),
+            }
+        })
     }
 
     fn kernel_names_in(
@@ -155,22 +193,16 @@ impl Run<'_> {
                 .macro_values(&required)
                 .is_ok_and(|seen| seen.iter().any(|seen| seen.value.is_none()))
     }
+}
 
-    fn summarise(&self, kernels: Vec<ReportedKernel>, source: &Spliced) -> Vec<KernelSummary> {
-        let names_in = |probe: &str, options: &[String]| self.kernel_names_in(probe, options).ok();
-        let signatures =
-            signatures_as_compiled(source, &self.task.options, names_in).unwrap_or_default();
-        let read: BTreeMap<&str, &Kernel> = signatures
-            .kernels
-            .iter()
-            .map(|kernel| (&*kernel.name, kernel))
-            .collect();
-        let summary = |kernel: ReportedKernel| {
-            let read = read.get(&*kernel.name).copied();
-            KernelSummary::new(kernel, read)
-        };
-        kernels.into_iter().map(summary).collect()
+fn summarise(reported: Vec<ReportedKernel>, read: &[Kernel]) -> Vec<KernelSummary> {
+    let read: BTreeMap<&str, &Kernel> = read.iter().map(|kernel| (&*kernel.name, kernel)).collect();
+    let mut summaries = Vec::new();
+    for kernel in reported {
+        let read = read.get(&*kernel.name).copied();
+        summaries.push(KernelSummary::new(kernel, read));
     }
+    summaries
 }
 
 fn refusal(printed: &str) -> String {

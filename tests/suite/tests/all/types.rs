@@ -5,7 +5,7 @@ use clbake::{Builder, CacheMode, ErrorKind, Grid, Local, Origin};
 use clbake_entry::{Entry, Header};
 use clbake_source::{Compiled, Defines, Input, Inputs, Tree, TypeCheck};
 use clbake_tests::Driver::{self, NewPocl, Oclgrind, Pocl};
-use clbake_tests::{Consumer, Gpu, Run, faulty_driver, in_child};
+use clbake_tests::{Consumer, Gpu, Run, checkout, faulty_driver, in_child};
 
 const AWKWARD: &str = include_str!("../../../../internal/source/tests/all/awkward.cl");
 
@@ -261,7 +261,7 @@ fn a_misreading_is_shown_at_the_build_and_refused_on_every_route() {
         said.lacks("`answer`");
     };
 
-    user.build(&[]).succeeds();
+    shows_it(&[], "any device that compiles as clang does");
     run("", "Source typed", 1);
     run("", "Cache typed", 0);
     // With the assertions, without them, for its branches, and for the other kernel.
@@ -286,4 +286,36 @@ fn a_misreading_is_shown_at_the_build_and_refused_on_every_route() {
     shows_it(&[Oclgrind], "Oclgrind");
     run("", "Embedded typed", 0);
     run("PACK", "Embedded Signature", 0);
+}
+
+#[test]
+fn offline_compilers_give_their_verdict_too() {
+    let user = Consumer::new("misread-offline");
+    let more =
+        "struct wide { size_t n; char tail[11]; };\nkernel void shares(local struct wide *w) {}\n";
+    user.write("kernels/main.cl", format!("{MISREAD}{more}"));
+    user.declare("defines: { PACK: 1 }");
+    let targets = ["nvidia:sm_86", "amd:gfx1100", "intel:tgllp"];
+    let mut build = user.build(&[]);
+    build
+        .env("CLBAKE_TARGETS", targets.join(","))
+        .env("LD_LIBRARY_PATH", checkout().join("target/nvidia"))
+        .env("ROCM_PATH", checkout().join("target/rocm"));
+    let said = build.succeeds();
+    for target in targets {
+        said.has(&format!("typed launches will be refused on {target}: "));
+    }
+    let files = user.out_files("clbake");
+    assert!(files.len() >= targets.len(), "{}", said.text);
+    for file in files {
+        let verdict = Entry::open(&file).unwrap().header.types.unwrap();
+        let [finding] = &verdict.findings[..] else {
+            panic!("{verdict:?}");
+        };
+        assert!(
+            finding.refuses && finding.message.contains("the field `i` of `struct odd`"),
+            "{finding:?}"
+        );
+        assert_eq!(verdict.local_elements[0].bytes, 8 + 11);
+    }
 }
