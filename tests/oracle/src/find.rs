@@ -1,7 +1,7 @@
 //! Finds the tests in folders.
 
-use crate::test::Test;
-use crate::{Result, piglit, self_check};
+use crate::{Result, piglit};
+use clbake_oracle::{Test, self_check};
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};

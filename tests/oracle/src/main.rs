@@ -2,32 +2,20 @@
 //! compares all that they write and print, bit for bit. It needs only its tests and an OpenCL driver.
 
 mod arguments;
-mod compare;
-mod device;
 mod find;
-mod judge;
 mod numbers;
 mod piglit;
-mod process;
-mod protocol;
 mod report;
-mod self_check;
-mod test;
-mod worker;
 
 use arguments::Arguments;
 use clap::Parser;
-use judge::Judge;
+use clbake_oracle::{Judge, OpenDevice, Result, Route, Test, Verdict, Worker, WorkerCommand, entry_in, serve};
 use report::Report;
 use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Mutex;
-use std::time::Instant;
-use test::Test;
-
-/// Errors are only ever shown, so they are text.
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+use std::time::{Duration, Instant};
 
 fn main() -> ExitCode {
     match run(&Arguments::parse()) {
@@ -43,7 +31,7 @@ fn main() -> ExitCode {
 /// Returns whether all is well.
 fn run(arguments: &Arguments) -> Result<bool> {
     if let Some(printed) = &arguments.worker {
-        worker::serve(&arguments.platform, printed)?;
+        serve(OpenDevice::of_platform(&arguments.platform), printed)?;
         return Ok(true);
     }
     let tests = find::tests(&arguments.paths, &arguments.only)?;
@@ -77,7 +65,12 @@ fn judge_all(tests: &[Test], arguments: &Arguments) -> Result<bool> {
     if let Some(folder) = &arguments.collect {
         create_folder(folder)?;
     }
-    let device = process::Worker::start(arguments)?.device.clone();
+    let command = WorkerCommand {
+        arguments: vec![format!("--platform={}", arguments.platform), "--worker".into()],
+        variables: Vec::new(),
+        timeout: Duration::from_secs(arguments.timeout.get()),
+    };
+    let device = Worker::start(&command)?.device.clone();
     println!("{} tests on {device}", tests.len());
 
     let waiting = Mutex::new(tests.iter());
@@ -87,9 +80,9 @@ fn judge_all(tests: &[Test], arguments: &Arguments) -> Result<bool> {
         _ => waiting.lock().unwrap().next(),
     };
     let work = || -> Result<()> {
-        let mut judge = Judge::new(arguments);
+        let mut judge = Judge::new(&command);
         while let Some(test) = next() {
-            let verdict = judge.judge(test)?;
+            let verdict = judge_one(&mut judge, test, arguments)?;
             report.lock().unwrap().add(test, verdict);
         }
         Ok(())
@@ -103,4 +96,24 @@ fn judge_all(tests: &[Test], arguments: &Arguments) -> Result<bool> {
     let is_well = report.into_inner().unwrap().finish(started.elapsed());
     ended.into_iter().collect::<Result<()>>()?;
     Ok(is_well)
+}
+
+fn judge_one(judge: &mut Judge<'_>, test: &Test, arguments: &Arguments) -> Result<Verdict> {
+    let scratch = tempfile::tempdir()?;
+    let cache = scratch.path().join("cache");
+    let file_name = format!("{}.clbake", test.name);
+    let mut routes = Vec::new();
+    if !arguments.entries_alone {
+        routes.extend([Route::Storing(cache.clone()), Route::Stored(cache.clone())]);
+    }
+    if let Some(folder) = &arguments.entries {
+        routes.push(Route::Entry(folder.join(&file_name)));
+    }
+    let verdict = judge.judge(test, &routes)?;
+    if let Some(folder) = &arguments.collect
+        && let Some(entry) = entry_in(&cache)
+    {
+        entry.write(folder.join(&file_name))?;
+    }
+    Ok(verdict)
 }

@@ -1,6 +1,7 @@
 //! OpenCL C's numbers: from text to bytes, and whether two are close.
 
 use crate::Result;
+use clbake_oracle::Expectation;
 
 /// A scalar or a vector type.
 #[derive(Clone, Copy)]
@@ -143,13 +144,15 @@ pub struct Expected {
     pub tolerance: Tolerance,
 }
 
-impl Expected {
-    pub fn is_met_by(&self, found: &[u8]) -> bool {
+impl Expectation for Expected {
+    fn is_met_by(&self, found: &[u8]) -> bool {
         let size = self.element.lane_size;
         let mut pairs = self.bytes.chunks(size).zip(found.chunks(size));
         found.len() >= self.bytes.len() && pairs.all(|(a, b)| self.is_close(lane(a), lane(b)))
     }
+}
 
+impl Expected {
     fn is_close(&self, expected: u64, found: u64) -> bool {
         let steps = expected.abs_diff(found) as f64;
         let (Tolerance::Absolute(limit) | Tolerance::Ulps(limit)) = self.tolerance;

@@ -4,7 +4,7 @@
 mod args;
 
 use crate::Result;
-use crate::test::{Launch, Test};
+use clbake_oracle::{Launch, Test};
 use std::fs;
 use std::path::Path;
 
@@ -124,7 +124,7 @@ fn launch(config: &Section, section: &Section) -> Result<Launch> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::test::Arg;
+    use clbake_oracle::Arg;
 
     #[test]
     fn a_header_gives_options_sizes_and_arguments() {
@@ -145,6 +145,7 @@ mod tests {
             launch.args,
             [buffer, Arg::Value(vec![255; 2]), Arg::Local(16)]
         );
-        assert_eq!(launch.expected[0].1.bytes, [1, 2, 3]);
+        assert!(launch.expected[0].1.is_met_by(&[1, 2, 3]));
+        assert!(!launch.expected[0].1.is_met_by(&[1, 2, 0xff]));
     }
 }

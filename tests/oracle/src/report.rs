@@ -1,9 +1,7 @@
 //! Prints each finding as it comes, and the totals at the end.
 
 use crate::arguments::Arguments;
-use crate::judge::{Outcome, Verdict};
-use crate::protocol::Results;
-use crate::test::Test;
+use clbake_oracle::{Outcome, Results, Test, Verdict};
 use std::collections::BTreeMap;
 use std::time::Duration;
 

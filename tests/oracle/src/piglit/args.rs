@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::numbers::{Expected, Tolerance, Type};
-use crate::test::{Arg, ImageFormat, Launch};
+use clbake_oracle::{Arg, ImageFormat, Launch};
 use std::collections::BTreeMap;
 
 /// What an output holds before the launch, so that a byte that is not written is the same by every route.
@@ -28,7 +28,7 @@ pub fn read(inputs: &[&str], outputs: &[&str], launch: &mut Launch) -> Result<()
             bytes: bytes.clone(),
             tolerance: line.tolerance()?,
         };
-        launch.expected.push((line.index, expected));
+        launch.expected.push((line.index, std::sync::Arc::new(expected)));
         bytes.fill(UNWRITTEN);
         args.entry(line.index).or_insert(arg);
     }

@@ -8,7 +8,7 @@ use clbake::opencl3::context::Context;
 use clbake::opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
 use clbake::opencl3::kernel::{Kernel, set_kernel_arg};
 use clbake::opencl3::memory::{self as cl, Buffer, ClMem, Image, Sampler};
-use clbake::opencl3::platform::get_platforms;
+use clbake::opencl3::platform::{Platform, get_platforms};
 use clbake::opencl3::types::{CL_BLOCKING, cl_image_desc, cl_image_format};
 use std::ptr;
 
@@ -28,7 +28,8 @@ enum Bound {
 }
 
 impl OpenDevice {
-    pub fn open(part: &str) -> Result<Self> {
+    /// The first device of the first platform whose name has `part`, in any case.
+    pub fn of_platform(part: &str) -> Result<Self> {
         let mut names = Vec::new();
         for platform in get_platforms().map_err(|error| format!("no platform: {error}"))? {
             let name = platform.name()?;
@@ -36,21 +37,25 @@ impl OpenDevice {
                 && let Ok(devices) = platform.get_devices(CL_DEVICE_TYPE_ALL)
                 && let Some(&id) = devices.first()
             {
-                let device = Device::new(id);
-                let context = Context::from_device(&device)?;
-                return Ok(Self {
-                    name: format!("{} ({name}, {})", device.name()?, device.driver_version()?),
-                    queue: CommandQueue::create_default(&context, 0)?,
-                    device,
-                    context,
-                });
+                return Self::new(Device::new(id));
             }
             names.push(name);
         }
         Err(format!("no platform with `{part}` in its name has a device, of {names:?}").into())
     }
 
-    pub fn launch(&self, kernel: &Kernel, launch: &Launch) -> Result<Effects> {
+    pub fn new(device: Device) -> Result<Self> {
+        let platform = Platform::new(device.platform()?).name()?;
+        let context = Context::from_device(&device)?;
+        Ok(Self {
+            name: format!("{} ({platform}, {})", device.name()?, device.driver_version()?),
+            queue: CommandQueue::create_default(&context, 0)?,
+            device,
+            context,
+        })
+    }
+
+    pub(crate) fn launch(&self, kernel: &Kernel, launch: &Launch) -> Result<Effects> {
         let mut effects = Effects {
             arg_count: kernel.num_args()? as usize,
             required_local_size: kernel.get_compile_work_group_size(self.device.id())?,

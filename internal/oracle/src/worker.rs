@@ -2,31 +2,28 @@
 
 use crate::Result;
 use crate::device::OpenDevice;
-use crate::protocol::{self, Greeting, Reply, Request, Results, Route};
+use crate::protocol::{self, Greeting, MARK, Reply, Request, Results, Route};
 use crate::test::Test;
 use clbake::opencl3::kernel::Kernel;
 use clbake::opencl3::program::Program as BareProgram;
 use clbake::{Builder, CacheMode, Entry, Origin, Program};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
+use std::io::{self, Read};
 use std::path::Path;
 
-/// Standard input is a socket, and takes the replies too: standard output belongs to the kernels.
-pub fn serve(platform: &str, printed: &Path) -> Result<()> {
-    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+/// Replies go to standard error: standard output is the file `printed`, and belongs to the kernels.
+pub fn serve(device: Result<OpenDevice>, printed: &Path) -> Result<()> {
     let mut printed = File::open(printed)?;
-    let device = match OpenDevice::open(platform) {
+    let device = match device {
         Ok(device) => device,
-        Err(error) => return Ok(protocol::send(&socket, &Greeting::Err(error.to_string()))?),
+        Err(error) => return Ok(protocol::send(io::stderr(), &Greeting::Err(error.to_string()))?),
     };
-    protocol::send(&socket, &Greeting::Ok(device.name.clone()))?;
-    for line in BufReader::new(&socket).lines() {
-        let (route, test): Request = serde_json::from_str(&line?)?;
+    protocol::send(io::stderr(), &Greeting::Ok(device.name.clone()))?;
+    for line in io::stdin().lines() {
+        let (route, test): Request = serde_json::from_str(line?.trim_start_matches(MARK))?;
         let reply: Reply =
             run(&device, &route, &test, &mut printed).map_err(|error| error.to_string());
-        protocol::send(&socket, &reply)?;
+        protocol::send(io::stderr(), &reply)?;
     }
     Ok(())
 }
@@ -59,7 +56,7 @@ fn run(device: &OpenDevice, route: &Route, test: &Test, printed: &mut File) -> R
         Route::Source => Loaded::Bare(build_bare(device, test)?),
         Route::Storing(cache) => Loaded::Clbake(load(device, test, cache, Origin::Source)?),
         Route::Stored(cache) => Loaded::Clbake(load(device, test, cache, Origin::Cache)?),
-        Route::Entry(path) => Loaded::Clbake(Entry::open(path)?.load(&device.context)?),
+        Route::Entry(path) | Route::Precompiled(path) | Route::Offline(path) => { Loaded::Clbake(Entry::open(path)?.load(&device.context)?) }
     };
     let mut launches = Vec::new();
     for launch in &test.launches {

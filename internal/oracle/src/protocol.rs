@@ -6,6 +6,9 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+/// Comes before each message, since drivers write to the stream that carries the replies.
+pub const MARK: &str = "clbake-message:";
+
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Route {
     /// The bare driver, with no call to clbake.
@@ -16,6 +19,10 @@ pub enum Route {
     Stored(PathBuf),
     /// A load of this entry.
     Entry(PathBuf),
+    /// A load of this entry, which the driver made as in a build.
+    Precompiled(PathBuf),
+    /// A load of this entry, which an offline compiler made.
+    Offline(PathBuf),
 }
 
 impl Route {
@@ -25,6 +32,8 @@ impl Route {
             Self::Storing(_) => "storing run",
             Self::Stored(_) => "stored entry",
             Self::Entry(_) => "given entry",
+            Self::Precompiled(_) => "precompiled entry",
+            Self::Offline(_) => "offline entry",
         }
     }
 }
@@ -66,7 +75,8 @@ pub struct Effects {
 }
 
 pub fn send(mut stream: impl Write, message: &impl Serialize) -> io::Result<()> {
-    let mut line = serde_json::to_vec(message)?;
+    let mut line = Vec::from(MARK);
+    serde_json::to_writer(&mut line, message)?;
     line.push(b'\n');
     stream.write_all(&line)
 }

@@ -1,9 +1,8 @@
 //! Takes one test by every route, each in a worker of its own.
 
 use crate::Result;
-use crate::arguments::Arguments;
 use crate::compare::differences;
-use crate::process::Worker;
+use crate::process::{Worker, WorkerCommand};
 use crate::protocol::{Reply, Results, Route};
 use crate::test::Test;
 use clbake::Entry;
@@ -28,20 +27,20 @@ pub enum Outcome {
 }
 
 pub struct Judge<'a> {
-    arguments: &'a Arguments,
+    command: &'a WorkerCommand,
     workers: BTreeMap<&'static str, Worker>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(arguments: &'a Arguments) -> Self {
+    pub fn new(command: &'a WorkerCommand) -> Self {
         Self {
-            arguments,
+            command,
             workers: BTreeMap::new(),
         }
     }
 
     /// An error is the harness's own, such as a full disk.
-    pub fn judge(&mut self, test: &Test) -> Result<Verdict> {
+    pub fn judge(&mut self, test: &Test, wanted: &[Route]) -> Result<Verdict> {
         let mut source = match self.run(&Route::Source, test)? {
             Ok(source) => source,
             Err(cause) => return Ok(Verdict::Skipped(cause)),
@@ -50,24 +49,9 @@ impl<'a> Judge<'a> {
             return Ok(Verdict::Skipped(format!("it does not launch: {cause}")));
         }
 
-        let scratch = tempfile::tempdir()?;
-        let cache = scratch.path().join("cache");
-        let file_name = format!("{}.clbake", test.name);
-        let mut wanted = Vec::new();
-        if !self.arguments.entries_alone {
-            wanted.extend([Route::Storing(cache.clone()), Route::Stored(cache.clone())]);
-        }
-        if let Some(folder) = &self.arguments.entries {
-            wanted.push(Route::Entry(folder.join(&file_name)));
-        }
         let mut routes = Vec::new();
-        for route in &wanted {
+        for route in wanted {
             routes.push((route.name(), self.compare(route, test, &mut source)?));
-        }
-        if let Some(folder) = &self.arguments.collect
-            && let Some(entry) = entry_in(&cache)
-        {
-            entry.write(folder.join(&file_name))?;
         }
         let has_finding = routes
             .iter()
@@ -80,8 +64,12 @@ impl<'a> Judge<'a> {
 
     fn compare(&mut self, route: &Route, test: &Test, source: &mut Results) -> Result<Outcome> {
         let entry = match route {
-            Route::Entry(path) if !path.exists() => return Ok(Outcome::NoEntry),
-            Route::Entry(path) => Entry::open(path).ok(),
+            Route::Entry(path) | Route::Precompiled(path) | Route::Offline(path) => {
+                if !path.exists() {
+                    return Ok(Outcome::NoEntry);
+                }
+                Entry::open(path).ok()
+            }
             Route::Stored(cache) => entry_in(cache),
             Route::Source | Route::Storing(_) => None,
         };
@@ -118,7 +106,7 @@ impl<'a> Judge<'a> {
     fn run(&mut self, route: &Route, test: &Test) -> Result<Reply> {
         let mut worker = match self.workers.remove(route.name()) {
             Some(worker) => worker,
-            None => Worker::start(self.arguments)?,
+            None => Worker::start(self.command)?,
         };
         let reply = worker.run(route, test);
         // A GPU's context stays broken after a kernel's fault, so any failure ends the worker.
@@ -131,7 +119,7 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn entry_in(cache: &Path) -> Option<Entry> {
+pub fn entry_in(cache: &Path) -> Option<Entry> {
     let mut files = fs::read_dir(cache).ok()?.flatten();
     files.find_map(|file| Entry::open(file.path()).ok())
 }

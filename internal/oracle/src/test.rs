@@ -1,10 +1,10 @@
 //! A program and its launches, whichever kind of file described them.
 
 use crate::Result;
-use crate::numbers::Expected;
 use clbake::opencl3::memory as cl;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Test {
@@ -27,7 +27,12 @@ pub struct Launch {
     pub args: Vec<Arg>,
     /// What the test's author expects. It only shows that the harness reads the test rightly.
     #[serde(skip)]
-    pub expected: Vec<(usize, Expected)>,
+    pub expected: Vec<(usize, Arc<dyn Expectation>)>,
+}
+
+/// What a buffer or an image should hold after a launch.
+pub trait Expectation: Send + Sync {
+    fn is_met_by(&self, found: &[u8]) -> bool;
 }
 
 impl Launch {
