@@ -65,7 +65,7 @@ pub mod __private {
         ClangCheck, Compiler, Goal, LiveDriver, OfflineCompiler, OfflineVendor, TargetList,
         VENDORS, discover,
     };
-    pub use crate::drivers::Drivers;
+    pub use crate::drivers::{Drivers, isolate};
     pub use crate::find::{Conditions, Found, find};
     pub use crate::manifest::Manifest;
     pub use crate::planner::{Answer, Memory, Plan, Question, Results};

@@ -77,6 +77,8 @@ pub enum Command {
     },
     /// Show each device's identity, and how its binaries are finished
     Devices,
+    /// Run built-in kernels on each device by every route, and compare with a plain source build
+    Doctor(Doctor),
     /// Show the entries in a file, a folder or an executable, and whether this machine would use them
     Inspect {
         /// An entry, a folder of entries, or a built executable
@@ -128,4 +130,22 @@ pub struct Selection {
     /// Do not activate the default features
     #[arg(long)]
     pub no_default_features: bool,
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Only the devices that have this in their own or their platform's name, in any case
+    #[arg(
+        long,
+        value_name = "PART",
+        default_value = "",
+        hide_default_value = true
+    )]
+    pub device: String,
+    /// Only the checks whose names have one of these parts
+    #[arg(long, value_name = "PART", value_delimiter = ',')]
+    pub only: Vec<String>,
+    /// Serve as a worker: for this device, with this file as standard output
+    #[arg(long, hide = true, num_args = 2)]
+    pub worker: Option<Vec<PathBuf>>,
 }

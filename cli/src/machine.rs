@@ -12,7 +12,9 @@ use tempfile::TempDir;
 
 pub struct Machine {
     pub devices: Vec<LiveDriver>,
-    pool: Pool,
+    /// Why some drivers gave no devices.
+    pub problems: Vec<String>,
+    pub pool: Pool,
     scratch: TempDir,
     interrupt: Interrupt,
 }
@@ -28,6 +30,7 @@ impl Machine {
         pool.cancelled = interrupt.requested.clone();
         Ok(Self {
             devices: Vec::new(),
+            problems: Vec::new(),
             pool,
             scratch,
             interrupt,
@@ -42,6 +45,7 @@ impl Machine {
             shell.warning(problem);
         }
         machine.devices = discovery.devices;
+        machine.problems = discovery.problems;
         Ok(machine)
     }
 

@@ -9,6 +9,7 @@ mod cache;
 mod check;
 mod describe;
 mod devices;
+mod doctor;
 mod dropping;
 mod import;
 mod inspect;
@@ -75,6 +76,7 @@ fn main() -> ExitCode {
         Command::Targets { manifest_path } => targets::targets(&shell, manifest_path.as_deref()),
         Command::Check { packages } => check::check(&shell, packages),
         Command::Devices => devices::devices(&shell),
+        Command::Doctor(arguments) => doctor::doctor(&shell, arguments),
         Command::Inspect { path } => inspect::inspect(&shell, path),
         Command::Cache { action } => cache::cache(&shell, action),
     };

@@ -20,7 +20,7 @@ const DISCOVERY_LIMIT: Duration = Duration::from_secs(30);
 pub struct LiveDriver {
     pub device: Device,
     /// The driver's library, if ICD files name that.
-    library: Option<String>,
+    pub library: Option<String>,
     target: Target,
 }
 

@@ -48,7 +48,11 @@ impl OpenDevice {
         let platform = Platform::new(device.platform()?).name()?;
         let context = Context::from_device(&device)?;
         Ok(Self {
-            name: format!("{} ({platform}, {})", device.name()?, device.driver_version()?),
+            name: format!(
+                "{} ({platform}, {})",
+                device.name()?,
+                device.driver_version()?
+            ),
             queue: CommandQueue::create_default(&context, 0)?,
             device,
             context,

@@ -111,7 +111,10 @@ impl Worker {
 fn lines_of(pipe: ChildStderr) -> Receiver<String> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
-        for line in BufReader::new(pipe).split(b'\n').map_while(|line| line.ok()) {
+        for line in BufReader::new(pipe)
+            .split(b'\n')
+            .map_while(|line| line.ok())
+        {
             let _ = sender.send(String::from_utf8_lossy(&line).trim().into());
         }
     });

@@ -16,7 +16,12 @@ pub fn serve(device: Result<OpenDevice>, printed: &Path) -> Result<()> {
     let mut printed = File::open(printed)?;
     let device = match device {
         Ok(device) => device,
-        Err(error) => return Ok(protocol::send(io::stderr(), &Greeting::Err(error.to_string()))?),
+        Err(error) => {
+            return Ok(protocol::send(
+                io::stderr(),
+                &Greeting::Err(error.to_string()),
+            )?);
+        }
     };
     protocol::send(io::stderr(), &Greeting::Ok(device.name.clone()))?;
     for line in io::stdin().lines() {
@@ -56,7 +61,9 @@ fn run(device: &OpenDevice, route: &Route, test: &Test, printed: &mut File) -> R
         Route::Source => Loaded::Bare(build_bare(device, test)?),
         Route::Storing(cache) => Loaded::Clbake(load(device, test, cache, Origin::Source)?),
         Route::Stored(cache) => Loaded::Clbake(load(device, test, cache, Origin::Cache)?),
-        Route::Entry(path) | Route::Precompiled(path) | Route::Offline(path) => { Loaded::Clbake(Entry::open(path)?.load(&device.context)?) }
+        Route::Entry(path) | Route::Precompiled(path) | Route::Offline(path) => {
+            Loaded::Clbake(Entry::open(path)?.load(&device.context)?)
+        }
     };
     let mut launches = Vec::new();
     for launch in &test.launches {

@@ -2,6 +2,7 @@
 
 use crate::{fault, log, wrap};
 use libc::c_void;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 type Handle = *mut c_void;
 
@@ -11,6 +12,8 @@ const PROGRAM_BINARY_SIZES: u32 = 0x1165;
 const PROGRAM_BINARIES: u32 = 0x1166;
 const PROGRAM_BUILD_LOG: u32 = 0x1183;
 const DIRECTIVES: &str = "\ncargo:rustc-cfg=injected\rcargo::rustc-cfg=injected\ncargo::error=injected\n\"]*/ compile_error!(\"injected\"); \\";
+
+static HAS_TAKEN_A_BINARY: AtomicBool = AtomicBool::new(false);
 
 // Depending on the loader makes every function that is not wrapped here resolve to its own.
 #[link(name = "libOpenCL.so.1", kind = "dylib", modifiers = "+verbatim")]
@@ -56,6 +59,7 @@ wrap!(loader(), fn clCreateProgramWithSource(context: Handle, count: u32, texts:
 
 wrap!(loader(), fn clCreateProgramWithBinary(context: Handle, count: u32, devices: Handle, lengths: Handle, binaries: Handle, each: Handle, status: *mut i32) -> Handle, |real| {
     reach("binary");
+    HAS_TAKEN_A_BINARY.store(true, Ordering::SeqCst);
     if fault() != "refuse-binary" {
         return real();
     }
@@ -89,4 +93,12 @@ wrap!(loader(), fn clGetProgramBuildInfo(program: Handle, device: Handle, name: 
     let text = format!("input.cl:2:1: warning: \rcargo:rustc-cfg=injected\0{DIRECTIVES}");
     unsafe { if value.is_null() { *size = text.len() } else { value.copy_from(text.as_ptr(), room.min(text.len())) } };
     0
+});
+
+wrap!(loader(), fn clEnqueueReadBuffer(queue: Handle, buffer: Handle, blocks: u32, offset: usize, size: usize, host: *mut u8, waits: u32, events: Handle, event: Handle) -> i32, |real| {
+    let status = real();
+    if fault() == "wrong-result" && blocks != 0 && HAS_TAKEN_A_BINARY.load(Ordering::SeqCst) {
+        unsafe { *host ^= 1 };
+    }
+    status
 });

@@ -9,7 +9,9 @@ mod report;
 
 use arguments::Arguments;
 use clap::Parser;
-use clbake_oracle::{Judge, OpenDevice, Result, Route, Test, Verdict, Worker, WorkerCommand, entry_in, serve};
+use clbake_oracle::{
+    Judge, OpenDevice, Result, Route, Test, Verdict, Worker, WorkerCommand, entry_in, serve,
+};
 use report::Report;
 use std::fs;
 use std::path::Path;
@@ -66,7 +68,10 @@ fn judge_all(tests: &[Test], arguments: &Arguments) -> Result<bool> {
         create_folder(folder)?;
     }
     let command = WorkerCommand {
-        arguments: vec![format!("--platform={}", arguments.platform), "--worker".into()],
+        arguments: vec![
+            format!("--platform={}", arguments.platform),
+            "--worker".into(),
+        ],
         variables: Vec::new(),
         timeout: Duration::from_secs(arguments.timeout.get()),
     };

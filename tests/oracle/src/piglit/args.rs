@@ -28,7 +28,9 @@ pub fn read(inputs: &[&str], outputs: &[&str], launch: &mut Launch) -> Result<()
             bytes: bytes.clone(),
             tolerance: line.tolerance()?,
         };
-        launch.expected.push((line.index, std::sync::Arc::new(expected)));
+        launch
+            .expected
+            .push((line.index, std::sync::Arc::new(expected)));
         bytes.fill(UNWRITTEN);
         args.entry(line.index).or_insert(arg);
     }

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-const PUBLISHED: [&str; 8] = [
+const PUBLISHED: [&str; 9] = [
     "clbake-source",
     "clbake-entry",
     "clbake-driver",
@@ -14,6 +14,7 @@ const PUBLISHED: [&str; 8] = [
     "clbake-macros",
     "clbake",
     "clbake-build",
+    "clbake-oracle",
     "cargo-clbake",
 ];
 const VERSION: &str = "0.1.0";
@@ -41,9 +42,13 @@ fn builds_and_installs(user: &Consumer, dependencies: &str, install: &[&str]) {
         std::env::var("PATH").unwrap()
     );
     user.cargo(&[Oclgrind], "clbake devices")
-        .env("PATH", path)
+        .env("PATH", &path)
         .succeeds()
         .has("Oclgrind Simulator");
+    user.cargo(&[Oclgrind], "clbake doctor --only printf-plain")
+        .env("PATH", path)
+        .succeeds()
+        .has("1 of 1 as from source");
 }
 
 #[test]
