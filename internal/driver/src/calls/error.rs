@@ -1,6 +1,8 @@
 //! A failed call to a driver.
 
-use cl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS, error_text};
+use cl3::error_codes::{
+    CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS, error_text,
+};
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,7 +28,11 @@ impl DriverError {
     }
 
     pub fn rejects_options(&self) -> bool {
-        self.code == CL_INVALID_BUILD_OPTIONS
+        // AMD answers a build as if it were a compile.
+        matches!(
+            self.code,
+            CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS
+        )
     }
 }
 
@@ -38,5 +44,16 @@ impl fmt::Display for DriverError {
             }
             name => write!(f, "{} returned {name}", self.call),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_codes_for_bad_options_are_a_refusal() {
+        let refuses = |code: i32| DriverError::of("clBuildProgram")(code).rejects_options();
+        assert_eq!([-43, -66, -11].map(refuses), [true, true, false]);
     }
 }
