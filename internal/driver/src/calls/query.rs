@@ -10,6 +10,11 @@ pub(super) fn text(bytes: &[u8]) -> String {
         .into()
 }
 
+/// Wine reports the size of a longer list of extensions than it writes, which leaves garbage after the end.
+fn text_up_to_nul(bytes: &[u8]) -> String {
+    text(bytes.split(|byte| *byte == 0).next().unwrap_or_default())
+}
+
 /// An integer or a handle, in whatever width the driver gave it.
 pub(super) fn number(mut bytes: Vec<u8>) -> u64 {
     if cfg!(target_endian = "little") {
@@ -35,7 +40,7 @@ pub fn device_bytes(id: cl_device_id, name: u32) -> Result<Vec<u8>, DriverError>
 }
 
 pub fn device_text(id: cl_device_id, name: u32) -> Result<String, DriverError> {
-    Ok(text(&device_bytes(id, name)?))
+    Ok(text_up_to_nul(&device_bytes(id, name)?))
 }
 
 pub fn device_number(id: cl_device_id, name: u32) -> Result<u64, DriverError> {
@@ -47,7 +52,7 @@ pub fn platform_text(device: cl_device_id, name: u32) -> Result<String, DriverEr
     let id = device_number(device, device::CL_DEVICE_PLATFORM)? as cl_platform_id;
     let bytes =
         platform::get_platform_data(id, name).map_err(DriverError::of("clGetPlatformInfo"))?;
-    Ok(text(&bytes))
+    Ok(text_up_to_nul(&bytes))
 }
 
 pub fn parent_device(id: cl_device_id) -> Option<cl_device_id> {
@@ -64,4 +69,15 @@ pub fn all_devices() -> Vec<cl_device_id> {
         all.extend(device::get_device_ids(id, device::CL_DEVICE_TYPE_ALL).unwrap_or_default());
     }
     all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_follows_a_texts_end_is_not_part_of_it() {
+        assert_eq!(text_up_to_nul(b"cl_khr_fp64 \0PATH=/bin\0"), "cl_khr_fp64");
+        assert_eq!(text_up_to_nul(b" no end"), "no end");
+    }
 }
