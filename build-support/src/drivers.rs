@@ -24,37 +24,18 @@ pub struct Drivers {
 
 impl Drivers {
     pub fn installed() -> Self {
-        let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
-        let registry = PathBuf::from(
-            variable(VENDORS)
-                .or_else(|| variable(VENDOR_PATH))
-                .unwrap_or("/etc/OpenCL/vendors".into()),
-        );
-        let mut icd_files: Vec<PathBuf> = registry
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|item| item.path())
-            .chain([registry.clone()])
-            .collect();
-        icd_files.retain(|path| path.extension().is_some_and(|extension| extension == "icd"));
-        icd_files.sort();
-        let mut libraries: Vec<String> = icd_files
-            .iter()
-            .filter_map(|path| Some(fs::read_to_string(path).ok()?.trim().into()))
-            .collect();
-        libraries.extend(
-            variable(FILENAMES)
-                .iter()
-                .flat_map(env::split_paths)
-                .map(|path| path.display().to_string()),
-        );
-        libraries.retain(|library| !library.is_empty());
+        let registry = registry();
+        let mut libraries = named_in(&registry);
+        // With no ICD file the loader finds drivers in some way of its own, and is left to it.
+        if !libraries.is_empty() {
+            libraries.extend(named_by_variable());
+        }
 
         let loaders = variable(LOADER).unwrap_or_default();
+        let by_variable = named_by_variable();
         let named = libraries
             .iter()
+            .chain(by_variable.iter().filter(|name| !libraries.contains(name)))
             .map(String::as_str)
             .chain(loaders.split(';'))
             .chain(["libOpenCL.so.1"]);
@@ -96,15 +77,63 @@ impl Drivers {
     }
 }
 
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// A folder of ICD files, or one such file.
+fn registry() -> PathBuf {
+    let named = variable(VENDORS).or_else(|| variable(VENDOR_PATH));
+    named.unwrap_or("/etc/OpenCL/vendors".into()).into()
+}
+
+fn named_in(registry: &Path) -> Vec<String> {
+    // Their loaders read no ICD file, whatever the variables say.
+    if cfg!(any(windows, target_vendor = "apple")) {
+        return Vec::new();
+    }
+    let mut files = vec![registry.to_path_buf()];
+    for item in registry.read_dir().into_iter().flatten().flatten() {
+        files.push(item.path());
+    }
+    files.retain(|path| path.extension().is_some_and(|extension| extension == "icd"));
+    files.sort();
+    let mut libraries = Vec::new();
+    for file in files {
+        let text = fs::read_to_string(file).unwrap_or_default();
+        if !text.trim().is_empty() {
+            libraries.push(text.trim().into());
+        }
+    }
+    libraries
+}
+
+fn named_by_variable() -> Vec<String> {
+    let list = variable(FILENAMES).unwrap_or_default();
+    let names = env::split_paths(&list).map(|path| path.display().to_string());
+    names.filter(|name| !name.is_empty()).collect()
+}
+
 /// The variables that show a process one driver alone: a broken one then hides no other, and two
 /// versions of one do not meet. `folder` must hold nothing else.
+///
+/// The driver is named only in the ways that it is named to programs. Khronos's loader heeds
+/// `OCL_ICD_FILENAMES` and ocl-icd does not, so a worker sees it only if a program would.
 pub fn isolate(library: &str, folder: &Path) -> std::io::Result<Vec<(String, String)>> {
+    let is_among = |names: Vec<String>| names.iter().any(|name| name == library);
     fs::create_dir_all(folder)?;
-    fs::write(folder.join("only.icd"), format!("{library}\n"))?;
+    if is_among(named_in(&registry())) {
+        fs::write(folder.join("only.icd"), format!("{library}\n"))?;
+    }
+    let by_variable = if is_among(named_by_variable()) {
+        library
+    } else {
+        ""
+    };
     // Some loaders join the folder and the file's name with nothing between them.
     Ok(vec![
         (VENDORS.into(), format!("{}/", folder.display())),
-        (FILENAMES.into(), String::new()),
+        (FILENAMES.into(), by_variable.into()),
     ])
 }
 
