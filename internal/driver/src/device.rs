@@ -24,6 +24,7 @@ pub fn describe_device(id: cl_device_id) -> Result<Device, DriverError> {
             .parts
             .push(("architecture".into(), architecture.clone()));
     }
+    mark_if_translated(&mut identity, std::env::consts::ARCH);
     let mut device = Device::known_by(identity);
     for (name, value) in set_variables(vendor.quirks.code_variables) {
         device.code_variables.push(name.clone());
@@ -35,6 +36,18 @@ pub fn describe_device(id: cl_device_id) -> Result<Device, DriverError> {
         device.features = features(id);
     }
     Ok(device)
+}
+
+/// `processor` is the one that this process was compiled for. A native process keeps its keys.
+fn mark_if_translated(identity: &mut Identity, processor: &str) {
+    if let Some((devices, native)) = vendor::of(identity).quirks.native_processor
+        && identity.get("device").starts_with(devices)
+        && processor != native
+    {
+        identity
+            .parts
+            .push(("translated from".into(), processor.into()));
+    }
 }
 
 fn identity_by_any_driver(id: cl_device_id) -> Result<Identity, DriverError> {
@@ -105,4 +118,26 @@ pub fn set_variables(patterns: &[&str]) -> Vec<(String, String)> {
     }
     set.sort();
     set
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_translated_process_has_an_identity_of_its_own() {
+        let parts = |platform: &str, device: &str, processor: &str| {
+            let parts = vec![
+                ("platform".into(), platform.into()),
+                ("device".into(), device.into()),
+            ];
+            let mut identity = Identity { parts };
+            mark_if_translated(&mut identity, processor);
+            identity.parts.len()
+        };
+        assert_eq!(parts("Apple", "Apple M2", "x86_64"), 3);
+        assert_eq!(parts("Apple", "Apple M2", "aarch64"), 2);
+        assert_eq!(parts("Apple", "AMD Radeon Pro 560", "x86_64"), 2);
+        assert_eq!(parts("rusticl", "Apple M2", "x86_64"), 2);
+    }
 }

@@ -20,6 +20,11 @@ pub struct Quirks {
     pub compiles_in_parallel: bool,
     /// Whether launches leave code that the binary of the same program, built again, holds.
     pub launches_add_code: bool,
+    /// Whether it cannot be asked about a program that is built for only some of its devices.
+    pub needs_every_device_built: bool,
+    /// How its own devices' names start, and the processor of the machines that have them. A process
+    /// for another processor, which the system translates, has binaries of its own.
+    pub native_processor: Option<(&'static str, &'static str)>,
     /// What it puts before the name of a kernel that is named like a built-in function.
     pub renaming_prefix: &'static str,
     /// Kernels that it lists although no source has them.
@@ -41,6 +46,8 @@ impl Quirks {
         creating_compiles: false,
         compiles_in_parallel: false,
         launches_add_code: false,
+        needs_every_device_built: false,
+        native_processor: None,
         renaming_prefix: "",
         phantom_kernels: &[],
         ignores_line_marks: false,

@@ -15,16 +15,18 @@ pub fn build_judged(
     required_extensions: &[String],
 ) -> Result<(Built, Option<Judgement>), DriverError> {
     let check = TypeCheck::new(source, options, required_extensions);
-    check.compile(|text| match device.build_source(text, options) {
-        Ok(built) => match built.kernel_names(quirks) {
-            Ok(names) => Compiled::Built(built, Some(names)),
+    check.compile(|text| {
+        match device.compile(quirks, options, |device| device.build_source(text, options)) {
+            Ok(built) => match built.kernel_names(quirks) {
+                Ok(names) => Compiled::Built(built, Some(names)),
+                Err(error) => Compiled::Broken(error),
+            },
+            Err(error) if error.rejects_source() => {
+                let log = error.log.clone();
+                Compiled::Rejected(error, log)
+            }
             Err(error) => Compiled::Broken(error),
-        },
-        Err(error) if error.rejects_source() => {
-            let log = error.log.clone();
-            Compiled::Rejected(error, log)
         }
-        Err(error) => Compiled::Broken(error),
     })
 }
 
@@ -38,7 +40,12 @@ pub fn summarise(
     judgement: Option<&Judgement>,
 ) -> Result<Vec<KernelSummary>, DriverError> {
     let kernel_names_in = |probe: &str, options: &[String]| {
-        let probe = built.device.build_source(probe, options).ok()?;
+        let probe = built
+            .device
+            .compile(quirks, options, |device| {
+                device.build_source(probe, options)
+            })
+            .ok()?;
         probe.kernel_names(quirks).ok()
     };
     let unjudged: Signatures;

@@ -12,11 +12,12 @@ pub use definition::{Vendor, nearness};
 use clbake_entry::{Header, Identity};
 use clbake_source::LocalSizes;
 
-pub static ALL: [&Vendor; 8] = [
+pub static ALL: [&Vendor; 9] = [
     &pocl::VENDOR,
     &nvidia::VENDOR,
     &others::RUSTICL,
     &others::CLOVER,
+    &others::APPLE,
     &others::CLVK,
     &others::OCLGRIND,
     &amd::VENDOR,

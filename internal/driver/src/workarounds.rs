@@ -1,11 +1,45 @@
 //! A built program as its source describes it, whatever a driver's quirks.
 
-use crate::calls::{Built, DriverError, Kernel};
+use crate::calls::{Built, DeviceInContext, DriverError, Kernel};
 use crate::quirks::Quirks;
 use cl3::error_codes::CL_INVALID_KERNEL_NAME;
 
+impl DeviceInContext {
+    /// Runs `build`, so that the driver can be asked about the program.
+    ///
+    /// A program from source has every device of its context, and one from a binary only those that
+    /// are named. So where it matters, the compile is in a private context, and its binary is brought here.
+    pub fn compile(
+        &self,
+        quirks: &Quirks,
+        options: &[String],
+        build: impl Fn(&Self) -> Result<Built, DriverError>,
+    ) -> Result<Built, DriverError> {
+        if quirks.needs_every_device_built
+            && self.context.devices().len() > 1
+            && let Ok(alone) = Self::alone(self.id())
+            && let Ok(carried) = build(&alone)?.carry_to(self, options)
+        {
+            return Ok(carried);
+        }
+        build(self)
+    }
+}
+
 impl Built {
+    /// A second program to ask, if the driver cannot be asked about this one.
+    fn stand_in(&self, quirks: &Quirks) -> Result<Option<Self>, DriverError> {
+        if !quirks.needs_every_device_built || !self.has_unbuilt_device() {
+            return Ok(None);
+        }
+        self.build_again(&DeviceInContext::alone(self.device.id())?)
+            .map(Some)
+    }
+
     pub fn kernel_names(&self, quirks: &Quirks) -> Result<Vec<String>, DriverError> {
+        if let Some(stand_in) = self.stand_in(quirks)? {
+            return stand_in.kernel_names(quirks);
+        }
         let listed = self.listed_kernels()?;
         let mut source = None;
         let mut names = Vec::new();
@@ -46,9 +80,12 @@ impl Built {
 
     /// The driver's binary for this device, read so that this program stays as it is. May be empty.
     pub fn binary(&self, quirks: &Quirks) -> Result<Vec<u8>, DriverError> {
+        if let Some(stand_in) = self.stand_in(quirks)? {
+            return stand_in.into_binary();
+        }
         if quirks.reading_compiles && self.has_variables() {
             // PoCL would take the variables for initialised, and never run their initialisers.
-            return self.build_again()?.into_binary();
+            return self.build_again(&self.device)?.into_binary();
         }
         self.read_binary()
     }

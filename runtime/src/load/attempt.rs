@@ -194,7 +194,9 @@ impl Attempt<'_> {
         if resolved.il.is_some() {
             self.info.origin = Origin::Il;
             if let Some(il) = self.request.usable_il() {
-                let built = handle.build_il(il, &resolved.options);
+                let built = handle.compile(self.request.quirks(), &resolved.options, |device| {
+                    device.build_il(il, &resolved.options)
+                });
                 return Ok((self.keep_log(built, &Spliced::default())?, None));
             }
             self.pass_over(Origin::Il, Miss::NoIlSupport);

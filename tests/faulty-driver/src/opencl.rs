@@ -7,9 +7,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 type Handle = *mut c_void;
 
 const INVALID_BINARY: i32 = -42;
+const INVALID_VALUE: i32 = -30;
 const OUT_OF_HOST_MEMORY: i32 = -6;
+const PLATFORM_NAME: u32 = 0x0902;
+const PROGRAM_NUM_DEVICES: u32 = 0x1162;
 const PROGRAM_BINARY_SIZES: u32 = 0x1165;
 const PROGRAM_BINARIES: u32 = 0x1166;
+const PROGRAM_NUM_KERNELS: u32 = 0x1167;
+const PROGRAM_KERNEL_NAMES: u32 = 0x1168;
 const PROGRAM_BUILD_LOG: u32 = 0x1183;
 const DIRECTIVES: &str = "\ncargo:rustc-cfg=injected\rcargo::rustc-cfg=injected\ncargo::error=injected\n\"]*/ compile_error!(\"injected\"); \\";
 
@@ -82,17 +87,39 @@ wrap!(loader(), fn clGetProgramInfo(program: Handle, name: u32, room: usize, val
             unsafe { value.write_bytes(0, room) };
             0
         }
+        ("opencl-1.1", PROGRAM_NUM_KERNELS | PROGRAM_KERNEL_NAMES) => INVALID_VALUE,
+        ("two-rusticl-devices", PROGRAM_BINARY_SIZES | PROGRAM_BINARIES) => {
+            let mut devices = 0u32;
+            unsafe { clGetProgramInfo(program, PROGRAM_NUM_DEVICES, 4, (&raw mut devices).cast(), std::ptr::null_mut()) };
+            if devices > 1 { std::process::abort() } else { real() }
+        }
         _ => real(),
     }
 });
+
+wrap!(loader(), fn clGetPlatformInfo(platform: Handle, name: u32, room: usize, value: *mut u8, size: *mut usize) -> i32, |real| {
+    if fault() != "two-rusticl-devices" || name != PLATFORM_NAME {
+        return real();
+    }
+    unsafe { answer("rusticl\0", room, value, size) }
+});
+
+/// Answers a query with `text`.
+unsafe fn answer(text: &str, room: usize, value: *mut u8, size: *mut usize) -> i32 {
+    if value.is_null() {
+        unsafe { *size = text.len() };
+    } else {
+        unsafe { value.copy_from(text.as_ptr(), room.min(text.len())) };
+    }
+    0
+}
 
 wrap!(loader(), fn clGetProgramBuildInfo(program: Handle, device: Handle, name: u32, room: usize, value: *mut u8, size: *mut usize) -> i32, |real| {
     if fault() != "chatter" || name != PROGRAM_BUILD_LOG {
         return real();
     }
     let text = format!("input.cl:2:1: warning: \rcargo:rustc-cfg=injected\0{DIRECTIVES}");
-    unsafe { if value.is_null() { *size = text.len() } else { value.copy_from(text.as_ptr(), room.min(text.len())) } };
-    0
+    unsafe { answer(&text, room, value, size) }
 });
 
 wrap!(loader(), fn clEnqueueReadBuffer(queue: Handle, buffer: Handle, blocks: u32, offset: usize, size: usize, host: *mut u8, waits: u32, events: Handle, event: Handle) -> i32, |real| {

@@ -84,6 +84,7 @@ impl DeviceInContext {
         let built = Built {
             program,
             device: self.clone(),
+            compilers_log: None,
         };
         match result {
             Ok(()) => Ok(built),
@@ -101,6 +102,8 @@ pub struct Built {
     // Before the device, so that it is released first.
     program: Program,
     pub device: DeviceInContext,
+    /// Where another program was compiled, and this one made from its binary.
+    compilers_log: Option<String>,
 }
 
 fn program_info(raw: cl_program, name: u32) -> Result<Vec<u8>, DriverError> {
@@ -128,7 +131,11 @@ impl Built {
             // SAFETY: the caller vouches for the handle.
             unsafe { program::retain_program(raw) }.map_err(DriverError::of("clRetainProgram"))?;
             let program = Program(raw);
-            let built = Self { program, device };
+            let built = Self {
+                program,
+                device,
+                compilers_log: None,
+            };
             let status = built.build_info(program::CL_PROGRAM_BUILD_STATUS);
             if status.map(number) == Some(0) {
                 adopted.push(built);
@@ -154,7 +161,33 @@ impl Built {
     }
 
     pub fn log(&self) -> String {
-        self.build_text(program::CL_PROGRAM_BUILD_LOG)
+        match &self.compilers_log {
+            Some(log) => log.clone(),
+            None => self.build_text(program::CL_PROGRAM_BUILD_LOG),
+        }
+    }
+
+    /// The same code in another context of the same device, as a program of that device alone.
+    pub(crate) fn carry_to(
+        &self,
+        device: &DeviceInContext,
+        options: &[String],
+    ) -> Result<Self, DriverError> {
+        // SAFETY: this device's driver has just made the binary.
+        let mut carried = unsafe { device.build_binary(&self.read_binary()?, options) }?;
+        carried.compilers_log = Some(self.log());
+        Ok(carried)
+    }
+
+    /// Whether the program has several devices, of which it is not built for all.
+    pub(crate) fn has_unbuilt_device(&self) -> bool {
+        let listed = devices(self.info(program::CL_PROGRAM_DEVICES).unwrap_or_default());
+        let is_unbuilt = |id: &cl_device_id| {
+            let status =
+                program::get_program_build_data(self.raw(), *id, program::CL_PROGRAM_BUILD_STATUS);
+            status.map(number) != Ok(0)
+        };
+        listed.len() > 1 && listed.iter().any(is_unbuilt)
     }
 
     pub fn binary_type(&self) -> u32 {
@@ -163,8 +196,12 @@ impl Built {
     }
 
     pub(crate) fn listed_kernels(&self) -> Result<Vec<String>, DriverError> {
+        let count = match self.info(program::CL_PROGRAM_NUM_KERNELS) {
+            Err(error) if error.code == CL_INVALID_VALUE => return self.names_of_created_kernels(),
+            answer => number(answer?),
+        };
         // Asked for the names of no kernels, a driver may answer with whatever is in memory.
-        if number(self.info(program::CL_PROGRAM_NUM_KERNELS)?) == 0 {
+        if count == 0 {
             return Ok(Vec::new());
         }
         let names = text(&self.info(program::CL_PROGRAM_KERNEL_NAMES)?);
@@ -175,6 +212,20 @@ impl Built {
     /// Empty unless it was built from source.
     pub(crate) fn source(&self) -> String {
         text(&self.info(program::CL_PROGRAM_SOURCE).unwrap_or_default())
+    }
+
+    /// The only way before OpenCL 1.2.
+    fn names_of_created_kernels(&self) -> Result<Vec<String>, DriverError> {
+        let created = kernel::create_kernels_in_program(self.raw())
+            .map_err(DriverError::of("clCreateKernelsInProgram"))?;
+        let kernels: Vec<Kernel> = created.into_iter().map(Kernel).collect();
+        let mut names = Vec::new();
+        for kernel in &kernels {
+            let name = kernel::get_kernel_data(kernel.0, kernel::CL_KERNEL_FUNCTION_NAME)
+                .map_err(DriverError::of("clGetKernelInfo"))?;
+            names.push(text(&name));
+        }
+        Ok(names)
     }
 
     pub(crate) fn create_kernel(&self, name: &str) -> Result<Kernel, DriverError> {
@@ -197,17 +248,16 @@ impl Built {
     }
 
     /// A second program from the same source or SPIR-V. Fails for one that was made from a binary.
-    pub(crate) fn build_again(&self) -> Result<Self, DriverError> {
+    pub(crate) fn build_again(&self, device: &DeviceInContext) -> Result<Self, DriverError> {
         let options = [self.build_text(program::CL_PROGRAM_BUILD_OPTIONS)];
         let source = self.info(program::CL_PROGRAM_SOURCE)?;
         let source = source.strip_suffix(b"\0").unwrap_or(&source);
         if !source.is_empty() {
             let source = str::from_utf8(source)
                 .map_err(|_| DriverError::of("clGetProgramInfo")(CL_INVALID_VALUE))?;
-            return self.device.build_source(source, &options);
+            return device.build_source(source, &options);
         }
-        self.device
-            .build_il(&self.info(program::CL_PROGRAM_IL)?, &options)
+        device.build_il(&self.info(program::CL_PROGRAM_IL)?, &options)
     }
 
     /// May be empty.
