@@ -23,6 +23,7 @@ mod offline_reach;
 mod publishing;
 mod sizes;
 mod sources;
+mod systems;
 mod types;
 
 use clbake::Builder;
