@@ -203,7 +203,13 @@ fn run_step(
         (built.map_err(broke)?, None)
     } else {
         source = task.source()?;
-        match build_judged(handle, &vendor.quirks, &source, &task.options, &[]) {
+        match build_judged(
+            handle,
+            &vendor.quirks,
+            &source,
+            &task.options,
+            &task.requires,
+        ) {
             Ok(built) => built,
             Err(error) if error.rejects_source() => {
                 return Err(Failure::Rejected(BuildLog::map(
