@@ -1,14 +1,12 @@
 """What clbake adds to `cargo build`, on PoCL 3.1."""
 
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import drivers
 from crates import Crate
-from measure import ROOT, Sample, driver_cache, interleave, run
+from measure import ROOT, Figure, Sample, interleave, run
 from report import Comparison
 
 DARKTABLE = ROOT / "target/kernels/darktable/usr/share/darktable/kernels"
@@ -40,22 +38,27 @@ def rust_edits(rounds: int, scratch: Path) -> Iterator[Comparison]:
         yield compare(rounds * 5, f"rebuild after a Rust edit, {what}", ours, "opencl3 alone", bare)
 
 
-def finish_in_turn(samples: Path, scratch: Path) -> Sample:
-    """PoCL makes one of the two forms in a process, so this is two, one after the other."""
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        variables = {**drivers.show(["pocl-3.1"]), **driver_cache(Path(folder))}
-        command: list[str | Path] = [samples / "release", "prepare", "basic", "plain", folder]
-        forms = ["16-16-1-goffs0-smallgrid", "16-16-1-goffs0"]
-        steps = [run(command, {**variables, "POCL_BINARY_SPECIALIZE_WG": form}) for form in forms]
-        return {"process_ms": sum(step["process_ms"] for step in steps)}
+def kernel_edit(rounds: int, scratch: Path) -> Iterator[Comparison]:
+    """An optimised build finishes the declared size too."""
+    ways = []
+    for name, level in [("generic", 0), ("finished", 1)]:
+        basic = shutil.copytree(DARKTABLE, scratch / f"{name}-kernels") / "basic.cl"
+        crate = Crate.with_clbake(scratch / name, [basic], SIZES)
+        with (crate.root / "Cargo.toml").open("a") as manifest:
+            manifest.write(f"[profile.dev.package.{name}]\nopt-level = {level}\n")
+        crate.build({"CLBAKE_PRECOMPILE": "off"})
+        ways.append(partial(crate.build_after_edit, basic))
+    yield compare(rounds, "rebuild after an edit to basic.cl", ways[0], "with its size finished", ways[1])
 
 
-def kernel_edit(rounds: int, scratch: Path, samples: Path) -> Iterator[Comparison]:
-    basic = shutil.copytree(DARKTABLE, scratch / "darktable") / "basic.cl"
-    crate = Crate.with_clbake(scratch / "basic", [basic], SIZES)
-    crate.build({"CLBAKE_PRECOMPILE": "off"})
-    ours, serial = partial(crate.build_after_edit, basic), partial(finish_in_turn, samples, scratch)
-    yield compare(rounds, "rebuild after an edit to basic.cl", ours, "the same finishing, serially", serial)
+def other_commands(scratch: Path) -> Iterator[Comparison]:
+    crate = Crate.with_clbake(scratch / "commands", [SAXPY], SIZES)
+    counts = {}
+    for command in ["build", "check", "clippy"]:
+        sample = crate.run(["cargo", command, "--offline", "-vv"], {"CLBAKE_CACHE": "on"})
+        counts[command] = Figure(sample["compiles"], 0)
+    for command in ["check", "clippy"]:
+        yield Comparison(f"programs compiled by `cargo {command}`", counts[command], "by `build`", counts["build"])
 
 
 def more_programs(rounds: int, scratch: Path) -> Iterator[Comparison]:

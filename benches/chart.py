@@ -9,7 +9,7 @@ BARS = {
     "plain": ("a plain saved binary", "#d4a72c"),
     "embedded": ("clbake, embedded", "#1a7f37"),
 }
-WIDTH, LEFT, TOP, BAR, GAP, PER_DECADE = 760, 170, 64, 13, 12, 128
+WIDTH, LEFT, TOP, BAR, GAP, PER_DECADE = 790, 200, 64, 13, 12, 128
 DECADES = range(0, 5)
 
 

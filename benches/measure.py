@@ -34,13 +34,16 @@ Figures = dict[str, Figure]
 
 
 def run(command: Sequence[str | Path], variables: Variables, folder: Path = ROOT) -> Sample:
-    """The figures that the command printed, and `process_ms`, its whole time."""
+    """The figures that the command printed, and `process_ms`, its whole time. Under `cargo -vv`,
+    `compiles` counts the programs that build scripts compiled."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("CLBAKE_", "POCL_"))}
     started = time.perf_counter()
     done = subprocess.run(command, env={**inherited, **variables}, cwd=folder, capture_output=True, text=True)
     elapsed = time.perf_counter() - started
     if done.returncode != 0:
         sys.exit(f"{' '.join(map(str, command))} failed ({done.returncode}):\n{done.stderr}")
+    if "-vv" in command:
+        return {"compiles": done.stderr.count("clbake: compiling "), "process_ms": elapsed * 1e3}
     return {**json.loads(done.stdout or "{}"), "process_ms": elapsed * 1e3}
 
 

@@ -4,6 +4,8 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -42,12 +44,21 @@ def draw(queue: cl.CommandQueue, program: cl.Program) -> Array:
     return values
 
 
-def expose(queue: cl.CommandQueue, program: cl.Program) -> Array:
+def expose(queue: cl.CommandQueue, program: cl.Program, local: tuple[int, int] | None = PICTURE[1]) -> Array:
     values = np.full((SIDE, SIDE, 4), 0.75, np.float32)
     source, output = (cl.image_from_array(queue.context, values, 4, mode) for mode in "rw")
-    program.exposure(queue, *PICTURE, source, output, np.int32(SIDE), np.int32(SIDE), np.float32(0.25), np.float32(4))
+    side = np.int32(SIDE)
+    program.exposure(queue, PICTURE[0], local, source, output, side, side, np.float32(0.25), np.float32(4))
     cl.enqueue_copy(queue, values, output, origin=(0, 0), region=(SIDE, SIDE))
     return values.ravel()
+
+
+WORKLOADS: dict[str, Callable[[cl.CommandQueue, cl.Program], Array]] = {
+    "one": saxpy,
+    "comic": draw,
+    "basic": expose,
+    "undeclared": partial(expose, local=None),
+}
 
 
 def main(workload: str, source_file: str) -> None:
@@ -55,7 +66,7 @@ def main(workload: str, source_file: str) -> None:
     queue = cl.CommandQueue(cl.Context(platform.get_devices()[:1]))
     source = Path(source_file).read_text()
     started = time.perf_counter()
-    values = {"one": saxpy, "comic": draw, "basic": expose}[workload](queue, cl.Program(queue.context, source).build())
+    values = WORKLOADS[workload](queue, cl.Program(queue.context, source).build())
     elapsed = time.perf_counter() - started
     print(json.dumps({"ms": elapsed * 1e3, "result": float(values[:: len(values) // 1000 + 1].sum(dtype=np.float64))}))
 

@@ -10,20 +10,22 @@ from pathlib import Path
 import builds
 import chart
 import drivers
+import generic
 import startup
 import steady
 from measure import ROOT, run
 from report import Comparison, comparisons
 
-PARTS = ["startup", "steady", "builds", "chart"]
+PARTS = ["startup", "generic", "steady", "edits", "builds", "chart"]
+SAMPLED_PARTS = {"startup", "generic", "steady"}
 OUTPUT = ROOT / "target/bench"
 CHARTED = {"pocl-3.1": "PoCL 3.1", "nvidia": "NVIDIA"}
 
 
-def build_samples(names: list[str]) -> Path:
+def build_samples(names: list[str], with_debug: bool) -> Path:
     samples = OUTPUT / "samples"
     samples.mkdir(parents=True, exist_ok=True)
-    for profile, folder in [("release", "release"), ("dev", "debug")]:
+    for profile, folder in [("release", "release"), ("dev", "debug")] if with_debug else [("release", "release")]:
         command = ["cargo", "build", "--package", "bench-sample", "--features", "darktable", "--profile", profile]
         run(command, {**drivers.show(names), "CLBAKE_CACHE_DIR": str(OUTPUT / "cache")})
         shutil.copy(ROOT / "target" / folder / "bench-sample", samples / folder)
@@ -39,10 +41,14 @@ def steady_rows(samples: Path, names: list[str], rounds: int, scratch: Path) -> 
         yield from steady.long_source(samples, rounds)
 
 
-def build_rows(samples: Path, rounds: int, scratch: Path) -> Iterator[Comparison]:
-    yield from builds.clean_build(rounds, scratch)
+def edit_rows(rounds: int, scratch: Path) -> Iterator[Comparison]:
     yield from builds.rust_edits(rounds, scratch)
-    yield from builds.kernel_edit(rounds, scratch, samples)
+    yield from builds.kernel_edit(rounds, scratch)
+    yield from builds.other_commands(scratch)
+
+
+def build_rows(rounds: int, scratch: Path) -> Iterator[Comparison]:
+    yield from builds.clean_build(rounds, scratch)
     yield from builds.more_programs(rounds, scratch)
     yield from builds.more_devices(rounds, scratch)
 
@@ -61,22 +67,35 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description="Prints each figure beside its baseline.")
     parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
     parser.add_argument("--driver", action="append", choices=drivers.NAMES, help="default: all but nvidia")
+    parser.add_argument("--workload", action="append", choices=startup.WORKLOADS, help="of startup; default: all")
+    parser.add_argument("--route", action="append", choices=startup.ROUTES, help="of startup; default: all")
     parser.add_argument("--rounds", type=int, default=5, help="builds take half as many; default: 5")
     parser.add_argument("--samples", type=Path, help="a copy of target/bench/samples, for a machine with no cargo")
     options = parser.parse_args()
     parts, names = options.part or PARTS, options.driver or list(drivers.ICD_FILES)
     OUTPUT.mkdir(parents=True, exist_ok=True)
-    samples = (options.samples or (OUTPUT if parts == ["chart"] else build_samples(names))).resolve()
+    workloads, routes = options.workload or list(startup.WORKLOADS), options.route or startup.ROUTES
+    samples = (options.samples or OUTPUT).resolve()
+    if not options.samples and SAMPLED_PARTS.intersection(parts):
+        has_debug_route = "startup" in parts and any("debug" in route for route in routes)
+        samples = build_samples(names, has_debug_route or "steady" in parts)
     # On the checkout's disk, as users' caches are on theirs: PoCL waits for each file that it writes.
     with tempfile.TemporaryDirectory(dir=OUTPUT) as folder:
         if "startup" in parts:
             for name in names:
-                medians = startup.measure(samples, name, options.rounds, Path(folder))
-                (OUTPUT / f"{name}.json").write_text(json.dumps(medians))
+                medians = startup.measure(samples, name, workloads, routes, options.rounds, Path(folder))
+                if set(chart.BARS) <= set(routes):
+                    (OUTPUT / f"{name}.json").write_text(json.dumps(medians))
+        if "generic" in parts:
+            for name in names:
+                if name.startswith("pocl"):
+                    generic.measure(samples, name, options.rounds, Path(folder))
         if "steady" in parts:
             comparisons("Repeated costs", steady_rows(samples, names, options.rounds, Path(folder)))
+        if "edits" in parts:
+            comparisons("Rebuilds, in milliseconds", edit_rows((options.rounds + 1) // 2, Path(folder)))
         if "builds" in parts:
-            comparisons("Builds, in milliseconds", build_rows(samples, (options.rounds + 1) // 2, Path(folder)))
+            comparisons("Builds, in milliseconds", build_rows((options.rounds + 1) // 2, Path(folder)))
     if "chart" in parts:
         draw_chart()
 

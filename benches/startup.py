@@ -11,9 +11,10 @@ import drivers
 from measure import ROOT, Figures, Sample, driver_cache, interleave, run
 from report import Comparison, comparisons, table, times
 
-WORKLOADS = {"one": "one kernel", "comic": "comic", "basic": "basic.cl"}
+WORKLOADS = {"one": "one kernel", "comic": "comic", "basic": "basic.cl", "undeclared": "basic.cl, no size"}
 FAST_ROUTES = ["floor", "embedded", "cache", "floor, debug", "embedded, debug", "cache, debug"]
 SLOW_ROUTES = ["miss", "source", "plain", "PyOpenCL"]
+ROUTES = FAST_ROUTES + SLOW_ROUTES
 # Their samples are short, and so noisier.
 FAST_ROUNDS_PER_ROUND = 3
 
@@ -41,18 +42,19 @@ class Case:
             }
             return run(command, variables)
 
-    def prepare(self) -> float:
+    def prepare(self, routes: list[str]) -> float:
         """Returns the size of the embedded binary, in KiB."""
         self.folder.mkdir()
-        for route in ["source", "plain", "cache"]:
-            self.sample("prepare", route)
+        self.sample("prepare", "source")
+        for name in ["plain", "cache"]:
+            if any(route.startswith(name) for route in routes):
+                self.sample("prepare", name)
         size = self.sample("prepare", "floor")["binary_kb"]
-        for route in FAST_ROUTES + SLOW_ROUTES:
+        for route in routes:
             self.sample("start", route, warm=True)
         return size
 
-    def starts(self, rounds: int, warm: bool) -> dict[str, Figures]:
-        routes = FAST_ROUTES + SLOW_ROUTES
+    def starts(self, routes: list[str], rounds: int, warm: bool) -> dict[str, Figures]:
         repeats = {route: FAST_ROUNDS_PER_ROUND if route in FAST_ROUTES else 1 for route in routes}
         return interleave(rounds, {route: partial(self.sample, "start", route, warm) for route in routes}, repeats)
 
@@ -67,30 +69,39 @@ def ratios(figures: dict[str, Figures]) -> Iterator[tuple[str, str]]:
     pairs = [("source", "embedded"), ("plain", "embedded"), ("embedded", "floor"), ("cache", "floor")]
     pairs += [("embedded, debug", "floor, debug"), ("cache, debug", "floor, debug"), ("miss", "source")]
     for above, below in pairs:
-        yield f"{above} ÷ {below.partition(',')[0]}", times(figures[above]["ms"].median / figures[below]["ms"].median)
+        if above in figures and below in figures:
+            ratio = figures[above]["ms"].median / figures[below]["ms"].median
+            yield f"{above} ÷ {below.partition(',')[0]}", times(ratio)
 
 
-def measure(samples: Path, driver: str, rounds: int, scratch: Path) -> dict[str, dict[str, float]]:
+def column(figures: dict[str, Figures], binary_kb: float) -> dict[str, str]:
+    cells = {route: str(figure["ms"]) for route, figure in figures.items()} | dict(ratios(figures))
+    for route in ["embedded", "source", "plain", "PyOpenCL"]:
+        if route in figures:
+            cells[f"whole process, {route}"] = str(figures[route]["process_ms"])
+    peaks = [figures[route]["peak_kb"].median for route in ["embedded", "cache"] if route in figures]
+    if peaks and "floor" in figures:
+        above = max(peaks) - figures["floor"]["peak_kb"].median
+        cells["KiB above the floor / of the binary"] = f"{above:.0f} / {binary_kb:.0f}"
+    return cells
+
+
+def measure(
+    samples: Path, driver: str, workloads: list[str], routes: list[str], rounds: int, scratch: Path
+) -> dict[str, dict[str, float]]:
     """Prints one driver's tables. Returns each workload's medians with an empty driver cache, for the chart."""
     columns: dict[str, dict[str, str]] = {}
     medians, speeds = {}, []
-    for workload, title in WORKLOADS.items():
-        case = Case(samples, driver, workload, scratch / f"{driver} {workload}")
-        size = case.prepare()
+    for workload in workloads:
+        case, title = Case(samples, driver, workload, scratch / f"{driver} {workload}"), WORKLOADS[workload]
+        size = case.prepare(routes)
         for state in ["empty", "warm"]:
-            figures = case.starts(rounds, state == "warm")
-            column = {route: str(figure["ms"]) for route, figure in figures.items()} | dict(ratios(figures))
-            for route in ["embedded", "source", "plain", "PyOpenCL"]:
-                column[f"whole process, {route}"] = str(figures[route]["process_ms"])
-            above = max(figures[route]["peak_kb"].median for route in ["embedded", "cache"])
-            column["KiB above the floor / of the binary"] = (
-                f"{above - figures['floor']['peak_kb'].median:.0f} / {size:.0f}"
-            )
-            columns[f"{title}, {state}"] = column
+            figures = case.starts(routes, rounds, state == "warm")
+            columns[f"{title}, {state}"] = column(figures, size)
             if state == "empty":
                 medians[title] = {route: figure["ms"].median for route, figure in figures.items()}
         speeds.append(case.speeds(rounds))
-    rows = [[row, *(column[row] for column in columns.values())] for row in next(iter(columns.values()))]
+    rows = [[row, *(cells[row] for cells in columns.values())] for row in next(iter(columns.values()))]
     table(f"{driver}: milliseconds to the first result, by the state of the driver's cache", ["", *columns], rows)
     comparisons(f"{driver}: milliseconds for 1024 × 1024 items, once started", speeds)
     return medians

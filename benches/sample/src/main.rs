@@ -1,6 +1,7 @@
 //! Takes one sample for the benchmarks, and prints its figures as JSON. `benches/run.py` starts it.
 
 mod floor;
+mod generic;
 mod memory;
 mod routes;
 mod steady;
@@ -58,16 +59,24 @@ fn main() -> Result<()> {
         ["speed", workload, route, folder] => {
             routes::speed(Workload::named(workload)?, route, Path::new(folder))
         }
+        ["generic", file, runs] => {
+            print(&generic::compare(file, runs.parse()?)?);
+            return Ok(());
+        }
         ["store"] => routes::store_all(),
         ["launches"] => steady::launches(),
         ["contexts", route] => steady::contexts(route == "clbake"),
         ["read", kernels] => steady::read_source(kernels.parse()?),
         _ => Err("this is a part of the benchmarks; run scripts/bench".into()),
     }?;
+    print(&figures);
+    Ok(())
+}
+
+fn print(figures: &[(impl std::fmt::Debug, f64)]) {
     let fields: Vec<String> = figures
         .iter()
         .map(|(name, value)| format!("{name:?}: {value}"))
         .collect();
     println!("{{{}}}", fields.join(", "));
-    Ok(())
 }

@@ -20,6 +20,13 @@ clbake::cl_program! {
         sources: ["../../target/kernels/darktable/usr/share/darktable/kernels/basic.cl"],
         local_sizes: [[16, 16]],
     }
+
+    /// The define only gives it a key of its own.
+    #[cfg(feature = "darktable")]
+    mod undeclared {
+        sources: ["../../target/kernels/darktable/usr/share/darktable/kernels/basic.cl"],
+        defines: { NO_DECLARED_SIZE: 1 },
+    }
 }
 
 /// Calls the closure that enqueues a workload's launches, once or more.
@@ -47,7 +54,13 @@ pub static ALL: &[Workload] = &[
     Workload {
         recipe: basic::PROGRAM,
         kernels: &["exposure"],
-        run: expose,
+        run: |gpu, kernels, side, pace| expose(gpu, kernels, side, pace, true),
+    },
+    #[cfg(feature = "darktable")]
+    Workload {
+        recipe: undeclared::PROGRAM,
+        kernels: &["exposure"],
+        run: |gpu, kernels, side, pace| expose(gpu, kernels, side, pace, false),
     },
 ];
 
@@ -174,7 +187,7 @@ fn draw(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>) -> Result<f6
 }
 
 #[cfg(feature = "darktable")]
-fn expose(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>) -> Result<f64> {
+fn expose(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>, has_local_size: bool) -> Result<f64> {
     let mut values = vec![0.75f32; side * side * 4];
     let format = cl_image_format {
         image_channel_order: CL_RGBA,
@@ -198,7 +211,12 @@ fn expose(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>) -> Result<
                 .set_arg(&output)
                 .set_arg(&(side as i32))
                 .set_arg(&(side as i32));
-            over_picture(gpu, launch.set_arg(&0.25f32).set_arg(&4f32), side)
+            launch.set_arg(&0.25f32).set_arg(&4f32);
+            if has_local_size {
+                return over_picture(gpu, &mut launch, side);
+            }
+            launch.set_global_work_sizes(&[side, side]);
+            Ok(launch.enqueue_nd_range(&gpu.queue).map(drop)?)
         })?;
         let (origin, region) = ([0; 3], [side, side, 1]);
         gpu.queue.enqueue_read_image(
