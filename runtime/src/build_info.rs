@@ -1,6 +1,7 @@
 //! What happened when a program was loaded on one device.
 
 use crate::Key;
+use clbake_driver::Readiness;
 use opencl3::types::cl_device_id;
 use std::fmt;
 use std::time::Duration;
@@ -101,6 +102,8 @@ pub struct BuildInfo {
     pub(crate) options: Vec<String>,
     pub(crate) log: String,
     pub(crate) binary_type: BinaryType,
+    /// `None` if the load failed.
+    pub(crate) readiness: Option<Readiness>,
     pub(crate) duration: Duration,
     pub(crate) misses: Vec<Miss>,
     /// `None` where there was nothing to store.
@@ -148,6 +151,16 @@ impl BuildInfo {
         self.binary_type
     }
 
+    /// Whether the driver may still run a compiler for this program, when a kernel is created or launched.
+    pub fn may_compile(&self) -> bool {
+        self.why_may_compile().is_some()
+    }
+
+    /// Why it [may](Self::may_compile).
+    pub fn why_may_compile(&self) -> Option<&str> {
+        self.readiness?.why_not()
+    }
+
     /// How long the load took on this device, storing included.
     pub fn duration(&self) -> Duration {
         self.duration
@@ -181,9 +194,12 @@ impl fmt::Display for BuildInfo {
             "{}: {}{failed} in {:.1?}",
             self.device_name, self.origin, self.duration
         )?;
-        self.misses
-            .iter()
-            .try_for_each(|miss| write!(f, "\n  {miss}"))?;
+        for miss in &self.misses {
+            write!(f, "\n  {miss}")?;
+        }
+        if let Some(cause) = self.why_may_compile() {
+            write!(f, "\n  a launch may compile: {cause}")?;
+        }
         match &self.stored {
             Some(Ok(())) => f.write_str("\n  stored in the cache"),
             Some(Err(cause)) => write!(f, "\n  not stored: {cause}"),

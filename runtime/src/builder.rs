@@ -205,6 +205,14 @@ impl Builder {
         self
     }
 
+    /// The twin of `CLBAKE_SPECIALISE`. With `true`, PoCL compiles code for each local size that a
+    /// launch has no declared or [saved](Program::save) code for, instead of running generic code.
+    /// That launch waits, and a few kernels run faster. Other drivers are not affected.
+    pub fn specialise(mut self, specialises: bool) -> Self {
+        self.settings.specialises = Some(specialises);
+        self
+    }
+
     /// The twin of `CLBAKE_CACHE`.
     pub fn cache(mut self, mode: CacheMode) -> Self {
         self.settings.cache.mode = Some(mode);

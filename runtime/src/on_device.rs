@@ -6,9 +6,10 @@ use crate::error::{Error, ErrorKind};
 use crate::request::Request;
 use crate::storing::{Binary, Permit, is_worth_sharing, make_entry};
 use clbake_driver::finishing::Made;
-use clbake_driver::{Built, Kernel, summarise};
+use clbake_driver::{Built, Kernel, Readiness, summarise};
 use clbake_entry::{Entry, KernelSummary, Miss};
 use clbake_source::{Judgement, Spliced, Verdict};
+use opencl3::types::cl_program;
 use std::collections::BTreeSet;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -21,6 +22,8 @@ pub struct OnDevice {
     origin: Origin,
     /// The kernels whose code the driver may not have been given yet.
     held_back: Mutex<BTreeSet<String>>,
+    /// What `raw` lends, where that is not `built`.
+    lent: OnceLock<Option<Built>>,
     summaries: OnceLock<Vec<KernelSummary>>,
     /// From the build, if that was from source.
     judgement: Option<Judgement>,
@@ -48,7 +51,7 @@ impl OnDevice {
                 .map_err(Error::driver)?,
         };
         let mut held_back = BTreeSet::new();
-        if entry.is_some() && !matches!(origin, Origin::Source | Origin::Il) {
+        if entry.is_some() && built.readiness != Readiness::FromSource {
             held_back.extend(kernel_names.iter().cloned());
         }
         Ok(Self {
@@ -58,6 +61,7 @@ impl OnDevice {
             kernel_names,
             origin,
             held_back: Mutex::new(held_back),
+            lent: OnceLock::new(),
             summaries: OnceLock::new(),
             judgement,
             confirmed: OnceLock::new(),
@@ -82,14 +86,44 @@ impl OnDevice {
         if let Some(entry) = &self.entry
             && !kernels.is_empty()
         {
-            let Request { vendor, handle, .. } = &self.request;
+            let request = &self.request;
             // SAFETY: the program was built from this entry's binary, on this device.
-            unsafe { vendor.loading.load_kernels(entry, handle, &kernels) };
+            unsafe {
+                request
+                    .loading()
+                    .load_kernels(entry, &request.handle, &kernels)
+            };
         }
     }
 
     pub fn deliver_all(&self) {
         self.deliver(self.kernel_names.iter().map(String::as_str));
+    }
+
+    /// A handle that takes any call. PoCL aborts when asked for the binary of a program that has no
+    /// bitcode, so a second one is lent, unless it would have variables of its own.
+    pub fn raw(&self) -> cl_program {
+        let lent = self.lent.get_or_init(|| self.with_bitcode());
+        if let Some(lent) = lent {
+            return lent.raw();
+        }
+        self.deliver_all();
+        self.built.raw()
+    }
+
+    fn with_bitcode(&self) -> Option<Built> {
+        let (entry, handle) = (self.entry.as_ref()?, &self.request.handle);
+        let loading = self.request.vendor.loading.specialising()?;
+        if self.built.readiness != Readiness::Ready || self.built.has_variables() {
+            return None;
+        }
+        let kernels: Vec<&str> = self.kernel_names.iter().map(String::as_str).collect();
+        // SAFETY: the device has taken this entry.
+        unsafe {
+            let built = loading.load(entry, handle).ok()?;
+            loading.load_kernels(entry, handle, &kernels);
+            Some(built)
+        }
     }
 
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
@@ -104,7 +138,9 @@ impl OnDevice {
             );
             return Err(Error::new(ErrorKind::NotFound, message));
         }
-        self.deliver([name]);
+        // Without its source, a kernel's own prefix is taken for the driver's.
+        let listed = name.strip_prefix(self.request.quirks().renaming_prefix);
+        self.deliver([name, listed.unwrap_or(name)]);
         self.built
             .kernel(name, self.request.quirks())
             .map_err(|error| {
@@ -205,8 +241,10 @@ impl OnDevice {
 
     /// An entry with the code that the launches so far have made.
     pub fn latest_entry(&self, binary: Binary<'_>) -> Result<Entry, Miss> {
+        let has_more_code =
+            self.request.quirks().launches_add_code && self.built.readiness != Readiness::Ready;
         // A program always hands out the first binary that was read from it, so a second is built.
-        if self.request.quirks().launches_add_code && self.origin != Origin::Binary {
+        if has_more_code && self.origin != Origin::Binary {
             self.deliver_all();
             if let Some((second, judgement)) = self.build_again() {
                 return self.read_entry(&second, judgement.as_ref(), binary);

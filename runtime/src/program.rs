@@ -141,15 +141,16 @@ impl Program {
     }
 
     /// The raw handle, for a program on one device. It is borrowed: retain it to keep it longer than `self`.
+    ///
+    /// On PoCL, kernels that are created from it compile at launches of undeclared sizes. Those from
+    /// [`kernel`](Self::kernel) do not.
     pub fn raw(&self) -> Result<cl_program, Error> {
         self.raw_on(self.only("raw")?.request.handle.id())
     }
 
     /// The borrowed raw handle for one of the program's devices.
     pub fn raw_on(&self, device: impl AsDevice) -> Result<cl_program, Error> {
-        let loaded = self.on(device)?;
-        loaded.deliver_all();
-        Ok(loaded.built.raw())
+        Ok(self.on(device)?.raw())
     }
 
     /// Stores the binaries in the cache now, with the code that the launches so far have made,

@@ -4,19 +4,21 @@ use crate::error::Error;
 use crate::recipe::owned;
 use crate::resolved::ResolvedProgram;
 use clbake_driver::{
-    Built, CacheSettings, CrashGuard, DeviceInContext, DriverError, Quirks, Rank, Risk, Store,
-    Vendor, build_judged, describe_device, vendor,
+    Built, CacheSettings, CrashGuard, DeviceInContext, DriverError, Loading, Quirks, Rank, Risk,
+    Store, Vendor, build_judged, describe_device, vendor,
 };
 use clbake_entry::{Device, Entry, Key, Miss, Reach, Target, parse_choice, variable};
 use clbake_source::{Judgement, Spliced};
 
 const EMBEDDED_VARIABLE: &str = "CLBAKE_EMBEDDED";
+const SPECIALISE_VARIABLE: &str = "CLBAKE_SPECIALISE";
 
 /// What the caller's code has set. The environment fills in the rest.
 #[derive(Clone, Default)]
 pub struct Settings {
     pub cache: CacheSettings,
     pub uses_embedded: Option<bool>,
+    pub specialises: Option<bool>,
 }
 
 pub struct Request {
@@ -27,6 +29,7 @@ pub struct Request {
     pub key: Key,
     pub store: Result<Store, Miss>,
     pub uses_embedded: bool,
+    pub specialises: bool,
 }
 
 impl Request {
@@ -40,6 +43,8 @@ impl Request {
         let on_or_off = |text: &str| parse_choice(text, &[("on", true), ("off", false)]);
         let uses_embedded =
             variable(settings.uses_embedded, EMBEDDED_VARIABLE, on_or_off).map_err(Error::input)?;
+        let specialises =
+            variable(settings.specialises, SPECIALISE_VARIABLE, on_or_off).map_err(Error::input)?;
         Ok(Self {
             handle,
             vendor: vendor::of(&device.identity),
@@ -48,11 +53,19 @@ impl Request {
             resolved,
             store: Store::open(&cache),
             uses_embedded: uses_embedded.unwrap_or(true),
+            specialises: specialises.unwrap_or(false),
         })
     }
 
     pub fn quirks(&self) -> &'static Quirks {
         &self.vendor.quirks
+    }
+
+    pub fn loading(&self) -> &'static dyn Loading {
+        match self.vendor.loading.specialising() {
+            Some(loading) if self.specialises => loading,
+            _ => self.vendor.loading,
+        }
     }
 
     /// The SPIR-V, if there is any and the device takes it.
@@ -94,7 +107,7 @@ impl Request {
     pub fn build_entry(&self, entry: &Entry) -> Result<Built, Miss> {
         self.rank(&entry.header.target, &entry.header.reach)?;
         // SAFETY: the entry fits.
-        unsafe { self.vendor.loading.load(entry, &self.handle) }
+        unsafe { self.loading().load(entry, &self.handle) }
     }
 
     /// For an entry that cannot be replaced, of a program that can be compiled instead.

@@ -22,7 +22,9 @@ enum Value {
 }
 
 fn floats(count: usize) -> Vec<f32> {
-    (0..count).map(|index| 0.1 + (index * 37 % 101) as f32 / 126.0).collect()
+    (0..count)
+        .map(|index| 0.1 + (index * 37 % 101) as f32 / 126.0)
+        .collect()
 }
 
 fn image(gpu: &Gpu) -> Result<Image> {
@@ -40,7 +42,13 @@ fn image(gpu: &Gpu) -> Result<Image> {
             ..std::mem::zeroed()
         };
         let memory = pixels.as_mut_ptr().cast();
-        Ok(Image::create(&gpu.context, CL_MEM_COPY_HOST_PTR, &format, &shape, memory)?)
+        Ok(Image::create(
+            &gpu.context,
+            CL_MEM_COPY_HOST_PTR,
+            &format,
+            &shape,
+            memory,
+        )?)
     }
 }
 
@@ -62,7 +70,12 @@ fn value_for(gpu: &Gpu, arg: &EntryArg<'_>) -> Result<Option<Value>> {
 ///
 /// # Safety
 /// The kernel must keep within these values. That holds for the files that `generic.py` lists.
-unsafe fn run(queue: &CommandQueue, kernel: &Kernel, values: &[Value], local: Option<[usize; 2]>) -> Result<u64> {
+unsafe fn run(
+    queue: &CommandQueue,
+    kernel: &Kernel,
+    values: &[Value],
+    local: Option<[usize; 2]>,
+) -> Result<u64> {
     let local = local.as_ref().map_or(ptr::null(), |size| size.as_ptr());
     // SAFETY: each value has its argument's type, and the caller vouches for the rest.
     let event = unsafe {
@@ -75,7 +88,14 @@ unsafe fn run(queue: &CommandQueue, kernel: &Kernel, values: &[Value], local: Op
                 Value::Float4(numbers) => kernel.set_arg(index, numbers),
             }?;
         }
-        queue.enqueue_nd_range_kernel(kernel.get(), 2, ptr::null(), [SIDE; 2].as_ptr(), local, &[])?
+        queue.enqueue_nd_range_kernel(
+            kernel.get(),
+            2,
+            ptr::null(),
+            [SIDE; 2].as_ptr(),
+            local,
+            &[],
+        )?
     };
     event.wait()?;
     Ok(event.profiling_command_end()? - event.profiling_command_start()?)
@@ -85,20 +105,29 @@ unsafe fn run(queue: &CommandQueue, kernel: &Kernel, values: &[Value], local: Op
 pub fn compare(file: &str, runs: usize) -> Result<Vec<(String, f64)>> {
     let gpu = Gpu::open()?;
     let queue = CommandQueue::create_default(&gpu.context, CL_QUEUE_PROFILING_ENABLE)?;
-    let specialised = Builder::new("measured").file(file).cache(CacheMode::Off).load(&gpu.context)?;
+    let specialised = Builder::new("measured")
+        .file(file)
+        .cache(CacheMode::Off)
+        .load(&gpu.context)?;
     let entry = specialised.entry()?;
     let generic = entry.load(&gpu.context)?;
     if generic.builds()[0].may_compile() || !entry.kind().ends_with("for any local size") {
         return Err(format!("this is not generic code alone: {}", entry.kind()).into());
     }
     let mut ratios = Vec::new();
-    for kernel in entry.kernels().filter(|kernel| kernel.required_local_size().is_none()) {
+    for kernel in entry
+        .kernels()
+        .filter(|kernel| kernel.required_local_size().is_none())
+    {
         let Some(args) = kernel.args() else { continue };
         let values = args.iter().map(|arg| value_for(&gpu, arg));
         let Some(values) = values.collect::<Result<Option<Vec<Value>>>>()? else {
             continue;
         };
-        let pair = [generic.kernel(kernel.name())?, specialised.kernel(kernel.name())?];
+        let pair = [
+            generic.kernel(kernel.name())?,
+            specialised.kernel(kernel.name())?,
+        ];
         for (label, local) in LOCAL_SIZES {
             let mut best = [u64::MAX; 2];
             for turn in 0..2 * runs {
@@ -106,7 +135,10 @@ pub fn compare(file: &str, runs: usize) -> Result<Vec<(String, f64)>> {
                 let time = unsafe { run(&queue, &pair[turn % 2], &values, local) }?;
                 best[turn % 2] = best[turn % 2].min(time);
             }
-            ratios.push((format!("{} {label}", kernel.name()), best[0] as f64 / best[1] as f64));
+            ratios.push((
+                format!("{} {label}", kernel.name()),
+                best[0] as f64 / best[1] as f64,
+            ));
         }
     }
     Ok(ratios)

@@ -89,7 +89,14 @@ fn load(gpu: &Gpu, workload: &Workload, route: &str, input: &[u8]) -> Result<Vec
         }
         "embedded" => (workload.recipe.load(&gpu.context)?, Origin::Embedded),
         "cache" => (not_embedded(workload).load(&gpu.context)?, Origin::Cache),
-        _ => (workload.recipe.builder().embedded(false).load(&gpu.context)?, Origin::Source),
+        _ => (
+            workload
+                .recipe
+                .builder()
+                .embedded(false)
+                .load(&gpu.context)?,
+            Origin::Source,
+        ),
     };
     if program.origin() == origin {
         kernels_of(workload, &program)

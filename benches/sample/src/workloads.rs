@@ -187,7 +187,13 @@ fn draw(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>) -> Result<f6
 }
 
 #[cfg(feature = "darktable")]
-fn expose(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>, has_local_size: bool) -> Result<f64> {
+fn expose(
+    gpu: &Gpu,
+    kernels: &[Kernel],
+    side: usize,
+    pace: Pace<'_>,
+    has_local_size: bool,
+) -> Result<f64> {
     let mut values = vec![0.75f32; side * side * 4];
     let format = cl_image_format {
         image_channel_order: CL_RGBA,

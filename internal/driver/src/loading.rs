@@ -44,6 +44,11 @@ pub trait Loading: Sync {
         (code == device).then_some(Rank::Compatible(0))
     }
 
+    /// For a driver that can make faster code once it knows a launch's sizes: the loading that lets it.
+    fn specialising(&self) -> Option<&'static dyn Loading> {
+        None
+    }
+
     /// One binary that holds the code of these kernels.
     fn binary_for<'e>(&self, entry: &'e Entry, _kernels: &[&str]) -> Result<Cow<'e, [u8]>, Miss> {
         entry.part(entry.labels().next().unwrap_or_default())
@@ -56,7 +61,7 @@ pub trait Loading: Sync {
         unsafe { build_part(&self.binary_for(entry, &[])?, entry, device) }
     }
 
-    /// Hands over the code of these kernels, if `load` held it back. Failing costs only time.
+    /// Hands over the code of these kernels, if `load` held it back.
     ///
     /// # Safety
     /// `load` must have succeeded with the same entry and device.

@@ -8,7 +8,7 @@ use crate::on_device::OnDevice;
 use crate::request::Request;
 use crate::storing::{Binary, Permit, make_entry};
 use clbake_driver::finishing::Made;
-use clbake_driver::{BuildLog, Built, DriverError};
+use clbake_driver::{BuildLog, Built, DriverError, Readiness};
 use clbake_entry::{Entry, Miss};
 use clbake_source::{Judgement, Spliced};
 use std::time::{Duration, Instant};
@@ -44,6 +44,7 @@ pub fn attempt(
         options: request.resolved.options.clone(),
         log: String::new(),
         binary_type: BinaryType::None,
+        readiness: None,
         duration: Duration::ZERO,
         misses: Vec::new(),
         stored: None,
@@ -63,6 +64,7 @@ pub fn attempt(
         .and_then(|(built, entry)| OnDevice::new(request, built, entry, info.origin, judgement));
     if let Ok(loaded) = &loaded {
         info.status = Status::Success;
+        info.readiness = Some(loaded.built.readiness);
         info.binary_type = BinaryType::from_driver(loaded.built.binary_type());
         if let Some(entry) = &loaded.entry
             && info.log.is_empty()
@@ -119,7 +121,26 @@ impl Attempt<'_> {
         }
         let (built, source) = self.compile()?;
         let permit = permit.and_then(|permit| permit.unless_slow(&built));
-        Ok(self.store(permit, built, source.as_ref(), Binary::ReadIfSafe))
+        let compiled = self.store(permit, built, source.as_ref(), Binary::ReadIfSafe);
+        Ok(self.by_what_was_stored().unwrap_or(compiled))
+    }
+
+    /// Storing made generic code for every kernel, and launches of the source's program would
+    /// compile each again. That is of use only to `save`, which is how a program made at run time
+    /// gets specialised code. A declared one goes on as if it had been embedded.
+    fn by_what_was_stored(&self) -> Option<Served> {
+        let request = self.request;
+        let is_declared = request
+            .resolved
+            .declaration?
+            .digests
+            .contains(&request.resolved.digest.bytes);
+        let would_compile_again = request.quirks().launches_add_code && !request.specialises;
+        if !(is_declared && would_compile_again && self.info.stored()) {
+            return None;
+        }
+        let (built, entry) = cached::load(request, false).ok()?;
+        (built.readiness == Readiness::Ready).then_some((built, Some(entry)))
     }
 
     /// # Safety

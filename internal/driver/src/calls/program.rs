@@ -3,6 +3,7 @@
 use super::context::{Context, DeviceInContext};
 use super::error::DriverError;
 use super::query::{devices, number, numbers, parent_device, text};
+use crate::readiness::Readiness;
 use cl3::error_codes::{CL_INVALID_BUILD_OPTIONS, CL_INVALID_KERNEL_NAME, CL_INVALID_VALUE};
 use cl3::info_type::InfoType;
 use cl3::types::{cl_context, cl_device_id, cl_kernel, cl_program};
@@ -62,7 +63,9 @@ impl DeviceInContext {
         options: &[String],
     ) -> Result<Built, DriverError> {
         // SAFETY: the caller vouches for the binary.
-        self.build(unsafe { self.create_from_binary(binary) }?, options)
+        let mut built = self.build(unsafe { self.create_from_binary(binary) }?, options)?;
+        built.readiness = Readiness::PlainBinary;
+        Ok(built)
     }
 
     /// # Safety
@@ -85,6 +88,7 @@ impl DeviceInContext {
             program,
             device: self.clone(),
             compilers_log: None,
+            readiness: Readiness::FromSource,
         };
         match result {
             Ok(()) => Ok(built),
@@ -104,6 +108,7 @@ pub struct Built {
     pub device: DeviceInContext,
     /// Where another program was compiled, and this one made from its binary.
     compilers_log: Option<String>,
+    pub readiness: Readiness,
 }
 
 fn program_info(raw: cl_program, name: u32) -> Result<Vec<u8>, DriverError> {
@@ -135,6 +140,7 @@ impl Built {
                 program,
                 device,
                 compilers_log: None,
+                readiness: Readiness::FromSource,
             };
             let status = built.build_info(program::CL_PROGRAM_BUILD_STATUS);
             if status.map(number) == Some(0) {
@@ -242,7 +248,7 @@ impl Built {
     }
 
     /// Whether it has variables at program scope. A driver that knows of none refuses the query.
-    pub(crate) fn has_variables(&self) -> bool {
+    pub fn has_variables(&self) -> bool {
         let size = self.build_info(program::CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
         size.is_some_and(|size| number(size) > 0)
     }

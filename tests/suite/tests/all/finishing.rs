@@ -34,9 +34,13 @@ const LAUNCH: &str = r#"
 
 /// PoCL says `Built a specialized WG function` when it compiles, and `Using a cached WG function` when not.
 const COMPILED: &str = "Built a ";
+const GENERIC: &str = "Using a cached generic WG function";
+const MAY_COMPILE: &str = "a launch may compile";
 
 fn nothing_compiles_at_start_up(name: &str, driver: Driver) {
     let user = Consumer::new(name);
+    // An unoptimised build finishes no declared size.
+    user.manifest(&format!("[profile.dev.package.{name}]\nopt-level = 1"));
     // Enough kernels for the work to be shared out.
     let more: String = (0..9)
         .map(|index| format!("kernel void more{index}(void) {{}}\n"))
@@ -60,6 +64,7 @@ fn nothing_compiles_at_start_up(name: &str, driver: Driver) {
     run(&[])
         .has("Embedded 16 32 4 16 32 4")
         .has("Using a cached WG function")
+        .lacks(GENERIC)
         .lacks(COMPILED);
     run(&[("POCL_KERNEL_CACHE", "0")])
         .has("Embedded 16 32 4 16 32 4")
@@ -67,11 +72,17 @@ fn nothing_compiles_at_start_up(name: &str, driver: Driver) {
 
     user.write("kernels/main.cl", KERNELS);
     build("[[8]]");
-    run(&[]).has("Embedded 8 8 4 8 8 4").lacks(COMPILED);
+    run(&[])
+        .has("Embedded 8 8 4 8 8 4")
+        .lacks(COMPILED)
+        .has("/8-1-1-goffs0-smallgrid/plain.so")
+        .has("/8-1-1-goffs0/plain.so")
+        .lacks(GENERIC);
 
     run(&[("SAVE", "1")]).has("Source 8 8 4").has(COMPILED);
     run(&[("SAVE", "1")])
         .has("Cache 8 8 4 8 8 4")
+        .lacks(GENERIC)
         .lacks(COMPILED);
 }
 
@@ -83,6 +94,96 @@ fn declared_and_saved_launches_compile_nothing() {
 #[test]
 fn declared_and_saved_launches_compile_nothing_on_new_pocl() {
     nothing_compiles_at_start_up("finished-new", NewPocl);
+}
+
+/// Prints each launch's last result, which holds its local size and its last global id.
+const ANY_LAUNCH: &str = r#"
+    use clbake::opencl3::{command_queue::*, context::*, device::*, kernel::*, memory::*};
+    let context = Context::from_device(&Device::new(get_all_devices(CL_DEVICE_TYPE_ALL).unwrap()[0])).unwrap();
+    let queue = CommandQueue::create_default(&context, 0).unwrap();
+    let program = p::PROGRAM.load(&context).unwrap();
+    eprintln!("loaded");
+    print!("{}", program.origin());
+    let launches = [("loose", 30, Some(6), 0), ("loose", 1 << 17, Some(32), 5), ("loose", 1, None, 0), ("fixed", 8, Some(4), 3)];
+    for (name, items, local, offset) in launches { unsafe {
+        let (out, mut last) = (Buffer::<[i32; 2]>::create(&context, CL_MEM_READ_WRITE, items, std::ptr::null_mut()).unwrap(), [[0; 2]]);
+        let kernel = program.kernel(name).unwrap();
+        let mut launch = ExecuteKernel::new(&kernel);
+        launch.set_arg(&out).set_global_work_size(items).set_global_work_offset(offset);
+        if let Some(local) = local { launch.set_local_work_size(local); }
+        launch.enqueue_nd_range(&queue).unwrap();
+        queue.enqueue_read_buffer(&out, 1, (items - 1) * 8, &mut last, &[]).unwrap();
+        print!(" {:?}", last[0]);
+    } }
+    println!("\n{}", program.builds()[0]);
+    if std::env::var_os("READ").is_some() {
+        let sizes = clbake::opencl3::program::get_program_info(program.raw().unwrap(), 0x1165).unwrap();
+        assert!(sizes.to_vec_size()[0] > 0);
+    }
+"#;
+
+fn any_launch_is_ready(name: &str, driver: Driver) {
+    let user = Consumer::new(name);
+    let body = "(global int2 *out) { out[get_global_id(0) - get_global_offset(0)] = (int2)(get_local_size(0), get_global_id(0)); }";
+    user.write("kernels/main.cl", format!("kernel void loose{body}\n__attribute__((reqd_work_group_size(4, 1, 1))) kernel void fixed{body}"));
+    user.main(
+        r#"clbake::cl_program! { mod p { sources: ["kernels/main.cl"] } }"#,
+        ANY_LAUNCH,
+    );
+    user.build(&[driver]).succeeds().lacks("warning");
+    // PoCL's cache stays, so that later runs meet the bitcode that earlier ones left.
+    let run = |origin: &str, variables: &[(&str, &str)]| {
+        let said = user
+            .run(driver)
+            .env("POCL_DEBUG", "general")
+            .envs(variables.iter().copied())
+            .succeeds();
+        said.has(&format!("{origin} [6, 29] [32, 131076] [1, 0] [4, 10]"));
+        said
+    };
+    let not_embedded = [("CLBAKE_EMBEDDED", "off")];
+    run("Source", &not_embedded)
+        .lacks("Built a specialized")
+        .has(GENERIC)
+        .lacks(MAY_COMPILE);
+    run("Cache", &not_embedded)
+        .lacks(COMPILED)
+        .has(GENERIC)
+        .lacks(MAY_COMPILE);
+    run("Embedded", &[])
+        .lacks(COMPILED)
+        .has(GENERIC)
+        .lacks(MAY_COMPILE);
+    run("Embedded", &[("POCL_KERNEL_CACHE", "0")])
+        .lacks(COMPILED)
+        .has(GENERIC);
+    run("Embedded", &[("READ", "1")]);
+    run("Embedded", &[("CLBAKE_SPECIALISE", "on")])
+        .has("Built a specialized")
+        .lacks(GENERIC)
+        .has(MAY_COMPILE);
+}
+
+#[test]
+fn undeclared_launches_compile_nothing_unless_asked_to() {
+    any_launch_is_ready("any-launch", Pocl);
+}
+
+#[test]
+fn undeclared_launches_compile_nothing_unless_asked_to_on_new_pocl() {
+    any_launch_is_ready("any-launch-new", NewPocl);
+}
+
+#[test]
+fn a_plain_binary_says_that_a_launch_may_compile() {
+    clbake_tests::in_child(&[Driver::Rusticl], &[], |_| {
+        let gpu = clbake_tests::Gpu::first();
+        for cause in ["the driver compiled the program", "plain binary"] {
+            let program = crate::answer(42).load(&gpu.context).unwrap();
+            let build = &program.builds()[0];
+            assert!(build.why_may_compile().unwrap().contains(cause), "{build}");
+        }
+    });
 }
 
 #[test]
@@ -111,7 +212,7 @@ fn copies_of_a_binary_share_no_folder() {
         let cache = fs::read_dir(std::env::var("POCL_CACHE_DIR").unwrap()).unwrap();
         cache
             .flatten()
-            .filter(|item| item.path().join("program.bc").exists())
+            .filter(|item| item.path().join("answer").exists())
             .count()
     };
     assert_eq!((kept.origin(), folders()), (clbake::Origin::Cache, 2));
@@ -144,6 +245,7 @@ fn entries_are_the_same_wherever_they_are_made_on_new_pocl() {
         fs::create_dir_all(&temporary).unwrap();
         crate::command::clbake(&user, &[NewPocl], "bake")
             .env("TMPDIR", temporary)
+            .env("CLBAKE_CACHE", "off")
             .succeeds();
         let folder = user.root.join("clbake");
         let mut files = folder.read_dir().unwrap().map(|item| item.unwrap().path());
@@ -153,7 +255,9 @@ fn entries_are_the_same_wherever_they_are_made_on_new_pocl() {
                 .unwrap(),
         )
         .unwrap();
-        assert!(!String::from_utf8_lossy(&entry.part("program").unwrap()).contains("tempfile"));
+        for part in ["program", "bitcode"] {
+            assert!(!String::from_utf8_lossy(&entry.part(part).unwrap()).contains("tempfile"));
+        }
         entries.push(entry.bytes().to_vec());
         fs::remove_dir_all(folder).unwrap();
     }
