@@ -29,6 +29,7 @@
 //! | variable | values |
 //! | --- | --- |
 //! | `CLBAKE_EMBEDDED` | `on` (default), or `off` to ignore every embedded binary |
+//! | `CLBAKE_SPECIALISE` | `off` (default), or `on` to let PoCL compile for each launch's sizes: see [`Builder::specialise`] |
 //! | `CLBAKE_CACHE` | `on` (default), `always`, `read-only`, `off`: see [`CacheMode`] |
 //! | `CLBAKE_CACHE_DIR` | the cache's folder; by default `clbake` in the user's cache folder |
 //! | `CLBAKE_CACHE_SIZE` | the cache's limit, such as `500M`; by default `1G` |

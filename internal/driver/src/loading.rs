@@ -1,8 +1,9 @@
 //! Chooses among entries for a device, and hands one to its driver.
 
 use crate::calls::{Built, DeviceInContext};
+use crate::readiness::Readiness;
 use cl3::types::cl_device_id;
-use clbake_entry::{Entry, Identity, Miss};
+use clbake_entry::{Entry, Identity, Miss, Target};
 use std::borrow::Cow;
 
 /// How well an entry fits a device, the best first. A number counts the distance between architectures.
@@ -81,5 +82,10 @@ pub(crate) unsafe fn build_part(
 ) -> Result<Built, Miss> {
     // SAFETY: entries are verified, and the caller vouches for the rest. Some drivers need the options again.
     let built = unsafe { device.build_binary(binary, &entry.header.options) };
-    built.map_err(|error| Miss::Refused(error.to_string()))
+    let mut built = built.map_err(|error| Miss::Refused(error.to_string()))?;
+    // Offline compilers make machine code, unless a vendor's loading knows better.
+    if let Target::Offline(_) = entry.header.target {
+        built.readiness = Readiness::Ready;
+    }
+    Ok(built)
 }
