@@ -6,11 +6,12 @@ use crate::compilers::Goal;
 use crate::out_dir::OutDir;
 use crate::planner::{Answer, Memory, Question};
 use crate::programs::tree_from_copies;
-use clbake_driver::Store;
+use clbake_driver::{CacheSettings, Store};
 use clbake_entry::{EXTENSION, Entry};
 use clbake_source::Tree;
 use clbake_syntax::Verdict;
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 const VERDICT: &str = "verdict";
@@ -18,6 +19,9 @@ const VERDICT: &str = "verdict";
 pub struct BuildMemory<'a> {
     pub out: &'a OutDir,
     pub store: Option<Store>,
+    pub build_folder: Option<&'a Path>,
+    pub cache: &'a CacheSettings,
+    pub wants_declared_sizes: bool,
     pub baked: &'a BakedEntries,
     /// The entries in `OUT_DIR` that this run has verified.
     pub verified: Mutex<BTreeSet<String>>,
@@ -78,6 +82,14 @@ impl Memory for BuildMemory<'_> {
             return Ok(Some(answer));
         }
         Ok(None)
+    }
+
+    fn sharing(&self) -> Option<(&Path, &CacheSettings)> {
+        Some((self.build_folder?, self.cache))
+    }
+
+    fn wants_declared_sizes(&self) -> bool {
+        self.wants_declared_sizes
     }
 
     fn keep_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>, String> {

@@ -1,13 +1,22 @@
 //! Gets each program's verdict from each compiler, and compiles only what is not known already.
 //! The build script and the command differ only in their [`Memory`].
 
+mod answer;
+mod shared_results;
+
+pub use answer::Answer;
+pub use shared_results::build_folder_of;
+
 use crate::compilers::{Compiler, Goal};
 use crate::worker::{Pool, Task};
+use clbake_driver::CacheSettings;
 use clbake_driver::finishing::{Failure, Output};
 use clbake_entry::{Entry, Key};
-use clbake_source::{Digest, LocalSizes, Tree, wire_struct};
+use clbake_source::{Digest, LocalSizes, Tree};
 use clbake_syntax::{BuildRecord, CompilerOutcome, Verdict};
+use shared_results::SharedResults;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 /// One combination of one program, for one compiler.
 pub struct Question<'a> {
@@ -18,6 +27,8 @@ pub struct Question<'a> {
     pub compiler: &'a dyn Compiler,
     pub goal: Goal,
     pub key: Key,
+    /// The declared ones, or none where generic code will do.
+    sizes_to_finish: LocalSizes,
     /// With the key, it names the answer. Equal programs ask the same question.
     pub tag: String,
 }
@@ -36,28 +47,19 @@ impl Question<'_> {
     }
 }
 
-#[derive(Clone)]
-pub struct Answer {
-    pub verdict: Verdict,
-    /// The compiler's, in rustc's style.
-    pub warnings: Vec<String>,
-}
-wire_struct!(Answer { verdict, warnings });
-
-impl From<Verdict> for Answer {
-    fn from(verdict: Verdict) -> Self {
-        Self {
-            verdict,
-            warnings: Vec::new(),
-        }
-    }
-}
-
 /// Where sources come from, and where answers and entries are kept.
 pub trait Memory: Sync {
     fn tree(&self, question: &Question<'_>) -> Result<Tree, String>;
 
     fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>, String>;
+
+    /// Cargo's build folder, in which builds and commands leave their answers for each other.
+    fn sharing(&self) -> Option<(&Path, &CacheSettings)>;
+
+    /// Whether new entries need specialised code for the declared local sizes.
+    fn wants_declared_sizes(&self) -> bool {
+        true
+    }
 
     /// Keeps a new entry. Returns its name in `OUT_DIR`, if it goes there.
     fn keep_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>, String>;
@@ -130,9 +132,13 @@ impl<'a> Plan<'a> {
                     {
                         continue;
                     }
+                    let mut sizes_to_finish = LocalSizes::default();
+                    if goal == Goal::Entry && memory.wants_declared_sizes() {
+                        sizes_to_finish.clone_from(&record.analysis.local_sizes[combination]);
+                    }
                     let tag = match goal {
-                        Goal::Entry => compiler.tag(&record.analysis.local_sizes[combination]),
-                        Goal::Verdict => format!("check-{}", compiler.tag(&LocalSizes::default())),
+                        Goal::Entry => compiler.tag(&sizes_to_finish),
+                        Goal::Verdict => format!("check-{}", compiler.tag(&sizes_to_finish)),
                     };
                     let key = compiler.target().key(*digest);
                     plan.questions.push(Question {
@@ -142,6 +148,7 @@ impl<'a> Plan<'a> {
                         compiler,
                         goal,
                         key,
+                        sizes_to_finish,
                         tag,
                     });
                 }
@@ -159,6 +166,9 @@ impl<'a> Plan<'a> {
             }
             if let Some(answer) = self.memory.recall(question)? {
                 self.answers.insert(question.id(), answer);
+            } else if let Some((answer, entry)) = shared_answer(self.memory, question) {
+                let answer = keep(self.memory, question, answer, entry.as_ref())?;
+                self.answers.insert(question.id(), answer);
             } else if let Some(help) = question.compiler.why_missing() {
                 self.answers
                     .insert(question.id(), Verdict::NoCompiler(help.into()).into());
@@ -174,6 +184,10 @@ impl<'a> Plan<'a> {
         self.open.len()
     }
 
+    pub(crate) fn questions_to_compile(&self) -> impl Iterator<Item = &Question<'a>> {
+        self.open.iter().map(|index| &self.questions[*index])
+    }
+
     /// Compiles what is open, and calls `on_answer` after each.
     pub fn run(
         &mut self,
@@ -186,6 +200,11 @@ impl<'a> Plan<'a> {
             on_answer(&self.questions[index]);
             answer
         });
+        if let Some(question) = self.questions.first()
+            && let Some(shared) = shared_results(self.memory, question)
+        {
+            shared.prune();
+        }
         for (index, answer) in open.into_iter().zip(answers) {
             self.answers.insert(self.questions[index].id(), answer?);
         }
@@ -221,23 +240,59 @@ impl Results {
     }
 }
 
+fn shared_results(memory: &dyn Memory, question: &Question<'_>) -> Option<SharedResults> {
+    let (build_folder, cache) = memory.sharing()?;
+    SharedResults::new(build_folder, &question.record.root, cache)
+}
+
+/// An entry with more code than was asked for serves too, and any entry is a verdict.
+fn shared_answer(memory: &dyn Memory, question: &Question<'_>) -> Option<(Answer, Option<Entry>)> {
+    let shared = shared_results(memory, question)?;
+    if let Some(found) = shared.read(question.key, &question.tag) {
+        return Some(found);
+    }
+    for sizes in [question.local_sizes(), &question.sizes_to_finish] {
+        if let Some((answer, Some(entry))) =
+            shared.read(question.key, &question.compiler.tag(sizes))
+        {
+            return Some((answer, (question.goal == Goal::Entry).then_some(entry)));
+        }
+    }
+    None
+}
+
+/// Gives a new answer to the memory, and returns it with the name that its entry got.
+fn keep(
+    memory: &dyn Memory,
+    question: &Question<'_>,
+    mut answer: Answer,
+    entry: Option<&Entry>,
+) -> Result<Answer, String> {
+    if let Some(entry) = entry {
+        answer.verdict = Verdict::Accepted(memory.keep_entry(question, entry)?);
+    }
+    memory.keep_answer(question, &answer)?;
+    Ok(answer)
+}
+
 fn ask(pool: &Pool, memory: &dyn Memory, question: &Question<'_>) -> Result<Answer, String> {
-    let task = Task::new(
+    let mut task = Task::new(
         question.record,
         memory.tree(question)?,
         question.combination,
     );
+    task.local_sizes.clone_from(&question.sizes_to_finish);
+    let mut entry = None;
     let answer = match question.compiler.compile(pool, &task, question.goal) {
         Ok(Output { bytes, log }) => {
-            let mut name = None;
             if question.goal == Goal::Entry {
                 match Entry::verify(bytes.into()) {
-                    Ok(entry) => name = memory.keep_entry(question, &entry)?,
+                    Ok(verified) => entry = Some(verified),
                     Err(miss) => return Ok(Verdict::Failed(miss.to_string()).into()),
                 }
             }
             Answer {
-                verdict: Verdict::Accepted(name),
+                verdict: Verdict::Accepted(None),
                 warnings: log.warnings(),
             }
         }
@@ -249,6 +304,11 @@ fn ask(pool: &Pool, memory: &dyn Memory, question: &Question<'_>) -> Result<Answ
         Err(Failure::Broke(cause)) => return Ok(Verdict::Failed(cause).into()),
         Err(Failure::Crashed(cause)) => return Ok(Verdict::Crashed(cause).into()),
     };
-    memory.keep_answer(question, &answer)?;
-    Ok(answer)
+    // What a program requires is no part of its key.
+    if let Some(shared) = shared_results(memory, question)
+        && answer.verdict != Verdict::Unwanted
+    {
+        shared.write(question.key, &question.tag, &answer, entry.as_ref());
+    }
+    keep(memory, question, answer, entry.as_ref())
 }

@@ -1,5 +1,7 @@
 //! The build script's use of the planner. It loads no driver unless there is something new to ask.
 
+mod changes;
+
 use crate::build_memory::BuildMemory;
 use crate::cargo;
 use crate::compilers::{ClangCheck, Compiler, Goal, LiveDriver, OfflineCompiler, discover};
@@ -7,6 +9,8 @@ use crate::drivers::Drivers;
 use crate::planner::{Plan, Results};
 use crate::worker::Pool;
 use crate::worker_main::start_pool;
+use changes::LastBuild;
+use clbake_entry::Target;
 use clbake_syntax::out_dir::record_name;
 use clbake_syntax::{BuildRecord, Verdict};
 use std::cell::OnceCell;
@@ -65,12 +69,31 @@ impl Precompiler<'_> {
                 None => self.discover(drivers, &list)?,
             };
         }
-        let results = self.finish(self.plan(records, &devices, offline)?)?;
+        let plan = self.plan(records, &devices, offline)?;
+        self.explain(&plan);
+        let results = self.finish(plan)?;
+        let mut targets: Vec<Target> = devices
+            .iter()
+            .map(|device| device.target().clone())
+            .collect();
+        targets.extend(offline.iter().map(|compiler| compiler.target().clone()));
+        self.memory.out.put(changes::TARGETS, &targets)?;
         for warning in &results.warnings {
             cargo::warning(warning);
         }
         results.add_to(records);
         Ok(())
+    }
+
+    /// Cargo shows a build script's standard error under `-vv`.
+    fn explain(&self, plan: &Plan<'_>) {
+        if plan.open_questions() == 0 {
+            return;
+        }
+        let last = LastBuild::read(self.memory.out);
+        for question in plan.questions_to_compile() {
+            eprintln!("clbake: {}", last.explain(question));
+        }
     }
 
     /// A device can change with no outward sign. So an earlier list serves only while there is

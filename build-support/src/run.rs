@@ -9,6 +9,7 @@ use crate::find::{Conditions, Found, find, parse_declarations};
 use crate::libraries;
 use crate::manifest::Manifest;
 use crate::out_dir::OutDir;
+use crate::planner::build_folder_of;
 use crate::precompiling::Precompiler;
 use crate::programs;
 use crate::settings::{Settings, TARGETS_VARIABLE, TIMEOUT_VARIABLE, target_list, time_limit};
@@ -86,6 +87,12 @@ pub fn run(settings: &Settings) -> Result<(), String> {
             memory: BuildMemory {
                 out: &out,
                 store: shared_store(&cache),
+                build_folder: build_folder_of(
+                    &package.out_dir,
+                    &env::var("TARGET").unwrap_or_default(),
+                ),
+                cache: &cache,
+                wants_declared_sizes: !is_unoptimised_dev_build(),
                 baked: &baked,
                 verified: Default::default(),
             },
@@ -221,7 +228,13 @@ fn declarations(
     Ok(found)
 }
 
-/// A build writes outside `OUT_DIR` only where it was given a folder.
+/// Generic code serves such a build, and takes a third of the time to make.
+fn is_unoptimised_dev_build() -> bool {
+    let is = |name: &str, value: &str| env::var_os(name).is_some_and(|found| found == value);
+    is("PROFILE", "debug") && is("OPT_LEVEL", "0")
+}
+
+/// A build writes outside Cargo's folders only where it was given one.
 fn shared_store(cache: &CacheSettings) -> Option<Store> {
     cache.dir.as_ref()?;
     let warn = |miss: &Miss| {

@@ -4,10 +4,12 @@ use crate::Result;
 use crate::baked_folder::BakedFolder;
 use crate::shell::Shell;
 use clbake_build::__private::{Answer, Memory, Question};
+use clbake_driver::CacheSettings;
 use clbake_entry::{Entry, Target};
 use clbake_source::Tree;
 use clbake_syntax::Verdict;
 use clbake_syntax::coverage::{Coverage, Omission, id_of};
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub struct BakingMemory<'a> {
@@ -91,6 +93,10 @@ impl Memory for BakingMemory<'_> {
             return Ok(Some(Verdict::Accepted(None).into()));
         }
         Ok(None)
+    }
+
+    fn sharing(&self) -> Option<(&Path, &CacheSettings)> {
+        self.folder.package.sharing()
     }
 
     fn keep_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>> {

@@ -8,10 +8,12 @@ use crate::selecting::{Dependencies, select};
 use crate::shell::{Shell, count};
 use crate::{Report, Result};
 use clbake_build::__private::{Answer, ClangCheck, Goal, Memory, Plan, Question};
+use clbake_driver::CacheSettings;
 use clbake_entry::Entry;
 use clbake_source::Tree;
 use clbake_syntax::{BuildRecord, Judgement};
 use serde_json::json;
+use std::path::Path;
 
 pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
     let packages = select(shell, selection, Dependencies::None)?;
@@ -61,7 +63,7 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
     })
 }
 
-/// Recalls and keeps nothing.
+/// Recalls and keeps nothing of its own.
 struct NoMemory<'a>(&'a Package);
 
 impl Memory for NoMemory<'_> {
@@ -71,6 +73,10 @@ impl Memory for NoMemory<'_> {
 
     fn recall(&self, _: &Question<'_>) -> Result<Option<Answer>> {
         Ok(None)
+    }
+
+    fn sharing(&self) -> Option<(&Path, &CacheSettings)> {
+        self.0.sharing()
     }
 
     fn keep_entry(&self, _: &Question<'_>, _: &Entry) -> Result<Option<String>> {

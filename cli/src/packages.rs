@@ -1,11 +1,12 @@
 //! A package that a command works on, with its programs.
 
 use clbake_build::__private::{Question, TargetList};
+use clbake_driver::CacheSettings;
 use clbake_source::{Digest, LocalSizes, Tree};
 use clbake_syntax::BuildRecord;
 use clbake_syntax::baked::Folder;
 use clbake_syntax::coverage::Subject;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub struct Package {
     pub name: String,
@@ -21,6 +22,8 @@ pub struct Package {
     pub disabled: Vec<String>,
     /// What keeps builds from finding `folder`.
     pub set_up_problem: Option<String>,
+    /// Cargo's build folder, where its builds leave what they compile, and the settings for that.
+    pub sharing: Option<(PathBuf, CacheSettings)>,
 }
 
 /// One combination of one program's defines.
@@ -55,6 +58,11 @@ impl<'a> Combination<'a> {
 }
 
 impl Package {
+    pub fn sharing(&self) -> Option<(&Path, &CacheSettings)> {
+        let (build_folder, cache) = self.sharing.as_ref()?;
+        Some((build_folder, cache))
+    }
+
     pub fn combinations(&self) -> Vec<Combination<'_>> {
         let mut all = Vec::new();
         for (record, tree) in &self.programs {

@@ -8,6 +8,7 @@ use crate::workspace::{Workspace, root_of, uses_clbake};
 use crate::{Result, programs};
 use cargo_metadata::{Package as Member, PackageId};
 use clbake_build::__private::{Manifest, TargetList, target_list};
+use clbake_driver::CacheSettings;
 use clbake_syntax::baked::{DEPENDENCIES_VARIABLE, Folder, how_to_set_variable};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -61,6 +62,15 @@ pub fn select(
         }
         .into());
     }
+    let metadata = &workspace.metadata;
+    let build_folder = metadata
+        .build_directory
+        .as_ref()
+        .unwrap_or(&metadata.target_directory);
+    let cache = CacheSettings::default().or_environment()?;
+    for package in &mut packages {
+        package.sharing = Some((build_folder.into(), cache.clone()));
+    }
     Ok(packages)
 }
 
@@ -89,6 +99,7 @@ fn read_member(member: &Member, surveyed: Option<&Surveyed>) -> Result<Package> 
         programs: programs.enabled,
         disabled: programs.disabled,
         set_up_problem: None,
+        sharing: None,
     })
 }
 
@@ -135,6 +146,7 @@ fn read_dependencies(
             programs: Vec::new(),
             disabled: Vec::new(),
             set_up_problem: set_up_problem(name, looks_in, &all_folders),
+            sharing: None,
         });
         let programs = programs::read(dependency)?;
         package.programs.extend(programs.enabled);
