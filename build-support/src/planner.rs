@@ -132,9 +132,12 @@ impl<'a> Plan<'a> {
                     {
                         continue;
                     }
+                    let declared = &record.analysis.local_sizes[combination];
                     let mut sizes_to_finish = LocalSizes::default();
-                    if goal == Goal::Entry && memory.wants_declared_sizes() {
-                        sizes_to_finish.clone_from(&record.analysis.local_sizes[combination]);
+                    // Entries of one tag must be equal, whichever build makes them.
+                    let is_free = compiler.tag(declared) == compiler.tag(&sizes_to_finish);
+                    if goal == Goal::Entry && (is_free || memory.wants_declared_sizes()) {
+                        sizes_to_finish.clone_from(declared);
                     }
                     let tag = match goal {
                         Goal::Entry => compiler.tag(&sizes_to_finish),

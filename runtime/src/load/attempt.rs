@@ -139,6 +139,11 @@ impl Attempt<'_> {
         if !(is_declared && would_compile_again && self.info.stored()) {
             return None;
         }
+        let is_a_drivers_fault =
+            |miss: &build_info::Miss| matches!(miss.cause, Miss::DiedLoading | Miss::Refused(_));
+        if self.info.misses.iter().any(is_a_drivers_fault) {
+            return None;
+        }
         let (built, entry) = cached::load(request, false).ok()?;
         (built.readiness == Readiness::Ready).then_some((built, Some(entry)))
     }
