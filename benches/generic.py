@@ -11,7 +11,7 @@ from report import table
 DARKTABLE = ROOT / "target/kernels/darktable/usr/share/darktable/kernels"
 UFO = ROOT / "target/kernels/ufo-filters-data/usr/share/ufo"
 FILES = [
-    *(DARKTABLE / f"{name}.cl" for name in "basic basecurve extended colorspaces".split()),
+    *(DARKTABLE / f"{name}.cl" for name in "basic basecurve extended".split()),
     *(UFO / f"{name}.cl" for name in "clip complex flip".split()),
 ]
 LOCAL_SIZES = ["16x16", "none"]
