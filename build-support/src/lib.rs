@@ -15,7 +15,7 @@
 //! | `CLBAKE_TARGETS` | devices to compile for that need not be present, such as `nvidia,amd:gfx1100`: see [`Build::targets`] |
 //! | `CLBAKE_DEPENDENCIES` | the folder in which an application keeps baked entries for its dependencies |
 //! | `CLBAKE_TIMEOUT` | the seconds that one worker may take; by default 600 |
-//! | `CLBAKE_CACHE_DIR` | a cache that outlives `cargo clean`; without it, nothing is written outside `OUT_DIR` |
+//! | `CLBAKE_CACHE_DIR` | a cache that outlives `cargo clean`; without it, nothing is written outside Cargo's target folder |
 //! | `CLBAKE_CACHE`, `CLBAKE_CACHE_SIZE`, `CLBAKE_CACHE_SHARED` | as at run time |
 
 // What is `doc(hidden)` here is shared with `cargo-clbake` through `__private`.

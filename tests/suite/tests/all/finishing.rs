@@ -1,7 +1,5 @@
 //! That no compiler runs is seen from PoCL's own account of each work-group function that it builds.
 
-mod sharing;
-
 use clbake_tests::Driver::{self, NewPocl, Pocl};
 use clbake_tests::{Consumer, Run};
 use std::fs;

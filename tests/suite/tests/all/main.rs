@@ -21,6 +21,7 @@ mod manual;
 mod offline;
 mod offline_reach;
 mod publishing;
+mod sharing;
 mod sizes;
 mod sources;
 mod systems;
