@@ -16,11 +16,11 @@ NAMES = [*ICD_FILES, "nvidia"]
 def show(names: list[str]) -> Variables:
     if names == ["nvidia"]:
         return {"BENCH_PLATFORM": "NVIDIA"}
-    vendors = ROOT / "target/bench/vendors" / "+".join(names)
+    vendors = ROOT / "target/bench/vendors" / ("+".join(names) or "none")
     vendors.mkdir(parents=True, exist_ok=True)
     variables = {"OCL_ICD_VENDORS": str(vendors), "RUSTICL_ENABLE": "llvmpipe"}
     for name in names:
-        icd = ICD_FILES.get(name, Path("/etc/OpenCL/vendors/nvidia.icd"))
+        icd = ICD_FILES.get(name, Path(f"/etc/OpenCL/vendors/{name}.icd"))
         if not (vendors / f"{name}.icd").exists():
             (vendors / f"{name}.icd").write_bytes(icd.read_bytes())
     if "pocl-7.1" in names:

@@ -13,10 +13,12 @@ import drivers
 import generic
 import startup
 import steady
+import targets
+
 from measure import ROOT, run
 from report import Comparison, comparisons
 
-PARTS = ["startup", "generic", "steady", "edits", "builds", "chart"]
+PARTS = ["startup", "generic", "steady", "targets", "edits", "builds", "chart"]
 SAMPLED_PARTS = {"startup", "generic", "steady"}
 OUTPUT = ROOT / "target/bench"
 CHARTED = {"pocl-3.1": "PoCL 3.1", "nvidia": "NVIDIA"}
@@ -92,6 +94,8 @@ def main() -> None:
                     generic.measure(samples, name, options.rounds, Path(folder))
         if "steady" in parts:
             comparisons("Repeated costs", steady_rows(samples, names, options.rounds, Path(folder)))
+        if "targets" in parts:
+            targets.measure(options.rounds, Path(folder))
         if "edits" in parts:
             comparisons("Rebuilds, in milliseconds", edit_rows((options.rounds + 1) // 2, Path(folder)))
         if "builds" in parts:

@@ -56,6 +56,9 @@ fn main() -> Result<()> {
         ["start", workload, route, folder] => {
             routes::start(Workload::named(workload)?, route, Path::new(folder))
         }
+        ["load", workload, route, folder] => {
+            routes::load_alone(Workload::named(workload)?, route, Path::new(folder))
+        }
         ["speed", workload, route, folder] => {
             routes::speed(Workload::named(workload)?, route, Path::new(folder))
         }

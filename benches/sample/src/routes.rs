@@ -36,14 +36,9 @@ pub fn prepare(workload: &Workload, route: &str, folder: &Path) -> Result<Figure
             .get_binaries()?
             .remove(0),
         "floor" => {
-            let entry = floor::embedded_entry(
-                workload
-                    .recipe
-                    .builder()
-                    .key(&gpu.context, gpu.context.devices()[0])?,
-            )?;
-            fs::write(folder.join(route), floor::binary(&entry, workload.kernels)?)?;
-            return Ok(vec![("binary_kb", entry.binary_size() as f64 / 1024.0)]);
+            let floor = floor::floor(&gpu, workload.recipe, workload.kernels)?;
+            fs::write(folder.join(route), floor.binary)?;
+            return Ok(vec![("binary_kb", floor.whole_size as f64 / 1024.0)]);
         }
         _ => {
             let program = not_embedded(workload).load(&gpu.context)?;
@@ -117,6 +112,15 @@ pub fn start(workload: &Workload, route: &str, folder: &Path) -> Result<Figures>
         ("result", result),
         ("peak_kb", memory::peak_kb()? - before),
     ])
+}
+
+/// For a device that can run nothing.
+pub fn load_alone(workload: &Workload, route: &str, folder: &Path) -> Result<Figures> {
+    let gpu = Gpu::open()?;
+    let input = fs::read(folder.join(route)).unwrap_or_default();
+    let started = Instant::now();
+    let _kernels = load(&gpu, workload, route, &input)?;
+    Ok(vec![("ms", started.elapsed().as_secs_f64() * 1e3)])
 }
 
 /// The fastest of several runs on a large picture.

@@ -61,8 +61,7 @@ pub fn launches() -> Result<Figures> {
 /// drivers shut down with their last.
 pub fn contexts(with_clbake: bool) -> Result<Figures> {
     let kept = Gpu::open()?;
-    let entry = crate::floor::embedded_entry(one::PROGRAM.load(&kept.context)?.builds()[0].key())?;
-    let binary = crate::floor::binary(&entry, &["saxpy"])?;
+    let binary = crate::floor::floor(&kept, one::PROGRAM, &["saxpy"])?.binary;
     let cycle = |_| -> Result<()> {
         let gpu = Gpu::open()?;
         if with_clbake {
