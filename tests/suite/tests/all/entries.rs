@@ -1,7 +1,7 @@
 use crate::{answer, fits};
 use clbake::{Builder, Entry, ErrorKind, Origin};
 use clbake_driver::describe_device;
-use clbake_entry::{Header, Reach};
+use clbake_entry::{Header, Reach, Target};
 use clbake_tests::Driver::{self, Oclgrind};
 use clbake_tests::{Gpu, damaged, in_child};
 use std::path::PathBuf;
@@ -152,6 +152,36 @@ fn entries_of_format_1_open_whole_and_keep_their_keys() {
             entry.with_header(entry.header.clone()).unwrap().bytes(),
             entry.bytes()
         );
+    }
+}
+
+/// They come from a build of the n-body example, with `CLBAKE_CACHE_DIR` and `CLBAKE_TARGETS` set.
+#[test]
+fn entries_of_format_2_open_whole_and_keep_their_keys() {
+    for (name, target) in [
+        ("pocl", None),
+        ("nvidia", Some("nvidia:sm_90")),
+        ("amd", Some("amd:gfx1030")),
+        ("intel", Some("intel:tgllp")),
+    ] {
+        let path = fixture(name).with_file_name(format!("v2-{name}.clbake"));
+        let entry = clbake_entry::Entry::open(&path).unwrap();
+        let header = &entry.header;
+        match (&header.target, &header.reach) {
+            (Target::Offline(found), Reach::Offline(_)) => {
+                assert_eq!(Some(&*found.to_string()), target)
+            }
+            (Target::Device(_), Reach::Exact) => assert_eq!(target, None),
+            other => panic!("{other:?}"),
+        }
+        assert_eq!(header.name, "energy");
+        assert_eq!(header.kernels[0].name, "sum");
+        assert_eq!(header.types.as_ref().unwrap().findings, []);
+        assert_eq!(header.target.key(entry.program), entry.key);
+        assert!(entry.labels().count() > 0);
+        for label in entry.labels() {
+            assert!(!entry.part(label).unwrap().is_empty(), "{name}: {label}");
+        }
     }
 }
 
