@@ -43,6 +43,7 @@ enum FileId {
 }
 
 impl FileId {
+    #[cfg_attr(not(unix), allow(unused_variables))]
     fn of(real_path: PathBuf, text: &str) -> Self {
         // Only "once" can tell hard links from copies, and other files' digests should not.
         #[cfg(unix)]
