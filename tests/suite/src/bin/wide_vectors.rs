@@ -1,5 +1,5 @@
 //! Passes a struct with a `float8` in it, once as C lays it out and once with its alignment stated.
-//! `scripts/arm` runs this where the two differ.
+//! `scripts/systems arm` runs this where the two differ.
 
 use clbake::{Error, Gpu, Grid};
 
