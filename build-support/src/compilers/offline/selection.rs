@@ -201,7 +201,9 @@ fn unknown(name: &str) -> String {
         let architecture = known.rsplit(':').next().unwrap_or_default();
         strsim::osa_distance(known, name).min(strsim::osa_distance(architecture, name))
     };
-    match TargetList::every_name().into_iter().min_by_key(distance) {
+    // Among equally near names, a shortened one is likelier than a mistyped one.
+    let nearness = |known: &String| (distance(known), !known.contains(name));
+    match TargetList::every_name().into_iter().min_by_key(nearness) {
         Some(near) if distance(&near) <= 3 => {
             format!("unknown target {name:?}; did you mean `{near}`?")
         }
