@@ -5,7 +5,6 @@ import math
 TITLE = "Milliseconds from a ready context to the first result, with the driver's cache empty (logarithmic)"
 BARS = {
     "source": ("opencl3, from source", "#8c959f"),
-    "PyOpenCL": ("PyOpenCL", "#afb8c1"),
     "plain": ("a plain saved binary", "#d4a72c"),
     "embedded": ("clbake, embedded", "#1a7f37"),
 }
