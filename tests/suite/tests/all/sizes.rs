@@ -166,12 +166,13 @@ fn a_declared_size_beyond_the_kernels_limit_is_called_that() {
 #[test]
 fn each_combination_is_finished_for_its_own_named_size() {
     let user = Consumer::new("named-sizes");
+    user.manifest("[profile.dev.package.named-sizes]\nopt-level = 1");
     user.main(
         r#"clbake::cl_program! { mod p { sources: ["kernels/main.cl"], defines: { GROUP: [4, 8] }, local_sizes: [[GROUP]] } }"#,
         r#"report(p::PROGRAM.define("GROUP", std::env::var("GROUP").unwrap()));"#,
     );
     user.build(&[Pocl]).succeeds().lacks("warning");
-    // `report` launches in groups of 8, and PoCL tells when it compiles for a size.
+    // `report` launches in groups of 8, and PoCL tells which code it runs.
     let run = |group: &str| {
         let mut command = user.run(Pocl);
         command
@@ -179,6 +180,12 @@ fn each_combination_is_finished_for_its_own_named_size() {
             .env("GROUP", group)
             .succeeds()
     };
-    run("8").has("Embedded 42").lacks("Built a ");
-    run("4").has("Embedded 42").has("Built a ");
+    run("8")
+        .has("Embedded 42")
+        .has("answer/8-1-1")
+        .lacks("Built a ");
+    run("4")
+        .has("Embedded 42")
+        .has("cached generic")
+        .lacks("Built a ");
 }
