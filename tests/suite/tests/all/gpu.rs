@@ -1,7 +1,5 @@
 //! `clbake::Gpu`: finding a device, and safe copies.
 
-mod warming_up;
-
 use clbake::opencl3::memory::{Buffer, CL_MEM_READ_WRITE};
 use clbake::{ErrorKind, Gpu, Grid};
 use clbake_tests::Driver::{self, Clover, Oclgrind, Pocl, Rusticl};

@@ -26,6 +26,7 @@ mod sizes;
 mod sources;
 mod systems;
 mod types;
+mod warming_up;
 
 use clbake::Builder;
 use clbake_tests::{Driver, Runner};
