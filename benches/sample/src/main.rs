@@ -66,7 +66,6 @@ fn main() -> Result<()> {
             print(&generic::compare(file, runs.parse()?)?);
             return Ok(());
         }
-        ["store"] => routes::store_all(),
         ["launches"] => steady::launches(),
         ["contexts", route] => steady::contexts(route == "clbake"),
         ["read", kernels] => steady::read_source(kernels.parse()?),

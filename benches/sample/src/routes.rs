@@ -1,10 +1,10 @@
 //! The ways to get from a ready context to a workload's kernels.
 
-use crate::workloads::{self, Workload};
+use crate::workloads::Workload;
 use crate::{Figures, Gpu, Result, floor, memory};
 use clbake::opencl3::kernel::Kernel;
 use clbake::opencl3::program::Program;
-use clbake::{Builder, CacheMode, Origin};
+use clbake::{Builder, Origin};
 use std::fs;
 use std::path::Path;
 use std::time::Instant;
@@ -146,17 +146,4 @@ pub fn speed(workload: &Workload, route: &str, folder: &Path) -> Result<Figures>
         Ok(())
     })?;
     Ok(vec![("ms", fastest)])
-}
-
-/// Fills the cache for `cargo clbake import`, on a machine that the build never sees.
-pub fn store_all() -> Result<Figures> {
-    let gpu = Gpu::open()?;
-    for workload in workloads::ALL {
-        workload
-            .recipe
-            .builder()
-            .cache(CacheMode::Always)
-            .load(&gpu.context)?;
-    }
-    Ok(Vec::new())
 }

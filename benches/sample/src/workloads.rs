@@ -39,7 +39,7 @@ pub struct Workload {
     pub run: fn(&Gpu, &[Kernel], usize, Pace<'_>) -> Result<f64>,
 }
 
-pub static ALL: &[Workload] = &[
+static ALL: &[Workload] = &[
     Workload {
         recipe: one::PROGRAM,
         kernels: &["saxpy"],
