@@ -30,7 +30,9 @@ struct Wanted {
 
 #[derive(Default)]
 pub struct Selection {
-    /// One for each target, and one for each that has no compiler here.
+    /// One for each target that a compiler knows. Then, with word of what is missing, one for each
+    /// other target that was named one by one, or for a bare vendor that has no compiler at all.
+    /// A usual target that no compiler knows has none: that is how builds tell, and warn of it.
     pub compilers: Vec<OfflineCompiler>,
     /// The files whose change may mean another compiler.
     pub paths: Vec<PathBuf>,
@@ -103,6 +105,24 @@ impl TargetList {
             }
         }
         names
+    }
+
+    /// Each single target that it stands for, in the catalogues' order, and whether that was named
+    /// one by one.
+    pub fn single_targets(&self) -> Vec<(String, bool)> {
+        let mut targets = Vec::new();
+        for catalogue in VENDORS.map(OfflineVendor::catalogue) {
+            let Some(wanted) = self.by_vendor.get(catalogue.name) else {
+                continue;
+            };
+            for architecture in catalogue.usual.iter().chain(catalogue.others) {
+                let is_named = wanted.named.contains(architecture);
+                if is_named || (wanted.all_usual && catalogue.usual.contains(architecture)) {
+                    targets.push((format!("{}:{architecture}", catalogue.name), is_named));
+                }
+            }
+        }
+        targets
     }
 
     /// Looks for each vendor's compiler, which runs some of them briefly.
