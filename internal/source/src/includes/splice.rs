@@ -7,6 +7,7 @@
 
 mod conditionals;
 mod definitions;
+mod forecast;
 mod has_include;
 mod headers;
 mod pragmas;

@@ -40,6 +40,41 @@ fn guarded_headers_that_include_each_other_twice_stay_small() {
 }
 
 #[test]
+fn unguarded_headers_that_multiply_are_refused_before_they_are_written_out() {
+    let twice = "#include \"@.h\"\n#include \"@.h\"\n";
+    let with_macros =
+        "#undef N\n#define N @\n#include <@.h>\n#if N\nx\n#endif\n#include \"./@.h\"\n";
+    let with_text = format!("{}\n{twice}", "x".repeat(1000));
+    let on_some_devices = "#ifdef cl_khr_fp64\n#include \"0.h\"\n#endif";
+    for (main, length, text) in [
+        (FIRST, 40, twice),
+        (FIRST, 40, with_macros),
+        (FIRST, 20, &with_text),
+        (on_some_devices, 40, twice),
+    ] {
+        let headers = chain(length, |index| text.replace('@', &index.to_string()));
+        let refusal = splice(main, &headers).unwrap_err().to_string();
+        // Only the forecast knows which header is to blame.
+        assert!(
+            refusal.contains("add up to more than") && refusal.contains("include guards"),
+            "{refusal}"
+        );
+    }
+    let says_once_last = |index: usize| {
+        let padding = "#undef PAD\n".repeat(200);
+        format!("{padding}{}ONCE\n", twice.replace('@', &index.to_string()))
+    };
+    let main = format!("#define ONCE _Pragma(\"once\")\n{FIRST}");
+    assert_eq!(
+        tokens_with(&main, &chain(40, says_once_last)).unwrap(),
+        "end end"
+    );
+    let within_limits = chain(13, |index| twice.replace('@', &index.to_string()));
+    let spliced = splice(FIRST, &within_limits).unwrap();
+    assert_eq!(spliced.text().matches("end\n").count(), 1 << 12);
+}
+
+#[test]
 fn a_cycle_is_refused_unless_a_guard_or_a_counter_ends_it() {
     let with = |text: &str| tokens_with(FIRST, &[("0.h".into(), text.replace('@', FIRST))]);
     assert!(

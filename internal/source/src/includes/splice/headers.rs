@@ -6,11 +6,10 @@ use crate::includes::directive::Directive;
 use crate::includes::file::File;
 use crate::includes::finder::Found;
 use crate::includes::outline::Outline;
-use crate::includes::splice::pragmas::once_macro;
 use crate::includes::splice::state::{Copies, Purpose, Site, Splicer};
 use crate::tokens::lexer::join;
 
-const MAX_NESTING: usize = 200;
+pub const MAX_NESTING: usize = 200;
 /// How often a file may include itself under conditions that only the device can decide.
 const MAX_UNCERTAIN_RECURSION: usize = 6;
 /// A file that does so in several places multiplies. In a large program, this many copies end it.
@@ -148,9 +147,9 @@ impl<'f> Splicer<'f> {
     }
 
     /// The macros that each make an include of `file` add nothing.
-    fn guards(&self, file: &File, outline: &Outline) -> Vec<String> {
+    fn guards(&mut self, file: &File, outline: &Outline) -> Vec<String> {
         let mut guards = Vec::new();
-        let once = once_macro(file);
+        let once = self.once_macro(file);
         if outline.has_pragma_once || !self.conditions.macros.is_untouched(&once) {
             guards.push(once);
         }
@@ -195,7 +194,7 @@ impl<'f> Splicer<'f> {
         let group = macros.uncertain_group();
         let (mut is_cycle, mut is_endless, mut uncertain_rounds) = (false, false, 0);
         for visit in &self.visits {
-            if visit.first_name == file.first_name {
+            if visit.found.file.first_name == file.first_name {
                 is_cycle = true;
                 is_endless |= visit.changes == macros.changes;
                 if visit.group != group {

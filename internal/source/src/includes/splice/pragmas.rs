@@ -1,19 +1,12 @@
 //! The pragmas that bear on files or macros, as directives and as `_Pragma` operators.
 
+use crate::Diagnostic;
 use crate::includes::choices::marker;
 use crate::includes::conditions::Condition;
 use crate::includes::directive::Directive;
-use crate::includes::file::File;
 use crate::includes::splice::state::{Site, Splicer};
 use crate::macros::definition::Macro;
 use crate::tokens::lexer::{Kind, Lexer, Token};
-use crate::{Diagnostic, Hasher};
-
-/// `#pragma once` means nothing after splicing, so it becomes a guard with this name.
-pub fn once_macro(file: &File) -> String {
-    let digest = Hasher::new("clbake once").value(&file.first_name).finish();
-    format!("CLBAKE_ONCE_{}", digest.short())
-}
 
 /// A pragma that no driver may see.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,7 +105,7 @@ impl Splicer<'_> {
     fn replace_pragma(&mut self, site: &Site, directive: &Directive, pragma: AboutFiles) {
         match pragma {
             AboutFiles::Once => {
-                let once = once_macro(site.file());
+                let once = self.once_macro(site.file());
                 self.write(site, directive, &format!("#define {once}\n"));
                 if !self.is_dead() {
                     self.conditions.assume_not_predefined(&once);

@@ -10,7 +10,7 @@ use crate::includes::names;
 use crate::includes::numbering::Numbering;
 use crate::includes::outline::Outline;
 use crate::macros::expand::Runaway;
-use crate::{Diagnostic, Spliced};
+use crate::{Diagnostic, Hasher, Spliced};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -41,7 +41,9 @@ impl Site {
 
 /// A file that is being spliced, and how things stood when it began.
 pub struct Visit {
-    pub first_name: String,
+    pub found: Found,
+    /// See [`Splicer::counts_in_full`].
+    pub counts_in_full: bool,
     pub group: usize,
     pub changes: usize,
     /// Whether a driver may define its guard, and so skip all of it.
@@ -79,6 +81,8 @@ pub struct Splicer<'f> {
     pub copies: HashMap<String, Copies>,
     pub directives: usize,
     outlines: HashMap<String, Rc<Outline>>,
+    /// By first name. Hashing one is most of an include's cost in a debug build.
+    once_macros: HashMap<String, String>,
 }
 
 impl<'f> Splicer<'f> {
@@ -95,6 +99,7 @@ impl<'f> Splicer<'f> {
             copies: HashMap::new(),
             directives: 0,
             outlines: HashMap::new(),
+            once_macros: HashMap::new(),
         }
     }
 
@@ -103,6 +108,26 @@ impl<'f> Splicer<'f> {
         let outline = known.or_insert_with(|| Rc::new(Outline::of(&file.text)));
         self.exploration.mended |= outline.mended;
         outline.clone()
+    }
+
+    /// `#pragma once` means nothing after splicing, so it becomes a guard with this name.
+    pub fn once_macro(&mut self, file: &File) -> String {
+        if let Some(name) = self.once_macros.get(&file.first_name) {
+            return name.clone();
+        }
+        let digest = Hasher::new("clbake once").value(&file.first_name).finish();
+        let name = format!("CLBAKE_ONCE_{}", digest.short());
+        self.once_macros
+            .insert(file.first_name.clone(), name.clone());
+        name
+    }
+
+    /// Whether the string will hold every copy of an unguarded header that is included from here.
+    pub fn counts_in_full(&self) -> bool {
+        match self.purpose {
+            Purpose::Exploring => self.conditions.reach.is_certain(),
+            Purpose::Splicing => !self.conditions.reach.is_unexpected(),
+        }
     }
 
     pub fn is_dead(&self) -> bool {

@@ -9,12 +9,8 @@ use crate::includes::names;
 use crate::includes::numbering::{Numbering, Renumbering};
 use crate::includes::outline::{NO_ENDIF, NO_IF};
 use crate::includes::splice::headers::not_included;
-use crate::includes::splice::pragmas::once_macro;
 use crate::includes::splice::state::{Site, Splicer, Visit};
 use std::sync::Arc;
-
-const MAX_SPLICED_BYTES: usize = 256 << 20;
-const MAX_DIRECTIVES: usize = 2_000_000;
 
 impl Splicer<'_> {
     /// An error comes with the index of its source.
@@ -75,7 +71,8 @@ impl Splicer<'_> {
             depth: self.open_ifs.len(),
         };
         self.visits.push(Visit {
-            first_name: file.first_name.clone(),
+            found: site.found.clone(),
+            counts_in_full: self.counts_in_full(),
             group: self.conditions.macros.uncertain_group(),
             changes: self.conditions.macros.changes,
             has_doubtful_guard: outline
@@ -87,7 +84,7 @@ impl Splicer<'_> {
             self.conditions.macros.stop_tracking(name);
             self.exploration.misjudged_macros = true;
         }
-        let once = once_macro(&file);
+        let once = self.once_macro(&file);
         let says_once = outline.has_pragma_once || !self.conditions.macros.is_untouched(&once);
         let is_wrapped = says_once && outline.unbalanced.is_none();
         if is_wrapped {
@@ -143,13 +140,7 @@ impl Splicer<'_> {
 
     /// Writes one directive, or what stands for it. Whatever changes the count of lines leaves a mark.
     fn directive(&mut self, site: &mut Site, directive: &Directive) -> Result<(), Diagnostic> {
-        self.directives += 1;
-        if self.directives > MAX_DIRECTIVES || self.out.text().len() > MAX_SPLICED_BYTES {
-            return Err(Diagnostic::error(format!(
-                "the includes add up to more than {} MB or {MAX_DIRECTIVES} directives",
-                MAX_SPLICED_BYTES >> 20
-            )));
-        }
+        self.count_directive()?;
         match (&*directive.name, &directive.message) {
             ("pragma", Some(_)) => self.write(site, directive, ""),
             (name, Some(message)) => {
