@@ -15,13 +15,16 @@ pub struct Device {
     pub has_images: bool,
     /// The optional features of OpenCL C 3.0, by their macros.
     pub features: Vec<String>,
+    /// Tells installations apart where their drivers' identities do not.
+    pub installation: Option<String>,
 }
 wire_struct!(Device {
     identity,
     architecture,
     code_variables,
     has_images,
-    features
+    features,
+    installation
 });
 
 impl Device {
@@ -33,6 +36,7 @@ impl Device {
             code_variables: Vec::new(),
             has_images: false,
             features: Vec::new(),
+            installation: None,
         }
     }
 

@@ -1,5 +1,6 @@
 //! What an entry says about its binary.
 
+use crate::figures::KernelFigures;
 use crate::kernels::KernelSummary;
 use crate::reach::Reach;
 use crate::target::{OfflineTarget, Target};
@@ -23,6 +24,12 @@ pub struct Header {
     pub log: String,
     /// The embedded entry that it was assembled from at run time, if no source build made it.
     pub assembled_from: Option<OfflineTarget>,
+    /// The offline compiler that made it, with its version.
+    pub compiler: Option<String>,
+    /// [`Device::installation`](crate::Device::installation) of the driver that made it.
+    pub installation: Option<String>,
+    /// What an offline compiler told of each kernel.
+    pub figures: Vec<KernelFigures>,
 }
 
 impl Header {
@@ -43,6 +50,9 @@ impl Header {
             types: None,
             log: String::new(),
             assembled_from: None,
+            compiler: None,
+            installation: None,
+            figures: Vec::new(),
         }
     }
 }

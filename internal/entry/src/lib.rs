@@ -7,6 +7,7 @@
 mod device;
 mod entry;
 mod environment;
+mod figures;
 mod files;
 mod format;
 mod header;
@@ -20,6 +21,7 @@ mod target;
 pub use device::Device;
 pub use entry::Entry;
 pub use environment::{parse_choice, parse_size, variable};
+pub use figures::{Figure, KernelFigures};
 pub use files::{TEMPORARY, open_regular, publish, publish_with, unique_name};
 pub use format::{EXTENSION, FORMAT_VERSION, MAGIC, MAX_BYTES};
 pub use header::Header;

@@ -20,6 +20,9 @@ pub fn read_header(mut input: &[u8]) -> Option<(Header, Vec<StoredPart>)> {
         defines: None,
         types: None,
         assembled_from: None,
+        compiler: None,
+        installation: None,
+        figures: Vec::new(),
     };
     Some((header, Wire::from_bytes(input)?))
 }

@@ -28,6 +28,9 @@ const KERNELS: &str = "kernels";
 const TYPES: &str = "types";
 const LOG: &str = "log";
 const ASSEMBLED_FROM: &str = "assembled from";
+const COMPILER: &str = "compiler";
+const INSTALLATION: &str = "installation";
+const FIGURES: &str = "figures";
 const PARTS: &str = "parts";
 
 /// The essential fields that this version knows.
@@ -57,6 +60,15 @@ pub fn write_header(header: &Header, parts: &Vec<StoredPart>) -> Vec<u8> {
     if let Some(target) = &header.assembled_from {
         put_field(ASSEMBLED_FROM, 0, target, &mut out);
     }
+    if let Some(compiler) = &header.compiler {
+        put_field(COMPILER, 0, compiler, &mut out);
+    }
+    if let Some(installation) = &header.installation {
+        put_field(INSTALLATION, 0, installation, &mut out);
+    }
+    if !header.figures.is_empty() {
+        put_field(FIGURES, 0, &header.figures, &mut out);
+    }
     out
 }
 
@@ -85,6 +97,9 @@ pub fn read_header(bytes: &[u8]) -> Result<(Header, Vec<StoredPart>), Miss> {
         types: fields.optional(TYPES)?,
         log: fields.required(LOG)?,
         assembled_from: fields.optional(ASSEMBLED_FROM)?,
+        compiler: fields.optional(COMPILER)?,
+        installation: fields.optional(INSTALLATION)?,
+        figures: fields.optional(FIGURES)?.unwrap_or_default(),
     };
     Ok((header, fields.required(PARTS)?))
 }
