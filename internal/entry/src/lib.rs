@@ -16,6 +16,7 @@ mod kernels;
 mod miss;
 mod parts;
 mod reach;
+pub mod rocm;
 mod target;
 
 pub use device::Device;

@@ -7,7 +7,7 @@ use super::toolchain::{
 use crate::compilers::tools;
 use crate::worker::Toolchain;
 use clbake_driver::vendor::amd;
-use clbake_entry::{Packing, Part, Payload, ReportedKernel};
+use clbake_entry::{Packing, Part, Payload, ReportedKernel, rocm};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -33,8 +33,6 @@ static CATALOGUE: Catalogue = Catalogue {
 
 pub const ROCM_VARIABLE: &str = "ROCM_PATH";
 const LEAST_CLANG: u32 = 17;
-/// That of ROCm 6.1, the oldest runtime that was seen to load version 5 of code objects.
-const LEAST_DRIVER: &str = "3614";
 
 /// What ROCm's runtime enables, beyond what clang does for the chip.
 const EXTENSIONS: &str = "-cl-ext=+cl_khr_fp64,+cl_khr_fp16,+cl_khr_byte_addressable_store,+cl_khr_3d_image_writes,\
@@ -172,7 +170,7 @@ impl OfflineVendor for Amd {
             ),
             architectures: all.filter(is_known).map(|chip| chip.to_string()).collect(),
             files: vec![clang, libraries.join("ocml.bc"), linker],
-            least_driver_version: LEAST_DRIVER.into(),
+            least_driver_version: rocm::LEAST_DRIVER.into(),
             arguments: Vec::new(),
         })
     }

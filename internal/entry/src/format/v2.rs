@@ -6,6 +6,7 @@ use crate::header::Header;
 use crate::miss::Miss;
 use crate::parts::{Packing, StoredPart};
 use crate::reach::Reach;
+use crate::rocm;
 use crate::target::Target;
 use clbake_source::wire::{Wire, put_slice, take_slice};
 
@@ -88,7 +89,7 @@ pub fn read_header(bytes: &[u8]) -> Result<(Header, Vec<StoredPart>), Miss> {
     let header = Header {
         name: fields.required(NAME)?,
         target: fields.required(TARGET)?,
-        reach: fields.required(REACH)?,
+        reach: fields.reach()?,
         options: fields.required(OPTIONS)?,
         defines: fields.optional(DEFINES)?,
         kind: fields.required(KIND)?,
@@ -107,7 +108,7 @@ pub fn read_header(bytes: &[u8]) -> Result<(Header, Vec<StoredPart>), Miss> {
 /// Decodes nothing else.
 pub fn read_target_and_reach(bytes: &[u8]) -> Result<(Target, Reach), Miss> {
     let fields = Fields::split(bytes)?;
-    Ok((fields.required(TARGET)?, fields.required(REACH)?))
+    Ok((fields.required(TARGET)?, fields.reach()?))
 }
 
 struct Field<'a> {
@@ -131,6 +132,16 @@ impl<'a> Fields<'a> {
             fields.push(Field { name, flags, bytes });
         }
         Ok(Self(fields))
+    }
+
+    fn reach(&self) -> Result<Reach, Miss> {
+        let mut reach = self.required(REACH)?;
+        if let Reach::Offline(conditions) = &mut reach
+            && conditions.least_driver_version == rocm::FORMER_LEAST_DRIVER
+        {
+            conditions.least_driver_version = rocm::LEAST_DRIVER.into();
+        }
+        Ok(reach)
     }
 
     fn required<T: Wire>(&self, name: &str) -> Result<T, Miss> {
