@@ -47,6 +47,7 @@ impl<'a> BakedFolder<'a> {
                     made.insert(id_of(&entry.header.target));
                     folder.current.insert(entry.key, (file, entry));
                 }
+                Some(Err(Miss::UnfitCompiler { .. })) => folder.stale.push(file),
                 Some(Err(miss)) => folder.damaged.push((file, miss)),
                 None if file.is_of_any(&package.disabled) => {}
                 None => folder.stale.push(file),

@@ -39,7 +39,7 @@ impl Miss {
         match self.cause {
             Cause::NotPrecompiled(_) => MissKind::NotPrecompiled,
             Cause::OtherProgram => MissKind::OtherProgram,
-            Cause::OtherDevice { .. } => MissKind::OtherDevice,
+            Cause::OtherDevice { .. } | Cause::UnfitCompiler { .. } => MissKind::OtherDevice,
             Cause::EmbeddedOff | Cause::CacheOff => MissKind::Off,
             Cause::Absent => MissKind::Absent,
             Cause::Untrusted(_) => MissKind::Untrusted,

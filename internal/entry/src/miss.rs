@@ -23,6 +23,12 @@ pub enum Miss {
     NewerFormat(u32),
     /// The header has a field of this name, which this version does not know and may not skip.
     NewerField(String),
+    /// It was made by clang of version `found`.
+    UnfitCompiler {
+        chip: String,
+        found: u32,
+        least: u32,
+    },
     Refused(String),
     DiedLoading,
     DiedStoring,
@@ -73,7 +79,7 @@ impl fmt::Display for Miss {
                 )
             }
             Self::EmbeddedOff => f.write_str("embedded binaries are switched off (CLBAKE_EMBEDDED)"),
-Self::CacheOff => f.write_str("the cache is off"),
+            Self::CacheOff => f.write_str("the cache is off"),
             Self::NoCacheFolder => {
                 f.write_str("this user has no cache folder; set CLBAKE_CACHE_DIR")
             }
@@ -89,10 +95,14 @@ Self::CacheOff => f.write_str("the cache is off"),
                 write!(f, "the entry has format {version}, from a newer clbake")
             }
             Self::NewerField(name) => write!(f, "the entry is from a newer clbake, and depends on its {name:?}"),
-Self::Refused(cause) => write!(f, "the driver refused the binary: {cause}"),
+            Self::UnfitCompiler { chip, found, least } => write!(
+                f,
+                "the entry is stale: clang {found} made it, and code for {chip} is sound only from clang {least}"
+            ),
+            Self::Refused(cause) => write!(f, "the driver refused the binary: {cause}"),
             Self::DiedLoading => f.write_str("an earlier run ended while it loaded this binary, which may have crashed the driver"),
-Self::DiedStoring => f.write_str("the driver seems to crash when it is asked for this program's binary, which compiles every kernel"),
-Self::CannotReload => {
+            Self::DiedStoring => f.write_str("the driver seems to crash when it is asked for this program's binary, which compiles every kernel"),
+            Self::CannotReload => {
                 f.write_str("the driver hands out no binary of this program that it can load again")
             }
             Self::NoBinary(cause) => write!(f, "the driver handed out no binary: {cause}"),

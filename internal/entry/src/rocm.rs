@@ -1,7 +1,72 @@
 //! Which of AMD's runtimes and compilers an offline entry can count on.
 
+use crate::entry::Entry;
+use crate::miss::Miss;
+use crate::target::Target;
+
 /// ROCm raises its number only on the branch of a release. This is that of 5.6, which loads version 5
 /// of code objects, and of all that are released from its main branch, such as 7.14.
 pub const LEAST_DRIVER: &str = "3581";
 /// Stored entries with this one are read as if they had [`LEAST_DRIVER`]. No other vendor has the number.
 pub(crate) const FORMER_LEAST_DRIVER: &str = "3614";
+
+/// The oldest clang that makes version 5 of code objects as the runtime needs them.
+pub const LEAST_CLANG: u32 = 17;
+
+/// The oldest clang whose code for `chip` is sound. An older one may well know the name. The
+/// numbers in brackets are LLVM's pull requests.
+pub fn least_clang(chip: &str) -> u32 {
+    match chip {
+        // The waits after reads of scalar registers (100067, made whole by 118750).
+        _ if needs_hazard_pass(chip) => 21,
+        // Its hazards were still being added as 20 branched (117262, 117286, 118589 and others).
+        "gfx950" => 21,
+        // The waits before a partly written register is read (100276).
+        "gfx942" => 20,
+        // The first to know these.
+        "gfx1153" => 20,
+        "gfx1152" => 19,
+        _ => LEAST_CLANG,
+    }
+}
+
+/// AMD's own clang had that pass before version 21, so a compiler is asked for it.
+pub fn needs_hazard_pass(chip: &str) -> bool {
+    chip.starts_with("gfx12")
+}
+
+impl Entry {
+    /// Fails if it was made by a compiler that is not fit for its chip. One that names its compiler
+    /// was made under that rule; of any other, the code object tells.
+    pub fn check_compiler(&self) -> Result<(), Miss> {
+        let Target::Offline(target) = &self.header.target else {
+            return Ok(());
+        };
+        let least = least_clang(&target.architecture);
+        if self.header.compiler.is_some() || least == LEAST_CLANG {
+            return Ok(());
+        }
+        let found = newest_clang_in(&self.part("binary")?);
+        if found >= least {
+            return Ok(());
+        }
+        Err(Miss::UnfitCompiler {
+            chip: target.architecture.clone(),
+            found,
+            least,
+        })
+    }
+}
+
+/// A code object names the compilers of the device libraries too, which are never the newer.
+fn newest_clang_in(code: &[u8]) -> u32 {
+    let mut newest = 0;
+    for rest in String::from_utf8_lossy(code)
+        .split("clang version ")
+        .skip(1)
+    {
+        let major = rest.split('.').next().unwrap_or_default();
+        newest = newest.max(major.parse().unwrap_or(0));
+    }
+    newest
+}

@@ -131,11 +131,11 @@ impl BakedFile {
 
     pub fn open(&self, program: Digest) -> Result<Entry, Miss> {
         let entry = Entry::open(&self.path)?;
-        if entry.program == program {
-            Ok(entry)
-        } else {
-            Err(Miss::Damaged("it belongs to another program"))
+        if entry.program != program {
+            return Err(Miss::Damaged("it belongs to another program"));
         }
+        entry.check_compiler()?;
+        Ok(entry)
     }
 
     pub fn is_of_any(&self, names: &[String]) -> bool {
