@@ -106,6 +106,7 @@ impl Request {
     /// Every entry is built here, so that none reaches a device that it does not fit.
     pub fn build_entry(&self, entry: &Entry) -> Result<Built, Miss> {
         self.rank(&entry.header.target, &entry.header.reach)?;
+        self.device.check_installation(&entry.header)?;
         entry.check_compiler()?;
         // SAFETY: the entry fits.
         unsafe { self.loading().load(entry, &self.handle) }

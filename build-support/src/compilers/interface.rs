@@ -2,7 +2,7 @@
 
 use crate::worker::{Pool, Task};
 use clbake_driver::finishing::{Failure, Output};
-use clbake_entry::Target;
+use clbake_entry::{Header, Target};
 use clbake_source::LocalSizes;
 use clbake_syntax::Spec;
 
@@ -27,6 +27,11 @@ pub trait Compiler: Sync {
 
     /// Whether this combination is to be compiled by it, and judged by it.
     fn wants(&self, spec: &Spec, combination: usize) -> bool;
+
+    /// Whether an entry that was baked for its target would not serve it all the same.
+    fn disowns(&self, _header: &Header) -> bool {
+        false
+    }
 
     /// For one that is not installed: that, and how to get it.
     fn why_missing(&self) -> Option<&str> {

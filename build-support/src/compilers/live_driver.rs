@@ -8,9 +8,9 @@ use clbake_driver::{
     BuildLog, DeviceInContext, DriverError, all_devices, build_judged, describe_device, summarise,
     vendor,
 };
-use clbake_entry::{Device, Identity, Target};
+use clbake_entry::{Device, Header, Identity, Target};
 use clbake_source::wire::Wire;
-use clbake_source::{LocalSizes, Spliced};
+use clbake_source::{LocalSizes, Spliced, checksum};
 use clbake_syntax::Spec;
 use std::path::Path;
 use std::time::Duration;
@@ -102,9 +102,16 @@ impl Compiler for LiveDriver {
     }
 
     fn tag(&self, sizes: &LocalSizes) -> String {
-        vendor::of(&self.device.identity)
-            .finishing
-            .tag(Made::ByBuild(sizes))
+        let finishing = vendor::of(&self.device.identity).finishing;
+        let tag = finishing.tag(Made::ByBuild(sizes));
+        match &self.device.installation {
+            Some(installation) => format!("{tag}-{:08x}", checksum(installation.as_bytes())),
+            None => tag,
+        }
+    }
+
+    fn disowns(&self, header: &Header) -> bool {
+        self.device.check_installation(header).is_err()
     }
 
     fn wants(&self, spec: &Spec, combination: usize) -> bool {

@@ -1,7 +1,7 @@
 //! Asks a driver what one of its devices is.
 
 use crate::calls::{DriverError, query};
-use crate::{processor, vendor};
+use crate::{installation, processor, vendor};
 use cl3::device::*;
 use cl3::platform::{CL_PLATFORM_NAME, CL_PLATFORM_VERSION};
 use clbake_entry::{Device, Identity};
@@ -26,6 +26,7 @@ pub fn describe_device(id: cl_device_id) -> Result<Device, DriverError> {
     }
     mark_if_translated(&mut identity, std::env::consts::ARCH);
     let mut device = Device::known_by(identity);
+    device.installation = installation::of(&device.identity, &vendor.quirks);
     for (name, value) in set_variables(vendor.quirks.code_variables) {
         device.code_variables.push(name.clone());
         device.identity.parts.push((name, value));

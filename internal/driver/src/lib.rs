@@ -9,6 +9,7 @@ mod build_log;
 mod calls;
 mod device;
 pub mod finishing;
+mod installation;
 mod loading;
 mod processor;
 mod quirks;

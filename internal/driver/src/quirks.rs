@@ -25,6 +25,8 @@ pub struct Quirks {
     /// How its own devices' names start, and the processor of the machines that have them. A process
     /// for another processor, which the system translates, has binaries of its own.
     pub native_processor: Option<(&'static str, &'static str)>,
+    /// A version that many of its releases report, and how the names of their libraries start.
+    pub unchanging_version: Option<(&'static str, &'static [&'static str])>,
     /// What it puts before the name of a kernel that is named like a built-in function.
     pub renaming_prefix: &'static str,
     /// Kernels that it lists although no source has them.
@@ -48,6 +50,7 @@ impl Quirks {
         launches_add_code: false,
         needs_every_device_built: false,
         native_processor: None,
+        unchanging_version: None,
         renaming_prefix: "",
         phantom_kernels: &[],
         ignores_line_marks: false,

@@ -1,6 +1,8 @@
 //! What a running driver reports of one device.
 
+use crate::header::Header;
 use crate::identity::Identity;
+use crate::miss::Miss;
 use clbake_source::wire_struct;
 use std::fmt;
 
@@ -37,6 +39,16 @@ impl Device {
             has_images: false,
             features: Vec::new(),
             installation: None,
+        }
+    }
+
+    /// Fails if another installation of the driver made the entry. One that names none serves.
+    pub fn check_installation(&self, header: &Header) -> Result<(), Miss> {
+        match (&header.installation, &self.installation) {
+            (Some(made_by), Some(found)) if made_by != found => {
+                Err(Miss::other_device("runtime", made_by, found))
+            }
+            _ => Ok(()),
         }
     }
 
