@@ -23,7 +23,7 @@ static CATALOGUE: Catalogue = Catalogue {
     platform: "Intel(R) OpenCL",
     company: "Intel(R) Corporation",
     usual: &[
-        "skl", "kbl", "cfl", "icllp", "tgllp", "rkl", "adl-s", "adl-p", "adl-n", "acm-g10", "acm-g11",
+        "skl", "kbl", "cfl", "whl", "aml", "cml", "icllp", "tgllp", "rkl", "adl-s", "adl-p", "adl-n", "acm-g10", "acm-g11",
         "mtl-u", "mtl-h", "arl-h", "lnl-m", "bmg-g21", "ptl-h", "ptl-u",
     ],
     others: &["dg1", "acm-g12", "bmg-g31"],

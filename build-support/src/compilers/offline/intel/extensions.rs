@@ -37,7 +37,7 @@ const ARC: &str = "cl_intel_bfloat16_conversions cl_intel_create_buffer_with_pro
 /// The internal option that replaces that list.
 pub fn as_in_the_driver(product: &str, options: &[String]) -> String {
     let own = match product {
-        "skl" | "kbl" | "cfl" => GEN_9,
+        "skl" | "kbl" | "cfl" | "whl" | "aml" | "cml" => GEN_9,
         "icllp" => GEN_11,
         _ if product.starts_with("acm-") => ARC,
         _ => GEN_12,
