@@ -1,6 +1,7 @@
 //! The string that a driver gets, and the way back from its lines to the user's.
 
 use crate::includes::seal::seal;
+use crate::tokens::lexer::Lexer;
 use crate::{File, Place};
 use std::sync::Arc;
 
@@ -44,6 +45,22 @@ impl Spliced {
                 .file
                 .place(line, column),
         )
+    }
+
+    /// Where a function or a variable is first named, unless a macro makes its name.
+    pub fn place_of_name(&self, name: &str) -> Option<Place> {
+        let mut lexer = Lexer::new(&self.text);
+        while let Some(token) = lexer.next() {
+            if token.starts_directive() {
+                lexer.rest_of_line();
+            } else if token.is(name) {
+                let start_of_line = self.text[..token.offset]
+                    .rfind('\n')
+                    .map_or(0, |end| end + 1);
+                return self.place_of_line(token.line, token.offset - start_of_line + 1);
+            }
+        }
+        None
     }
 
     pub(crate) fn push(&mut self, text: &str) {
