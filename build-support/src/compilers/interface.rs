@@ -38,6 +38,6 @@ pub trait Compiler: Sync {
         None
     }
 
-    /// Runs no compiler in this process. The output holds an entry, if that is the goal.
+    /// Runs no compiler in this process. The output holds an entry if that is the goal, and may otherwise.
     fn compile(&self, pool: &Pool, task: &Task, goal: Goal) -> Result<Output, Failure>;
 }

@@ -25,19 +25,13 @@ wire_enum!(WorkerRequest { 0 => Discover, 1 => Compile(task, identity, step), 2 
 pub struct OfflineOrder {
     pub target: OfflineTarget,
     pub toolchain: Toolchain,
-    /// Or else only a verdict.
-    pub wants_entry: bool,
 }
-wire_struct!(OfflineOrder {
-    target,
-    toolchain,
-    wants_entry
-});
+wire_struct!(OfflineOrder { target, toolchain });
 
 /// One vendor's offline compiler, as it was found on this machine.
 #[derive(Clone, Debug)]
 pub struct Toolchain {
-    /// With its version.
+    /// With its version, and with no path: entries hold it.
     pub description: String,
     /// What it is made of, in an order of the vendor's own.
     pub files: Vec<PathBuf>,

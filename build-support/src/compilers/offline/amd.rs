@@ -1,14 +1,15 @@
 //! AMD. Its runtime's compiler is clang with ROCm's device libraries, and is run here in the same two steps.
 
+mod outputs;
+
 use super::toolchain::{
     AskTool, Catalogue, CompileError, Compiled, Invocation, OfflineVendor, is_standard_option,
-    run_compiler, work_group_in,
+    run_compiler,
 };
 use crate::compilers::tools;
 use crate::worker::Toolchain;
 use clbake_driver::vendor::amd;
-use clbake_entry::{Packing, Part, Payload, ReportedKernel, rocm};
-use std::collections::BTreeMap;
+use clbake_entry::{Packing, Part, Payload, rocm};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -28,6 +29,7 @@ static CATALOGUE: Catalogue = Catalogue {
     others: &["gfx904", "gfx909", "gfx950", "gfx1011", "gfx1013", "gfx1153"],
     how_to_install: "install ROCm; or clang and lld 17 or later (Debian: clang-19, lld-19) and ROCm's device \
         libraries (conda-forge: rocm-device-libs), and set ROCM_PATH to the folder that those are installed under",
+    refusals_of_options: &["error: unknown argument", "error: invalid value"],
     quirks: &amd::VENDOR.quirks,
 };
 
@@ -164,10 +166,7 @@ impl OfflineVendor for Amd {
         };
         let all = CATALOGUE.usual.iter().chain(CATALOGUE.others);
         Ok(Toolchain {
-            description: format!(
-                "clang {version} with the device libraries in `{}`",
-                libraries.display()
-            ),
+            description: format!("clang {version}"),
             architectures: all.filter(is_known).map(|chip| chip.to_string()).collect(),
             files: vec![clang, libraries.join("ocml.bc"), linker],
             least_driver_version: rocm::LEAST_DRIVER.into(),
@@ -215,22 +214,17 @@ impl OfflineVendor for Amd {
         };
         fs::write(folder.join("program.cl"), invocation.source)?;
         let log = run_compiler(clang(FRONT_END).args(["-Xclang", EXTENSIONS]), folder)?;
-        let kernels = kernels_in(&String::from_utf8_lossy(&fs::read(
-            folder.join("program.ll"),
-        )?));
+        let assembly = fs::read(folder.join("program.ll"))?;
+        let (kernels, figures) = outputs::kernels_in(&String::from_utf8_lossy(&assembly));
         if invocation.is_probe {
-            return Ok(Compiled {
-                kernels,
-                payload: None,
-                log,
-            });
+            return Ok(Compiled::probe(kernels, log));
         }
         let mut back_end = clang(BACK_END);
         for library in libraries_for(chip, options) {
             back_end.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]);
             back_end.arg(toolchain.files[1].with_file_name(library));
         }
-        run_compiler(&mut back_end, folder)?;
+        run_compiler(&mut back_end, folder).map_err(outputs::failure_of_back_end)?;
         let part = Part::new(
             "binary",
             fs::read(folder.join("program.hsaco"))?,
@@ -243,59 +237,15 @@ impl OfflineVendor for Amd {
         Ok(Compiled {
             kernels,
             payload: Some(payload),
+            figures,
             log,
         })
     }
 }
 
-/// From LLVM's assembly, where a kernel's line refers to numbered lists of metadata.
-fn kernels_in(assembly: &str) -> Vec<ReportedKernel> {
-    let lists: BTreeMap<&str, &str> = assembly
-        .lines()
-        .filter(|line| line.starts_with('!'))
-        .filter_map(|line| line.split_once(" = "))
-        .collect();
-    let mut kernels = Vec::new();
-    for line in assembly.lines().filter(|line| line.starts_with("define ")) {
-        let Some((_, rest)) = line.split_once(" amdgpu_kernel void @") else {
-            continue;
-        };
-        let list = |name: &str| {
-            let mut words = rest.split(' ').skip_while(|word| *word != name);
-            lists.get(words.nth(1)?).copied()
-        };
-        kernels.push(ReportedKernel {
-            name: rest
-                .split('(')
-                .next()
-                .unwrap_or_default()
-                .trim_matches('"')
-                .into(),
-            arg_count: list("!kernel_arg_addr_space").map(|spaces| spaces.matches("i32").count()),
-            work_group: list("!reqd_work_group_size").and_then(work_group_in),
-        });
-    }
-    kernels
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn kernels_are_read_from_llvm_assembly() {
-        let assembly = "define hidden i32 @f(i32 %0) #0 {\n\
-            define protected amdgpu_kernel void @k(ptr addrspace(1) %0, i32 %1) #1 !kernel_arg_addr_space !4 !reqd_work_group_size !41 {\n\
-            !4 = !{i32 1, i32 0}\n!41 = !{i32 4, i32 2, i32 1}";
-        assert_eq!(
-            kernels_in(assembly),
-            [ReportedKernel {
-                name: "k".into(),
-                arg_count: Some(2),
-                work_group: Some([4, 2, 1])
-            }]
-        );
-    }
 
     #[test]
     fn options_and_the_chip_choose_the_libraries() {

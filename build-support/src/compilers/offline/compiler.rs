@@ -13,6 +13,9 @@ use clbake_syntax::Spec;
 /// Besides a driver's own, these would change what its offline compiler makes.
 const COMPILERS_VARIABLES: [&str; 2] = ["CCC_OVERRIDE_OPTIONS", "NEOReadDebugKeys"];
 
+/// Raised whenever a compiler's arguments change, or what is made of its answers, so that no earlier answer is recalled.
+const REVISION: u32 = 2;
+
 pub struct OfflineCompiler {
     vendor: &'static dyn OfflineVendor,
     offline: OfflineTarget,
@@ -28,9 +31,9 @@ impl OfflineCompiler {
         architecture: String,
         toolchain: Toolchain,
     ) -> Self {
-        // With clbake's version, since that decides the compiler's arguments.
         let mut hasher = Hasher::new("clbake toolchain")
             .bytes(env!("CARGO_PKG_VERSION").as_bytes())
+            .value(&REVISION)
             .value(&toolchain);
         for file in &toolchain.files {
             hasher = hasher.value(&installed_file::fingerprint(file));
@@ -89,11 +92,10 @@ impl Compiler for OfflineCompiler {
         self.toolchain.as_ref().err().map(String::as_str)
     }
 
-    fn compile(&self, pool: &Pool, task: &Task, goal: Goal) -> Result<Output, Failure> {
+    fn compile(&self, pool: &Pool, task: &Task, _: Goal) -> Result<Output, Failure> {
         let order = OfflineOrder {
             target: self.offline.clone(),
             toolchain: self.toolchain.clone().map_err(Failure::Broke)?,
-            wants_entry: goal == Goal::Entry,
         };
         // An offline entry is for devices on which none of these is set.
         let mut variables = set_variables(

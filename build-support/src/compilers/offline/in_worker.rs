@@ -2,13 +2,13 @@
 
 use super::device_macros;
 use super::selection::VENDORS;
-use super::toolchain::{CompileError, Compiled, Invocation, OfflineVendor};
+use super::toolchain::{CompileError, Compiled, Invocation, Objection, OfflineVendor};
 use crate::worker::{OfflineOrder, Task};
 use clbake_driver::BuildLog;
 use clbake_driver::finishing::{Failure, Output};
 use clbake_entry::{Conditions, Entry, KernelSummary, MacroValue, Reach, ReportedKernel, Target};
 use clbake_source::{
-    Compiled as Attempt, Judgement, Kernel, Spliced, TypeCheck, device_macros_used,
+    Compiled as Attempt, Diagnostic, Judgement, Kernel, Spliced, TypeCheck, device_macros_used,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -53,16 +53,14 @@ pub fn compile_offline(
     let mut log = BuildLog::map(&compiled.log, vendor.catalogue().quirks, &source);
     log.diagnostics
         .extend(verdict.warnings(&order.target.to_string()));
-    let Some(payload) = compiled.payload else {
-        return Ok(Output {
-            bytes: Box::default(),
-            log,
-        });
-    };
+    let payload = compiled.payload;
+    let payload = payload.ok_or_else(|| Failure::Broke("its compiler made no code".into()))?;
     let mut header = task.header(Target::Offline(order.target.clone()), &log);
     header.reach = Reach::Offline(conditions);
     header.kernels = summarise(compiled.kernels, &signatures.kernels);
     header.types = Some(verdict);
+    header.compiler = Some(order.toolchain.description.clone());
+    header.figures = compiled.figures;
     match Entry::new(task.digest, header, payload) {
         Ok(entry) => Ok(Output {
             bytes: entry.bytes().into(),
@@ -112,7 +110,8 @@ impl Run<'_> {
         let Task {
             options, requires, ..
         } = self.task;
-        let mut needs_code = self.order.wants_entry;
+        // Also for a verdict: only making the code shows whether it links and fits.
+        let mut needs_code = true;
         TypeCheck::new(source, options, requires).compile(|text| {
             match self.compile(text, options, !needs_code) {
                 Ok(compiled) => {
@@ -145,13 +144,18 @@ impl Run<'_> {
     fn failure(&self, error: CompileError, source: &Spliced) -> Failure {
         match error {
             CompileError::Other(failure) => failure,
+            CompileError::Objections(objections) => Failure::Rejected(placed(objections, source)),
             CompileError::Rejected(printed) => {
-                let log = BuildLog::map(&printed, self.vendor.catalogue().quirks, source);
-                // With no place in it, the complaint is not about the source as such.
+                let catalogue = self.vendor.catalogue();
+                let log = BuildLog::map(&printed, catalogue.quirks, source);
+                let mut refusals = catalogue.refusals_of_options.iter();
                 if log.has_error_with_place() {
                     Failure::Rejected(log)
+                } else if refusals.any(|words| printed.contains(words)) {
+                    Failure::LeftOut(quoted(&printed))
                 } else {
-                    Failure::LeftOut(refusal(&printed))
+                    // It may be a full disk, so it is not remembered.
+                    Failure::Broke(quoted(&printed))
                 }
             }
         }
@@ -164,9 +168,7 @@ impl Run<'_> {
                 &kernels,
                 self.vendor.device_version(),
             )),
-            // The probe is sound, so this is about an option.
-            Err(CompileError::Rejected(printed)) => Err(Failure::LeftOut(refusal(&printed))),
-            Err(CompileError::Other(failure)) => Err(failure),
+            Err(error) => Err(self.failure(error, &Spliced::default())),
         }
     }
 
@@ -205,7 +207,20 @@ fn summarise(reported: Vec<ReportedKernel>, read: &[Kernel]) -> Vec<KernelSummar
     summaries
 }
 
-fn refusal(printed: &str) -> String {
+fn placed(objections: Vec<Objection>, source: &Spliced) -> BuildLog {
+    let mut log = BuildLog::default();
+    for Objection { name, message } in objections {
+        let place = name.and_then(|name| source.place_of_name(&name));
+        let diagnostic = Diagnostic::error(message).at(place);
+        if !log.diagnostics.contains(&diagnostic) {
+            log.text += &format!("{}\n", diagnostic.labelled());
+            log.diagnostics.push(diagnostic);
+        }
+    }
+    log
+}
+
+fn quoted(printed: &str) -> String {
     const MAX_LINES: usize = 6;
     let lines: Vec<&str> = printed.trim().lines().take(MAX_LINES).collect();
     format!("its compiler says: {}", lines.join("\n"))

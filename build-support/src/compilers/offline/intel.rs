@@ -1,19 +1,21 @@
 //! Intel. `ocloc` is the graphics driver's own compiler.
 
 mod extensions;
+mod zebin;
 
 use super::toolchain::{
-    AskTool, Catalogue, CompileError, Compiled, Invocation, OfflineVendor, is_standard_option,
-    run_compiler, work_group_in,
+    AskTool, Catalogue, CompileError, Compiled, Invocation, Objection, OfflineVendor,
+    is_standard_option, run_compiler,
 };
 use crate::compilers::tools;
 use crate::libraries;
 use crate::worker::Toolchain;
 use clbake_driver::finishing::Failure;
-use clbake_driver::vendor::intel;
-use clbake_entry::{Packing, Part, Payload, ReportedKernel, is_older_version};
+use clbake_driver::vendor::intel::{self, Product};
+use clbake_entry::{Figure, KernelFigures, Packing, Part, Payload, is_older_version};
 use std::fs;
 use std::process::Command;
+use zebin::DescribedKernel;
 
 pub struct Intel;
 
@@ -28,6 +30,7 @@ static CATALOGUE: Catalogue = Catalogue {
     ],
     others: &["dg1", "acm-g12", "bmg-g31"],
     how_to_install: "install Intel's `ocloc` (Debian: intel-opencl-icd; Intel's own packages: intel-ocloc), and put it on PATH",
+    refusals_of_options: &["Unrecognized build options"],
     quirks: &intel::VENDOR.quirks,
 };
 
@@ -114,91 +117,103 @@ impl OfflineVendor for Intel {
             internal += &extensions::as_in_the_driver(product, options);
         }
         ocloc.args(["-internal_options", &internal]);
-        let log = run_compiler(&mut ocloc, folder)?
+        let log: String = run_compiler(&mut ocloc, folder)?
             .replace("Build succeeded.", "")
             .trim()
             .into();
         // Newer versions add the ending all the same.
         let binary =
             fs::read(folder.join("program")).or_else(|_| fs::read(folder.join("program.bin")))?;
-        let kernels = kernels_in(&String::from_utf8_lossy(&binary));
+        let described = zebin::kernels_in(&String::from_utf8_lossy(&binary));
+        let kernels = Vec::from_iter(described.iter().map(|kernel| kernel.reported.clone()));
         if kernels.is_empty() {
             return Err(Failure::LeftOut("its binary lists no kernel".into()).into());
         }
-        let payload = Payload {
-            kind: format!("machine code for {product}"),
-            parts: vec![Part::new("binary", binary, Packing::Small)],
-        };
+        if invocation.is_probe {
+            return Ok(Compiled::probe(kernels, log));
+        }
+        let mut products = intel::PRODUCTS.iter();
+        let design = products.find(|known| known.name == product);
+        let design = design.ok_or_else(|| Failure::Broke(format!("{product} is unknown")))?;
+        let objections = objections(&binary, &described, design);
+        if !objections.is_empty() {
+            return Err(CompileError::Objections(objections));
+        }
+        let figures = described
+            .iter()
+            .map(|kernel| figures_of(kernel, design, &log));
         Ok(Compiled {
             kernels,
-            payload: (!invocation.is_probe).then_some(payload),
+            figures: figures.collect(),
+            payload: Some(Payload {
+                kind: format!("machine code for {product}"),
+                parts: vec![Part::new("binary", binary, Packing::Small)],
+            }),
             log,
         })
     }
 }
 
-/// From the binary's description of itself, which is YAML of a fixed shape: under `kernels` each
-/// kernel's needs, and under `kernels_misc_info` the arguments of those that have any.
-fn kernels_in(binary: &str) -> Vec<ReportedKernel> {
-    let Some(start) = binary.rfind("\nkernels:\n") else {
-        return Vec::new();
-    };
-    let mut kernels: Vec<ReportedKernel> = Vec::new();
-    let mut section = "";
-    let mut current = None;
-    for line in binary[start + 1..]
-        .lines()
-        .take_while(|line| *line != "...")
-    {
-        if !line.starts_with(' ') {
-            section = line;
-            current = None;
-        } else if let Some(name) = line.strip_prefix("  - name:") {
-            let name = name.trim().trim_matches('\'');
-            if section == "kernels:" {
-                kernels.push(ReportedKernel {
-                    name: name.into(),
-                    arg_count: Some(0),
-                    work_group: None,
-                });
-            }
-            current = kernels.iter().rposition(|kernel| kernel.name == name);
-        } else if let Some(index) = current {
-            let kernel = &mut kernels[index];
-            match (section, line.trim().split_once(':')) {
-                ("kernels:", Some(("required_work_group_size", sizes))) => {
-                    kernel.work_group = work_group_in(sizes)
-                }
-                ("kernels_misc_info:", Some(("- index", _))) => {
-                    kernel.arg_count = kernel.arg_count.map(|count| count + 1)
-                }
-                _ => {}
-            }
-        }
+/// In bytes.
+fn local_memory_of(product: &Product) -> u64 {
+    if product.version.0 >= 20 {
+        128 << 10
+    } else {
+        64 << 10
     }
-    kernels
+}
+
+/// Some devices of a product allow less.
+fn largest_group_of(product: &Product) -> u64 {
+    match product.version {
+        (..12, _) => 256,
+        (12, ..50) => 512,
+        _ => 1024,
+    }
+}
+
+/// From a line such as `warning: kernel k  compiled SIMD8 allocated 128 regs and spilled around 526`.
+fn spilled_registers(log: &str, kernel: &str) -> Option<u64> {
+    let is_its = |line: &&str| {
+        line.split([' ', '\''])
+            .skip_while(|word| *word != "kernel")
+            .skip(1)
+            .find(|word| !word.is_empty())
+            == Some(kernel)
+    };
+    let mut lines = log.lines().filter(is_its);
+    lines.find_map(|line| line.split_once("spilled around ")?.1.trim().parse().ok())
+}
+
+/// `ocloc` leaves linking and the size of local memory to the driver, which would refuse the binary.
+fn objections(binary: &[u8], kernels: &[DescribedKernel], product: &Product) -> Vec<Objection> {
+    let mut objections = Vec::new();
+    for name in zebin::undefined_symbols(binary) {
+        objections.push(Objection::undefined(&name));
+    }
+    let limit = local_memory_of(product);
+    for kernel in kernels.iter().filter(|kernel| kernel.local_bytes > limit) {
+        objections.push(Objection::quoting(&format!(
+            "local memory ({}) exceeds limit ({limit}) in '{}'",
+            kernel.local_bytes, kernel.reported.name
+        )));
+    }
+    objections
+}
+
+fn figures_of(kernel: &DescribedKernel, product: &Product, log: &str) -> KernelFigures {
+    let mut figures = KernelFigures::new(&kernel.reported.name);
+    figures.set(Figure::LargestGroup, largest_group_of(product));
+    figures.set(Figure::LocalBytes, kernel.local_bytes);
+    let register_bytes = if product.version.0 >= 20 { 64 } else { 32 };
+    let registers = spilled_registers(log, &kernel.reported.name).unwrap_or(0);
+    figures.set(Figure::SpilledBytes, registers * register_bytes);
+    figures
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn kernels_are_read_from_a_binarys_description() {
-        let text = "ELF---\nkernels:\n  - name: k\n    execution_env:\n      required_work_group_size: [ 4, 2, 1 ]\n  - name: 'y'\n\
-            kernels_misc_info:\n  - name: k\n    args_info:\n      - index: 0\n        name: o\n      - index: 1\n...\n  - name: code";
-        let found: Vec<_> = kernels_in(text)
-            .into_iter()
-            .map(|kernel| (kernel.name, kernel.arg_count, kernel.work_group))
-            .collect();
-        assert_eq!(
-            found,
-            [
-                ("k".into(), Some(2), Some([4, 2, 1])),
-                ("y".into(), Some(0), None)
-            ]
-        );
-    }
 
     #[test]
     fn the_driver_can_tell_every_target() {

@@ -1,6 +1,8 @@
 //! NVIDIA. Two of its driver's libraries work with no GPU: the OpenCL front end, which is not
 //! documented, and the PTX assembler.
 
+mod assembler_log;
+
 use super::toolchain::{
     AskTool, Catalogue, CompileError, Compiled, Invocation, OfflineVendor, is_standard_option,
     work_group_in,
@@ -9,6 +11,7 @@ use crate::libraries;
 use crate::worker::Toolchain;
 use clbake_driver::finishing::Failure;
 use clbake_driver::vendor::nvidia::options::assembler_options;
+use clbake_driver::vendor::nvidia::ptx_compiler::{Assembled, assemble_offline};
 use clbake_driver::vendor::nvidia::ranking::{INTERMEDIATE, MACHINE_CODE};
 use clbake_driver::vendor::nvidia::{self, ptx_compiler};
 use clbake_entry::{Packing, Part, Payload, ReportedKernel};
@@ -29,6 +32,7 @@ static CATALOGUE: Catalogue = Catalogue {
     others: &["sm_52", "sm_61", "sm_103", "sm_121"],
     how_to_install: "install NVIDIA's driver, or only its libraries libnvidia-nvvm.so.4 and libnvidia-ptxjitcompiler.so.1 \
         (Debian: libnvidia-nvvm4, libnvidia-ptxjitcompiler1), or name their folder in LD_LIBRARY_PATH",
+    refusals_of_options: &["Error in processing command line"],
     quirks: &nvidia::VENDOR.quirks,
 };
 
@@ -131,17 +135,18 @@ impl OfflineVendor for Nvidia {
         let (ptx, log) = run_front_end(&toolchain.files[0], source, &words)?;
         let kernels = kernels_in(&ptx);
         if invocation.is_probe {
-            return Ok(Compiled {
-                kernels,
-                payload: None,
-                log,
-            });
+            return Ok(Compiled::probe(kernels, log));
         }
         // PTX too is assembled once, so that what an assembler refuses shows now.
         let options = assembler_options(options).map_err(Failure::LeftOut)?;
-        let cubin =
-            ptx_compiler::assemble(ptx.as_bytes(), &machine, &options).map_err(Failure::LeftOut)?;
+        let Assembled {
+            cubin,
+            log: assemblers_log,
+        } = assemble_offline(&toolchain.files[1], ptx.as_bytes(), &machine, &options)
+            .map_err(|error| assembler_log::failure(error, &ptx))?;
+        let mut figures = Vec::new();
         let (kind, part) = if machine == architecture {
+            figures = assembler_log::figures(&assemblers_log);
             (
                 format!("cubin for {machine}"),
                 Part::new(nvidia::CUBIN, cubin, Packing::Small),
@@ -158,6 +163,7 @@ impl OfflineVendor for Nvidia {
                 kind,
                 parts: vec![part],
             }),
+            figures,
             log,
         })
     }
@@ -211,11 +217,18 @@ fn run_front_end(
     }
 }
 
+fn kernel_opened_by(line: &str) -> Option<&str> {
+    let rest = line
+        .trim_start_matches(".visible ")
+        .strip_prefix(".entry ")?;
+    rest.split('(').next()
+}
+
 fn kernels_in(ptx: &str) -> Vec<ReportedKernel> {
     let mut kernels = Vec::new();
     let mut lines = ptx.lines();
     while let Some(line) = lines.next() {
-        let Some(entry) = line.trim_start_matches(".visible ").strip_prefix(".entry ") else {
+        let Some(name) = kernel_opened_by(line) else {
             continue;
         };
         let mut arg_count = 0;
@@ -231,9 +244,8 @@ fn kernels_in(ptx: &str) -> Vec<ReportedKernel> {
                 work_group = work_group_in(sizes);
             }
         }
-        let name = entry.split('(').next().unwrap_or_default().into();
         kernels.push(ReportedKernel {
-            name,
+            name: name.into(),
             arg_count: Some(arg_count),
             work_group,
         });

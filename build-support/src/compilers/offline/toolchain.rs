@@ -3,7 +3,7 @@
 use crate::worker::Toolchain;
 use clbake_driver::Quirks;
 use clbake_driver::finishing::Failure;
-use clbake_entry::{Payload, ReportedKernel};
+use clbake_entry::{KernelFigures, Payload, ReportedKernel};
 use std::path::Path;
 use std::process::Command;
 
@@ -19,6 +19,8 @@ pub struct Catalogue {
     /// Those that have to be named.
     pub others: &'static [&'static str],
     pub how_to_install: &'static str,
+    /// What its compiler says of an option that it does not take.
+    pub refusals_of_options: &'static [&'static str],
     /// For reading its logs, and hiding its phantom kernels.
     pub quirks: &'static Quirks,
 }
@@ -40,13 +42,48 @@ pub struct Compiled {
     pub kernels: Vec<ReportedKernel>,
     /// `None` for a probe.
     pub payload: Option<Payload>,
+    pub figures: Vec<KernelFigures>,
     pub log: String,
 }
 
+impl Compiled {
+    pub fn probe(kernels: Vec<ReportedKernel>, log: String) -> Self {
+        Self {
+            kernels,
+            payload: None,
+            figures: Vec::new(),
+            log,
+        }
+    }
+}
+
 pub enum CompileError {
-    /// With the compiler's log.
+    /// With the log of a compiler that did not succeed, for whatever reason.
     Rejected(String),
+    /// The source is sound, but its code does not link, or exceeds a limit of the chip.
+    Objections(Vec<Objection>),
     Other(Failure),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Objection {
+    /// The kernel, function or variable that it is about.
+    pub name: Option<String>,
+    pub message: String,
+}
+
+impl Objection {
+    /// About the first name that the message has in single quotes.
+    pub fn quoting(message: &str) -> Self {
+        Self {
+            name: message.split('\'').nth(1).map(String::from),
+            message: message.into(),
+        }
+    }
+
+    pub fn undefined(name: &str) -> Self {
+        Self::quoting(&format!("'{name}' is used, and is defined nowhere"))
+    }
 }
 
 impl From<Failure> for CompileError {
@@ -111,7 +148,8 @@ pub fn run_compiler(command: &mut Command, folder: &Path) -> Result<String, Comp
             Ok(())
         });
     }
-    let output = command.current_dir(folder).output()?;
+    // Its temporary files go with the folder, however it ends.
+    let output = command.current_dir(folder).env("TMPDIR", folder).output()?;
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into();
     match output.status.code() {
         Some(0) => Ok(printed),

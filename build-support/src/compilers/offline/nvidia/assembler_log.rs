@@ -1,0 +1,130 @@
+//! Reads what NVIDIA's assembler prints.
+
+use super::kernel_opened_by;
+use crate::compilers::offline::toolchain::{CompileError, Objection};
+use clbake_driver::finishing::Failure;
+use clbake_driver::vendor::nvidia::ptx_compiler::AssemblerError;
+use clbake_entry::{Figure, KernelFigures};
+
+const REGISTERS_OF_A_GROUP: u64 = 65536;
+const LARGEST_GROUP: u64 = 1024;
+const WARP: u64 = 32;
+
+pub fn failure(error: AssemblerError, ptx: &str) -> CompileError {
+    let log = match error {
+        AssemblerError::Rejected(log) => log,
+        AssemblerError::Failed(cause) => return Failure::Broke(cause).into(),
+    };
+    let objections: Vec<Objection> = log
+        .lines()
+        .filter_map(|line| objection(line, ptx))
+        .collect();
+    if objections.is_empty() {
+        return Failure::Broke(format!("its assembler says: {log}")).into();
+    }
+    CompileError::Objections(objections)
+}
+
+/// From `ptxas error   : …`, or `ptxas application ptx input, line 34; error   : …`. Of the fatal
+/// ones, only some are about the program.
+fn objection(line: &str, ptx: &str) -> Option<Objection> {
+    let (origin, message) = line.split_once(" : ")?;
+    if message.starts_with("Unresolved extern") {
+        return Some(Objection::undefined(message.split('\'').nth(1)?));
+    }
+    let ptx_line: Option<usize> = origin.split([' ', ';']).find_map(|word| word.parse().ok());
+    if let Some(ptx_line) = ptx_line
+        && !origin.contains("warning")
+    {
+        let before: Vec<&str> = ptx.lines().take(ptx_line).collect();
+        let mut of_this_body = before.into_iter().rev().take_while(|line| *line != "}");
+        return Some(Objection {
+            name: of_this_body.find_map(kernel_opened_by).map(String::from),
+            message: message.into(),
+        });
+    }
+    let is_error = origin.contains("error");
+    is_error.then(|| Objection::quoting(&in_decimal(message)))
+}
+
+/// Limits come as `(0xf004 bytes, 0xc000 max)`.
+fn in_decimal(message: &str) -> String {
+    let mut pieces = message.split("0x");
+    let mut text = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let (digits, rest) = piece.split_at(piece.find(' ').unwrap_or(piece.len()));
+        match u64::from_str_radix(digits, 16) {
+            Ok(number) => text += &format!("{number}{rest}"),
+            Err(_) => text += &format!("0x{piece}"),
+        }
+    }
+    text
+}
+
+/// A kernel's lines end with the one that starts `Used`. Those of functions follow.
+pub fn figures(log: &str) -> Vec<KernelFigures> {
+    let mut all = Vec::new();
+    for section in log.split("Compiling entry function '").skip(1) {
+        let mut figures = KernelFigures::new(section.split('\'').next().unwrap_or_default());
+        let number_before = |words: &str| -> Option<u64> {
+            section
+                .split_once(words)?
+                .0
+                .rsplit(' ')
+                .next()?
+                .parse()
+                .ok()
+        };
+        if let Some(registers) = number_before(" registers") {
+            figures.set(Figure::Registers, registers);
+            figures.set(Figure::LargestGroup, largest_group(registers));
+            figures.set(
+                Figure::LocalBytes,
+                number_before(" bytes smem").unwrap_or(0),
+            );
+        }
+        if let Some(bytes) = number_before(" bytes spill stores") {
+            figures.set(Figure::SpilledBytes, bytes);
+        }
+        all.push(figures);
+    }
+    all
+}
+
+/// Registers are given out by eights, and warps by fours.
+fn largest_group(registers: u64) -> u64 {
+    let warps = REGISTERS_OF_A_GROUP / (registers.max(1).next_multiple_of(8) * WARP);
+    LARGEST_GROUP.min(warps / 4 * 4 * WARP)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_about_the_program_is_an_objection() {
+        let ptx = ".entry a(\n{\n}\n.entry b(\n{\nredux;\n}\n.func f(\n{\nredux;";
+        let read = |line| objection(line, ptx).map(|found| (found.name, found.message));
+        assert_eq!(
+            read("ptxas application ptx input, line 6; error   : Feature 'redux'"),
+            Some((Some("b".into()), "Feature 'redux'".into()))
+        );
+        assert_eq!(
+            read("ptxas application ptx input, line 10; error   : x"),
+            Some((None, "x".into()))
+        );
+        assert_eq!(
+            read("ptxas error   : Entry function 'a' (0xf004 bytes, 0xc000 max)"),
+            Some((
+                Some("a".into()),
+                "Entry function 'a' (61444 bytes, 49152 max)".into()
+            ))
+        );
+        assert_eq!(read("ptxas fatal   : Memory allocation failure"), None);
+    }
+
+    #[test]
+    fn registers_bound_a_group() {
+        assert_eq!([64, 65, 128, 255].map(largest_group), [1024, 896, 512, 256]);
+    }
+}
