@@ -7,7 +7,7 @@ use std::path::PathBuf;
 const DEFAULT_LIMIT: u64 = 1 << 30;
 
 /// What the disk cache may do. The twin of `CLBAKE_CACHE`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CacheMode {
     /// Load, and store unless that would be slow.

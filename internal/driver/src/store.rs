@@ -2,8 +2,8 @@
 
 mod compile_lock;
 mod crash_guard;
-
 mod prune;
+mod tally;
 mod trust;
 
 pub use compile_lock::CompileLock;
@@ -17,7 +17,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Store {
     dir: PathBuf,
     pub mode: CacheMode,
@@ -101,8 +101,12 @@ impl Store {
         let written = self
             .create_dir()
             .and_then(|()| publish_with(&path, entry.bytes(), self.file_options()));
+        let size = entry.bytes().len() as u64;
+        let total = written.as_ref().ok().and_then(|()| self.add_to_tally(size));
         // Also after a failure: on a full disk this can make room for the next run.
-        self.prune(self.limit);
+        if total.is_none_or(|total| total > self.limit) {
+            self.make_room();
+        }
         written.map_err(|error| Miss::io(&path, &error))
     }
 

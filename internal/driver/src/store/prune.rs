@@ -3,6 +3,7 @@
 use super::Store;
 use super::compile_lock::LOCK;
 use super::crash_guard::{EXTENSION as GUARD, MEMORY};
+use super::tally::EXTENSION as TALLY;
 use clbake_entry::EXTENSION;
 use clbake_entry::TEMPORARY;
 use std::fs;
@@ -11,6 +12,8 @@ use std::time::{Duration, SystemTime};
 
 /// No write or compile is believed to last longer.
 const ABANDONED_AFTER: Duration = Duration::from_secs(10 * 60);
+/// Up to this many files, listing the folder costs little more than keeping a tally.
+const FEW_FILES: usize = 64;
 
 #[derive(Clone, Debug)]
 pub struct StoredFile {
@@ -40,7 +43,7 @@ impl StoredFile {
 /// `<key>.<tag>.<extension>`, where a temporary file has one more part.
 fn is_own(name: &str) -> bool {
     let is_key = |key: &str| key.len() == 64 && key.bytes().all(|byte| byte.is_ascii_hexdigit());
-    matches!(name.split('.').collect::<Vec<_>>()[..], [key, _, EXTENSION | LOCK | GUARD] | [key, _, _, TEMPORARY] if is_key(key))
+    matches!(name.split('.').collect::<Vec<_>>()[..], [key, _, EXTENSION | LOCK | GUARD | TALLY] | [key, _, _, TEMPORARY] if is_key(key))
 }
 
 impl Store {
@@ -72,25 +75,53 @@ impl Store {
 
     /// Removes leftovers, and the least recently used entries beyond `limit` bytes. Returns what went.
     pub fn prune(&self, limit: u64) -> Vec<StoredFile> {
-        let mut kept = 0;
-        self.remove_where(|file| {
-            kept += if file.is_entry() { file.size } else { 0 };
-            if file.is_entry() {
-                kept > limit
-            } else {
-                file.is_abandoned()
-            }
-        })
+        let (_, doomed) = split_at_limit(self.files(), limit);
+        remove(doomed)
+    }
+
+    /// Prunes after a store. A large cache that is full gives up a tenth, so that it is listed seldom.
+    pub(super) fn make_room(&self) {
+        let files = self.files();
+        let is_large = files.len() > FEW_FILES;
+        let mut limit = self.limit;
+        if is_large && entry_bytes(&files) > limit {
+            // The entry that was just stored stays.
+            let newest = files.iter().find(|file| file.is_entry());
+            limit = (limit - limit / 10).max(newest.map_or(0, |file| file.size).min(limit));
+        }
+        let (kept, doomed) = split_at_limit(files, limit);
+        remove(doomed);
+        if is_large {
+            self.start_tally(entry_bytes(&kept));
+        } else {
+            self.remove_tally();
+        }
     }
 
     pub fn clear(&self) -> Vec<StoredFile> {
-        self.remove_where(|_| true)
+        remove(self.files())
     }
+}
 
-    fn remove_where(&self, mut doomed: impl FnMut(&StoredFile) -> bool) -> Vec<StoredFile> {
-        self.files()
-            .into_iter()
-            .filter(|file| doomed(file) && fs::remove_file(&file.path).is_ok())
-            .collect()
-    }
+fn entry_bytes(files: &[StoredFile]) -> u64 {
+    let entries = files.iter().filter(|file| file.is_entry());
+    entries.map(|file| file.size).sum()
+}
+
+/// Into what stays, and what goes.
+fn split_at_limit(files: Vec<StoredFile>, limit: u64) -> (Vec<StoredFile>, Vec<StoredFile>) {
+    let mut bytes = 0;
+    files.into_iter().partition(|file| {
+        if !file.is_entry() {
+            return !file.is_abandoned();
+        }
+        bytes += file.size;
+        bytes <= limit
+    })
+}
+
+/// Returns what went.
+fn remove(mut files: Vec<StoredFile>) -> Vec<StoredFile> {
+    files.retain(|file| fs::remove_file(&file.path).is_ok());
+    files
 }
