@@ -76,7 +76,7 @@ pub fn attempt(
     Outcome { info, loaded }
 }
 
-impl Attempt<'_> {
+impl<'r> Attempt<'r> {
     pub fn by_any_route(&mut self, twin: Option<&OnDevice>) -> Result<Served, Error> {
         let request = self.request;
         self.check_requirements()?;
@@ -103,7 +103,7 @@ impl Attempt<'_> {
                 return Ok(served);
             }
         }
-        let permit = Permit::acquire(request);
+        let permit = self.permit_after_miss();
         if permit.is_ok()
             && let Some(served) = self.by_a_racers_entry(has_suspect)
         {
@@ -197,6 +197,17 @@ impl Attempt<'_> {
                 None
             }
         }
+    }
+
+    fn permit_after_miss(&self) -> Result<Permit<'r>, String> {
+        let failed_to_load = |miss: &build_info::Miss| {
+            miss.route == Origin::Cache
+                && matches!(miss.cause, Miss::DiedLoading | Miss::Refused(_))
+        };
+        if self.info.misses.iter().any(failed_to_load) && cached::has_finished_entry(self.request) {
+            return Err("the cached binary has more finished code, and gets another chance".into());
+        }
+        Permit::acquire(self.request)
     }
 
     /// A racer may have stored the entry since the first look.

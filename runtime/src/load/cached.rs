@@ -36,6 +36,12 @@ pub fn find(request: &Request) -> Result<(Entry, String), Miss> {
     Err(miss)
 }
 
+/// Whether the cache has a sound entry with more code than a miss would store.
+pub fn has_finished_entry(request: &Request) -> bool {
+    let after_miss = request.vendor.finishing.tag(Made::AfterMiss);
+    find(request).is_ok_and(|(_, tag)| tag != after_miss)
+}
+
 /// `is_second_suspect` says that an embedded binary was passed over for a death.
 pub fn load(request: &Request, is_second_suspect: bool) -> Result<(Built, Entry), Miss> {
     let (entry, tag) = find(request)?;
@@ -47,7 +53,11 @@ pub fn load(request: &Request, is_second_suspect: bool) -> Result<(Built, Entry)
         guard.forgive_no_death();
     }
     let built = guard.run(|| request.build_entry(&entry));
-    if let (Err(_), Ok(store)) = (&built, &request.store) {
+    // One failure may be Ctrl-C or a shortage, and a large entry would not be stored again.
+    if built.is_err()
+        && guard.keeps_failing()
+        && let Ok(store) = &request.store
+    {
         store.remove(request.key, &tag);
     }
     Ok((built?, entry))

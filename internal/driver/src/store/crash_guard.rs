@@ -32,7 +32,7 @@ pub const MEMORY: Duration = Duration::from_secs(30 * DAY);
 pub enum Risk {
     /// Loading the entry with this checksum, which cannot be replaced.
     LoadingFixed(u64),
-    /// Loading whatever the cache holds. After a first death that is replaced, and needs no pause.
+    /// Loading whatever the cache holds. A first death may be Ctrl-C, and needs no pause.
     LoadingCached,
     /// Asking for a binary, where that compiles every kernel. It would end the same way every time.
     Storing,
@@ -175,6 +175,11 @@ impl CrashGuard {
         if self.found_death && self.history.strikes < STRIKES_TO_PAUSE {
             self.strike(STRIKES_TO_PAUSE, true);
         }
+    }
+
+    /// Whether the latest failure is more than one that is forgiven.
+    pub fn keeps_failing(&self) -> bool {
+        self.history.strikes >= STRIKES_TO_PAUSE
     }
 
     /// Fails during a pause.

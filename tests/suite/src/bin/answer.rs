@@ -3,6 +3,7 @@
 //! `VALUE` sets the result, `THREADS` how many threads do all that at once, and `ROUNDS` how often.
 //! With `DECLARED`, the program is the embedded one. With `NAMED` it is known by name alone, and has
 //! a source only `WITH_SOURCE`. `ENTRY` names an entry to load instead. `MORE` is more source.
+//! With `SAVE`, the program is saved after it ran.
 
 use clbake::{Builder, Error};
 use clbake_tests::Gpu;
@@ -45,6 +46,9 @@ fn main() -> ExitCode {
                 gpu.answer(&program),
                 program.builds()[0]
             );
+            if is_set("SAVE") {
+                assert!(program.save()?);
+            }
         }
         Ok(())
     };
