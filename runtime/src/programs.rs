@@ -2,7 +2,9 @@
 
 use crate::handles::RawContext;
 use crate::load;
+use crate::request::Request;
 use crate::{AsContext, Builder, Error, Program};
+use clbake_driver::Store;
 use clbake_entry::Key;
 use std::collections::HashMap;
 use std::fmt;
@@ -10,8 +12,31 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 type Slot = Arc<OnceLock<Result<Program, Error>>>;
 
+/// A key, with the settings that decide what its load gives and where `save` puts it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Wanted {
+    key: Key,
+    uses_embedded: bool,
+    specialises: bool,
+    store: Option<Store>,
+}
+
+impl Wanted {
+    fn by(request: &Request) -> Self {
+        Self {
+            key: request.key,
+            uses_embedded: request.uses_embedded,
+            specialises: request.specialises,
+            store: request.store.as_ref().ok().cloned(),
+        }
+    }
+}
+
 /// Builds each key once, even when threads ask at the same time. Dropping it releases its programs
 /// and its hold on the context.
+///
+/// Loads whose settings differ, such as [`specialise`](Builder::specialise),
+/// [`embedded`](Builder::embedded) or the cache's, get programs of their own.
 ///
 /// ```no_run
 /// # fn run(context: &clbake::opencl3::context::Context) -> Result<(), clbake::Error> {
@@ -23,7 +48,7 @@ type Slot = Arc<OnceLock<Result<Program, Error>>>;
 /// # Ok(()) }
 /// ```
 pub struct Programs {
-    slots: Mutex<HashMap<Vec<Key>, Slot>>,
+    slots: Mutex<HashMap<Vec<Wanted>, Slot>>,
     context: RawContext,
 }
 
@@ -36,7 +61,7 @@ impl Programs {
         })
     }
 
-    fn slots(&self) -> MutexGuard<'_, HashMap<Vec<Key>, Slot>> {
+    fn slots(&self) -> MutexGuard<'_, HashMap<Vec<Wanted>, Slot>> {
         self.slots.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -45,11 +70,11 @@ impl Programs {
     pub fn load(&self, program: impl Into<Builder>) -> Result<Program, Error> {
         let builder = program.into();
         let requests = builder.requests(&self.context)?;
-        let keys: Vec<Key> = requests.iter().map(|request| request.key).collect();
-        let slot = self.slots().entry(keys.clone()).or_default().clone();
+        let wanted: Vec<Wanted> = requests.iter().map(Wanted::by).collect();
+        let slot = self.slots().entry(wanted.clone()).or_default().clone();
         let load = || {
             Program::new(&builder.name, load::on_each(requests))
-                .inspect_err(|_| drop(self.slots().remove(&keys)))
+                .inspect_err(|_| drop(self.slots().remove(&wanted)))
         };
         slot.get_or_init(load).clone()
     }
