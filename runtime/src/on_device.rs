@@ -6,12 +6,12 @@ use crate::error::{Error, ErrorKind};
 use crate::request::Request;
 use crate::storing::{Binary, Permit, is_worth_sharing, make_entry};
 use clbake_driver::finishing::Made;
-use clbake_driver::{Built, Kernel, Readiness, summarise};
+use clbake_driver::{Built, CodeFiles, Kernel, Readiness, summarise};
 use clbake_entry::{Entry, KernelSummary, Miss};
 use clbake_source::{Judgement, Spliced, Verdict};
 use opencl3::types::cl_program;
-use std::collections::BTreeSet;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::collections::BTreeMap;
+use std::sync::{Mutex, Once, OnceLock, PoisonError};
 
 pub struct OnDevice {
     pub request: Request,
@@ -20,8 +20,9 @@ pub struct OnDevice {
     pub entry: Option<Entry>,
     pub kernel_names: Vec<String>,
     origin: Origin,
-    /// The kernels whose code the driver may not have been given yet.
-    held_back: Mutex<BTreeSet<String>>,
+    /// The kernels whose code the driver has been given.
+    delivered: Mutex<BTreeMap<String, CodeFiles>>,
+    has_spares: Once,
     /// What `raw` lends, where that is not `built`.
     lent: OnceLock<Option<Built>>,
     summaries: OnceLock<Vec<KernelSummary>>,
@@ -50,17 +51,14 @@ impl OnDevice {
                 .kernel_names(request.quirks())
                 .map_err(Error::driver)?,
         };
-        let mut held_back = BTreeSet::new();
-        if entry.is_some() && built.readiness != Readiness::FromSource {
-            held_back.extend(kernel_names.iter().cloned());
-        }
         Ok(Self {
             request,
             built,
             entry,
             kernel_names,
             origin,
-            held_back: Mutex::new(held_back),
+            delivered: Mutex::default(),
+            has_spares: Once::new(),
             lent: OnceLock::new(),
             summaries: OnceLock::new(),
             judgement,
@@ -73,31 +71,53 @@ impl OnDevice {
             || self.built.has_prefixed_kernel(name, self.request.quirks())
     }
 
-    /// Makes sure that the driver has the finished code of these kernels.
-    fn deliver<'n>(&self, kernels: impl IntoIterator<Item = &'n str>) {
-        let mut held_back = self
-            .held_back
+    /// The entry, if the program was built from it.
+    fn entry_in_use(&self) -> Option<&Entry> {
+        let is_from_binary = self.built.readiness != Readiness::FromSource;
+        self.entry.as_ref().filter(|_| is_from_binary)
+    }
+
+    /// Makes sure that the driver has the finished code of a kernel, also if it was deleted.
+    pub fn deliver(&self, kernel: &str) -> Result<CodeFiles, Error> {
+        let Some(entry) = self.entry_in_use() else {
+            return Ok(CodeFiles::default());
+        };
+        let mut delivered = self
+            .delivered
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        let kernels: Vec<&str> = kernels
-            .into_iter()
-            .filter(|name| held_back.remove(*name))
-            .collect();
-        if let Some(entry) = &self.entry
-            && !kernels.is_empty()
+        if let Some(files) = delivered.get(kernel)
+            && files.are_in_place()
         {
-            let request = &self.request;
-            // SAFETY: the program was built from this entry's binary, on this device.
-            unsafe {
-                request
-                    .loading()
-                    .load_kernels(entry, &request.handle, &kernels)
-            };
+            return Ok(files.clone());
+        }
+        // SAFETY: the program was built from this entry.
+        let files = unsafe { self.request.loading().deliver(entry, &self.built, kernel) };
+        let files = files.map_err(|miss| {
+            Error::entry(miss).reworded(|cause| format!("its code cannot be put in place: {cause}"))
+        })?;
+        delivered.insert(kernel.into(), files.clone());
+        Ok(files)
+    }
+
+    /// For callers that cannot report a failure.
+    fn deliver_all(&self) {
+        for name in &self.kernel_names {
+            if let Err(error) = self.deliver(name) {
+                log::warn!("`{name}` may not run on {}: {error}", self.request.device);
+            }
         }
     }
 
-    pub fn deliver_all(&self) {
-        self.deliver(self.kernel_names.iter().map(String::as_str));
+    /// A kernel that leaves clbake leads to its program, of which anyone can make the others.
+    pub fn raw_kernel(&self, name: &str) -> Result<Kernel, Error> {
+        let (kernel, _) = self.kernel(name)?;
+        if let Some(entry) = self.entry_in_use() {
+            let loading = self.request.loading();
+            self.has_spares
+                .call_once(|| loading.deliver_spares(entry, &self.built));
+        }
+        Ok(kernel)
     }
 
     /// A handle that takes any call. PoCL aborts when asked for the binary of a program that has no
@@ -117,16 +137,16 @@ impl OnDevice {
         if self.built.readiness != Readiness::Ready || self.built.has_variables() {
             return None;
         }
-        let kernels: Vec<&str> = self.kernel_names.iter().map(String::as_str).collect();
         // SAFETY: the device has taken this entry.
-        unsafe {
-            let built = loading.load(entry, handle).ok()?;
-            loading.load_kernels(entry, handle, &kernels);
-            Some(built)
+        let built = unsafe { loading.load(entry, handle) }.ok()?;
+        for name in &self.kernel_names {
+            // SAFETY: it was just built from this entry. What is not delivered, it compiles.
+            let _ = unsafe { loading.deliver(entry, &built, name) };
         }
+        Some(built)
     }
 
-    pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
+    pub fn kernel(&self, name: &str) -> Result<(Kernel, CodeFiles), Error> {
         let Request {
             resolved, device, ..
         } = &self.request;
@@ -138,15 +158,12 @@ impl OnDevice {
             );
             return Err(Error::new(ErrorKind::NotFound, message));
         }
-        // Without its source, a kernel's own prefix is taken for the driver's.
-        let listed = name.strip_prefix(self.request.quirks().renaming_prefix);
-        self.deliver([name, listed.unwrap_or(name)]);
-        self.built
-            .kernel(name, self.request.quirks())
-            .map_err(|error| {
-                Error::driver(error)
-                    .reworded(|cause| format!("cannot create `{name}` on {device}: {cause}"))
-            })
+        let failed = |error: Error| {
+            error.reworded(|cause| format!("cannot create `{name}` on {device}: {cause}"))
+        };
+        let files = self.deliver(name).map_err(failed)?;
+        let kernel = self.built.kernel(name, self.request.quirks());
+        Ok((kernel.map_err(Error::driver).map_err(failed)?, files))
     }
 
     /// The kernels' arguments with the compiler's verdict on them. For a binary that came with none,

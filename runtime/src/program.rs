@@ -115,13 +115,16 @@ impl Program {
     }
 
     /// A new kernel object, for a program on one device.
+    ///
+    /// On PoCL its code is a file in PoCL's cache, and its own `cl_program` cannot be asked for a binary.
+    /// [`Builder::specialise`](crate::Builder::specialise) lifts both limits.
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
         self.kernel_on(self.only("kernel")?.request.handle.id(), name)
     }
 
     /// A new kernel object for one of the program's devices.
     pub fn kernel_on(&self, device: impl AsDevice, name: &str) -> Result<Kernel, Error> {
-        Ok(Kernel::new(self.on(device)?.kernel(name)?.into_raw()))
+        Ok(Kernel::new(self.on(device)?.raw_kernel(name)?.into_raw()))
     }
 
     /// Every kernel by its name, for a program on one device.
@@ -131,9 +134,7 @@ impl Program {
 
     /// Every kernel by its name, for one of the program's devices.
     pub fn kernels_on(&self, device: impl AsDevice) -> Result<BTreeMap<String, Kernel>, Error> {
-        let loaded = self.on(&device)?;
-        loaded.deliver_all();
-        loaded
+        self.on(&device)?
             .kernel_names
             .iter()
             .map(|name| Ok((name.clone(), self.kernel_on(&device, name)?)))

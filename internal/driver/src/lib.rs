@@ -24,7 +24,7 @@ pub use build_log::BuildLog;
 pub use calls::query::{all_devices, parent_device};
 pub use calls::{Built, Context, DeviceInContext, DriverError, Kernel};
 pub use device::{describe_device, set_variables};
-pub use loading::{Loading, Rank};
+pub use loading::{CodeFiles, Loading, Rank};
 pub use processor::features as processor_features;
 pub use quirks::Quirks;
 pub use readiness::Readiness;

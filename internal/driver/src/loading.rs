@@ -5,6 +5,7 @@ use crate::readiness::Readiness;
 use cl3::types::cl_device_id;
 use clbake_entry::{Entry, Identity, Miss, Target};
 use std::borrow::Cow;
+use std::path::PathBuf;
 
 /// How well an entry fits a device, the best first. A number counts the distance between architectures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,6 +17,20 @@ pub enum Rank {
     Compatible(u32),
     /// Code that has to be assembled first, so that the cache comes before it.
     Intermediate(u32),
+}
+
+/// The files without which a driver cannot launch a kernel. Most drivers have none.
+#[derive(Clone, Debug, Default)]
+pub struct CodeFiles(pub(crate) Vec<PathBuf>);
+
+impl CodeFiles {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn are_in_place(&self) -> bool {
+        self.0.iter().all(|path| path.exists())
+    }
 }
 
 /// The defaults are for a driver whose binaries serve one kind of device, and load in one piece.
@@ -62,11 +77,21 @@ pub trait Loading: Sync {
         unsafe { build_part(&self.binary_for(entry, &[])?, entry, device) }
     }
 
-    /// Hands over the code of these kernels, if `load` held it back.
+    /// Hands over the code of a kernel, if `load` held it back or it has been deleted since.
     ///
     /// # Safety
-    /// `load` must have succeeded with the same entry and device.
-    unsafe fn load_kernels(&self, _entry: &Entry, _device: &DeviceInContext, _kernels: &[&str]) {}
+    /// `built` must be what `load` made of `entry`.
+    unsafe fn deliver(
+        &self,
+        _entry: &Entry,
+        _built: &Built,
+        _kernel: &str,
+    ) -> Result<CodeFiles, Miss> {
+        Ok(CodeFiles::default())
+    }
+
+    /// Hands over just enough for any of the kernels to run, as far as that is quick and can be done.
+    fn deliver_spares(&self, _entry: &Entry, _built: &Built) {}
 }
 
 pub(crate) struct InOnePiece;

@@ -25,7 +25,7 @@ impl Ready {
         declaration: &EmbeddedProgram,
         info: &KernelInfo,
     ) -> Result<Self, Error> {
-        let kernel = loaded.kernel(info.name)?;
+        let (kernel, _) = loaded.kernel(info.name)?;
         let target = &loaded.request.handle;
         let mut required = kernel.required_work_group(target.id());
         // A driver need not know of a binary what it knew of the source.

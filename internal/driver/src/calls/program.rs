@@ -9,6 +9,7 @@ use cl3::info_type::InfoType;
 use cl3::types::{cl_context, cl_device_id, cl_kernel, cl_program};
 use cl3::{kernel, program};
 use std::ffi::CString;
+use std::path::PathBuf;
 use std::ptr;
 
 /// Declares a handle that owns one reference.
@@ -89,6 +90,7 @@ impl DeviceInContext {
             device: self.clone(),
             compilers_log: None,
             readiness: Readiness::FromSource,
+            code_folder: None,
         };
         match result {
             Ok(()) => Ok(built),
@@ -109,6 +111,8 @@ pub struct Built {
     /// Where another program was compiled, and this one made from its binary.
     compilers_log: Option<String>,
     pub readiness: Readiness,
+    /// Where the driver reads the code from at launches, if it does and that is known.
+    pub(crate) code_folder: Option<PathBuf>,
 }
 
 fn program_info(raw: cl_program, name: u32) -> Result<Vec<u8>, DriverError> {
@@ -141,6 +145,7 @@ impl Built {
                 device,
                 compilers_log: None,
                 readiness: Readiness::FromSource,
+                code_folder: None,
             };
             let status = built.build_info(program::CL_PROGRAM_BUILD_STATUS);
             if status.map(number) == Some(0) {
