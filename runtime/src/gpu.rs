@@ -2,11 +2,13 @@
 
 mod choice;
 mod discovery;
+mod launch_log;
 
 use crate::handles::sealed::Sealed;
 use crate::{AsContext, AsDevice, AsQueue, Error, Plain};
-use clbake_driver::DriverError;
+use clbake_driver::{DriverError, Quirks};
 use discovery::Found;
+use launch_log::{Backlog, LaunchLog};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::Device;
@@ -31,6 +33,8 @@ use std::{fmt, ptr};
 /// # Ok(()) }
 /// ```
 pub struct Gpu {
+    // Before the queue, so that its events are released first.
+    launches: LaunchLog,
     queue: CommandQueue,
     context: Context,
     device: Device,
@@ -57,6 +61,7 @@ impl Gpu {
         let queue =
             CommandQueue::create_default(&context, 0).map_err(failed("clCreateCommandQueue"))?;
         Ok(Self {
+            launches: LaunchLog::default(),
             queue,
             context,
             device: found.device,
@@ -79,9 +84,17 @@ impl Gpu {
         &self.context
     }
 
-    /// The queue.
+    /// The queue. [`read`](Self::read) does not know of launches that are given this instead of the `Gpu`.
     pub fn queue(&self) -> &CommandQueue {
         &self.queue
+    }
+
+    /// Takes note of a typed launch that has just been enqueued.
+    pub(crate) fn follow(&self, kernel: &'static str, event: &Event, quirks: &Quirks) {
+        if self.launches.record(kernel, event) == Backlog::NeedsFlush && !quirks.flushing_waits {
+            // A queue that cannot be flushed fails the next read too.
+            let _ = self.queue.flush();
+        }
     }
 }
 
@@ -119,6 +132,9 @@ impl Gpu {
     }
 
     /// The whole of one of this `Gpu`'s buffers, once the launches before it have ended.
+    ///
+    /// If a typed launch that was given this `Gpu` has failed, the next read is an error that names
+    /// the kernel. So is the next read of the thread that launched it, if that is another.
     pub fn read<T: Plain>(&self, buffer: &Buffer<T>) -> Result<Vec<T>, Error> {
         let len = self.len_of(buffer, "read")?;
         let mut values: Vec<T> = Vec::new();
@@ -135,8 +151,14 @@ impl Gpu {
             self.queue
                 .enqueue_read_buffer(buffer, CL_BLOCKING, 0, &mut values, &[])
         };
-        self.complete("clEnqueueReadBuffer", copied)?;
-        Ok(values)
+        let copied = self.complete("clEnqueueReadBuffer", copied);
+        // First, since a copy may fail for no other reason.
+        self.launches.check().map_err(|error| {
+            error.reworded(|cause| {
+                format!("cannot read on {self}, as the data may be stale: {cause}")
+            })
+        })?;
+        copied.map(|()| values)
     }
 
     /// Replaces the whole of one of this `Gpu`'s buffers, which must be as long as `values`.
@@ -237,6 +259,10 @@ impl AsContext for Gpu {
 impl AsQueue for Gpu {
     fn as_raw_queue(&self) -> cl_command_queue {
         self.queue.get()
+    }
+
+    fn as_clbake_gpu(&self) -> Option<&Gpu> {
+        Some(self)
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! The traits are sealed, so that newer versions of opencl3 can be added to them later.
 
-use crate::Error;
+use crate::{Error, Gpu};
 use clbake_driver::DriverError;
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
@@ -67,10 +67,41 @@ handle_trait! {
     AsDevice::as_raw_device -> cl_device_id { Device: |device| device.id(), SubDevice: |device| device.id(), cl_device_id: |raw| *raw }
 }
 
-handle_trait! {
-    /// A command queue: opencl3's, or a [`RawQueue`].
-    #[diagnostic::on_unimplemented(message = "`{Self}` is not an OpenCL command queue", note = "pass an `opencl3::command_queue::CommandQueue`, or wrap a raw handle in `clbake::RawQueue`")]
-    AsQueue::as_raw_queue -> cl_command_queue { CommandQueue: |queue| queue.get(), RawQueue: |queue| queue.0 }
+/// A command queue: opencl3's, or a [`RawQueue`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an OpenCL command queue",
+    note = "pass an `opencl3::command_queue::CommandQueue`, or wrap a raw handle in `clbake::RawQueue`"
+)]
+pub trait AsQueue: Sealed {
+    #[doc(hidden)]
+    fn as_raw_queue(&self) -> cl_command_queue;
+
+    #[doc(hidden)]
+    fn as_clbake_gpu(&self) -> Option<&Gpu> {
+        None
+    }
+}
+
+through_pointers!(impl AsQueue: {
+    fn as_raw_queue(&self) -> cl_command_queue {
+        P::as_raw_queue(self)
+    }
+
+    fn as_clbake_gpu(&self) -> Option<&Gpu> {
+        P::as_clbake_gpu(self)
+    }
+});
+
+impl AsQueue for CommandQueue {
+    fn as_raw_queue(&self) -> cl_command_queue {
+        self.get()
+    }
+}
+
+impl AsQueue for RawQueue {
+    fn as_raw_queue(&self) -> cl_command_queue {
+        self.0
+    }
 }
 
 handle_trait! {

@@ -2,6 +2,8 @@
 
 mod binder;
 mod check;
+mod code_watch;
+mod events;
 mod grid;
 mod launcher;
 pub(crate) mod memory;
@@ -10,6 +12,7 @@ mod sizing;
 
 pub use binder::{Arguments, Binder};
 pub use check::check;
+pub(crate) use events::status_of;
 pub use grid::Grid;
 pub use launcher::Launcher;
 pub use memory::{Global, Local, Memory, Null, RawBuffer, RawSvm, Reinterpreted, reinterpret};

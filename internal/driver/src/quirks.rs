@@ -22,6 +22,8 @@ pub struct Quirks {
     pub launches_add_code: bool,
     /// Whether it cannot be asked about a program that is built for only some of its devices.
     pub needs_every_device_built: bool,
+    /// Whether flushing a queue runs all its commands, and so may wait for a user's event.
+    pub flushing_waits: bool,
     /// How its own devices' names start, and the processor of the machines that have them. A process
     /// for another processor, which the system translates, has binaries of its own.
     pub native_processor: Option<(&'static str, &'static str)>,
@@ -49,6 +51,7 @@ impl Quirks {
         compiles_in_parallel: false,
         launches_add_code: false,
         needs_every_device_built: false,
+        flushing_waits: false,
         native_processor: None,
         unchanging_version: None,
         renaming_prefix: "",

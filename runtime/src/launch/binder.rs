@@ -1,11 +1,26 @@
-//! What generated code uses to pass its arguments.
+//! What generated code uses to pass its arguments. Refuses those that a driver may crash on.
 
 use super::memory::{Local, Memory, Pointer};
-use crate::{AsImage, AsSampler};
+use crate::{ArgInfo, AsImage, AsSampler};
 use cl3::error_codes::CL_INVALID_ARG_SIZE;
 use cl3::kernel::{set_kernel_arg, set_kernel_arg_svm_pointer};
-use opencl3::types::cl_kernel;
+use cl3::memory::{
+    CL_MEM_CONTEXT, CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE1D_ARRAY,
+    CL_MEM_OBJECT_IMAGE1D_BUFFER, CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE2D_ARRAY,
+    CL_MEM_OBJECT_IMAGE3D, CL_MEM_TYPE, get_mem_object_info,
+};
+use cl3::sampler::{CL_SAMPLER_CONTEXT, get_sampler_info};
+use opencl3::types::{cl_context, cl_kernel, cl_mem};
 use std::ffi::c_void;
+
+const IMAGE_TYPES: [(u32, &str); 6] = [
+    (CL_MEM_OBJECT_IMAGE1D, "image1d_t"),
+    (CL_MEM_OBJECT_IMAGE1D_ARRAY, "image1d_array_t"),
+    (CL_MEM_OBJECT_IMAGE1D_BUFFER, "image1d_buffer_t"),
+    (CL_MEM_OBJECT_IMAGE2D, "image2d_t"),
+    (CL_MEM_OBJECT_IMAGE2D_ARRAY, "image2d_array_t"),
+    (CL_MEM_OBJECT_IMAGE3D, "image3d_t"),
+];
 
 /// Implemented by generated code for each `…Args` struct.
 #[doc(hidden)]
@@ -14,8 +29,17 @@ pub trait Arguments {
     fn bind(args: &Self::Of<'_>, to: &mut Binder<'_>);
 }
 
-/// Where only the compiler knows the size of a `local` argument's element: its index, and that size.
-pub(super) type LocalElements = Vec<(usize, usize)>;
+/// What a kernel on one device asks of its arguments.
+pub(super) struct Demands {
+    pub args: &'static [ArgInfo],
+    /// The address of the program's context.
+    pub context: usize,
+    /// Where only the compiler knows the size of a `local` argument's element: its index, and that size.
+    pub local_elements: Vec<(usize, usize)>,
+    /// The bytes of the kernel's own `local` variables.
+    pub own_local_bytes: u64,
+    pub device_local_bytes: u64,
+}
 
 /// Sets a kernel's arguments in order, and keeps the first failure.
 #[doc(hidden)]
@@ -24,16 +48,31 @@ pub struct Binder<'k> {
     index: u32,
     /// The work-items of a group, unless the driver is to choose.
     group: Option<usize>,
-    local_elements: &'k LocalElements,
+    demands: &'k Demands,
+    /// With the arguments so far.
+    local_bytes: u64,
     /// With the argument's index.
     pub(super) failure: Option<(u32, Failure)>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Failure {
-    Driver(i32),
+    Driver(&'static str, i32),
     /// `Local::per_item` was given, and the size of a group is not known.
     NoLocalSize,
+    OtherContext,
+    /// With the bytes that a work-group would need.
+    TooMuchLocalMemory(u64),
+    OtherImageType {
+        wanted: &'static str,
+        found: &'static str,
+    },
+}
+
+impl Failure {
+    fn of(call: &'static str) -> impl Fn(i32) -> Self {
+        move |code| Self::Driver(call, code)
+    }
 }
 
 impl<'k> Binder<'k> {
@@ -43,13 +82,14 @@ impl<'k> Binder<'k> {
     pub(super) unsafe fn new(
         kernel: cl_kernel,
         group: Option<usize>,
-        local_elements: &'k LocalElements,
+        demands: &'k Demands,
     ) -> Self {
         Self {
             kernel,
             index: 0,
             group,
-            local_elements,
+            demands,
+            local_bytes: demands.own_local_bytes,
             failure: None,
         }
     }
@@ -66,7 +106,73 @@ impl<'k> Binder<'k> {
     fn set(&mut self, size: usize, value: *const c_void) {
         // SAFETY: the kernel is this binder's alone, and `value` is null or points to `size` bytes.
         let result = unsafe { set_kernel_arg(self.kernel, self.index, size, value) };
-        self.next(result.map_err(Failure::Driver));
+        self.next(result.map_err(Failure::of("clSetKernelArg")));
+    }
+
+    /// A handle that failed its check never reaches the driver, which may not even be its own.
+    #[inline]
+    fn handle(&mut self, handle: *mut c_void, checked: Result<(), Failure>) {
+        match checked {
+            Ok(()) => self.value(&handle),
+            failure => self.next(failure),
+        }
+    }
+
+    fn check_context(&self, context: cl_context) -> Result<(), Failure> {
+        if context as usize == self.demands.context {
+            Ok(())
+        } else {
+            Err(Failure::OtherContext)
+        }
+    }
+
+    fn check_memory(&self, memory: cl_mem) -> Result<(), Failure> {
+        let context = get_mem_object_info(memory, CL_MEM_CONTEXT);
+        let context = context.map_err(Failure::of("clGetMemObjectInfo"))?;
+        self.check_context(context.to_ptr() as cl_context)
+    }
+
+    fn check_image(&self, image: cl_mem) -> Result<(), Failure> {
+        self.check_memory(image)?;
+        let kind = get_mem_object_info(image, CL_MEM_TYPE);
+        let kind = kind.map_err(Failure::of("clGetMemObjectInfo"))?.to_uint();
+        let arg = self.demands.args.get(self.index as usize);
+        let in_c = arg.map_or("", |arg| arg.resolved_type);
+        let wanted = IMAGE_TYPES.iter().find(|(_, name)| in_c.ends_with(name));
+        let found = IMAGE_TYPES.iter().find(|(known, _)| *known == kind);
+        match (wanted, found) {
+            (Some((_, wanted)), Some((_, found))) if wanted != found => {
+                Err(Failure::OtherImageType { wanted, found })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn count_local_bytes(
+        &mut self,
+        count: usize,
+        per_item: bool,
+        rust_bytes: usize,
+    ) -> Result<usize, Failure> {
+        let times = match (per_item, self.group) {
+            (false, _) => 1,
+            (true, Some(items)) => items,
+            (true, None) => return Err(Failure::NoLocalSize),
+        };
+        let mut known = self.demands.local_elements.iter();
+        let element_bytes = match known.find(|(index, _)| *index == self.index as usize) {
+            Some((_, bytes)) => *bytes,
+            None => rust_bytes,
+        };
+        let elements = count.checked_mul(times);
+        let Some(bytes) = elements.and_then(|elements| elements.checked_mul(element_bytes)) else {
+            return Err(Failure::Driver("clSetKernelArg", CL_INVALID_ARG_SIZE));
+        };
+        self.local_bytes = self.local_bytes.saturating_add(bytes as u64);
+        if self.local_bytes > self.demands.device_local_bytes {
+            return Err(Failure::TooMuchLocalMemory(self.local_bytes));
+        }
+        Ok(bytes)
     }
 
     #[inline]
@@ -83,42 +189,35 @@ impl<'k> Binder<'k> {
     #[inline]
     pub fn memory(&mut self, memory: &dyn Memory) {
         match memory.as_raw_pointer() {
-            Pointer::Buffer(buffer) => self.value(&buffer),
+            Pointer::Buffer(buffer) if buffer.is_null() => self.value(&buffer),
+            Pointer::Buffer(buffer) => self.handle(buffer, self.check_memory(buffer)),
             Pointer::Svm(pointer) => {
                 // SAFETY: the kernel is this binder's alone, and the pointer is into shared virtual memory.
                 let result =
                     unsafe { set_kernel_arg_svm_pointer(self.kernel, self.index, pointer) };
-                self.next(result.map_err(Failure::Driver));
+                self.next(result.map_err(Failure::of("clSetKernelArgSVMPointer")));
             }
         }
     }
 
     #[inline]
     pub fn local<T>(&mut self, local: &Local<T>) {
-        let times = match (local.per_item, self.group) {
-            (false, _) => 1,
-            (true, Some(items)) => items,
-            (true, None) => return self.next(Err(Failure::NoLocalSize)),
-        };
-        let mut known = self.local_elements.iter();
-        let element_bytes = match known.find(|(index, _)| *index == self.index as usize) {
-            Some((_, bytes)) => *bytes,
-            None => size_of::<T>(),
-        };
-        let elements = local.count.checked_mul(times);
-        match elements.and_then(|elements| elements.checked_mul(element_bytes)) {
-            Some(bytes) => self.set(bytes, std::ptr::null()),
-            None => self.next(Err(Failure::Driver(CL_INVALID_ARG_SIZE))),
+        match self.count_local_bytes(local.count, local.per_item, size_of::<T>()) {
+            Ok(bytes) => self.set(bytes, std::ptr::null()),
+            Err(failure) => self.next(Err(failure)),
         }
     }
 
-    #[inline]
     pub fn image(&mut self, image: &dyn AsImage) {
-        self.value(&image.as_raw_image());
+        let image = image.as_raw_image();
+        self.handle(image, self.check_image(image));
     }
 
-    #[inline]
     pub fn sampler(&mut self, sampler: &dyn AsSampler) {
-        self.value(&sampler.as_raw_sampler());
+        let sampler = sampler.as_raw_sampler();
+        let checked = get_sampler_info(sampler, CL_SAMPLER_CONTEXT)
+            .map_err(Failure::of("clGetSamplerInfo"))
+            .and_then(|context| self.check_context(context.to_ptr() as cl_context));
+        self.handle(sampler, checked);
     }
 }

@@ -100,7 +100,7 @@ impl<'a, const D: usize> Grid<'a, D> {
         self
     }
 
-    /// Makes the launch wait for these events too.
+    /// Makes the launch wait for these events too. The launch flushes any other queue that they are on.
     pub fn after<E: AsEvent + 'a>(mut self, events: impl IntoIterator<Item = &'a E>) -> Self {
         self.shape
             .events

@@ -1,17 +1,20 @@
 //! Launches one kernel.
 
 use super::binder::{Arguments, Binder, Failure};
+use super::events::prepare_wait;
 use super::grid::{Grid, Shape};
 use super::ready::Ready;
 use super::sizing::Sizes;
+use crate::on_device::OnDevice;
 use crate::recipe::EmbeddedProgram;
 use crate::{AsQueue, Error, KernelInfo, Program};
 use cl3::command_queue::{
-    CL_QUEUE_DEVICE, enqueue_marker_with_wait_list, enqueue_nd_range_kernel, get_command_queue_info,
+    CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, enqueue_marker_with_wait_list, enqueue_nd_range_kernel,
+    get_command_queue_info,
 };
 use clbake_driver::{DriverError, parent_device};
 use opencl3::event::Event;
-use opencl3::types::{cl_command_queue, cl_device_id, cl_kernel};
+use opencl3::types::{cl_command_queue, cl_context, cl_device_id, cl_kernel};
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 use std::{fmt, ptr};
@@ -48,9 +51,23 @@ impl<A: Arguments> Launcher<A> {
 
     /// Enqueues the kernel on the queue's device, and returns at once.
     ///
+    /// A buffer, image, sampler, event or queue of another context is an error, and so is more `local`
+    /// memory than the device has. If the launch fails later, its event says so. If `queue` is a
+    /// [`Gpu`](crate::Gpu), so does the next [`read`](crate::Gpu::read).
+    ///
     /// # Safety
-    /// The kernel's code is not checked: with this grid and these arguments it must stay within its
-    /// memory, and must not race with other users of that memory. Raw events must be live.
+    /// What clbake cannot see is the caller's to ensure:
+    ///
+    /// - With this grid and these arguments, the kernel stays within its memory, `local` memory
+    ///   included, follows no null pointer, and does nothing else that OpenCL C leaves undefined.
+    /// - Until the launch has ended, nothing else writes memory that it uses, or uses memory that it
+    ///   writes: no other queue, no mapping, and no host code.
+    /// - An `SvmVec`, or what a [`RawSvm`](crate::RawSvm) points into, belongs to the queue's context.
+    ///   It is not dropped or grown until the launch has ended, and if it is coarse-grained, not mapped.
+    /// - Host memory that a buffer or image was made to use (`CL_MEM_USE_HOST_PTR`) outlives the launch.
+    ///   The buffer or image itself may be dropped at once.
+    /// - The kernel uses each buffer and image only as its flags allow.
+    /// - Raw events in [`Grid::after`] are live.
     #[inline]
     pub unsafe fn launch<const D: usize>(
         &self,
@@ -60,10 +77,7 @@ impl<A: Arguments> Launcher<A> {
     ) -> Result<Event, Error> {
         let bind = |binder: &mut Binder| A::bind(&args, binder);
         // SAFETY: as the caller vouches.
-        unsafe {
-            self.untyped
-                .launch(queue.as_raw_queue(), &grid.shape, &bind)
-        }
+        unsafe { self.untyped.launch(queue, &grid.shape, &bind) }
     }
 
     /// The local size that a launch of `grid` on this queue would take, or `None` if it would leave
@@ -73,7 +87,7 @@ impl<A: Arguments> Launcher<A> {
         queue: &impl AsQueue,
         grid: &Grid<'_, D>,
     ) -> Result<Option<[usize; D]>, Error> {
-        let local = self.untyped.local_size(queue.as_raw_queue(), &grid.shape)?;
+        let local = self.untyped.local_size(queue, &grid.shape)?;
         Ok(local.map(|local| std::array::from_fn(|axis| local[axis])))
     }
 }
@@ -89,11 +103,7 @@ impl Untyped {
         }
     }
 
-    fn device_index(&self, queue: cl_command_queue) -> Result<usize, Error> {
-        let device = get_command_queue_info(queue, CL_QUEUE_DEVICE)
-            .map_err(DriverError::of("clGetCommandQueueInfo"))
-            .map_err(Error::driver)?;
-        let mut device = device.to_ptr() as cl_device_id;
+    fn device_index(&self, mut device: cl_device_id) -> Result<usize, Error> {
         loop {
             if let Some(index) = self.program.index_of(device) {
                 return Ok(index);
@@ -111,10 +121,10 @@ impl Untyped {
     /// Runs `work` with the lock of the kernel on the queue's device held.
     fn with_kernel<T>(
         &self,
-        queue: cl_command_queue,
-        work: impl FnOnce(&mut Ready) -> Result<T, Error>,
+        device: cl_device_id,
+        work: impl FnOnce(&mut Ready, &OnDevice) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let index = self.device_index(queue)?;
+        let index = self.device_index(device)?;
         let loaded = &self.program.devices()[index];
         let mut slot = self.kernels[index]
             .lock()
@@ -123,18 +133,15 @@ impl Untyped {
             Some(ready) => ready,
             empty => empty.insert(Ready::new(loaded, self.declaration, self.info)?),
         };
-        work(ready).map_err(|error| {
+        work(ready, loaded).map_err(|error| {
             let (name, device) = (self.info.name, &loaded.request.device);
             error.reworded(|cause| format!("cannot launch `{name}` on {device}: {cause}"))
         })
     }
 
-    fn local_size(
-        &self,
-        queue: cl_command_queue,
-        grid: &Shape,
-    ) -> Result<Option<[usize; 3]>, Error> {
-        self.with_kernel(queue, |ready| {
+    fn local_size(&self, queue: &dyn AsQueue, grid: &Shape) -> Result<Option<[usize; 3]>, Error> {
+        let (device, _) = device_and_context(queue)?;
+        self.with_kernel(device, |ready, _| {
             let sizes = ready.sizing.choose(grid).map_err(Error::input)?;
             Ok(sizes.local)
         })
@@ -144,36 +151,60 @@ impl Untyped {
     /// As for [`Launcher::launch`].
     unsafe fn launch(
         &self,
-        queue: cl_command_queue,
+        queue: &dyn AsQueue,
         grid: &Shape,
         bind: &dyn Fn(&mut Binder),
     ) -> Result<Event, Error> {
-        self.with_kernel(queue, |ready| {
-            let sizes = ready.sizing.choose(grid).map_err(Error::input)?;
-            let group = sizes.items_in_group();
-            // SAFETY: the lock is held until the launch is enqueued.
-            let mut binder =
-                unsafe { Binder::new(ready.kernel.raw(), group, &ready.local_elements) };
-            bind(&mut binder);
-            if let Some((index, failure)) = binder.failure {
-                return Err(self.argument_error(index, failure, ready, grid));
+        let (device, context) = device_and_context(queue)?;
+        let (name, raw_queue) = (self.info.name, queue.as_raw_queue());
+        self.with_kernel(device, |ready, loaded| {
+            if context as usize != ready.demands.context {
+                return Err(Error::input(
+                    "the queue belongs to another `Gpu` or context than its program was loaded on",
+                ));
             }
-            if sizes.local.is_none() && !sizes.is_empty() {
-                ready.warn_of_drivers_choice(self.info.name, grid);
+            let sizes = ready.sizing.choose(grid).map_err(Error::input)?;
+            self.set_arguments(ready, grid, &sizes, bind)?;
+            let quirks = loaded.request.quirks();
+            prepare_wait(&grid.events, raw_queue, context, quirks)?;
+            if !sizes.is_empty() {
+                ready.restore_code(loaded, name, grid, &sizes)?;
+                if sizes.local.is_none() {
+                    ready.warn_of_drivers_choice(name, grid);
+                }
             }
             // SAFETY: the arguments are set, and the caller vouches for them.
-            let enqueued = unsafe { enqueue(queue, ready.kernel.raw(), grid, &sizes) };
-            enqueued.map_err(|code| {
-                let error = Error::driver(DriverError::of("clEnqueueNDRangeKernel")(code));
-                match sizes
-                    .local
-                    .and_then(|local| ready.sizing.fault_of(local, grid))
-                {
-                    Some(fault) => error.reworded(|cause| format!("{cause}; {fault}")),
-                    None => error,
-                }
-            })
+            let event = unsafe { enqueue(raw_queue, ready.kernel.raw(), grid, &sizes) }
+                .map_err(|code| enqueue_error(code, ready, grid, &sizes))?;
+            if let Some(gpu) = queue.as_clbake_gpu() {
+                gpu.follow(name, &event, quirks);
+            }
+            Ok(event)
         })
+    }
+
+    fn set_arguments(
+        &self,
+        ready: &mut Ready,
+        grid: &Shape,
+        sizes: &Sizes,
+        bind: &dyn Fn(&mut Binder),
+    ) -> Result<(), Error> {
+        let demands = &ready.demands;
+        if demands.own_local_bytes > demands.device_local_bytes {
+            return Err(Error::input(format!(
+                "its variables take {} bytes of local memory, and the device has {}",
+                demands.own_local_bytes, demands.device_local_bytes
+            )));
+        }
+        // SAFETY: whoever has `ready` holds the kernel's lock.
+        let mut binder =
+            unsafe { Binder::new(ready.kernel.raw(), sizes.items_in_group(), demands) };
+        bind(&mut binder);
+        match binder.failure {
+            Some((index, failure)) => Err(self.argument_error(index, failure, ready, grid)),
+            None => Ok(()),
+        }
     }
 
     #[cold]
@@ -184,13 +215,49 @@ impl Untyped {
             .get(index as usize)
             .map_or("?", |arg| arg.name);
         match failure {
-            Failure::Driver(code) => Error::driver(DriverError::of("clSetKernelArg")(code))
+            Failure::Driver(call, code) => Error::driver(DriverError::of(call)(code))
                 .reworded(|cause| format!("{cause} for the argument `{name}`")),
             Failure::NoLocalSize => Error::input(format!(
                 "`Local::per_item` for the argument `{name}` needs a local size: {}",
                 ready.sizing.why_none(grid)
             )),
+            Failure::OtherContext => Error::input(format!(
+                "another `Gpu` or context made the argument `{name}`"
+            )),
+            Failure::TooMuchLocalMemory(bytes) => Error::input(format!(
+                "with the argument `{name}`, a work-group needs {bytes} bytes of local memory, and the device has {}",
+                ready.demands.device_local_bytes
+            )),
+            Failure::OtherImageType { wanted, found } => Error::input(format!(
+                "the argument `{name}` is an `{wanted}`, and was given an `{found}`"
+            )),
         }
+    }
+}
+
+fn device_and_context(queue: &dyn AsQueue) -> Result<(cl_device_id, cl_context), Error> {
+    if let Some(gpu) = queue.as_clbake_gpu() {
+        return Ok((gpu.device().id(), gpu.context().get()));
+    }
+    let handle = |query: u32| match get_command_queue_info(queue.as_raw_queue(), query) {
+        Ok(answer) => Ok(answer.to_ptr()),
+        Err(code) => Err(Error::driver(DriverError::of("clGetCommandQueueInfo")(
+            code,
+        ))),
+    };
+    let (device, context) = (handle(CL_QUEUE_DEVICE)?, handle(CL_QUEUE_CONTEXT)?);
+    Ok((device as cl_device_id, context as cl_context))
+}
+
+#[cold]
+fn enqueue_error(code: i32, ready: &Ready, grid: &Shape, sizes: &Sizes) -> Error {
+    let error = Error::driver(DriverError::of("clEnqueueNDRangeKernel")(code));
+    match sizes
+        .local
+        .and_then(|local| ready.sizing.fault_of(local, grid))
+    {
+        Some(fault) => error.reworded(|cause| format!("{cause}; {fault}")),
+        None => error,
     }
 }
 

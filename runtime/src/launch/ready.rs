@@ -1,20 +1,23 @@
 //! A kernel object on one device, with what its launches need to know.
 
-use super::binder::LocalElements;
+use super::binder::Demands;
+use super::code_watch::CodeWatch;
 use super::grid::Shape;
-use super::sizing::Sizing;
+use super::sizing::{Sizes, Sizing};
 use crate::on_device::OnDevice;
 use crate::recipe::{EmbeddedProgram, owned};
 use crate::resolved::ResolvedProgram;
 use crate::{Error, KernelInfo};
 use cl3::kernel::{CL_KERNEL_LOCAL_MEM_SIZE, get_kernel_work_group_info};
-use clbake_driver::Kernel;
+use clbake_driver::{CodeFiles, Kernel};
 use clbake_source::{Assumptions, LocalSizes, read_sizes};
 
 pub(super) struct Ready {
     pub kernel: Kernel,
     pub sizing: Sizing,
-    pub local_elements: LocalElements,
+    pub demands: Demands,
+    files: CodeFiles,
+    watch: CodeWatch,
     /// Whether it has `local` memory, and has not been warned of yet.
     is_warning_due: bool,
 }
@@ -25,7 +28,7 @@ impl Ready {
         declaration: &EmbeddedProgram,
         info: &KernelInfo,
     ) -> Result<Self, Error> {
-        let (kernel, _) = loaded.kernel(info.name)?;
+        let (kernel, files) = loaded.kernel(info.name)?;
         let target = &loaded.request.handle;
         let mut required = kernel.required_work_group(target.id());
         // A driver need not know of a binary what it knew of the source.
@@ -50,12 +53,40 @@ impl Ready {
         let own_bytes =
             get_kernel_work_group_info(kernel.raw(), target.id(), CL_KERNEL_LOCAL_MEM_SIZE);
         // A driver may count a byte or so of its own.
-        let has_local_variable = own_bytes.is_ok_and(|bytes| bytes.to_ulong() > 1);
+        let own_bytes = own_bytes.map(u64::from).ok().filter(|bytes| *bytes > 1);
+        let demands = Demands {
+            args: info.args,
+            context: target.context.raw() as usize,
+            local_elements: local_elements(loaded, info),
+            own_local_bytes: own_bytes.unwrap_or(0),
+            device_local_bytes: target.local_memory().unwrap_or(u64::MAX),
+        };
         Ok(Self {
             kernel,
             sizing,
-            local_elements: local_elements(loaded, info),
-            is_warning_due: has_local_argument || has_local_variable,
+            demands,
+            files,
+            watch: CodeWatch::new(),
+            is_warning_due: has_local_argument || own_bytes.is_some(),
+        })
+    }
+
+    /// Puts the kernel's code back, if the driver is about to miss it.
+    pub fn restore_code(
+        &mut self,
+        loaded: &OnDevice,
+        name: &str,
+        grid: &Shape,
+        sizes: &Sizes,
+    ) -> Result<(), Error> {
+        if self.files.is_empty() {
+            return Ok(());
+        }
+        self.watch.before_launch(grid, sizes, || {
+            if !self.files.are_in_place() {
+                self.files = loaded.deliver(name)?;
+            }
+            Ok(())
         })
     }
 
@@ -70,7 +101,7 @@ impl Ready {
     }
 }
 
-fn local_elements(loaded: &OnDevice, info: &KernelInfo) -> LocalElements {
+fn local_elements(loaded: &OnDevice, info: &KernelInfo) -> Vec<(usize, usize)> {
     let mut sizes = Vec::new();
     if let Some((_, verdict)) = loaded.confirmed_types() {
         for element in &verdict.local_elements {

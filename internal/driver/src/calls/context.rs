@@ -132,6 +132,12 @@ impl DeviceInContext {
             .is_ok_and(|versions| versions.contains("SPIR-V"))
     }
 
+    /// In bytes, for one work-group.
+    pub fn local_memory(&self) -> Option<u64> {
+        let bytes = query::device_number(self.id(), device::CL_DEVICE_LOCAL_MEM_SIZE);
+        bytes.ok().filter(|bytes| *bytes > 0)
+    }
+
     pub fn max_work_item_sizes(&self) -> Vec<usize> {
         let sizes = query::device_bytes(self.id(), device::CL_DEVICE_MAX_WORK_ITEM_SIZES);
         query::numbers(sizes.unwrap_or_default())

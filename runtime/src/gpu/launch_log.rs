@@ -1,0 +1,164 @@
+//! Follows a `Gpu`'s typed launches to their end, so that a read can tell of one that failed.
+//!
+//! A queue does not remember: on most drivers, a read that comes after the failure succeeds.
+
+use crate::launch::status_of;
+use crate::{Error, ErrorKind};
+use cl3::event::{CL_COMPLETE, retain_event};
+use opencl3::event::Event;
+use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
+
+/// After so many launches, those that have ended are let go of.
+const SWEEP_EVERY: usize = 16;
+/// After so many launches in which none has ended, the driver may be waiting for a flush.
+const FLUSH_EVERY: usize = 1024;
+/// One for each thread that has not read since. Threads that never do must not add up.
+const MAX_FAILURES: usize = 1024;
+
+#[derive(Default)]
+pub struct LaunchLog(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// The oldest first.
+    under_way: VecDeque<Launch>,
+    launches_since_an_end: usize,
+    failures: VecDeque<Failure>,
+}
+
+struct Launch {
+    event: Event,
+    kernel: &'static str,
+    thread: ThreadId,
+}
+
+/// The first launch of one thread that failed.
+struct Failure {
+    kernel: &'static str,
+    thread: ThreadId,
+    status: i32,
+    /// How many more of that thread's failed after it.
+    later: usize,
+    /// Whether another thread's read has told of it.
+    is_told: bool,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Backlog {
+    Moving,
+    NeedsFlush,
+}
+
+fn this_thread() -> ThreadId {
+    thread_local!(static ID: ThreadId = thread::current().id());
+    ID.with(|id| *id)
+}
+
+impl LaunchLog {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn record(&self, kernel: &'static str, event: &Event) -> Backlog {
+        let thread = this_thread();
+        let mut state = self.state();
+        // SAFETY: the event is live, and the new `Event` releases this reference.
+        match unsafe { retain_event(event.get()) } {
+            Ok(()) => state.under_way.push_back(Launch {
+                event: Event::new(event.get()),
+                kernel,
+                thread,
+            }),
+            Err(code) => state.note_failure(kernel, thread, code),
+        }
+        state.launches_since_an_end += 1;
+        if state.launches_since_an_end.is_multiple_of(SWEEP_EVERY) {
+            while state.settle(0) {}
+        }
+        let waited = state.launches_since_an_end;
+        if waited > 0 && waited.is_multiple_of(FLUSH_EVERY) {
+            Backlog::NeedsFlush
+        } else {
+            Backlog::Moving
+        }
+    }
+
+    /// Fails once for whichever thread asks next, and once for the thread that made the launch.
+    pub fn check(&self) -> Result<(), Error> {
+        let mut state = self.state();
+        // Threads need not record their launches in the queue's order.
+        let mut index = 0;
+        while index < state.under_way.len() {
+            if !state.settle(index) {
+                index += 1;
+            }
+        }
+        state.take_news()
+    }
+}
+
+impl State {
+    /// Lets go of a launch if it has ended, and says whether it has.
+    fn settle(&mut self, index: usize) -> bool {
+        let Some(launch) = self.under_way.get(index) else {
+            return false;
+        };
+        // A driver that cannot answer has lost the device.
+        let status = status_of(launch.event.get()).unwrap_or_else(|code| code);
+        if status > CL_COMPLETE {
+            return false;
+        }
+        self.launches_since_an_end = 0;
+        if let Some(launch) = self.under_way.remove(index)
+            && status < CL_COMPLETE
+        {
+            self.note_failure(launch.kernel, launch.thread, status);
+        }
+        true
+    }
+
+    #[cold]
+    fn note_failure(&mut self, kernel: &'static str, thread: ThreadId, status: i32) {
+        let mut known = self.failures.iter_mut();
+        if let Some(first) = known.find(|failure| failure.thread == thread) {
+            first.later += 1;
+            first.is_told = false;
+            return;
+        }
+        if self.failures.len() == MAX_FAILURES {
+            self.failures.pop_front();
+        }
+        self.failures.push_back(Failure {
+            kernel,
+            thread,
+            status,
+            later: 0,
+            is_told: false,
+        });
+    }
+
+    fn take_news(&mut self) -> Result<(), Error> {
+        let reader = this_thread();
+        let is_news = |failure: &&Failure| !failure.is_told || failure.thread == reader;
+        let mut news = self.failures.iter().filter(is_news);
+        let Some(first) = news.next() else {
+            return Ok(());
+        };
+        let mut message = format!(
+            "a launch of `{}` failed after it was enqueued, with the status {}",
+            first.kernel, first.status
+        );
+        let more = first.later + news.map(|other| 1 + other.later).sum::<usize>();
+        if more > 0 {
+            message += &format!(", and so did {more} more after it");
+        }
+        let error = Error::new(ErrorKind::Driver, message).with_code(first.status);
+        self.failures.retain_mut(|failure| {
+            failure.is_told = true;
+            failure.thread != reader
+        });
+        Err(error)
+    }
+}

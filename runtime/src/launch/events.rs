@@ -1,0 +1,50 @@
+//! The events that a launch waits for.
+
+use crate::{Error, ErrorKind};
+use cl3::command_queue::flush;
+use cl3::event::{
+    CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_EVENT_COMMAND_QUEUE, CL_EVENT_CONTEXT,
+    CL_QUEUED, get_event_info,
+};
+use clbake_driver::{DriverError, Quirks};
+use opencl3::types::{cl_command_queue, cl_context, cl_event};
+
+/// Above `CL_COMPLETE` while the command is under way, and below it if it failed.
+pub fn status_of(event: cl_event) -> Result<i32, i32> {
+    get_event_info(event, CL_EVENT_COMMAND_EXECUTION_STATUS).map(i32::from)
+}
+
+/// Makes sure that a launch on `queue` would not wait for ever.
+pub(super) fn prepare_wait(
+    events: &[cl_event],
+    queue: cl_command_queue,
+    context: cl_context,
+    quirks: &Quirks,
+) -> Result<(), Error> {
+    for (index, &event) in events.iter().enumerate() {
+        let name = || format!("the event at index {index} of `Grid::after`");
+        let failed = |call: &'static str, code: i32| {
+            let error = Error::driver(DriverError::of(call)(code));
+            error.reworded(|cause| format!("{cause} for {}", name()))
+        };
+        let unanswered = |code: i32| failed("clGetEventInfo", code);
+        let handle = |query: u32| get_event_info(event, query).map(|answer| answer.to_ptr());
+        let its_queue = handle(CL_EVENT_COMMAND_QUEUE).map_err(unanswered)? as cl_command_queue;
+        let is_elsewhere = its_queue != queue;
+        if is_elsewhere && handle(CL_EVENT_CONTEXT).map_err(unanswered)? as cl_context != context {
+            let message = format!("{} belongs to another `Gpu` or context", name());
+            return Err(Error::input(message));
+        }
+        let status = status_of(event).map_err(unanswered)?;
+        // PoCL 3.1 would never start the launch, and 7.1 would run it as if all were well.
+        if status < CL_COMPLETE {
+            let message = format!("{} has failed, with the status {status}", name());
+            return Err(Error::new(ErrorKind::Driver, message).with_code(status));
+        }
+        // Waiting flushes only the queue that is waited on. A user's event has no queue.
+        if status == CL_QUEUED && is_elsewhere && !its_queue.is_null() && !quirks.flushing_waits {
+            flush(its_queue).map_err(|code| failed("clFlush", code))?;
+        }
+    }
+    Ok(())
+}
