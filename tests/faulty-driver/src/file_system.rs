@@ -1,6 +1,6 @@
-//! A file system's faults, on clbake's own files only.
+//! A file system's faults, on clbake's own files and PoCL's libraries only.
 
-use crate::{fault, wrap};
+use crate::{fault, log, wrap};
 use libc::{RTLD_NEXT, c_char, c_int, c_void};
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -32,6 +32,30 @@ fn count_change_to(path: *const c_char) {
         count_change(|| {});
     }
 }
+
+fn is_library_on_slow_disk(path: *const c_char) -> bool {
+    unsafe { CStr::from_ptr(path) }.to_bytes().ends_with(b".so") && fault() == "slow-disk"
+}
+
+// Each answer is out of date by another time when it arrives, which opens every race between writers.
+wrap!(RTLD_NEXT, fn access(path: *const c_char, mode: c_int) -> c_int, |real| {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    let answer = real();
+    if answer != 0 && is_library_on_slow_disk(path) {
+        unsafe { libc::usleep((CALLS.fetch_add(1, Ordering::Relaxed) % 8 * 1000) as u32) };
+        return fail(libc::ENOENT);
+    }
+    answer
+});
+
+wrap!(RTLD_NEXT, fn remove(path: *const c_char) -> c_int, |real| {
+    let status = real();
+    if is_library_on_slow_disk(path) {
+        log("removed");
+        unsafe { libc::usleep(20_000) };
+    }
+    status
+});
 
 wrap!(RTLD_NEXT, fn flock(descriptor: c_int, operation: c_int) -> c_int, |real| {
     if fault() == "no-locks" { fail(libc::ENOLCK) } else { real() }

@@ -74,7 +74,7 @@ impl Runner {
 
     pub fn with_fault(&self, fault: &str) -> Command {
         let mut command = self.command();
-        let is_of_files = ["no-locks", "full-disk", "kill-at"]
+        let is_of_files = ["no-locks", "full-disk", "slow-disk", "kill-at"]
             .iter()
             .any(|prefix| fault.starts_with(prefix));
         command

@@ -1,11 +1,12 @@
-//! Damages cache entries and kills writers, many times over. Any crash or wrong result fails it.
+//! Damages cache entries, kills writers and races threads, many times over. Any crash or wrong result fails it.
 //!
-//! Usage: `soak [DAMAGED_ENTRIES [KILLS]]`, by default 2100 and 500.
+//! Usage: `soak [DAMAGED_ENTRIES [KILLS [RACES]]]`, by default 2100, 500 and 1000.
 
 use clbake::{Builder, Origin};
 use clbake_tests::{Driver, Gpu, Run, Runner, damaged};
 use std::os::unix::process::ExitStatusExt;
-use std::{env, fs};
+use std::path::Path;
+use std::{env, fs, thread};
 
 /// Set for a child that does the damage on one driver.
 const DAMAGES: &str = "SOAK_DAMAGES";
@@ -55,6 +56,25 @@ fn main() {
             .lacks("damaged");
     }
     println!("{killed} kills during writes, each followed by a right result and a cache hit");
+
+    let races = argument(3, 1000);
+    race(&own.with_file_name("race"), races);
+    println!("{races} processes of twenty threads on an empty PoCL cache, each with right results");
+}
+
+/// Two processes at a time, which share the cache.
+fn race(executable: &Path, count: usize) {
+    for first in (0..count).step_by(2) {
+        let runner = Runner::new(executable, Driver::Pocl);
+        let commands: Vec<_> = (first..count).take(2).map(|_| runner.command()).collect();
+        thread::scope(|scope| {
+            for mut command in commands {
+                scope.spawn(move || {
+                    command.succeeds().has("20 right sums");
+                });
+            }
+        });
+    }
 }
 
 fn damage(count: usize) {
