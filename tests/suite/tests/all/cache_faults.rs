@@ -88,10 +88,11 @@ fn damage_is_a_miss_with_a_reason_and_the_next_run_is_healthy() {
 #[test]
 fn a_short_soak_passes_on_every_driver() {
     Command::new(env!("CARGO_BIN_EXE_soak"))
-        .args(["18", "8"])
+        .args(["18", "8", "4"])
         .succeeds()
         .has("Rusticl: 6 damaged entries")
-        .has("8 kills");
+        .has("8 kills")
+        .has("4 processes");
 }
 
 #[test]
@@ -279,6 +280,49 @@ fn another_processs_load_is_no_fault_and_an_interrupt_costs_one_compile() {
         runner.expect("Cache");
     }
     runner.only_entry();
+}
+
+#[test]
+fn one_interrupt_or_refusal_keeps_an_entry_that_is_too_slow_to_store_again() {
+    let runner = runner(Pocl);
+    let more: String = (0..8)
+        .map(|index| format!("kernel void k{index}(void) {{}}"))
+        .collect();
+    let with = |fault: &str| {
+        let mut command = runner.with_fault(fault);
+        command.env("MORE", &more);
+        command
+    };
+    with("")
+        .env("CLBAKE_CACHE", "always")
+        .succeeds()
+        .has("stored in the cache");
+    let loads = runner.calls("binary");
+    let stuck = start(&mut with("hang-binary"));
+    wait_until("it is inside the driver", || runner.calls("binary") > loads);
+    signal(stuck, libc::SIGKILL);
+    with("").succeeds().has("Source 42");
+    with("").succeeds().has("Cache 42");
+    with("refuse-binary").succeeds().has("Source 42");
+    with("").succeeds().has("Cache 42");
+    let entry = runner.only_entry();
+
+    // The second failure in a row removes it.
+    for _ in 0..2 {
+        with("refuse-binary").succeeds().has("Source 42");
+    }
+    assert!(!entry.exists());
+}
+
+#[test]
+fn one_death_does_not_replace_a_saved_entry_with_a_plain_one() {
+    let runner = runner(Pocl);
+    runner.command().env("SAVE", "1").succeeds();
+    let saved = runner.only_entry();
+    runner.with_fault("exit-binary").fails();
+    runner.expect("Source");
+    runner.expect("Cache");
+    assert_eq!(runner.only_entry(), saved);
 }
 
 #[test]
@@ -607,6 +651,44 @@ fn pruning_takes_the_least_recently_used_and_only_clbakes_own_files() {
     }
     assert_eq!(runner.files().len(), 2 + strangers.len());
     assert!(strangers.iter().all(|stranger| stranger.exists()));
+}
+
+#[test]
+fn stores_list_a_large_cache_seldom_and_still_keep_it_within_its_limit() {
+    let runner = runner(Oclgrind);
+    runner.expect("Source");
+    let entry = Entry::open(&runner.only_entry()).unwrap();
+    let size = entry.bytes().len() as u64;
+    let store = Store::open(&CacheSettings {
+        dir: Some(runner.cache.clone()),
+        limit: Some(1000 * size),
+        ..CacheSettings::default()
+    })
+    .unwrap();
+    // A listing shows by removing this.
+    let leftover = runner.cache.join(format!("{}.a.b.clbake-tmp", entry.key));
+    let listings = |tags: std::ops::Range<usize>| {
+        let lists = |tag: &usize| {
+            fs::write(&leftover, "").unwrap();
+            age(&leftover, 60 * 60);
+            store.write(&entry, &tag.to_string()).unwrap();
+            !leftover.exists()
+        };
+        tags.filter(lists).count()
+    };
+    listings(0..500);
+    assert_eq!(listings(500..900), 0);
+    assert!((1..=6).contains(&listings(900..1400)));
+    assert!((900..=1000).contains(&store.entries().len()));
+
+    let is_tally = |file: &std::path::PathBuf| file.extension().unwrap() == "clbake-tally";
+    let tally = runner.files().into_iter().find(is_tally).unwrap();
+    for damage in [&[][..], &[0; 16], &[0xff; 24], &[1; 5]] {
+        fs::write(&tally, damage).unwrap();
+        assert_eq!(listings(0..1), 1);
+    }
+    store.clear();
+    assert!(runner.files().is_empty());
 }
 
 #[test]

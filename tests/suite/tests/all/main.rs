@@ -16,6 +16,7 @@ mod fields;
 mod finishing;
 mod gpu;
 mod keys;
+mod launch_faults;
 mod launches;
 mod manual;
 mod offline;
