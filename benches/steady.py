@@ -14,7 +14,9 @@ from startup import Case
 def launches(samples: Path, driver: str, rounds: int, scratch: Path) -> Iterator[Comparison]:
     variables = {**drivers.show([driver]), **driver_cache(scratch / "launches"), "CLBAKE_CACHE": "off"}
     figures = interleave(rounds, {"both": partial(run, [samples / "release", "launches"], variables)})["both"]
-    yield Comparison(f"a typed launch on {driver}, µs", figures["typed_us"], "opencl3 calls", figures["by_hand_us"])
+    for field, given in [("on_gpu_us", "a Gpu"), ("on_queue_us", "a queue")]:
+        what = f"a typed launch given {given} on {driver}, µs"
+        yield Comparison(what, figures[field], "opencl3 calls", figures["by_hand_us"])
 
 
 def contexts(samples: Path, driver: str, scratch: Path) -> Iterator[Comparison]:

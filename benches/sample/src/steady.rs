@@ -1,6 +1,6 @@
 //! Costs that repeat: launches, contexts, and reading source.
 
-use crate::workloads::{buffer, one};
+use crate::workloads::one;
 use crate::{Figures, Gpu, Result, memory};
 use clbake::Grid;
 use clbake::opencl3::program::Program;
@@ -12,49 +12,51 @@ const LAUNCHES: usize = 200;
 const BATCHES: usize = 201;
 const CONTEXTS: usize = 1000;
 
-/// The median microseconds of one launch, typed and with the fewest opencl3 calls, in alternating batches.
+/// The median microseconds of one launch, in alternating batches: typed and given a `clbake::Gpu`,
+/// typed and given its queue, and with the fewest opencl3 calls.
 pub fn launches() -> Result<Figures> {
-    let gpu = Gpu::open()?;
-    let program = one::PROGRAM.load(&gpu.context)?;
+    let device = crate::device()?;
+    let mut all = clbake::Gpu::all()?.into_iter();
+    let gpu = all
+        .find(|gpu| gpu.device().id() == device.id())
+        .ok_or("the device does not open")?;
+    let program = one::PROGRAM.load(&gpu)?;
     let (kernels, kernel) = (one::Kernels::new(&program)?, program.kernel("saxpy")?);
-    let (x, y) = (
-        buffer(&gpu, &mut [0f32; 64])?,
-        buffer(&gpu, &mut [0f32; 64])?,
-    );
-    let typed = || {
-        // SAFETY: both buffers have one number for each item.
-        Ok(unsafe {
-            kernels.saxpy.launch(
-                &gpu.queue,
-                Grid::new([64]),
-                one::SaxpyArgs {
-                    a: 2.0,
-                    x: &x,
-                    y: &y,
-                },
-            )
-        }?)
+    let (x, y) = (gpu.zeros::<f32>(64)?, gpu.zeros::<f32>(64)?);
+    let args = one::SaxpyArgs {
+        a: 2.0,
+        x: &x,
+        y: &y,
     };
+    // SAFETY: both buffers have one number for each item.
+    let on_gpu = || Ok(unsafe { kernels.saxpy.launch(&gpu, Grid::new([64]), args) }?);
+    // SAFETY: as above.
+    let on_queue = || Ok(unsafe { kernels.saxpy.launch(gpu.queue(), Grid::new([64]), args) }?);
     // SAFETY: as above, and these are the kernel's arguments.
     let by_hand = || unsafe {
         kernel.set_arg(0, &2f32)?;
         kernel.set_arg(1, &x)?;
         kernel.set_arg(2, &y)?;
         Ok(gpu
-            .queue
+            .queue()
             .enqueue_nd_range_kernel(kernel.get(), 1, ptr::null(), &64, &64, &[])?)
     };
-    let ways: [&dyn Fn() -> Result<_>; 2] = [&typed, &by_hand];
-    let mut times = [Vec::new(), Vec::new()];
-    for way in (0..BATCHES).flat_map(|batch| [batch % 2, 1 - batch % 2]) {
+    let ways: [&dyn Fn() -> Result<_>; 3] = [&on_gpu, &on_queue, &by_hand];
+    let mut times = [Vec::new(), Vec::new(), Vec::new()];
+    // Each way follows each other equally often.
+    for way in [0, 1, 2, 0, 2, 1].into_iter().cycle().take(3 * BATCHES) {
         let started = Instant::now();
         (0..LAUNCHES).try_for_each(|_| ways[way]().map(drop))?;
-        gpu.queue.finish()?;
+        gpu.queue().finish()?;
         times[way].push(started.elapsed().as_secs_f64() * 1e6 / LAUNCHES as f64);
     }
-    let [typed, by_hand] =
+    let [on_gpu, on_queue, by_hand] =
         times.map(|mut times| *times.select_nth_unstable_by(BATCHES / 2, f64::total_cmp).1);
-    Ok(vec![("typed_us", typed), ("by_hand_us", by_hand)])
+    Ok(vec![
+        ("on_gpu_us", on_gpu),
+        ("on_queue_us", on_queue),
+        ("by_hand_us", by_hand),
+    ])
 }
 
 /// How much memory grows over contexts that each get a program. One more stays open, as some
