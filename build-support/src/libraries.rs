@@ -7,9 +7,12 @@ pub const SEARCH_VARIABLE: &str = "LD_LIBRARY_PATH";
 /// Lists the system's libraries, and changes whenever one is installed.
 pub const INDEX: &str = "/etc/ld.so.cache";
 
+pub fn named_folders() -> Vec<PathBuf> {
+    env::split_paths(&env::var_os(SEARCH_VARIABLE).unwrap_or_default()).collect()
+}
+
 pub fn locate(library: &str) -> Option<PathBuf> {
-    let mut folders: Vec<PathBuf> =
-        env::split_paths(&env::var_os(SEARCH_VARIABLE).unwrap_or_default()).collect();
+    let mut folders = named_folders();
     folders.push(format!("/usr/lib/{}-linux-gnu", env::consts::ARCH).into());
     folders.extend(["/usr/local/lib", "/usr/lib64", "/usr/lib"].map(PathBuf::from));
     let mut paths = folders.iter().map(|folder| folder.join(library));

@@ -33,6 +33,11 @@ pub trait Compiler: Sync {
         false
     }
 
+    /// If it rejects a program, the first of these is asked whose partner accepts that.
+    fn stand_ins(&self) -> Vec<(&Target, &dyn Compiler)> {
+        Vec::new()
+    }
+
     /// For one that is not installed: that, and how to get it.
     fn why_missing(&self) -> Option<&str> {
         None

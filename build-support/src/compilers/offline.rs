@@ -6,6 +6,7 @@ mod device_macros;
 mod in_worker;
 mod intel;
 mod nvidia;
+mod search;
 mod selection;
 mod toolchain;
 
@@ -15,8 +16,10 @@ pub use selection::{TargetList, VENDORS};
 pub use toolchain::OfflineVendor;
 
 /// The variables that say where these compilers are.
-pub const SEARCH_VARIABLES: [&str; 3] = [
+pub const SEARCH_VARIABLES: [&str; 5] = [
     "PATH",
     crate::libraries::SEARCH_VARIABLE,
     amd::ROCM_VARIABLE,
+    search::COMPILERS_VARIABLE,
+    search::CONDA_VARIABLE,
 ];

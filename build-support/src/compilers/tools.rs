@@ -3,11 +3,19 @@
 use std::env;
 use std::path::PathBuf;
 
-/// Those on `PATH` with this name, then those that systems install as `clang-15` and the like, the newest first.
+pub fn path_folders() -> Vec<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect()
+}
+
 pub fn on_path(name: &str) -> Vec<PathBuf> {
+    in_folders(name, &path_folders())
+}
+
+/// Those with this name, then those that systems install as `clang-15` and the like, the newest first.
+pub fn in_folders(name: &str, folders: &[PathBuf]) -> Vec<PathBuf> {
     let mut plain = Vec::new();
     let mut versioned = Vec::new();
-    for folder in env::split_paths(&env::var_os("PATH").unwrap_or_default()) {
+    for folder in folders {
         for item in folder.read_dir().into_iter().flatten().flatten() {
             match version_in_name(name, &item.file_name().to_string_lossy()) {
                 Some(_) if !item.path().is_file() => {}

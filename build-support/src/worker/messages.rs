@@ -37,6 +37,7 @@ pub struct Toolchain {
     pub files: Vec<PathBuf>,
     /// The oldest driver that can be given its code.
     pub least_driver_version: String,
+    /// Those that it is fit for.
     pub architectures: Vec<String>,
     /// What this version needs on every run.
     pub arguments: Vec<String>,
@@ -48,6 +49,12 @@ wire_struct!(Toolchain {
     architectures,
     arguments
 });
+
+impl Toolchain {
+    pub fn is_fit_for(&self, architecture: &str) -> bool {
+        self.architectures.iter().any(|known| known == architecture)
+    }
+}
 
 /// One program with one combination of defines.
 #[derive(Clone, Debug)]

@@ -1,18 +1,19 @@
 //! AMD. Its runtime's compiler is clang with ROCm's device libraries, and is run here in the same two steps.
 
+mod installations;
 mod outputs;
 
+pub use installations::ROCM_VARIABLE;
+
+use super::search::{Installed, Search};
 use super::toolchain::{
-    AskTool, Catalogue, CompileError, Compiled, Invocation, OfflineVendor, is_standard_option,
-    run_compiler,
+    Catalogue, CompileError, Compiled, Invocation, OfflineVendor, is_standard_option, run_compiler,
 };
-use crate::compilers::tools;
-use crate::worker::Toolchain;
 use clbake_driver::vendor::amd;
 use clbake_entry::{Packing, Part, Payload, rocm};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
-use std::{env, fs};
 
 pub struct Amd;
 
@@ -27,14 +28,11 @@ static CATALOGUE: Catalogue = Catalogue {
         "gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1200", "gfx1201",
     ],
     others: &["gfx904", "gfx909", "gfx950", "gfx1011", "gfx1013", "gfx1153"],
-    how_to_install: "install ROCm; or clang and lld 17 or later (Debian: clang-19, lld-19) and ROCm's device \
-        libraries (conda-forge: rocm-device-libs), and set ROCM_PATH to the folder that those are installed under",
+    how_to_install: "install ROCm; or get clang and lld 21 and ROCm's device libraries (conda-forge: clang-21, lld, \
+        rocm-device-libs), and name the folder that they are installed under in CLBAKE_COMPILERS",
     refusals_of_options: &["error: unknown argument", "error: invalid value"],
     quirks: &amd::VENDOR.quirks,
 };
-
-pub const ROCM_VARIABLE: &str = "ROCM_PATH";
-const LEAST_CLANG: u32 = 17;
 
 /// What ROCm's runtime enables, beyond what clang does for the chip.
 const EXTENSIONS: &str = "-cl-ext=+cl_khr_fp64,+cl_khr_fp16,+cl_khr_byte_addressable_store,+cl_khr_3d_image_writes,\
@@ -48,62 +46,8 @@ const FRONT_END: &str = "-x cl -cl-std=CL1.2 -cl-kernel-arg-info -D__OPENCL_VERS
     -mllvm -amdgpu-prelink -S -emit-llvm program.cl -o program.ll";
 const BACK_END: &str = "-mllvm -amdgpu-internalize-symbols program.ll -o program.hsaco";
 
-fn rocm_folders() -> Vec<PathBuf> {
-    match env::var_os(ROCM_VARIABLE) {
-        Some(folder) if !folder.is_empty() => vec![folder.into()],
-        _ => vec!["/opt/rocm".into()],
-    }
-}
-
-/// ROCm's own, or else the first on `PATH` that is new enough and has its linker.
-fn find_clang(ask: &AskTool<'_>) -> Result<(PathBuf, PathBuf, String), String> {
-    let mut candidates = Vec::new();
-    for rocm in rocm_folders() {
-        let own = ["llvm/bin/clang", "lib/llvm/bin/clang"].map(|path| rocm.join(path));
-        candidates.extend(own.into_iter().filter(|path| path.is_file()));
-    }
-    candidates.extend(tools::on_path("clang"));
-    let mut cause = format!("no clang of version {LEAST_CLANG} or later was found");
-    for clang in candidates {
-        let version = ask(&clang, &["-dumpversion"]).unwrap_or_default();
-        let major: Option<u32> = version
-            .split('.')
-            .next()
-            .and_then(|major| major.parse().ok());
-        if major < Some(LEAST_CLANG) {
-            continue;
-        }
-        let linker = PathBuf::from(
-            ask(&clang, &["-print-prog-name=ld.lld"])
-                .unwrap_or_default()
-                .trim(),
-        );
-        if linker.is_absolute() {
-            return Ok((clang, linker, version.trim().into()));
-        }
-        cause = format!("`{}` has no ld.lld", clang.display());
-    }
-    Err(cause)
-}
-
-fn find_libraries(clang: &Path, ask: &AskTool<'_>) -> Result<PathBuf, String> {
-    let mut folders = Vec::new();
-    for rocm in rocm_folders() {
-        folders.extend([rocm.join("lib"), rocm]);
-    }
-    let resources = PathBuf::from(
-        ask(clang, &["-print-resource-dir"])
-            .unwrap_or_default()
-            .trim(),
-    );
-    folders.extend([resources.join("lib"), resources]);
-    let mut folders = folders
-        .into_iter()
-        .map(|folder| folder.join("amdgcn/bitcode"));
-    let found = folders
-        .find(|folder| folder.is_absolute() && folder.join("oclc_abi_version_500.bc").is_file());
-    found.ok_or_else(|| "ROCm's device libraries were not found".into())
-}
+/// ROCm 7.14 has dropped these switches, and reads both from the code's attributes.
+const RETIRED_LIBRARIES: [&str; 2] = ["oclc_daz_opt_", "oclc_correctly_rounded_sqrt_"];
 
 fn chips_library(chip: &str) -> String {
     format!("oclc_isa_version_{}.bc", chip.trim_start_matches("gfx"))
@@ -147,31 +91,17 @@ impl OfflineVendor for Amd {
         &CATALOGUE
     }
 
-    fn find(&self, ask: &AskTool<'_>) -> Result<Toolchain, String> {
-        let (clang, linker, version) = find_clang(ask)?;
-        let libraries = find_libraries(&clang, ask)?;
-        let chips = ask(
-            &clang,
-            &[
-                "-target",
-                "amdgcn-amd-amdhsa",
-                "-nogpulib",
-                "-print-supported-cpus",
-            ],
-        )
-        .unwrap_or_default();
-        let is_known = |chip: &&&str| {
-            chips.split_whitespace().any(|known| known == **chip)
-                && libraries.join(chips_library(chip)).is_file()
-        };
-        let all = CATALOGUE.usual.iter().chain(CATALOGUE.others);
-        Ok(Toolchain {
-            description: format!("clang {version}"),
-            architectures: all.filter(is_known).map(|chip| chip.to_string()).collect(),
-            files: vec![clang, libraries.join("ocml.bc"), linker],
-            least_driver_version: rocm::LEAST_DRIVER.into(),
-            arguments: Vec::new(),
-        })
+    fn find(&self, search: &Search<'_>) -> Installed {
+        installations::find(search)
+    }
+
+    fn places_to_watch(&self, search: &Search<'_>) -> Vec<PathBuf> {
+        installations::places_to_watch(search)
+    }
+
+    fn needs_of(&self, chip: &str) -> Option<String> {
+        let least = rocm::least_clang(chip);
+        (least > rocm::LEAST_CLANG).then(|| format!("clang {least} or later"))
     }
 
     /// The runtime has no OpenCL C 3.0.
@@ -221,8 +151,15 @@ impl OfflineVendor for Amd {
         }
         let mut back_end = clang(BACK_END);
         for library in libraries_for(chip, options) {
-            back_end.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]);
-            back_end.arg(toolchain.files[1].with_file_name(library));
+            let path = toolchain.files[1].with_file_name(&library);
+            if path.exists()
+                || !RETIRED_LIBRARIES
+                    .iter()
+                    .any(|start| library.starts_with(start))
+            {
+                back_end.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]);
+                back_end.arg(path);
+            }
         }
         run_compiler(&mut back_end, folder).map_err(outputs::failure_of_back_end)?;
         let part = Part::new(

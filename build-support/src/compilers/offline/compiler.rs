@@ -23,12 +23,13 @@ pub struct OfflineCompiler {
     /// Or else what is missing, and how to get it.
     pub toolchain: Result<Toolchain, String>,
     tag: String,
+    pub(super) stand_ins: Vec<(Target, Self)>,
 }
 
 impl OfflineCompiler {
     pub(super) fn new(
         vendor: &'static dyn OfflineVendor,
-        architecture: String,
+        architecture: &str,
         toolchain: Toolchain,
     ) -> Self {
         let mut hasher = Hasher::new("clbake toolchain")
@@ -41,7 +42,7 @@ impl OfflineCompiler {
         Self {
             toolchain: Ok(toolchain),
             tag: hasher.finish().short(),
-            ..Self::missing(vendor, &architecture, String::new())
+            ..Self::missing(vendor, architecture, String::new())
         }
     }
 
@@ -61,6 +62,7 @@ impl OfflineCompiler {
             offline,
             toolchain: Err(help),
             tag: "missing".into(),
+            stand_ins: Vec::new(),
         }
     }
 }
@@ -86,6 +88,13 @@ impl Compiler for OfflineCompiler {
         spec.names_kind_of(&Identity {
             parts: parts.into(),
         })
+    }
+
+    fn stand_ins(&self) -> Vec<(&Target, &dyn Compiler)> {
+        let stand_ins = self.stand_ins.iter();
+        stand_ins
+            .map(|(partner, own)| (partner, own as &dyn Compiler))
+            .collect()
     }
 
     fn why_missing(&self) -> Option<&str> {

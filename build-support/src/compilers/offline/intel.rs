@@ -3,9 +3,10 @@
 mod extensions;
 mod zebin;
 
+use super::search::{Installed, Search, TOOL_FOLDERS};
 use super::toolchain::{
-    AskTool, Catalogue, CompileError, Compiled, Invocation, Objection, OfflineVendor,
-    is_standard_option, run_compiler,
+    Catalogue, CompileError, Compiled, Invocation, Objection, OfflineVendor, is_standard_option,
+    run_compiler,
 };
 use crate::compilers::tools;
 use crate::libraries;
@@ -14,6 +15,7 @@ use clbake_driver::finishing::Failure;
 use clbake_driver::vendor::intel::{self, Product};
 use clbake_entry::{Figure, KernelFigures, Packing, Part, Payload, is_older_version};
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 use zebin::DescribedKernel;
 
@@ -29,7 +31,8 @@ static CATALOGUE: Catalogue = Catalogue {
         "mtl-u", "mtl-h", "arl-h", "lnl-m", "bmg-g21", "ptl-h", "ptl-u",
     ],
     others: &["dg1", "acm-g12", "bmg-g31"],
-    how_to_install: "install Intel's `ocloc` (Debian: intel-opencl-icd; Intel's own packages: intel-ocloc), and put it on PATH",
+    how_to_install: "install Intel's `ocloc` (Debian 12: intel-opencl-icd; elsewhere: intel-ocloc) on PATH, or run \
+        clbake's compilers/get-ocloc and name its folder in CLBAKE_COMPILERS",
     refusals_of_options: &["Unrecognized build options"],
     quirks: &intel::VENDOR.quirks,
 };
@@ -38,53 +41,71 @@ static CATALOGUE: Catalogue = Catalogue {
 const ARGUMENTS: &str =
     "compile -file program.cl --format zebin -exclude_ir -output program -output_no_suffix";
 
+/// What the system's own `ocloc` is made of.
+const LIBRARIES: [&str; 3] = ["libocloc.so", "libigc.so.1", "libigc.so.2"];
+
 /// From this version, `ocloc` takes its list of extensions from the driver's own code.
 const SHARES_THE_DRIVERS_LIST: &str = "23.52";
+
+fn toolchain(ocloc: PathBuf, search: &Search<'_>) -> Result<Toolchain, String> {
+    let answer = search.ask(&ocloc, &["query", "OCL_DRIVER_VERSION"]);
+    let numbers = answer.trim().split('.').take(2);
+    let numbers: Vec<u32> = numbers.map_while(|number| number.parse().ok()).collect();
+    let [year, week] = numbers[..] else {
+        return Err(format!("`{}` does not tell its version", ocloc.display()));
+    };
+    let help = search.ask(&ocloc, &["compile", "--help"]);
+    let mentions = |word: &str| help.split([' ', ',', '\n']).any(|known| known == word);
+    let mut arguments = Vec::new();
+    // The OpenCL driver refuses the other mode, which newer versions choose for some products.
+    if mentions("-stateful_address_mode") {
+        arguments.extend(["-stateful_address_mode".into(), "bindful".into()]);
+    }
+    let mut files = vec![ocloc];
+    if files[0]
+        .parent()
+        .is_some_and(|folder| tools::path_folders().iter().any(|known| known == folder))
+    {
+        files.extend(LIBRARIES.into_iter().filter_map(libraries::locate));
+    }
+    let known = CATALOGUE
+        .architectures()
+        .filter(|product| mentions(product));
+    Ok(Toolchain {
+        description: format!("ocloc {year}.{week:02}"),
+        files,
+        least_driver_version: format!("{year}.{week:02}"),
+        architectures: known.map(String::from).collect(),
+        arguments,
+    })
+}
 
 impl OfflineVendor for Intel {
     fn catalogue(&self) -> &'static Catalogue {
         &CATALOGUE
     }
 
-    fn find(&self, ask: &AskTool<'_>) -> Result<Toolchain, String> {
-        let ocloc = tools::on_path("ocloc")
-            .into_iter()
-            .next()
-            .ok_or("ocloc was not found")?;
-        let answer = ask(&ocloc, &["query", "OCL_DRIVER_VERSION"]).unwrap_or_default();
-        let numbers: Vec<u32> = answer
-            .trim()
-            .split('.')
-            .take(2)
-            .map_while(|number| number.parse().ok())
-            .collect();
-        let [year, week] = numbers[..] else {
-            return Err(format!("`{}` does not tell its version", ocloc.display()));
+    fn find(&self, search: &Search<'_>) -> Installed {
+        let mut installed = Installed {
+            why_none: "ocloc was not found".into(),
+            ..Installed::default()
         };
-        let help = ask(&ocloc, &["compile", "--help"]).unwrap_or_default();
-        let mentions = |word: &str| help.split([' ', ',', '\n']).any(|known| known == word);
-        let mut arguments = Vec::new();
-        // The OpenCL driver refuses the other mode, which newer versions choose for some products.
-        if mentions("-stateful_address_mode") {
-            arguments.extend(["-stateful_address_mode".into(), "bindful".into()]);
+        let mut candidates = tools::on_path("ocloc").into_iter();
+        if let Some(first) = candidates.next() {
+            installed.add(toolchain(first, search));
         }
-        let mut files = vec![ocloc];
-        files.extend(
-            ["libocloc.so", "libigc.so.1", "libigc.so.2"]
-                .into_iter()
-                .filter_map(libraries::locate),
-        );
-        let all = CATALOGUE.usual.iter().chain(CATALOGUE.others);
-        Ok(Toolchain {
-            description: format!("ocloc {year}.{week:02}"),
-            files,
-            least_driver_version: format!("{year}.{week:02}"),
-            architectures: all
-                .filter(|product| mentions(product))
-                .map(|product| product.to_string())
-                .collect(),
-            arguments,
-        })
+        let systems_own = installed.toolchains.len();
+        for ocloc in candidates.chain(tools::in_folders("ocloc", &search.folders(&TOOL_FOLDERS))) {
+            if !installed.has(&ocloc) {
+                installed.add(toolchain(ocloc, search));
+            }
+        }
+        search.put_oldest_first(&mut installed, systems_own);
+        installed
+    }
+
+    fn places_to_watch(&self, search: &Search<'_>) -> Vec<PathBuf> {
+        search.tool_folders_to_watch()
     }
 
     /// Not `-cl-kernel-arg-info`: asking about the arguments of such a binary crashes older drivers.

@@ -3,9 +3,9 @@
 
 mod assembler_log;
 
+use super::search::{Installed, Search};
 use super::toolchain::{
-    AskTool, Catalogue, CompileError, Compiled, Invocation, OfflineVendor, is_standard_option,
-    work_group_in,
+    Catalogue, CompileError, Compiled, Invocation, OfflineVendor, is_standard_option, work_group_in,
 };
 use crate::libraries;
 use crate::worker::Toolchain;
@@ -30,13 +30,22 @@ static CATALOGUE: Catalogue = Catalogue {
         "sm_50", "sm_60", "sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120",
     ],
     others: &["sm_52", "sm_61", "sm_103", "sm_121"],
-    how_to_install: "install NVIDIA's driver, or only its libraries libnvidia-nvvm.so.4 and libnvidia-ptxjitcompiler.so.1 \
-        (Debian: libnvidia-nvvm4, libnvidia-ptxjitcompiler1), or name their folder in LD_LIBRARY_PATH",
+    how_to_install: "install NVIDIA's driver; or get only its libraries libnvidia-nvvm.so.4 and libnvidia-ptxjitcompiler.so.1 \
+        (conda-forge: cuda-compat-impl; Debian: libnvidia-nvvm4, libnvidia-ptxjitcompiler1), and name their folder in CLBAKE_COMPILERS",
     refusals_of_options: &["Error in processing command line"],
     quirks: &nvidia::VENDOR.quirks,
 };
 
 const FRONT_END: &str = "libnvidia-nvvm.so.4";
+
+/// Within a root.
+const LIBRARY_FOLDERS: [&str; 5] = [
+    "",
+    "cuda-compat",
+    "lib",
+    "usr/lib/x86_64-linux-gnu",
+    "usr/lib/x86_64-linux-gnu/nvidia/current",
+];
 
 /// What the driver adds to every build. Without the last, writes to BGRA images come out wrong.
 const DRIVERS_OPTIONS: &str = "-nv-m64 -cl-nv-cstd=CL3.0 -cl-nv-use-sust-p";
@@ -49,25 +58,53 @@ fn is_known_to(version: u32, architecture: &str) -> bool {
     match number_of(architecture) {
         Some(..75) => version < 590,
         Some(100 | 120) => version >= 570,
-        Some(103 | 121) => version >= 580,
+        Some(103 | 121) => version >= 575,
         _ => true,
     }
 }
 
-/// A library, and the version in the name of the file behind it, such as `libnvidia-nvvm.so.535.309.01`.
-fn find_library(name: &str) -> Result<(PathBuf, String), String> {
-    let path = libraries::locate(name).ok_or_else(|| format!("{name} was not found"))?;
-    let real = path
+/// From the name of the file behind it, such as `libnvidia-nvvm.so.535.309.01`.
+fn version_of(library: &Path) -> Result<String, String> {
+    let real = library
         .canonicalize()
-        .map_err(|error| format!("cannot read `{}`: {error}", path.display()))?;
+        .map_err(|error| format!("cannot read `{}`: {error}", library.display()))?;
     let file = real.file_name().unwrap_or_default().to_string_lossy();
     match file.split_once(".so.") {
-        Some((_, version)) if version.contains('.') => Ok((path, version.into())),
+        Some((_, version)) if version.contains('.') => Ok(version.into()),
         _ => Err(format!(
             "`{}` is no link to a file with the driver's version in its name",
-            path.display()
+            library.display()
         )),
     }
+}
+
+fn toolchain(front_end: PathBuf, assembler: PathBuf) -> Result<Toolchain, String> {
+    let (version, assemblers_version) = (version_of(&front_end)?, version_of(&assembler)?);
+    if version != assemblers_version {
+        return Err(format!(
+            "{FRONT_END} has version {version}, and {} has {assemblers_version}",
+            ptx_compiler::LIBRARY
+        ));
+    }
+    let branch = version.split('.').next().unwrap_or_default();
+    let number = branch
+        .parse()
+        .map_err(|_| format!("{FRONT_END} has the odd version {version}"))?;
+    let known = CATALOGUE
+        .architectures()
+        .filter(|name| is_known_to(number, name));
+    Ok(Toolchain {
+        description: format!("the compiler of NVIDIA's driver {version}"),
+        files: vec![front_end, assembler],
+        least_driver_version: branch.into(),
+        architectures: known.map(String::from).collect(),
+        arguments: Vec::new(),
+    })
+}
+
+fn systems_own() -> Result<Toolchain, String> {
+    let locate = |name: &str| libraries::locate(name).ok_or(format!("{name} was not found"));
+    toolchain(locate(FRONT_END)?, locate(ptx_compiler::LIBRARY)?)
 }
 
 impl OfflineVendor for Nvidia {
@@ -75,38 +112,34 @@ impl OfflineVendor for Nvidia {
         &CATALOGUE
     }
 
-    fn find(&self, _: &AskTool<'_>) -> Result<Toolchain, String> {
-        let (front_end, version) = find_library(FRONT_END)?;
-        let (assembler, assemblers_version) = find_library(ptx_compiler::LIBRARY)?;
-        if version != assemblers_version {
-            return Err(format!(
-                "{FRONT_END} has version {version}, and {} has {assemblers_version}",
-                ptx_compiler::LIBRARY
-            ));
+    fn find(&self, search: &Search<'_>) -> Installed {
+        let mut installed = Installed::default();
+        installed.add(systems_own());
+        let systems_own = installed.toolchains.len();
+        for folder in [libraries::named_folders(), search.folders(&LIBRARY_FOLDERS)].concat() {
+            if folder.join(FRONT_END).is_file() {
+                installed.add(toolchain(
+                    folder.join(FRONT_END),
+                    folder.join(ptx_compiler::LIBRARY),
+                ));
+            }
         }
-        let branch = version.split('.').next().unwrap_or_default();
-        let number = branch
-            .parse()
-            .map_err(|_| format!("{FRONT_END} has the odd version {version}"))?;
-        let all = CATALOGUE.usual.iter().chain(CATALOGUE.others);
-        Ok(Toolchain {
-            description: format!("the compiler of NVIDIA's driver {version}"),
-            files: vec![front_end, assembler],
-            least_driver_version: branch.into(),
-            architectures: all
-                .filter(|name| is_known_to(number, name))
-                .map(|name| name.to_string())
-                .collect(),
-            arguments: Vec::new(),
-        })
+        search.put_oldest_first(&mut installed, systems_own);
+        installed
     }
 
-    fn fallback_for(&self, architectures: &[String]) -> Option<String> {
-        let oldest = architectures
-            .iter()
-            .filter_map(|name| number_of(name))
-            .min()?;
-        Some(format!("{INTERMEDIATE}{oldest}"))
+    fn places_to_watch(&self, search: &Search<'_>) -> Vec<PathBuf> {
+        let mut folders = libraries::named_folders();
+        if let Some(conda) = &search.conda {
+            folders.extend(LIBRARY_FOLDERS.map(|folder| conda.join(folder)));
+        }
+        let mut places = Vec::from_iter(folders.iter().map(|folder| folder.join(FRONT_END)));
+        places.push(libraries::INDEX.into());
+        places
+    }
+
+    fn fallback_for(&self, architecture: &str) -> Option<String> {
+        Some(architecture.replace(MACHINE_CODE, INTERMEDIATE))
     }
 
     fn honours(&self, option: &str) -> bool {
@@ -270,16 +303,6 @@ mod tests {
                 ("k".into(), Some(2), Some([4, 2, 1])),
                 ("z".into(), Some(0), None)
             ]
-        );
-    }
-
-    #[test]
-    fn ptx_is_for_the_oldest_target() {
-        assert_eq!(
-            Nvidia
-                .fallback_for(&["sm_100".into(), "sm_86".into()])
-                .unwrap(),
-            "compute_86"
         );
     }
 }

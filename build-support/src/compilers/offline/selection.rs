@@ -4,12 +4,12 @@ use super::amd::Amd;
 use super::compiler::OfflineCompiler;
 use super::intel::Intel;
 use super::nvidia::Nvidia;
-use super::toolchain::OfflineVendor;
+use super::search::{Installed, Search};
+use super::toolchain::{Catalogue, OfflineVendor};
 use crate::worker::{Pool, Toolchain};
-use clbake_entry::OfflineTarget;
+use clbake_entry::{OfflineTarget, Target};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
 pub static VENDORS: [&dyn OfflineVendor; 3] = [&Nvidia, &Amd, &Intel];
 
@@ -36,6 +36,9 @@ pub struct Selection {
     pub compilers: Vec<OfflineCompiler>,
     /// The files whose change may mean another compiler.
     pub paths: Vec<PathBuf>,
+    /// Where one may appear that would be taken.
+    pub awaited: Vec<PathBuf>,
+    pub warnings: Vec<String>,
 }
 
 impl TargetList {
@@ -44,7 +47,7 @@ impl TargetList {
         let mut names = Vec::new();
         for catalogue in VENDORS.map(OfflineVendor::catalogue) {
             names.push(catalogue.name.to_string());
-            for architecture in catalogue.usual.iter().chain(catalogue.others) {
+            for architecture in catalogue.architectures() {
                 names.push(format!("{}:{architecture}", catalogue.name));
             }
         }
@@ -78,10 +81,10 @@ impl TargetList {
         let wanted = self.by_vendor.entry(catalogue.name).or_default();
         match architecture {
             Some(architecture) => {
-                let mut all = catalogue.usual.iter().chain(catalogue.others);
+                let mut all = catalogue.architectures();
                 wanted
                     .named
-                    .insert(all.find(|known| **known == architecture)?);
+                    .insert(all.find(|known| *known == architecture)?);
             }
             None => wanted.all_usual = true,
         }
@@ -115,105 +118,134 @@ impl TargetList {
             let Some(wanted) = self.by_vendor.get(catalogue.name) else {
                 continue;
             };
-            for architecture in catalogue.usual.iter().chain(catalogue.others) {
+            for architecture in wanted.architectures(catalogue) {
                 let is_named = wanted.named.contains(architecture);
-                if is_named || (wanted.all_usual && catalogue.usual.contains(architecture)) {
-                    targets.push((format!("{}:{architecture}", catalogue.name), is_named));
-                }
+                targets.push((format!("{}:{architecture}", catalogue.name), is_named));
             }
         }
         targets
     }
 
-    /// Looks for each vendor's compiler, which runs some of them briefly.
+    /// Looks for each vendor's compilers, which runs some of them briefly.
     pub fn select(&self, pool: &Pool) -> Selection {
+        let search = Search::new(pool);
         let mut selection = Selection::default();
         for vendor in VENDORS {
-            let Some(wanted) = self.by_vendor.get(vendor.catalogue().name) else {
+            let catalogue = vendor.catalogue();
+            let Some(wanted) = self.by_vendor.get(catalogue.name) else {
                 continue;
             };
-            let toolchain = vendor.find(&|tool, arguments| ask(pool, tool, arguments));
-            if let Ok(toolchain) = &toolchain {
+            let installed = vendor.find(&search);
+            for toolchain in &installed.toolchains {
                 selection.paths.extend_from_slice(&toolchain.files);
+            }
+            let lacks_one = wanted
+                .architectures(catalogue)
+                .any(|one| installed.fit_for(one).is_none());
+            if lacks_one || search.conda.is_some() || !search.listed.is_empty() {
+                selection.awaited.extend(vendor.places_to_watch(&search));
             }
             selection
                 .compilers
-                .extend(wanted.compilers(vendor, &toolchain));
+                .extend(wanted.compilers(vendor, &installed));
         }
+        selection.awaited.extend(search.listed);
+        selection.warnings = search.warnings;
         selection
     }
 }
 
 impl Wanted {
+    /// The oldest usual one first.
+    fn architectures(&self, catalogue: &'static Catalogue) -> impl Iterator<Item = &'static str> {
+        catalogue.architectures().filter(|architecture| {
+            self.named.contains(architecture)
+                || self.all_usual && catalogue.usual.contains(architecture)
+        })
+    }
+
     fn compilers(
         &self,
         vendor: &'static dyn OfflineVendor,
-        toolchain: &Result<Toolchain, String>,
+        installed: &Installed,
     ) -> Vec<OfflineCompiler> {
         let catalogue = vendor.catalogue();
-        let missing = |architecture: &str, cause: &str| {
+        let missing = |architecture: &str| {
+            let cause = why_none_is_fit(vendor, installed, architecture);
             OfflineCompiler::missing(
                 vendor,
                 architecture,
                 format!("{cause}; {}", catalogue.how_to_install),
             )
         };
-        let toolchain = match toolchain {
-            Ok(toolchain) => toolchain,
-            Err(cause) if self.all_usual => return vec![missing("", cause)],
-            Err(cause) => {
-                return self
-                    .named
-                    .iter()
-                    .map(|architecture| missing(architecture, cause))
-                    .collect();
-            }
-        };
-        let mut compilers = Vec::new();
-        let mut chosen = Vec::new();
-        for architecture in catalogue.usual.iter().chain(catalogue.others) {
-            let is_named = self.named.contains(architecture);
-            let is_usual = self.all_usual && catalogue.usual.contains(architecture);
-            if toolchain
-                .architectures
-                .iter()
-                .any(|known| known == architecture)
-            {
-                if is_named || is_usual {
-                    chosen.push(architecture.to_string());
-                }
-            } else if is_named {
-                compilers.push(missing(
-                    architecture,
-                    &format!("{} does not know it", toolchain.description),
-                ));
+        if self.all_usual && installed.toolchains.is_empty() {
+            return vec![missing("")];
+        }
+        let (mut compilers, mut chosen) = (Vec::new(), Vec::new());
+        for architecture in self.architectures(catalogue) {
+            match installed.fit_for(architecture) {
+                Some(toolchain) => chosen.push((architecture, toolchain)),
+                None if self.named.contains(architecture) => compilers.push(missing(architecture)),
+                None => {}
             }
         }
-        chosen.extend(vendor.fallback_for(&chosen));
-        for architecture in chosen {
+        for &(architecture, toolchain) in &chosen {
             compilers.push(OfflineCompiler::new(
                 vendor,
                 architecture,
                 toolchain.clone(),
             ));
         }
+        compilers.extend(fallback(vendor, chosen));
         compilers
     }
 }
 
-/// What a tool prints, followed by any small files that it writes instead.
-fn ask(pool: &Pool, tool: &Path, arguments: &[&str]) -> Option<String> {
-    pool.in_folder(|folder| {
-        let own = folder.join("own");
-        std::fs::create_dir(&own).ok()?;
-        let (_, mut printed) = pool
-            .run_tool(Command::new(tool).args(arguments).current_dir(&own), folder)
-            .ok()?;
-        for item in own.read_dir().ok()?.flatten() {
-            printed += &std::fs::read_to_string(item.path()).unwrap_or_default();
+fn why_none_is_fit(
+    vendor: &dyn OfflineVendor,
+    installed: &Installed,
+    architecture: &str,
+) -> String {
+    let names: Vec<&str> = installed
+        .toolchains
+        .iter()
+        .map(|toolchain| &*toolchain.description)
+        .collect();
+    let all = names.join(" and ");
+    match (names.len(), vendor.needs_of(architecture)) {
+        (0, _) => installed.why_none.clone(),
+        (_, Some(needs)) => {
+            format!("its code is sound only from {needs}, and only {all} was found")
         }
-        Some(printed)
-    })
+        (1, None) => format!("{all} does not know it"),
+        (_, None) => format!("{all} do not know it"),
+    }
+}
+
+/// That of the oldest target, with those of the later ones for a program that it rejects.
+fn fallback(
+    vendor: &'static dyn OfflineVendor,
+    mut chosen: Vec<(&str, &Toolchain)>,
+) -> Option<OfflineCompiler> {
+    // So `sm_100` comes after `sm_90`.
+    chosen.sort_by_key(|(architecture, _)| (architecture.len(), *architecture));
+    let mut fallbacks = Vec::new();
+    for (architecture, toolchain) in chosen {
+        let own = OfflineCompiler::new(
+            vendor,
+            &vendor.fallback_for(architecture)?,
+            toolchain.clone(),
+        );
+        let partner = Target::Offline(OfflineTarget {
+            vendor: vendor.catalogue().name.into(),
+            architecture: architecture.into(),
+        });
+        fallbacks.push((partner, own));
+    }
+    let mut fallbacks = fallbacks.into_iter();
+    let (_, mut oldest) = fallbacks.next()?;
+    oldest.stand_ins = fallbacks.collect();
+    Some(oldest)
 }
 
 fn unknown(name: &str) -> String {

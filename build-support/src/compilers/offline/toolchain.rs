@@ -1,10 +1,11 @@
 //! What one vendor's offline compiler has to provide.
 
+use super::search::{Installed, Search};
 use crate::worker::Toolchain;
 use clbake_driver::Quirks;
 use clbake_driver::finishing::Failure;
 use clbake_entry::{KernelFigures, Payload, ReportedKernel};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub struct Catalogue {
@@ -23,6 +24,12 @@ pub struct Catalogue {
     pub refusals_of_options: &'static [&'static str],
     /// For reading its logs, and hiding its phantom kernels.
     pub quirks: &'static Quirks,
+}
+
+impl Catalogue {
+    pub fn architectures(&self) -> impl Iterator<Item = &'static str> {
+        self.usual.iter().chain(self.others).copied()
+    }
 }
 
 /// One run of a compiler.
@@ -101,11 +108,19 @@ impl From<std::io::Error> for CompileError {
 pub trait OfflineVendor: Sync {
     fn catalogue(&self) -> &'static Catalogue;
 
-    /// Looks for the compiler, or says what is missing. `ask` runs a tool, and gives all that it printed.
-    fn find(&self, ask: &AskTool<'_>) -> Result<Toolchain, String>;
+    fn find(&self, search: &Search<'_>) -> Installed;
 
-    /// A target that goes with these, the oldest first, to serve devices that are newer than all of them.
-    fn fallback_for(&self, _architectures: &[String]) -> Option<String> {
+    /// Where a compiler would appear that is installed later. Cargo walks each at every build, so
+    /// they are files, or small folders.
+    fn places_to_watch(&self, search: &Search<'_>) -> Vec<PathBuf>;
+
+    /// What a target needs of a compiler, beyond knowing its name.
+    fn needs_of(&self, _architecture: &str) -> Option<String> {
+        None
+    }
+
+    /// A target that goes with this one, to serve later devices that have no code of their own.
+    fn fallback_for(&self, _architecture: &str) -> Option<String> {
         None
     }
 
@@ -120,8 +135,6 @@ pub trait OfflineVendor: Sync {
     /// Runs inside a worker.
     fn compile(&self, invocation: Invocation<'_>) -> Result<Compiled, CompileError>;
 }
-
-pub type AskTool<'a> = dyn Fn(&Path, &[&str]) -> Option<String> + 'a;
 
 /// The options of the standard that every vendor's compiler knows.
 pub fn is_standard_option(option: &str) -> bool {
