@@ -132,12 +132,7 @@ impl OfflineVendor for Intel {
             .args(["-device", product])
             .args(&toolchain.arguments);
         ocloc.args(["-options", &options.join(" ")]);
-        // As the driver has it. Without that, storing a vector of three would also write its fourth place.
-        let mut internal = String::from("-fpreserve-vec3-type ");
-        if is_older_version(&toolchain.least_driver_version, SHARES_THE_DRIVERS_LIST) {
-            internal += &extensions::as_in_the_driver(product, options);
-        }
-        ocloc.args(["-internal_options", &internal]);
+        ocloc.args(["-internal_options", &internal_options(&invocation)]);
         let log: String = run_compiler(&mut ocloc, folder)?
             .replace("Build succeeded.", "")
             .trim()
@@ -173,6 +168,27 @@ impl OfflineVendor for Intel {
             log,
         })
     }
+}
+
+/// Those that the driver passes, and `ocloc` does not.
+fn internal_options(invocation: &Invocation<'_>) -> String {
+    let Invocation {
+        toolchain,
+        architecture: product,
+        options,
+        ..
+    } = *invocation;
+    // Without this, storing a vector of three would also write its fourth place.
+    let mut internal = vec![String::from("-fpreserve-vec3-type")];
+    // The first stepping of each divides wrongly, and no query tells a stepping. The emulation is
+    // right on all. For `rkl`, `ocloc` asks for it by itself.
+    if matches!(product, "tgllp" | "dg1") {
+        internal.push("-cl-intel-force-emu-sp-int32divrem".into());
+    }
+    if is_older_version(&toolchain.least_driver_version, SHARES_THE_DRIVERS_LIST) {
+        internal.push(extensions::as_in_the_driver(product, options));
+    }
+    internal.join(" ")
 }
 
 /// In bytes.
