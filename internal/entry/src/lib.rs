@@ -7,6 +7,7 @@
 mod device;
 mod entry;
 mod environment;
+pub mod extensions;
 mod figures;
 mod files;
 mod format;

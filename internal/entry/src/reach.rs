@@ -1,6 +1,7 @@
 //! Which devices an entry may be offered to.
 
 use crate::device::Device;
+use crate::extensions::Exceptions;
 use crate::miss::Miss;
 use clbake_source::{wire_enum, wire_struct};
 
@@ -24,7 +25,7 @@ pub struct Conditions {
     pub least_driver_version: String,
     /// Those that the program depends on, as the compiler saw them.
     pub macros: Vec<MacroValue>,
-    /// The others that it depends on, which are the same on every device of the target.
+    /// Others that it names, and that the compiler settles for every device of the target.
     pub macros_of_the_target: Vec<String>,
 }
 wire_struct!(Conditions {
@@ -69,7 +70,8 @@ impl Conditions {
         }
         for MacroValue { name, value } in &self.macros {
             let found = device.macro_value(name);
-            if found.as_ref() != Some(value) {
+            // Stored entries can hold an exception, and would then reach nobody.
+            if found.as_ref() != Some(value) && !Exceptions::of(&self.platform).has(name) {
                 let found = found.unwrap_or(Some("an unknown value".into()));
                 let (made_for, found) = (
                     value.as_deref().unwrap_or_default(),

@@ -6,3 +6,4 @@ pub mod dependence;
 pub mod device_macros;
 mod pasting;
 pub mod preprocess;
+pub mod sought;

@@ -42,9 +42,13 @@ const EXTENSIONS: &str = "-cl-ext=+cl_khr_fp64,+cl_khr_fp16,+cl_khr_byte_address
     +cl_amd_device_attribute_query,+cl_amd_copy_buffer_p2p,+cl_amd_assembly_program";
 const BOTH_STEPS: &str =
     "-target amdgcn-amd-amdhsa -mcode-object-version=5 -nogpulib -fno-caret-diagnostics";
-const FRONT_END: &str = "-x cl -cl-std=CL1.2 -cl-kernel-arg-info -D__OPENCL_VERSION__=200 -D__IMAGE_SUPPORT__=1 \
+const FRONT_END: &str = "-x cl -cl-std=CL1.2 -cl-kernel-arg-info -D__OPENCL_VERSION__=200 \
     -mllvm -amdgpu-prelink -S -emit-llvm program.cl -o program.ll";
 const BACK_END: &str = "-mllvm -amdgpu-internalize-symbols program.ll -o program.hsaco";
+
+/// Besides the chip's own two, clang defines these and ROCm 6.4's runtime does not.
+const DISPUTED_MACROS: &str = "FP_FAST_FMA FP_FAST_FMAF __AMDGCN_CUMODE__ __AMDGCN_WAVEFRONT_SIZE __AMDGCN_WAVEFRONT_SIZE__ \
+    __HAS_FMAF__ __HAS_FP64__ __HAS_LDEXPF__ __amdgcn_processor__ __GNUC__ __GNUC_MINOR__ __GNUC_PATCHLEVEL__ __PIC__ __pic__";
 
 /// ROCm 7.14 has dropped these switches, and reads both from the code's attributes.
 const RETIRED_LIBRARIES: [&str; 2] = ["oclc_daz_opt_", "oclc_correctly_rounded_sqrt_"];
@@ -56,6 +60,10 @@ fn chips_library(chip: &str) -> String {
 /// The runtime gives older chips waves of 64, and newer ones waves of 32.
 fn has_wide_waves(chip: &str) -> bool {
     chip.starts_with("gfx9")
+}
+
+fn has_images(chip: &str) -> bool {
+    !matches!(chip, "gfx942" | "gfx950")
 }
 
 fn libraries_for(chip: &str, options: &[String]) -> Vec<String> {
@@ -113,6 +121,25 @@ impl OfflineVendor for Amd {
             )
     }
 
+    fn varying_macros(&self, options: &[String]) -> Vec<&'static str> {
+        let mut names = vec![
+            "__amdgcn_target_id__",
+            "__amdgcn_feature_xnack__",
+            "__amdgcn_feature_sramecc__",
+        ];
+        if options.iter().any(|option| option == "-cl-std=CL2.0") {
+            names.push("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE");
+        }
+        names
+    }
+
+    fn disputed_macros(&self, chip: &str) -> Vec<String> {
+        let generation = chip[..chip.len() - 2].to_uppercase();
+        let mut names = vec![format!("__{chip}__"), format!("__{generation}__")];
+        names.extend(DISPUTED_MACROS.split(' ').map(String::from));
+        names
+    }
+
     fn compile(&self, invocation: Invocation<'_>) -> Result<Compiled, CompileError> {
         let Invocation {
             toolchain,
@@ -143,7 +170,17 @@ impl OfflineVendor for Amd {
             command
         };
         fs::write(folder.join("program.cl"), invocation.source)?;
-        let log = run_compiler(clang(FRONT_END).args(["-Xclang", EXTENSIONS]), folder)?;
+        let mut front_end = clang(FRONT_END);
+        front_end.args(["-Xclang", EXTENSIONS]);
+        if has_images(chip) {
+            front_end.arg("-D__IMAGE_SUPPORT__=1");
+        }
+        // Only the long header, which takes a while to read, has `amd_bitalign` and its kin.
+        if invocation.source.contains("amd_") {
+            front_end.args(["-cl-no-stdinc", "-include", "opencl-c.h"]);
+        }
+        front_end.args(invocation.undefined.iter().map(|name| format!("-U{name}")));
+        let log = run_compiler(&mut front_end, folder)?;
         let assembly = fs::read(folder.join("program.ll"))?;
         let (kernels, figures) = outputs::kernels_in(&String::from_utf8_lossy(&assembly));
         if invocation.is_probe {

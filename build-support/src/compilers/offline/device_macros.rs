@@ -1,10 +1,11 @@
 //! Makes sure that an offline entry reaches only devices whose own compiler would read the source alike.
 //!
-//! Each of the device's macros that a program depends on is either the same on every device of the
-//! target, or told by a query. For the second kind, the compiler is asked what it sees, and a device
-//! must then answer the same.
+//! The offline compiler is the driver's, so a macro means the same to both unless the driver sets it
+//! by the device. For those, the compiler is asked what it sees, and a device must answer the same.
 
 use clbake_entry::MacroValue;
+use clbake_entry::extensions::{self, Exceptions};
+use clbake_source::{Sought, macros_of_half};
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
@@ -12,60 +13,59 @@ use std::fmt::Write;
 const DOUBLE: &str = "cl_khr_fp64";
 const HALF: &str = "cl_khr_fp16";
 const IMAGES: &str = "__IMAGE_SUPPORT__";
+const FEATURES: &str = "__opencl_c_";
 const VERSION: &str = "__OPENCL_VERSION__";
 const VERSIONS: [u32; 7] = [100, 110, 120, 200, 210, 220, 300];
 
-/// They tell a vendor, a chip, a processor or a system; or the standard and the options fix them.
-const OF_THE_TARGET: &str = "__NVPTX__ __PTX__ __NV_CL_C_VERSION __CUDA__ __CUDA_ARCH__ __AMD__ __AMDGCN__ __AMDGPU__ \
-    __AMDGCN_WAVEFRONT_SIZE __AMDGCN_WAVEFRONT_SIZE__ __SPIR__ __SPIR32__ __SPIR64__ __SPIRV__ __x86_64__ __i386__ __arm__ \
-    __aarch64__ __APPLE__ __MACH__ __linux__ __unix__ __ANDROID__ __MINGW32__ linux unix WIN32 _WIN32 _WIN64 _MSC_VER __LP64__ \
-    __clang__ __ENDIAN_LITTLE__ __EMBEDDED_PROFILE__ __OPENCL_C_VERSION__ __FAST_RELAXED_MATH__ CL_VERSION_2_0 CL_VERSION_3_0 \
-    FP_FAST_FMA FP_FAST_FMAF FP_ILOGB0 FP_ILOGBNAN HUGE_VAL NULL";
-const PREFIXES_OF_THE_TARGET: [&str; 5] = ["__gfx", "__GFX", "POCL_", "DBL_", "M_"];
+/// Words in the names of extensions that give a kernel nothing. Whether a device lists one depends
+/// on its system, and no compiler knows.
+const OF_THE_HOST: [&str; 7] = [
+    "sharing",
+    "external",
+    "semaphore",
+    "_event",
+    "pci_bus",
+    "uuid",
+    "command_buffer",
+];
 
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Sorted {
-    pub queried: BTreeSet<String>,
-    pub of_the_target: Vec<String>,
+/// Those that a driver sets by the device.
+pub fn sought() -> Sought {
+    let mut names = BTreeSet::from([IMAGES, VERSION].map(String::from));
+    names.extend(macros_of_half());
+    Sought {
+        prefixes: [&extensions::PREFIXES[..], &[FEATURES]].concat(),
+        names,
+    }
 }
 
-/// Fails with a name that is of neither kind.
-pub fn sort(names: Vec<String>, options: &[String]) -> Result<Sorted, String> {
+/// What a device must answer, for a program that uses these of the [`sought`] macros.
+pub fn queries(
+    used: &BTreeSet<String>,
+    options: &[String],
+    exceptions: &Exceptions,
+) -> BTreeSet<String> {
     let standard = options
         .iter()
-        .rev()
-        .find(|option| option.starts_with("-cl-std="));
+        .rfind(|option| option.starts_with("-cl-std="));
     let has_features = standard.is_some_and(|option| option == "-cl-std=CL3.0");
-    let mut sorted = Sorted::default();
-    sorted.queried.insert(DOUBLE.into());
-    for name in names {
-        let is_feature = name.starts_with("__opencl_c_");
-        let is_extension = name.starts_with("cl_") || name.starts_with("cles_");
-        if is_extension || name == IMAGES || name == VERSION || is_feature && has_features {
-            sorted.queried.insert(name);
-            continue;
-        }
-        if is_feature {
+    let of_half = macros_of_half();
+    let mut queries = BTreeSet::from([DOUBLE.into()]);
+    for name in used.iter().filter(|name| !exceptions.has(name)) {
+        queries.insert(match name {
             // Before OpenCL C 3.0, a compiler defines only those that follow from doubles and images.
-            sorted.queried.insert(IMAGES.into());
-        } else if name.starts_with("HALF_")
-            || name.ends_with("_H") && name.starts_with("M_")
-            || name == "FP_FAST_FMA_HALF"
-        {
-            sorted.queried.insert(HALF.into());
-        } else if !is_of_the_target(&name) {
-            return Err(name);
-        }
-        sorted.of_the_target.push(name);
+            _ if name.starts_with(FEATURES) && !has_features => IMAGES.into(),
+            _ if of_half.contains(name) => HALF.into(),
+            _ => name.clone(),
+        });
     }
-    Ok(sorted)
+    queries
 }
 
-fn is_of_the_target(name: &str) -> bool {
-    OF_THE_TARGET.split(' ').any(|known| known == name)
-        || PREFIXES_OF_THE_TARGET
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
+/// Whether no device lists this extension, given that its compiler does not define it.
+pub fn is_lacking(extension: &str, exceptions: &Exceptions) -> bool {
+    !exceptions.listed.contains(&extension)
+        && !OF_THE_HOST.iter().any(|word| extension.contains(word))
 }
 
 /// A program whose kernels' names tell which of these macros a compiler defines, and as what.
@@ -117,39 +117,24 @@ pub fn values(
 mod tests {
     use super::*;
 
-    fn sorted(names: &str, options: &str) -> Result<(String, String), String> {
-        let words = |text: &str| {
-            text.split_whitespace()
-                .map(String::from)
-                .collect::<Vec<_>>()
-        };
-        let sorted = sort(words(names), &words(options))?;
-        Ok((
-            Vec::from_iter(sorted.queried).join(" "),
-            sorted.of_the_target.join(" "),
-        ))
+    fn queried(names: &str, options: &[String]) -> String {
+        let used = names.split(' ').map(String::from).collect();
+        Vec::from_iter(queries(&used, options, Exceptions::of("AMD"))).join(" ")
     }
 
     #[test]
-    fn a_macro_is_queried_fixed_by_the_target_or_refused() {
+    fn a_device_is_asked_only_what_it_decides() {
         assert_eq!(
-            sorted("__NVPTX__ cl_khr_subgroups HALF_MAX", ""),
-            Ok((
-                "cl_khr_fp16 cl_khr_fp64 cl_khr_subgroups".into(),
-                "__NVPTX__ HALF_MAX".into()
-            ))
+            queried("cl_khr_subgroups cl_khr_later HALF_MAX", &[]),
+            "cl_khr_fp16 cl_khr_fp64 cl_khr_later"
         );
         assert_eq!(
-            sorted("__opencl_c_pipes", "-cl-std=CL3.0").unwrap().0,
+            queried("__opencl_c_pipes", &["-cl-std=CL3.0".into()]),
             "__opencl_c_pipes cl_khr_fp64"
         );
         assert_eq!(
-            sorted("__opencl_c_pipes", "").unwrap().0,
+            queried("__opencl_c_pipes", &[]),
             "__IMAGE_SUPPORT__ cl_khr_fp64"
-        );
-        assert_eq!(
-            sorted("M_PI __clang_major__", ""),
-            Err("__clang_major__".into())
         );
     }
 }

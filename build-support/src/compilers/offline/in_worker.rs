@@ -6,9 +6,14 @@ use super::toolchain::{CompileError, Compiled, Invocation, Objection, OfflineVen
 use crate::worker::{OfflineOrder, Task};
 use clbake_driver::BuildLog;
 use clbake_driver::finishing::{Failure, Output};
-use clbake_entry::{Conditions, Entry, KernelSummary, MacroValue, Reach, ReportedKernel, Target};
+use clbake_entry::extensions::Exceptions;
+use clbake_entry::{
+    Conditions, Entry, KernelFigures, KernelSummary, MacroValue, Payload, Reach, ReportedKernel,
+    Target, is_older_version, rocm,
+};
 use clbake_source::{
-    Compiled as Attempt, Diagnostic, Judgement, Kernel, Spliced, TypeCheck, device_macros_used,
+    Compiled as Attempt, DeviceMacros, Diagnostic, Judgement, Kernel, Spliced, TypeCheck, Verdict,
+    device_macros_used,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -32,49 +37,92 @@ pub fn compile_offline(
         task,
         order,
         folder,
+        undefined: &[],
     };
     let source = task.source()?;
-    let conditions = run.conditions(&source)?;
-    let (compiled, judgement) = match run.compile_judged(&source) {
-        Ok(compiled) => compiled,
-        Err(CompileError::Rejected(_)) if run.lacks_required_extension() => {
-            return Err(Failure::Unwanted);
-        }
-        Err(error) => return Err(run.failure(error, &source)),
-    };
-    let Some(Judgement {
-        signatures,
-        verdict,
-    }) = judgement
-    else {
-        let cause = "its compiler broke down when asked about the kernels' types";
-        return Err(Failure::Broke(cause.into()));
-    };
-    let mut log = BuildLog::map(&compiled.log, vendor.catalogue().quirks, &source);
-    log.diagnostics
-        .extend(verdict.warnings(&order.target.to_string()));
-    let payload = compiled.payload;
-    let payload = payload.ok_or_else(|| Failure::Broke("its compiler made no code".into()))?;
-    let mut header = task.header(Target::Offline(order.target.clone()), &log);
+    let Dependence {
+        conditions,
+        disputed,
+    } = run.dependence(&source)?;
+    let mut reading = run.read(&source);
+    if !disputed.is_empty() {
+        let without = Run {
+            undefined: &disputed,
+            ..run
+        };
+        reading = join(reading, without.read(&source), &disputed);
+    }
+    let reading = reading?;
+    let mut header = task.header(Target::Offline(order.target.clone()), &reading.log);
     header.reach = Reach::Offline(conditions);
-    header.kernels = summarise(compiled.kernels, &signatures.kernels);
-    header.types = Some(verdict);
+    header.kernels = reading.kernels;
+    header.types = Some(reading.verdict);
     header.compiler = Some(order.toolchain.description.clone());
-    header.figures = compiled.figures;
-    match Entry::new(task.digest, header, payload) {
+    header.figures = reading.figures;
+    match Entry::new(task.digest, header, reading.payload) {
         Ok(entry) => Ok(Output {
             bytes: entry.bytes().into(),
-            log,
+            log: reading.log,
         }),
         Err(miss) => Err(Failure::LeftOut(miss.to_string())),
     }
 }
 
+/// What the compiler made of the program.
+struct Reading {
+    payload: Payload,
+    kernels: Vec<KernelSummary>,
+    figures: Vec<KernelFigures>,
+    verdict: Verdict,
+    log: BuildLog,
+}
+
+/// One entry for the drivers that define the `disputed` macros and for those that do not.
+fn join(
+    with: Result<Reading, Failure>,
+    mut without: Result<Reading, Failure>,
+    disputed: &[String],
+) -> Result<Reading, Failure> {
+    if let Ok(reading) = &mut without {
+        reading.payload.parts[0].label = rocm::WITHOUT_CHIP_MACROS.into();
+    }
+    match (with, without) {
+        (Ok(mut with), Ok(without)) => {
+            if (&with.kernels, &with.verdict) != (&without.kernels, &without.verdict) {
+                return Err(unsettled(
+                    disputed,
+                    "which only some of its drivers define, and which changes its kernels",
+                ));
+            }
+            if with.payload.parts[0].bytes != without.payload.parts[0].bytes {
+                with.payload.parts.extend(without.payload.parts);
+            }
+            Ok(with)
+        }
+        (Ok(only), Err(Failure::Rejected(_))) | (Err(Failure::Rejected(_)), Ok(only)) => Ok(only),
+        (Err(failure), _) | (_, Err(failure)) => Err(failure),
+    }
+}
+
+fn unsettled(names: &[String], why: &str) -> Failure {
+    Failure::LeftOut(format!(
+        "it depends on `{}`, {why}; give each a value of your own in `defines` or `vendors`",
+        names.join("`, `")
+    ))
+}
+
+struct Dependence {
+    conditions: Conditions,
+    disputed: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
 struct Run<'a> {
     vendor: &'static dyn OfflineVendor,
     task: &'a Task,
     order: &'a OfflineOrder,
     folder: &'a Path,
+    undefined: &'a [String],
 }
 
 impl Run<'_> {
@@ -92,6 +140,7 @@ impl Run<'_> {
             architecture: &target.architecture,
             source,
             options,
+            undefined: self.undefined,
             is_probe,
             folder: self.folder,
         };
@@ -129,6 +178,27 @@ impl Run<'_> {
                 }
                 Err(error) => Attempt::Broken(error),
             }
+        })
+    }
+
+    fn read(&self, source: &Spliced) -> Result<Reading, Failure> {
+        let (compiled, judgement) = match self.compile_judged(source) {
+            Ok(compiled) => compiled,
+            Err(error) => return Err(self.failure(error, source)),
+        };
+        let (Some(judgement), Some(payload)) = (judgement, compiled.payload) else {
+            let cause = "its compiler broke down when asked about the kernels' types";
+            return Err(Failure::Broke(cause.into()));
+        };
+        let mut log = BuildLog::map(&compiled.log, self.vendor.catalogue().quirks, source);
+        let devices = format!("{}'s devices", self.order.target.vendor);
+        log.diagnostics.extend(judgement.verdict.warnings(&devices));
+        Ok(Reading {
+            payload,
+            kernels: summarise(compiled.kernels, &judgement.signatures.kernels),
+            figures: compiled.figures,
+            verdict: judgement.verdict,
+            log,
         })
     }
 
@@ -172,28 +242,67 @@ impl Run<'_> {
         }
     }
 
-    fn conditions(&self, source: &Spliced) -> Result<Conditions, Failure> {
-        let used = device_macros_used(source, &self.task.options);
-        if let Some(diagnostic) = used.undetermined {
-            return Err(Failure::LeftOut(diagnostic.to_string()));
-        }
-        let sorted = device_macros::sort(used.names, &self.task.options).map_err(|name| {
-            Failure::LeftOut(format!("it depends on the macro `{name}`, which neither the target nor a query of the device settles; if that is the program's own, rename it"))
-        })?;
-        Ok(Conditions {
-            platform: self.vendor.catalogue().platform.into(),
-            least_driver_version: self.order.toolchain.least_driver_version.clone(),
-            macros: self.macro_values(&sorted.queried)?,
-            macros_of_the_target: sorted.of_the_target,
-        })
-    }
+    fn dependence(&self, source: &Spliced) -> Result<Dependence, Failure> {
+        let Task {
+            options, requires, ..
+        } = self.task;
+        let platform = self.vendor.catalogue().platform;
+        let exceptions = Exceptions::of(platform);
+        let varying = self.vendor.varying_macros(options);
+        let disputed = self.vendor.disputed_macros(&self.order.target.architecture);
+        let mut sought = device_macros::sought();
+        sought
+            .names
+            .extend(varying.iter().map(|name| name.to_string()));
+        sought.names.extend(disputed.iter().cloned());
+        let DeviceMacros {
+            names: mut used,
+            undetermined,
+        } = device_macros_used(source, &sought);
+        let varying: Vec<String> = varying
+            .into_iter()
+            .filter_map(|name| used.take(name))
+            .collect();
+        let disputed: Vec<String> = disputed.iter().filter_map(|name| used.take(name)).collect();
 
-    fn lacks_required_extension(&self) -> bool {
-        let required = BTreeSet::from_iter(self.task.requires.iter().cloned());
-        !required.is_empty()
-            && self
-                .macro_values(&required)
-                .is_ok_and(|seen| seen.iter().any(|seen| seen.value.is_none()))
+        let queries = device_macros::queries(&used, options, exceptions);
+        let mut macros = self.macro_values(&queries.iter().chain(requires).cloned().collect())?;
+        for MacroValue { name, value } in &macros {
+            if value.is_none()
+                && requires.contains(name)
+                && device_macros::is_lacking(name, exceptions)
+            {
+                return Err(Failure::Unwanted);
+            }
+        }
+        macros.retain(|seen| queries.contains(&seen.name));
+
+        if !varying.is_empty() {
+            return Err(unsettled(
+                &varying,
+                "which its devices define each in their own way",
+            ));
+        }
+        if let Some(place) = undetermined {
+            let message = "`##` could form the name of an extension here; write that name out";
+            return Err(Failure::LeftOut(format!("{message}\n{place}")));
+        }
+        let mut least_driver_version = &*self.order.toolchain.least_driver_version;
+        if let Some(least) = self.vendor.least_driver_for(options)
+            && is_older_version(least_driver_version, least)
+        {
+            least_driver_version = least;
+        }
+        let conditions = Conditions {
+            platform: platform.into(),
+            least_driver_version: least_driver_version.into(),
+            macros,
+            macros_of_the_target: used.difference(&queries).cloned().collect(),
+        };
+        Ok(Dependence {
+            conditions,
+            disputed,
+        })
     }
 }
 

@@ -39,6 +39,8 @@ pub struct Invocation<'a> {
     pub architecture: &'a str,
     pub source: &'a str,
     pub options: &'a [String],
+    /// Macros of the compiler's own to take away.
+    pub undefined: &'a [String],
     /// Whether only the kernels are wanted, and no code.
     pub is_probe: bool,
     /// For its files.
@@ -126,6 +128,21 @@ pub trait OfflineVendor: Sync {
 
     /// Whether the compiler treats an option as the driver does.
     fn honours(&self, option: &str) -> bool;
+
+    /// The macros that differ between the devices of one target, and that no query tells.
+    fn varying_macros(&self, _options: &[String]) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// The macros that its compiler defines, and some of its drivers do not.
+    fn disputed_macros(&self, _architecture: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The oldest driver that can be given code with these options, if they ask for a newer one.
+    fn least_driver_for(&self, _options: &[String]) -> Option<&'static str> {
+        None
+    }
 
     /// The OpenCL version of the devices, if the compiler's `__OPENCL_VERSION__` is not simply that.
     fn device_version(&self) -> Option<u32> {

@@ -252,11 +252,4 @@ impl Assumptions {
             self.assume("__OPENCL_C_VERSION__", &spelled, Agreement::Defined);
         }
     }
-
-    /// Whether these options leave a device no say in the macro `name`.
-    pub(crate) fn settles(&self, name: &str) -> bool {
-        let is_fixed =
-            |assumed: &Assumed| assumed.head == name && assumed.agreement == Agreement::Full;
-        name == "__FAST_RELAXED_MATH__" || self.macros.iter().any(is_fixed)
-    }
 }

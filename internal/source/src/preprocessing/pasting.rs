@@ -1,14 +1,12 @@
-//! Finds the device's macros that `##` could form, in any branch of any conditional.
+//! Finds which of some macros `##` could form, in any branch of any conditional.
 //!
 //! First it collects every piece that could reach a `##`. In nearly all programs these cannot spell
-//! a device's macro, in any order. Otherwise the uses are expanded, which gives the very names as
+//! a sought name, in any order. Otherwise the uses are expanded, which gives the very names as
 //! long as each macro involved has one meaning.
 
 use crate::macros::definition::Macro;
 use crate::macros::expand::{Expander, Host, Runaway};
-use crate::preprocessing::device_macros::{
-    OPEN_FAMILIES, closed_family, is_keyword, may_be_predefined,
-};
+use crate::preprocessing::sought::Sought;
 use crate::tokens::lexer::{Kind, Token};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
@@ -53,7 +51,7 @@ pub struct Pasting<'a> {
 }
 
 impl<'a> Pasting<'a> {
-    pub fn definitions_of(&self, name: &str) -> &[Definition<'a>] {
+    fn definitions_of(&self, name: &str) -> &[Definition<'a>] {
         self.definitions.get(name).map_or(&[], Vec::as_slice)
     }
 
@@ -110,7 +108,7 @@ impl<'a> Pasting<'a> {
         }
     }
 
-    pub fn device_macros(&self) -> Pasted {
+    pub fn names_among(&self, sought: &Sought) -> Pasted {
         let pasting_macros = self.pasting_macros();
         let mut uses = Vec::new();
         for tokens in &self.uses {
@@ -126,11 +124,19 @@ impl<'a> Pasting<'a> {
             pieces.add(self, &token.text);
         }
         let is_complete = pieces.add_spelled_macros(self);
-        if is_complete && !pieces.may_spell_device_macro() {
+        let may_start_family = !is_complete
+            || sought
+                .prefixes
+                .iter()
+                .any(|prefix| pieces.may_start_with(prefix));
+        let mut spelled = sought.names.clone();
+        spelled.retain(|name| !is_complete || pieces.spell(name));
+        if !may_start_family && spelled.is_empty() {
             return Pasted::default();
         }
         let mut host = FirstDefinitions {
             pasting: self,
+            sought,
             names: BTreeSet::new(),
             is_ambiguous: self.has_interrupted_use,
         };
@@ -147,8 +153,13 @@ impl<'a> Pasting<'a> {
         // Those that are written out have been judged where they stand.
         host.names
             .retain(|name| !pieces.all.contains(name.as_str()) || pieces.spell(name));
+        if host.is_ambiguous {
+            host.names.append(&mut spelled);
+        }
         Pasted {
-            undetermined_at: pieces.first_line.filter(|_| host.is_ambiguous),
+            undetermined_at: pieces
+                .first_line
+                .filter(|_| host.is_ambiguous && may_start_family),
             names: host.names,
         }
     }
@@ -267,26 +278,28 @@ impl<'p> Pieces<'p> {
         self.spelled_lengths(name)[name.len()]
     }
 
-    fn may_spell_device_macro(&self) -> bool {
-        let pieces = || self.all.iter().filter(|piece| !is_keyword(piece));
-        for prefix in OPEN_FAMILIES {
-            if pieces().any(|piece| piece.starts_with(prefix) && self.may_start(piece)) {
-                return true;
-            }
-            let spelled = self.spelled_lengths(prefix);
-            for length in (1..prefix.len()).filter(|length| spelled[*length]) {
-                if pieces().any(|piece| piece.starts_with(&prefix[length..])) {
-                    return true;
-                }
-            }
+    fn may_start_with(&self, prefix: &str) -> bool {
+        if self
+            .all
+            .iter()
+            .any(|piece| piece.starts_with(prefix) && self.may_start(piece))
+        {
+            return true;
         }
-        closed_family().iter().any(|name| self.spell(name))
+        let spelled = self.spelled_lengths(prefix);
+        let ends_it = |length: usize| {
+            self.all
+                .iter()
+                .any(|piece| piece.starts_with(&prefix[length..]))
+        };
+        (1..prefix.len()).any(|length| spelled[length] && ends_it(length))
     }
 }
 
-/// Expands by each macro's first definition, and notes the device's macros that it is asked for.
+/// Expands by each macro's first definition, and notes the sought names that it is asked for.
 struct FirstDefinitions<'p, 'a> {
     pasting: &'p Pasting<'a>,
+    sought: &'p Sought,
     names: BTreeSet<String>,
     is_ambiguous: bool,
 }
@@ -297,7 +310,7 @@ impl<'a> Host<'a> for FirstDefinitions<'_, 'a> {
     }
 
     fn look_up(&mut self, name: &mut Token<'a>) -> Option<Rc<Macro<'a>>> {
-        if may_be_predefined(&name.text) {
+        if self.sought.has(&name.text) {
             self.names.insert(name.text.to_string());
         }
         let definitions = self.pasting.definitions_of(&name.text);

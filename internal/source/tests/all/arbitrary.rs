@@ -45,7 +45,9 @@ fn whatever_is_read_can_be_asserted_listed_and_exported() {
         let check = TypeCheck::new(&program, &[], &[]);
         assert!(check.text().starts_with(program.text()));
         with_claims += usize::from(check.text() != program.text());
-        assert!(device_macros_used(&program, &[]).names.is_sorted());
+        let sought = crate::device_macros::sought();
+        let used = device_macros_used(&program, &sought);
+        assert!(used.names.iter().all(|name| sought.has(name)));
         let names = ["A", "B", "s"].map(String::from);
         if let Ok(exports) = read_exports(&program, &Assumptions::default(), &names) {
             assert_eq!(exports.items.len(), names.len());

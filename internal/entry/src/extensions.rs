@@ -1,0 +1,64 @@
+//! Where a driver's compiler and its devices' lists of extensions disagree.
+//!
+//! The lists are measured, and `scripts/compare-offline` checks them.
+
+/// How the names of extensions start. Any driver may come to define such a macro.
+pub const PREFIXES: [&str; 10] = [
+    "cl_khr_",
+    "cl_ext_",
+    "cles_khr_",
+    "cl_nv_",
+    "cl_amd_",
+    "cl_intel_",
+    "cl_arm_",
+    "cl_img_",
+    "cl_qcom_",
+    "cl_APPLE_",
+];
+
+/// For these, a compiler's answer is the same whatever a device lists. So they are no conditions.
+pub struct Exceptions {
+    /// Every device lists them, and the compiler does not define them, or not in every version of the language.
+    pub listed: &'static [&'static str],
+    /// The compiler defines them, and a device need not list them.
+    pub defined: &'static [&'static str],
+}
+
+#[rustfmt::skip]
+static NVIDIA: Exceptions = Exceptions {
+    listed: &[
+        "cl_nv_compiler_options", "cl_nv_device_attribute_query", "cl_nv_copy_opts", "cl_nv_create_buffer",
+    ],
+    defined: &["cl_khr_gl_sharing", "cl_khr_mipmap_image", "cl_khr_select_fprounding_mode"],
+};
+
+#[rustfmt::skip]
+static AMD: Exceptions = Exceptions {
+    listed: &[
+        "cl_khr_subgroups", "cl_khr_depth_images", "cl_khr_image2d_from_buffer", "cl_khr_gl_sharing",
+        "cl_amd_device_attribute_query", "cl_amd_copy_buffer_p2p", "cl_amd_assembly_program",
+    ],
+    defined: &[],
+};
+
+static NONE: Exceptions = Exceptions {
+    listed: &[],
+    defined: &[],
+};
+
+impl Exceptions {
+    pub fn of(platform: &str) -> &'static Self {
+        match platform.split(' ').next() {
+            Some("NVIDIA") => &NVIDIA,
+            Some("AMD") => &AMD,
+            _ => &NONE,
+        }
+    }
+
+    /// Also a name such as `cl_clang_storage_class_specifiers`, which is no extension's.
+    pub fn has(&self, name: &str) -> bool {
+        let is_no_extension =
+            name.starts_with("cl_") && !PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+        is_no_extension || self.listed.contains(&name) || self.defined.contains(&name)
+    }
+}
