@@ -66,6 +66,31 @@ fn has_images(chip: &str) -> bool {
     !matches!(chip, "gfx942" | "gfx950")
 }
 
+fn is_level(option: &str) -> bool {
+    matches!(option, "-O0" | "-O1" | "-O2" | "-O3" | "-O4" | "-O5")
+}
+
+/// The last counts. clang's highest is 3.
+fn level_of(options: &[String]) -> &str {
+    let mut level = "-O3";
+    for option in options {
+        if option == "-cl-opt-disable" {
+            level = "-O0";
+        } else if is_level(option) {
+            level = option.as_str().min("-O3");
+        }
+    }
+    level
+}
+
+/// They choose what the older compiler's binaries hold beside the code.
+fn is_about_the_container(option: &str) -> bool {
+    let section = option
+        .strip_prefix("-fbin-")
+        .or(option.strip_prefix("-fno-bin-"));
+    matches!(section, Some("source" | "llvmir" | "amdil" | "hsail")) || option == "-fbin-exe"
+}
+
 fn libraries_for(chip: &str, options: &[String]) -> Vec<String> {
     let has = |name: &str| options.iter().any(|option| option == name);
     let is_relaxed = has("-cl-fast-relaxed-math");
@@ -115,6 +140,8 @@ impl OfflineVendor for Amd {
     /// The runtime has no OpenCL C 3.0.
     fn honours(&self, option: &str) -> bool {
         is_standard_option(option) && option != "-cl-std=CL3.0"
+            || is_level(option)
+            || is_about_the_container(option)
             || matches!(
                 option,
                 "-cl-kernel-arg-info" | "-cl-uniform-work-group-size"
@@ -154,18 +181,16 @@ impl OfflineVendor for Amd {
                 .args(BOTH_STEPS.split(' '))
                 .arg(format!("-mcpu={chip}"))
                 .args(step.split(' '));
-            command.arg(
-                if options.iter().any(|option| option == "-cl-opt-disable") {
-                    "-O0"
-                } else {
-                    "-O3"
-                },
-            );
+            command.arg(level_of(options));
             if has_wide_waves(chip) {
                 command.args(["-mcumode", "-mwavefrontsize64"]);
             }
             command
-                .args(options)
+                .args(
+                    options
+                        .iter()
+                        .filter(|option| !is_level(option) && !is_about_the_container(option)),
+                )
                 .arg("-Wno-unused-command-line-argument");
             command
         };

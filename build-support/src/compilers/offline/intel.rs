@@ -41,6 +41,17 @@ static CATALOGUE: Catalogue = Catalogue {
 const ARGUMENTS: &str =
     "compile -file program.cl --format zebin -exclude_ir -output program -output_no_suffix";
 
+const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
+
+/// The driver repeats these of a program's options among its internal ones.
+const ALSO_INTERNAL: [&str; 5] = [
+    "-cl-intel-greater-than-4GB-buffer-required",
+    "-cl-intel-gtpin-rera",
+    "-cl-intel-128-GRF-per-thread",
+    "-cl-intel-256-GRF-per-thread",
+    "-cl-intel-enable-auto-large-GRF-mode",
+];
+
 /// What the system's own `ocloc` is made of.
 const LIBRARIES: [&str; 3] = ["libocloc.so", "libigc.so.1", "libigc.so.2"];
 
@@ -108,13 +119,23 @@ impl OfflineVendor for Intel {
         search.tool_folders_to_watch()
     }
 
-    /// Not `-cl-kernel-arg-info`: asking about the arguments of such a binary crashes older drivers.
+    /// OpenCL's driver refuses bindless code.
     fn honours(&self, option: &str) -> bool {
+        let is_own = option.starts_with("-cl-intel-") && !option.contains("bindless");
         is_standard_option(option)
+            || is_own
             || matches!(
                 option,
-                "-cl-uniform-work-group-size" | "-cl-no-subgroup-ifp"
+                ARGUMENT_INFO | "-cl-uniform-work-group-size" | "-cl-no-subgroup-ifp"
             )
+    }
+
+    /// Asking about the arguments of such a binary crashes older ones.
+    fn least_driver_for(&self, options: &[String]) -> Option<&'static str> {
+        options
+            .iter()
+            .any(|option| option == ARGUMENT_INFO)
+            .then_some("22.49")
     }
 
     fn compile(&self, invocation: Invocation<'_>) -> Result<Compiled, CompileError> {
@@ -185,6 +206,12 @@ fn internal_options(invocation: &Invocation<'_>) -> String {
     if matches!(product, "tgllp" | "dg1") {
         internal.push("-cl-intel-force-emu-sp-int32divrem".into());
     }
+    internal.extend(
+        options
+            .iter()
+            .filter(|option| ALSO_INTERNAL.contains(&option.as_str()))
+            .cloned(),
+    );
     if is_older_version(&toolchain.least_driver_version, SHARES_THE_DRIVERS_LIST) {
         internal.push(extensions::as_in_the_driver(product, options));
     }
