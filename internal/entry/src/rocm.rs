@@ -10,9 +10,9 @@ pub const LEAST_DRIVER: &str = "3581";
 /// Stored entries with this one are read as if they had [`LEAST_DRIVER`]. No other vendor has the number.
 pub(crate) const FORMER_LEAST_DRIVER: &str = "3614";
 
-/// The label of the code for runtimes that start from a precompiled header. That header was made
-/// for no chip, so they define none of the chip's macros. An entry has it only if its code differs.
-pub const WITHOUT_CHIP_MACROS: &str = "binary without the chip's macros";
+/// Starts the label of the code for runtimes that define none of the macros whose names follow. They
+/// start from a header that was precompiled for no chip. An entry has such a part only if its code differs.
+pub const WITHOUT_MACROS: &str = "binary without ";
 
 /// The oldest clang that makes version 5 of code objects as the runtime needs them.
 pub const LEAST_CLANG: u32 = 17;

@@ -84,7 +84,7 @@ fn join(
     disputed: &[String],
 ) -> Result<Reading, Failure> {
     if let Ok(reading) = &mut without {
-        reading.payload.parts[0].label = rocm::WITHOUT_CHIP_MACROS.into();
+        reading.payload.parts[0].label = format!("{}{}", rocm::WITHOUT_MACROS, disputed.join(" "));
     }
     match (with, without) {
         (Ok(mut with), Ok(without)) => {
@@ -263,10 +263,18 @@ impl Run<'_> {
             .into_iter()
             .filter_map(|name| used.take(name))
             .collect();
-        let disputed: Vec<String> = disputed.iter().filter_map(|name| used.take(name)).collect();
+        let mut disputed: Vec<String> =
+            disputed.iter().filter_map(|name| used.take(name)).collect();
 
         let queries = device_macros::queries(&used, options, exceptions);
-        let mut macros = self.macro_values(&queries.iter().chain(requires).cloned().collect())?;
+        let mut macros = self.macro_values(
+            &queries
+                .iter()
+                .chain(requires)
+                .chain(&disputed)
+                .cloned()
+                .collect(),
+        )?;
         for MacroValue { name, value } in &macros {
             if value.is_none()
                 && requires.contains(name)
@@ -275,6 +283,11 @@ impl Run<'_> {
                 return Err(Failure::Unwanted);
             }
         }
+        disputed.retain(|name| {
+            macros
+                .iter()
+                .any(|seen| seen.name == *name && seen.value.is_some())
+        });
         macros.retain(|seen| queries.contains(&seen.name));
 
         if !varying.is_empty() {
