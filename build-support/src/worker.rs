@@ -5,6 +5,7 @@
 
 mod environment;
 mod error;
+pub mod family;
 pub mod messages;
 mod pool;
 mod process;

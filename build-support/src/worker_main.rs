@@ -1,10 +1,11 @@
 //! What runs inside a worker.
 
 use crate::compilers::{compile_offline, compile_on_device, list_devices};
-use crate::worker::Pool;
 use crate::worker::messages::{ANSWER_FILE, FOLDER_VARIABLE, REQUEST_FILE, WorkerRequest};
+use crate::worker::{Pool, family};
 use clbake_entry::publish;
 use clbake_syntax::out_dir::{read_sealed, seal};
+use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -34,8 +35,14 @@ extern "C" fn take_over() {
     };
     let served = std::panic::catch_unwind(|| {
         // The parent holds the other end for as long as it lives, however it dies.
-        std::thread::spawn(|| {
+        let own = PathBuf::from(&folder);
+        std::thread::spawn(move || {
             let _ = std::io::stdin().read(&mut [0]);
+            if own.join(REQUEST_FILE).is_file() {
+                // Twice, since a compiler may add a file meanwhile. It can add none once the folder is gone.
+                let _ = fs::remove_dir_all(&own).or_else(|_| fs::remove_dir_all(&own));
+            }
+            family::kill_own();
             exit_now(2)
         });
         serve(Path::new(&folder))

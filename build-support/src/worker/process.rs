@@ -1,6 +1,7 @@
 //! Starts one worker, and waits for its answer.
 
 use super::error::WorkerError;
+use super::family;
 use super::messages::{ANSWER_FILE, FOLDER_VARIABLE, REQUEST_FILE, WorkerRequest};
 use clbake_entry::publish;
 use clbake_source::wire::Wire;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 
 /// How much of a failed worker's output is shown.
 const LAST_WORDS: u64 = 600;
+const TEMPORARY_VARIABLES: [&str; 3] = ["TMPDIR", "TMP", "TEMP"];
 
 /// `folder` is this worker's alone. An empty value in `variables` removes that variable.
 pub fn ask<T: Wire>(
@@ -42,7 +44,7 @@ pub fn cannot_run(folder: &Path) -> impl Fn(io::Error) -> WorkerError {
     }
 }
 
-/// Kills the process if it takes longer than `limit`, or is cancelled.
+/// Kills the process and its children if it takes longer than `limit`, or is cancelled.
 pub fn run(
     command: &mut Command,
     folder: &Path,
@@ -57,6 +59,9 @@ pub fn run(
             .stdin(Stdio::piped())
             .stdout(output.try_clone()?)
             .stderr(output);
+        // So that whatever a killed compiler leaves goes with its folder.
+        command.envs(TEMPORARY_VARIABLES.map(|name| (name, folder)));
+        family::start_own(command);
         wait_with_limit(&mut command.spawn()?, limit, cancelled)
     };
     match start_and_wait().map_err(cannot_run(folder))? {
@@ -92,12 +97,16 @@ fn wait_with_limit(
     let started = Instant::now();
     while started.elapsed() < limit && !cancelled.load(Ordering::Relaxed) {
         if let Some(status) = child.try_wait()? {
+            if status.code().is_none() {
+                family::kill(child);
+            }
             return Ok(Some(status));
         }
         std::thread::sleep(
             (started.elapsed() / 50).clamp(Duration::from_millis(1), Duration::from_millis(20)),
         );
     }
+    family::kill(child);
     child.kill()?;
     child.wait().map(|_| None)
 }
