@@ -1,7 +1,11 @@
 //! What a compiler said of one program.
 
-use clbake_source::wire_struct;
+use clbake_source::wire::Wire;
 use clbake_syntax::Verdict;
+
+/// Starts every stored answer. Change it when the rules change by which a compiler's words become
+/// a verdict: earlier answers then do not decode, and are asked for again.
+const RULES: [u8; 8] = *b"rules 2\n";
 
 #[derive(Clone)]
 pub struct Answer {
@@ -9,7 +13,22 @@ pub struct Answer {
     /// The compiler's, in rustc's style.
     pub warnings: Vec<String>,
 }
-wire_struct!(Answer { verdict, warnings });
+
+impl Wire for Answer {
+    fn put(&self, out: &mut Vec<u8>) {
+        RULES.put(out);
+        self.verdict.put(out);
+        self.warnings.put(out);
+    }
+
+    fn take(input: &mut &[u8]) -> Option<Self> {
+        *input = input.strip_prefix(&RULES)?;
+        Some(Self {
+            verdict: Wire::take(input)?,
+            warnings: Wire::take(input)?,
+        })
+    }
+}
 
 impl From<Verdict> for Answer {
     fn from(verdict: Verdict) -> Self {
@@ -17,5 +36,19 @@ impl From<Verdict> for Answer {
             verdict,
             warnings: Vec::new(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_answer_from_before_the_rules_were_numbered_is_not_recalled() {
+        let verdict = Verdict::LeftOut("its compiler says: something".into());
+        let earlier = (verdict.clone(), Vec::<String>::new()).to_bytes();
+        assert!(Answer::from_bytes(&earlier).is_none());
+        let now = Answer::from_bytes(&Answer::from(verdict.clone()).to_bytes());
+        assert_eq!(now.unwrap().verdict, verdict);
     }
 }
