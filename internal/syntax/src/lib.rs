@@ -10,14 +10,18 @@ pub mod baked;
 pub mod coverage;
 mod grammar;
 mod judgement;
+mod mishap;
 mod mode;
 pub mod out_dir;
 mod outcome;
+mod package;
 mod spec;
 
 pub use analysis::{Analysed, AnalysedFile, SourceAnalysis};
 pub use grammar::{MacroInput, ModuleSyntax, ProgramSyntax};
 pub use judgement::{Judgement, judge};
+pub use mishap::tells_of_mishap;
 pub use mode::Precompile;
 pub use outcome::{BuildRecord, CompilerOutcome, Verdict};
+pub use package::{MemberPath, is_foreign};
 pub use spec::{Blame, Location, Source, Spec};
