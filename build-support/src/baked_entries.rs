@@ -8,12 +8,13 @@ use clbake_source::Digest;
 use clbake_syntax::baked::{DEPENDENCIES, DEPENDENCIES_VARIABLE, Folder, how_to_set_variable};
 use clbake_syntax::coverage::{Coverage, Subject, id_of};
 use clbake_syntax::{BuildRecord, Verdict};
+use std::collections::BTreeSet;
 
 #[derive(Default)]
 pub struct BakedEntries {
     /// The sound ones.
     entries: Vec<Entry>,
-    records: Vec<Coverage>,
+    pub records: Vec<Coverage>,
 }
 
 impl BakedEntries {
@@ -42,7 +43,12 @@ impl BakedEntries {
                 }
             }
             match Coverage::recorded_in(&folder) {
-                Ok(coverage) => baked.records.push(coverage),
+                Ok(coverage) => {
+                    if let Some(mishaps) = &coverage.mishaps {
+                        cargo::warning(mishaps);
+                    }
+                    baked.records.push(coverage);
+                }
                 Err(cause) => cargo::warning(&cause),
             }
         }
@@ -51,6 +57,12 @@ impl BakedEntries {
 
     pub fn has_any(&self, program: Digest) -> bool {
         self.entries.iter().any(|entry| entry.program == program)
+    }
+
+    /// The ids of those that a program has an entry for.
+    pub fn targets_of(&self, program: Digest) -> BTreeSet<String> {
+        let own = self.entries.iter().filter(|entry| entry.program == program);
+        own.map(|entry| id_of(&entry.header.target)).collect()
     }
 
     /// Whether an entry holds all that compiling for this very target would make.

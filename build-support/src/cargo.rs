@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 pub struct Package {
     pub name: String,
@@ -22,22 +23,27 @@ impl Package {
         })
     }
 
-    /// Whether it was downloaded or vendored, and so is not the user's to mend.
+    /// As Cargo's `--package` takes it.
+    pub fn id(&self) -> String {
+        let version = env::var("CARGO_PKG_VERSION").unwrap_or_default();
+        format!("{}@{version}", self.name)
+    }
+
     pub fn is_foreign(&self) -> bool {
-        let home = env::var_os("CARGO_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(env::home_dir()?.join(".cargo")));
-        let is_downloaded = home.is_some_and(|home| {
-            ["registry", "git"]
-                .iter()
-                .any(|folder| self.root.starts_with(home.join(folder)))
-        });
-        is_downloaded || self.root.join(".cargo-checksum.json").exists()
+        clbake_syntax::is_foreign(&self.root)
     }
 
     pub fn is_cross_build() -> bool {
         env::var_os("TARGET") != env::var_os("HOST")
     }
+}
+
+pub fn command() -> Command {
+    Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
+pub fn is_release() -> bool {
+    env::var_os("PROFILE").is_some_and(|profile| profile == "release")
 }
 
 /// With one colon: Cargo refuses two from a package whose `rust-version` is below 1.77.

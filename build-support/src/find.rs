@@ -39,6 +39,20 @@ pub fn find(root: &Path, targets: &[(PathBuf, Vec<String>)], conditions: &Condit
             .iter()
             .filter_map(|(file, _)| Some(file.parent()?.into())),
     );
+    find_in_folders(root, &folders, targets, conditions)
+}
+
+/// Only those that the package's dependents get.
+pub fn find_in_library(root: &Path, conditions: &Conditions) -> Found {
+    find_in_folders(root, &[root.join(USUAL_FOLDERS[0])].into(), &[], conditions)
+}
+
+fn find_in_folders(
+    root: &Path,
+    folders: &BTreeSet<PathBuf>,
+    targets: &[(PathBuf, Vec<String>)],
+    conditions: &Conditions,
+) -> Found {
     let (mut pending, mut visited) = (Vec::new(), BTreeSet::new());
     folders
         .iter()

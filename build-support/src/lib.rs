@@ -13,6 +13,7 @@
 //! | --- | --- |
 //! | `CLBAKE_PRECOMPILE` | `try` (default), `check`, `off`, `require`: see [`Precompile`] |
 //! | `CLBAKE_TARGETS` | devices to compile for that need not be present, such as `nvidia,amd:gfx1100`: see [`Build::targets`] |
+//! | `CLBAKE_ACCEPTED_GAPS` | targets that programs may lack, such as `intel:skl,pixlib::blur on amd`; it replaces `accepted-gaps` of Cargo.toml |
 //! | `CLBAKE_DEPENDENCIES` | the folder in which an application keeps baked entries for its dependencies |
 //! | `CLBAKE_TIMEOUT` | the seconds that one worker may take; by default 600 |
 //! | `CLBAKE_CACHE_DIR` | a cache that outlives `cargo clean`; without it, nothing is written outside Cargo's target folder |
@@ -25,6 +26,8 @@ mod build_memory;
 mod cargo;
 #[doc(hidden)]
 mod compilers;
+#[doc(hidden)]
+mod dependencies;
 #[doc(hidden)]
 mod drivers;
 #[doc(hidden)]
@@ -39,6 +42,7 @@ mod out_dir;
 mod planner;
 mod precompiling;
 mod programs;
+mod promises;
 mod run;
 mod settings;
 mod watched;
@@ -65,13 +69,19 @@ pub mod __private {
         ClangCheck, Compiler, Goal, LiveDriver, OfflineCompiler, OfflineVendor, TargetList,
         VENDORS, discover,
     };
+    pub use crate::dependencies::{
+        Application, CompiledFor, Library, Shortfall, cargo_tree, users_of_clbake,
+    };
     pub use crate::drivers::{Drivers, isolate};
     pub use crate::find::{Conditions, Found, find};
     pub use crate::manifest::Manifest;
     pub use crate::planner::{Answer, Memory, Plan, Question, Results};
     pub use crate::programs::tree_from_copies;
-    pub use crate::run::SURVEY_VARIABLE;
-    pub use crate::settings::{TARGETS_VARIABLE, target_list, time_limit};
+    pub use crate::promises::{note_unknown_targets, promise, warning_of_unknown_targets};
+    pub use crate::run::{RELEASE_VARIABLE, SURVEY_VARIABLE};
+    pub use crate::settings::{
+        GAPS_VARIABLE, TARGETS_VARIABLE, accepted_gaps, target_list, time_limit,
+    };
     pub use crate::worker::{Pool, Task};
     pub use crate::worker_main::start_pool;
 }

@@ -2,23 +2,42 @@
 //!
 //! Not through cargo_metadata, which with serde would be a quarter of a user's clean build.
 
+use crate::cargo;
 use clbake_source::wire_struct;
 use nojson::{JsonParseError, RawJson, RawJsonValue};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+
+const TABLE: &str = "clbake";
+const TARGETS: &str = "targets";
+const ACCEPTED_GAPS: &str = "accepted-gaps";
+
+/// A key's list, if the key is there; or what is wrong with its table.
+type List = Option<Result<Vec<String>, String>>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Manifest {
     /// The root file of each of Cargo's targets, with its required features.
     pub roots: Vec<(PathBuf, Vec<String>)>,
-    /// `metadata.clbake.targets` of the package, or else of its workspace; or what is wrong with it.
-    pub offline_targets: Option<Result<Vec<String>, String>>,
+    /// Whether one of those is an executable or a library for other languages.
+    pub is_application: bool,
+    /// `metadata.clbake.targets` of the package, or else of its workspace.
+    pub offline_targets: List,
+    /// Likewise, `accepted-gaps`.
+    pub accepted_gaps: List,
+    /// Whether `offline_targets` is the workspace's.
+    pub inherits_targets: bool,
+    /// Of tables that were surely meant for clbake, and are not read.
+    pub warnings: Vec<String>,
     /// The workspace's own `Cargo.toml`.
     pub workspace: Option<PathBuf>,
 }
 wire_struct!(Manifest {
     roots,
+    is_application,
     offline_targets,
+    accepted_gaps,
+    inherits_targets,
+    warnings,
     workspace
 });
 
@@ -28,7 +47,7 @@ impl Manifest {
     /// Empty where Cargo cannot say, as in a vendored package; the usual folders then serve.
     pub fn of(root: &Path) -> Self {
         let path = root.join("Cargo.toml");
-        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+        let mut cargo = cargo::command();
         cargo
             .args([
                 "metadata",
@@ -49,20 +68,23 @@ impl Manifest {
         let metadata = RawJson::parse(metadata)?;
         let workspace = metadata.value();
         let mut manifest = Self {
-            roots: Vec::new(),
-            offline_targets: offline_targets(workspace, "workspace"),
             workspace: Some(
                 PathBuf::try_from(field(workspace, "workspace_root")?)?.join("Cargo.toml"),
             ),
+            ..Self::default()
         };
+        manifest.read_metadata(workspace, "workspace");
         for package in field(workspace, "packages")?.to_array()? {
             if PathBuf::try_from(field(package, "manifest_path")?)? != path {
                 continue;
             }
-            manifest.offline_targets =
-                offline_targets(package, "package").or(manifest.offline_targets);
+            manifest.read_metadata(package, "package");
             for target in field(package, "targets")?.to_array()? {
-                if Vec::<String>::try_from(field(target, "kind")?)? != ["custom-build"] {
+                let kinds = Vec::<String>::try_from(field(target, "kind")?)?;
+                manifest.is_application |= kinds
+                    .iter()
+                    .any(|kind| ["bin", "cdylib", "staticlib"].contains(&&**kind));
+                if kinds != ["custom-build"] {
                     let features = target.to_member("required-features")?.map(Vec::try_from)?;
                     manifest.roots.push((
                         field(target, "src_path")?.try_into()?,
@@ -73,28 +95,101 @@ impl Manifest {
         }
         Ok(manifest)
     }
+
+    /// Each key that `owner` has replaces what was read before.
+    fn read_metadata(&mut self, owner: Json<'_, '_>, kind: &str) {
+        let tables = field(owner, "metadata").and_then(Json::to_object);
+        for (name, table) in tables.into_iter().flatten() {
+            let name = name.as_raw_str().trim_matches('"');
+            let place = format!("`[{kind}.metadata.{name}]` of Cargo.toml");
+            if name == TABLE {
+                if let Some(targets) = list_in(table, TARGETS, &place) {
+                    self.offline_targets = Some(targets);
+                    self.inherits_targets = kind == "workspace";
+                }
+                if let Some(gaps) = list_in(table, ACCEPTED_GAPS, &place) {
+                    self.accepted_gaps = Some(gaps);
+                }
+            } else if is_misspelt(name, table) {
+                self.warnings.push(format!(
+                    "{place} is not read; did you mean `[{kind}.metadata.{TABLE}]`?"
+                ));
+            }
+        }
+    }
 }
 
-fn offline_targets(owner: Json<'_, '_>, table: &str) -> Option<Result<Vec<String>, String>> {
-    let own = field(field(owner, "metadata").ok()?, "clbake").ok()?;
-    let place = format!("in `[{table}.metadata.clbake]` of Cargo.toml");
-    let wrong = || format!("{place}: write `targets = [\"nvidia\", \"amd:gfx1100\"]` or the like");
-    let Ok(members) = own.to_object() else {
+/// Other tools' names, such as `cmake`, are near too.
+fn is_misspelt(name: &str, table: Json<'_, '_>) -> bool {
+    let name = name.to_lowercase().replace(['-', '_'], "");
+    match strsim::osa_distance(&name, TABLE) {
+        0 | 1 => true,
+        2 => field(table, TARGETS).is_ok(),
+        _ => name.contains(TABLE),
+    }
+}
+
+fn list_in(table: Json<'_, '_>, wanted: &str, place: &str) -> List {
+    let wrong =
+        || format!("in {place}: write `{wanted} = [\"nvidia\", \"amd:gfx1100\"]` or the like");
+    let Ok(members) = table.to_object() else {
         return Some(Err(wrong()));
     };
-    let mut targets = None;
+    let mut list = None;
     for (key, value) in members {
-        if key.as_raw_str() != "\"targets\"" {
+        let key = key.as_raw_str().trim_matches('"');
+        if key == wanted {
+            list = Some(Vec::try_from(value).map_err(|_| wrong()));
+        } else if key != TARGETS && key != ACCEPTED_GAPS {
+            let is_about_gaps = key.contains("gap") || key.starts_with("acc");
+            let meant = if is_about_gaps {
+                ACCEPTED_GAPS
+            } else {
+                TARGETS
+            };
             return Some(Err(format!(
-                "{place}: unknown key {}; did you mean `targets`?",
-                key.as_raw_str()
+                "in {place}: unknown key \"{key}\"; did you mean `{meant}`?"
             )));
         }
-        targets = Some(Vec::try_from(value).map_err(|_| wrong()));
     }
-    targets
+    list
+}
+
+/// The name, version and folder of each package in what `cargo metadata` printed.
+pub fn all_packages(metadata: &str) -> Result<Vec<(String, String, PathBuf)>, JsonParseError> {
+    let metadata = RawJson::parse(metadata)?;
+    let mut packages = Vec::new();
+    for package in field(metadata.value(), "packages")?.to_array()? {
+        let mut root = PathBuf::try_from(field(package, "manifest_path")?)?;
+        root.pop();
+        let (name, version) = (field(package, "name")?, field(package, "version")?);
+        packages.push((name.try_into()?, version.try_into()?, root));
+    }
+    Ok(packages)
 }
 
 fn field<'t, 'r>(object: Json<'t, 'r>, name: &str) -> Result<Json<'t, 'r>, JsonParseError> {
     object.to_member(name)?.required()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_tables_that_were_meant_for_clbake_draw_a_warning() {
+        let warnings = |name: &str, table: &str| {
+            let text = format!(
+                r#"{{"workspace_root": "/w", "packages": [], "metadata": {{"{name}": {table}}}}}"#
+            );
+            let manifest = Manifest::parse(&text, "".as_ref()).unwrap();
+            manifest.warnings.len()
+        };
+        for name in ["CLBake", "cl-bake", "clbkae", "cargo-clbake", "cbak"] {
+            assert_eq!(warnings(name, r#"{"targets": []}"#), 1, "{name}");
+        }
+        for name in ["clbake", "cmake", "blake", "docs"] {
+            assert_eq!(warnings(name, "{}"), 0, "{name}");
+        }
+    }
 }

@@ -13,7 +13,8 @@ use clbake_driver::CacheSettings;
 use clbake_driver::finishing::{Failure, Output};
 use clbake_entry::{Entry, Key};
 use clbake_source::{Digest, LocalSizes, Tree};
-use clbake_syntax::{BuildRecord, CompilerOutcome, Verdict};
+use clbake_syntax::coverage::id_of;
+use clbake_syntax::{BuildRecord, CompilerOutcome, Verdict, tells_of_mishap};
 use shared_results::SharedResults;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -223,6 +224,7 @@ impl<'a> Plan<'a> {
             let identity = question.compiler.target().identity();
             let outcome = CompilerOutcome {
                 compiler: question.compiler.name(),
+                target: id_of(question.compiler.target()),
                 platform: identity.map(|device| device.get("platform").into()),
                 verdict: answer.verdict.clone(),
             };
@@ -298,6 +300,15 @@ fn ask(pool: &Pool, memory: &dyn Memory, question: &Question<'_>) -> Result<Answ
                 verdict: Verdict::Accepted(None),
                 warnings: log.warnings(),
             }
+        }
+        // These too are not kept: they may look like verdicts, and are about the machine.
+        Err(Failure::Rejected(log))
+            if !log.has_error_with_place() && tells_of_mishap(&log.text) =>
+        {
+            return Ok(Verdict::Failed(log.text.trim().into()).into());
+        }
+        Err(Failure::Declined(cause) | Failure::LeftOut(cause)) if tells_of_mishap(&cause) => {
+            return Ok(Verdict::Failed(cause).into());
         }
         Err(Failure::Rejected(log)) => Verdict::Rejected(log.errors()).into(),
         Err(Failure::Declined(cause)) => Verdict::Failed(cause).into(),

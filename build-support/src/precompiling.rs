@@ -12,7 +12,7 @@ use crate::worker_main::start_pool;
 use changes::LastBuild;
 use clbake_entry::Target;
 use clbake_syntax::out_dir::record_name;
-use clbake_syntax::{BuildRecord, Verdict};
+use clbake_syntax::{BuildRecord, MemberPath, Verdict};
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -21,6 +21,7 @@ use std::time::Duration;
 pub struct Precompiler<'a> {
     pub memory: BuildMemory<'a>,
     pub goal: Goal,
+    pub member_path: &'a MemberPath,
     pub scratch: PathBuf,
     pub limit: Duration,
     /// Made only if something has to run.
@@ -33,6 +34,10 @@ impl Precompiler<'_> {
             .pool
             .get_or_init(|| start_pool(self.scratch.clone(), self.limit));
         pool.as_ref().map_err(String::clone)
+    }
+
+    fn warn(&self, about_a_kernel: &str) {
+        cargo::warning(&self.member_path.locate(about_a_kernel));
     }
 
     fn finish(&self, mut plan: Plan<'_>) -> Result<Results, String> {
@@ -79,7 +84,7 @@ impl Precompiler<'_> {
         targets.extend(offline.iter().map(|compiler| compiler.target().clone()));
         self.memory.out.put(changes::TARGETS, &targets)?;
         for warning in &results.warnings {
-            cargo::warning(warning);
+            self.warn(warning);
         }
         results.add_to(records);
         Ok(())
@@ -166,7 +171,7 @@ impl Precompiler<'_> {
         };
         let results = self.finish(Plan::for_unjudged(records, &clang, &self.memory)?)?;
         for warning in &results.warnings {
-            cargo::warning(warning);
+            self.warn(warning);
         }
         let mut shown = BTreeSet::new();
         for (program, combination, outcome) in results.outcomes {
@@ -177,7 +182,7 @@ impl Precompiler<'_> {
             let program = spec.describe(name, combination);
             for error in errors {
                 if shown.insert(error.clone()) {
-                    cargo::warning(&format!(
+                    self.warn(&format!(
                         "{error}\n  = note: {program} was rejected by clang; there was no device to ask"
                     ));
                 }

@@ -4,6 +4,7 @@ use crate::baked_entries::BakedEntries;
 use crate::build_memory::BuildMemory;
 use crate::cargo::{self, Package};
 use crate::compilers::{Compiler, Goal, OfflineCompiler, SEARCH_VARIABLES, TargetList};
+use crate::dependencies::{Application, libraries_of};
 use crate::drivers::Drivers;
 use crate::find::{Conditions, Found, find, parse_declarations};
 use crate::libraries;
@@ -12,18 +13,25 @@ use crate::out_dir::OutDir;
 use crate::planner::build_folder_of;
 use crate::precompiling::Precompiler;
 use crate::programs;
-use crate::settings::{Settings, TARGETS_VARIABLE, TIMEOUT_VARIABLE, target_list, time_limit};
+use crate::promises::{note_unknown_targets, promise, warning_of_unknown_targets};
+use crate::settings::{
+    GAPS_VARIABLE, Settings, TARGETS_VARIABLE, TIMEOUT_VARIABLE, accepted_gaps, target_list,
+    time_limit,
+};
 use crate::watched::Watched;
 use clbake_driver::{CacheSettings, Store};
 use clbake_entry::Miss;
 use clbake_source::{Stamp, StampChecker};
 use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, record_name};
-use clbake_syntax::{BuildRecord, Precompile, judge};
+use clbake_syntax::{BuildRecord, MemberPath, Precompile, judge};
 use std::collections::BTreeSet;
 use std::env;
+use std::path::Path;
 
 /// Set by `cargo clbake`, which wants the records and runs the drivers itself.
 pub const SURVEY_VARIABLE: &str = "CLBAKE_SURVEY";
+/// Set by `cargo clbake build`, whose list no package may replace, and which verifies the result.
+pub const RELEASE_VARIABLE: &str = "CLBAKE_RELEASE";
 const DOCS_RS: &str = "DOCS_RS";
 
 pub fn run(settings: &Settings) -> Result<(), String> {
@@ -32,7 +40,9 @@ pub fn run(settings: &Settings) -> Result<(), String> {
             Precompile::VARIABLE,
             TIMEOUT_VARIABLE,
             TARGETS_VARIABLE,
+            GAPS_VARIABLE,
             SURVEY_VARIABLE,
+            RELEASE_VARIABLE,
             DOCS_RS,
         ]
         .into_iter()
@@ -46,10 +56,20 @@ pub fn run(settings: &Settings) -> Result<(), String> {
         time_limit(settings.timeout)?,
     );
     let out = OutDir::open(&package.out_dir)?;
+    let build_folder = build_folder_of(&package.out_dir, &env::var("TARGET").unwrap_or_default());
     let mut watched = Watched::new(&package);
 
     let manifest = manifest(&package, &out, &mut watched)?;
     let targets = offline_targets(settings, &manifest, foreign)?;
+    let gaps = match accepted_gaps(&manifest) {
+        Err(_) if foreign => accepted_gaps(&Manifest::default())?,
+        gaps => gaps?,
+    };
+    for warning in &manifest.warnings {
+        cargo::warning(warning);
+    }
+    let workspace = manifest.workspace.as_deref().and_then(Path::parent);
+    let member_path = MemberPath::new(workspace.unwrap_or(&package.root), &package.root);
     let (mode, uses_devices) = mode(settings, foreign, &targets)?;
 
     let found = declarations(settings, &package, &manifest, &mut watched)?;
@@ -64,6 +84,7 @@ pub fn run(settings: &Settings) -> Result<(), String> {
         {
             let outcomes = vec![Vec::new(); analysis.digests.len()];
             records.push(BuildRecord {
+                promise: promise(&targets, &gaps, &package.name, &name),
                 name,
                 spec,
                 root: package.root.clone(),
@@ -75,6 +96,15 @@ pub fn run(settings: &Settings) -> Result<(), String> {
         }
     }
     let baked = BakedEntries::read(&package, &records, &found.disabled, &mut watched)?;
+    if mode != Precompile::Off && manifest.is_application && !foreign {
+        let application = Application {
+            name: &package.name,
+            targets: &targets,
+            accepted_gaps: &gaps,
+            programs: records.iter().map(|record| &record.spec).collect(),
+        };
+        check_libraries(&application, &package, &manifest, mode, &mut watched)?;
+    }
 
     if mode != Precompile::Off && !records.is_empty() {
         let drivers = uses_devices.then(Drivers::installed);
@@ -87,10 +117,7 @@ pub fn run(settings: &Settings) -> Result<(), String> {
             memory: BuildMemory {
                 out: &out,
                 store: shared_store(&cache),
-                build_folder: build_folder_of(
-                    &package.out_dir,
-                    &env::var("TARGET").unwrap_or_default(),
-                ),
+                build_folder,
                 cache: &cache,
                 wants_declared_sizes: !is_unoptimised_dev_build(),
                 baked: &baked,
@@ -101,12 +128,20 @@ pub fn run(settings: &Settings) -> Result<(), String> {
             } else {
                 Goal::Entry
             },
+            member_path: &member_path,
             scratch,
             limit,
             pool: Default::default(),
         };
         let offline = offline_compilers(&targets, &precompiler, &mut watched)?;
         precompiler.ask(&mut records, drivers.as_ref(), &offline)?;
+        note_unknown_targets(&mut records, &offline);
+        let baked_ids = |digest| baked.targets_of(digest);
+        if let Some(warning) =
+            warning_of_unknown_targets(&package.name, &records, &baked.records, baked_ids)
+        {
+            cargo::warning(&warning);
+        }
         if !foreign {
             precompiler.ask_clang(&records)?;
         }
@@ -118,15 +153,42 @@ pub fn run(settings: &Settings) -> Result<(), String> {
         let is_baked = |combination: usize| baked.has_any(record.analysis.digests[combination]);
         for warning in judge(record, is_baked).warnings {
             if shown.insert(warning.clone()) {
-                cargo::warning(&warning);
+                cargo::warning(&member_path.locate(&warning));
             }
         }
         out.put(&record_name(record.spec.digest()), record)?;
     }
     out.put(DISABLED, &found.disabled)?;
     out.tidy();
-    watched.announce(&out.folder);
+    watched.announce(&out.folder, build_folder.is_some());
     cargo::set_variable(RAN_VARIABLE, &package.name);
+    Ok(())
+}
+
+/// Warns of libraries that the application's list does not reach.
+fn check_libraries(
+    application: &Application<'_>,
+    package: &Package,
+    manifest: &Manifest,
+    mode: Precompile,
+    watched: &mut Watched,
+) -> Result<(), String> {
+    if application.targets.is_empty() || env::var_os(RELEASE_VARIABLE).is_some() {
+        return Ok(());
+    }
+    if let Some(workspace) = &manifest.workspace {
+        watched.add(&workspace.with_file_name("Cargo.lock"));
+    }
+    match libraries_of(package, watched).map(|found| application.shortfall(&found)) {
+        Ok(None) => {}
+        Ok(Some(shortfall)) if shortfall.is_total && mode == Precompile::Require => {
+            return Err(shortfall.message);
+        }
+        Ok(Some(shortfall)) => cargo::warning(&shortfall.message),
+        Err(cause) => cargo::warning(&format!(
+            "cannot tell whether the listed targets reach the dependencies' kernels ({cause}); `cargo clbake verify` can"
+        )),
+    }
     Ok(())
 }
 
@@ -157,7 +219,13 @@ fn offline_targets(
     manifest: &Manifest,
     foreign: bool,
 ) -> Result<TargetList, String> {
-    let is_release = env::var_os("PROFILE").is_some_and(|profile| profile == "release");
+    // A survey is to tell what a release would be built for.
+    let is_release = cargo::is_release() || env::var_os(SURVEY_VARIABLE).is_some();
+    if !foreign && env::var_os(RELEASE_VARIABLE).is_some() {
+        let from_code = target_list(settings.targets.as_deref(), manifest, is_release)?;
+        let applications = target_list(None, manifest, is_release)?;
+        return TargetList::parse(&[from_code.to_variable(), applications.to_variable()]);
+    }
     if !foreign {
         return target_list(settings.targets.as_deref(), manifest, is_release);
     }

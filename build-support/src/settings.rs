@@ -5,11 +5,14 @@ use crate::manifest::Manifest;
 use clbake_driver::CacheSettings;
 use clbake_entry::variable;
 use clbake_syntax::Precompile;
+use clbake_syntax::coverage::AcceptedGap;
 use std::time::Duration;
 
 pub const TIMEOUT_VARIABLE: &str = "CLBAKE_TIMEOUT";
 /// Names the offline targets of every package of a build.
 pub const TARGETS_VARIABLE: &str = "CLBAKE_TARGETS";
+/// Names the gaps that every package of a build may have, with commas between.
+pub const GAPS_VARIABLE: &str = "CLBAKE_ACCEPTED_GAPS";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Debug, Default)]
@@ -54,5 +57,34 @@ pub fn target_list(
         Some(list) => Ok(list),
         None if manifest_applies => Ok(declared),
         None => Ok(TargetList::default()),
+    }
+}
+
+/// From the variable, or else from the manifest.
+pub fn accepted_gaps(manifest: &Manifest) -> Result<Vec<AcceptedGap>, String> {
+    let declared = manifest.accepted_gaps.clone().transpose()?;
+    let declared = parse_gaps(&declared.unwrap_or_default().join(","))
+        .map_err(|cause| format!("in `accepted-gaps` of Cargo.toml: {cause}"))?;
+    Ok(variable(None, GAPS_VARIABLE, parse_gaps)?.unwrap_or(declared))
+}
+
+fn parse_gaps(list: &str) -> Result<Vec<AcceptedGap>, String> {
+    let mut gaps = Vec::new();
+    for item in list.split(',').filter(|item| !item.trim().is_empty()) {
+        let gap = AcceptedGap::parse(item).ok_or_else(|| {
+            format!("{item:?} is not a gap, such as \"intel:skl\" or \"pixlib::blur on amd\"")
+        })?;
+        if !TargetList::parse(&[&gap.target])?.is_empty() {
+            gaps.push(gap);
+        }
+    }
+    Ok(gaps)
+}
+
+impl TargetList {
+    /// As [`TARGETS_VARIABLE`] takes it.
+    pub fn to_variable(&self) -> String {
+        let names: Vec<String> = self.names().iter().map(ToString::to_string).collect();
+        names.join(",")
     }
 }

@@ -9,8 +9,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// In `OUT_DIR`: a dangling link to each path that may yet appear. Cargo passes over a link for as
-/// long as it dangles, and then finds it younger than the start of the run that made it.
+/// A dangling link to each path that may yet appear. Cargo passes over a link for as long as it
+/// dangles, and then finds it younger than the start of the run that made it.
+///
+/// The folder is beside `OUT_DIR`, and made only under Cargo: other builders copy `OUT_DIR`, and
+/// refuse such links.
 const LINKS_FOLDER: &str = "clbake-awaited";
 
 pub struct Watched {
@@ -88,10 +91,13 @@ impl Watched {
     }
 
     /// `own_folder` is in `OUT_DIR`, and dated so that only a change by someone else counts.
-    pub fn announce(mut self, own_folder: &Path) {
-        let links = own_folder.with_file_name(LINKS_FOLDER);
-        let are_linked = self.link_absent(&links).is_ok() && cargo::is_sayable(&links);
-        if are_linked {
+    pub fn announce(mut self, own_folder: &Path, is_under_cargo: bool) {
+        // Where an earlier version kept them.
+        let _ = fs::remove_dir_all(own_folder.with_file_name(LINKS_FOLDER));
+        let out_dir = own_folder.parent().unwrap_or(own_folder);
+        let links = out_dir.with_file_name(LINKS_FOLDER);
+        if is_under_cargo && cargo::is_sayable(&links) && self.link_absent(&links, out_dir).is_ok()
+        {
             cargo::watch_path(&links);
         } else {
             self.add_folders_above_absent();
@@ -104,10 +110,9 @@ impl Watched {
         }
     }
 
-    fn link_absent(&self, links: &Path) -> io::Result<()> {
+    fn link_absent(&self, links: &Path, out_dir: &Path) -> io::Result<()> {
         let _ = fs::remove_dir_all(links);
         fs::create_dir(links)?;
-        let out_dir = links.parent().unwrap_or(links);
         for (number, path) in self.absent.iter().enumerate() {
             if !path.starts_with(out_dir) {
                 link(path, &links.join(number.to_string()))?;

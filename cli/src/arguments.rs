@@ -3,7 +3,7 @@
 use clap::{Args, ColorChoice, Parser, Subcommand};
 use std::path::PathBuf;
 
-/// Bakes OpenCL binaries into a package, and shows what clbake holds.
+/// Builds and verifies a release with its OpenCL binaries, bakes them, and shows what clbake holds.
 #[derive(Parser)]
 #[command(name = "cargo-clbake", bin_name = "cargo clbake", version)]
 #[command(
@@ -21,6 +21,17 @@ pub struct Arguments {
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     pub color: ColorChoice,
+}
+
+impl Arguments {
+    pub fn read() -> Self {
+        let mut words: Vec<_> = std::env::args_os().collect();
+        // Cargo passes the subcommand's own name first.
+        if words.get(1).is_some_and(|word| word == "clbake") {
+            words.remove(1);
+        }
+        Self::parse_from(words)
+    }
 }
 
 #[derive(Subcommand)]
@@ -109,7 +120,7 @@ pub enum CacheAction {
     Clear,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Package selection")]
 pub struct Selection {
     /// The package to work on; may be repeated
@@ -130,6 +141,23 @@ pub struct Selection {
     /// Do not activate the default features
     #[arg(long)]
     pub no_default_features: bool,
+}
+
+impl Selection {
+    /// As Cargo takes them.
+    pub fn feature_flags(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        for features in &self.features {
+            flags.push(format!("--features={features}"));
+        }
+        if self.all_features {
+            flags.push("--all-features".into());
+        }
+        if self.no_default_features {
+            flags.push("--no-default-features".into());
+        }
+        flags
+    }
 }
 
 #[derive(Args)]

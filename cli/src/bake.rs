@@ -9,10 +9,12 @@ use crate::reminders::remind;
 use crate::selecting::{Dependencies, select};
 use crate::shell::{Shell, entries};
 use crate::{Report, Result};
-use clbake_build::__private::{Compiler, Goal, OfflineCompiler, Plan};
+use clbake_build::__private::{
+    Compiler, Goal, OfflineCompiler, Plan, note_unknown_targets, warning_of_unknown_targets,
+};
 use clbake_entry::Target;
 use clbake_syntax::coverage::Coverage;
-use clbake_syntax::{Precompile, Verdict};
+use clbake_syntax::{BuildRecord, Precompile, Verdict};
 use serde_json::json;
 
 pub fn bake(
@@ -58,12 +60,10 @@ fn bake_package(
     }
     let plan = Plan::new(&records, &machine.compilers(&offline), Goal::Entry, &memory)?;
     let results = machine.run(shell, plan)?;
-    let mut has_failure = false;
-    for (_, _, outcome) in &results.outcomes {
-        has_failure |= matches!(outcome.verdict, Verdict::Failed(_) | Verdict::Crashed(_));
-    }
     results.add_to(&mut records);
-    let judgement = judge_all(shell, &records);
+    note_unknown_targets(&mut records, &offline);
+    let has_failure = records.iter().any(has_failure);
+    let mut judgement = judge_all(shell, package, &records);
     let Progress {
         fresh,
         written,
@@ -75,9 +75,21 @@ fn bake_package(
         coverage.add_entry(&entry.header);
     }
     add_asked_targets(&mut coverage, package, &offline);
-    // A typo must not cost the entries of other machines: they are fresh again once it is undone.
+    let unknown = warning_of_unknown_targets(
+        &package.name,
+        &records,
+        std::slice::from_ref(&coverage),
+        |digest| after.made_for(digest),
+    );
+    let unreached = package.shortfall.as_ref().map(|one| one.message.clone());
+    for warning in unknown.into_iter().chain(unreached) {
+        shell.warning(&warning);
+        judgement.warnings.push(warning);
+    }
+    // A typo or a bad day must not cost the entries of other machines, which may be fresh again.
     let mut doomed = Vec::new();
-    if judgement.errors.is_empty() {
+    let ok = judgement.errors.is_empty() && !has_failure;
+    if ok {
         doomed.append(&mut after.stale);
         doomed.extend(after.damaged.drain(..).map(|(file, _)| file));
         let subjects: Vec<_> = package
@@ -108,7 +120,6 @@ fn bake_package(
         entries(written.len()),
         removed.len()
     );
-    let ok = judgement.errors.is_empty() && !has_failure;
     let mut uncovered = Vec::new();
     if ok {
         uncovered = remind(shell, &before, &machine.devices)?;
@@ -121,6 +132,14 @@ fn bake_package(
         "uncovered": uncovered, "errors": judgement.errors, "warnings": judgement.warnings,
     });
     Ok(Report { ok, data })
+}
+
+/// Whether a compiler gave neither an entry nor a verdict.
+fn has_failure(record: &BuildRecord) -> bool {
+    record.outcomes.iter().flatten().any(|outcome| {
+        matches!(outcome.verdict, Verdict::Failed(_) | Verdict::Crashed(_))
+            && !record.promise.accepts_gap(&outcome.target)
+    })
 }
 
 /// Also those that gave no entry: a vendor's bare name would hide that from `--check`.

@@ -6,6 +6,7 @@ use crate::problems::{Problem, Problems, warn_of_omissions};
 use crate::selecting::{Dependencies, select};
 use crate::shell::{Shell, count};
 use crate::{Report, Result};
+use clbake_syntax::coverage::Gap;
 use serde_json::json;
 
 pub fn check(shell: &Shell, selection: &Selection, dependencies: bool) -> Result<Report> {
@@ -14,12 +15,34 @@ pub fn check(shell: &Shell, selection: &Selection, dependencies: bool) -> Result
         let folder = BakedFolder::read(&package)?;
         warn_of_omissions(shell, &folder);
         let problems = Problems::of(&folder);
+        if problems
+            .audit
+            .rows
+            .iter()
+            .any(|row| !row.expected.is_empty())
+        {
+            shell.print(&problems.audit.table());
+        }
+        if let Some(shortfall) = &package.shortfall {
+            if shortfall.is_total {
+                shell.error(&shortfall.message);
+                let what = &shortfall.message;
+                all.push(json!({ "package": package.name, "kind": "unreached", "what": what }));
+            } else {
+                shell.warning(&shortfall.message);
+            }
+        }
         for Problem { kind, what } in &problems.all {
             shell.print(&format!("{kind}: {what}"));
             all.push(json!({ "package": package.name, "kind": kind, "what": what }));
         }
         if problems.all.is_empty() {
-            shell.status("Fresh", &package.name);
+            for line in problems.audit.explain(Gap::is_failure) {
+                shell.warning(&line);
+            }
+            if !package.shortfall.as_ref().is_some_and(|one| one.is_total) {
+                shell.status("Fresh", &package.name);
+            }
             continue;
         }
         let mut help = problems.how_to_close(&folder);

@@ -5,8 +5,9 @@ use crate::{Result, programs};
 use clbake_driver::vendor;
 use clbake_entry::{Entry, Key, Miss, Reach, publish};
 use clbake_source::Digest;
+use clbake_syntax::BuildRecord;
 use clbake_syntax::baked::{self, BakedFile, Folder};
-use clbake_syntax::coverage::{Coverage, id_of};
+use clbake_syntax::coverage::{Coverage, Evidence, Inventory, id_of};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
@@ -57,12 +58,26 @@ impl<'a> BakedFolder<'a> {
         Ok(folder)
     }
 
-    /// The ids of the targets that it has an entry for.
-    pub fn made_for(&self, combination: Combination<'_>) -> BTreeSet<String> {
-        self.made
-            .get(&combination.digest())
-            .cloned()
-            .unwrap_or_default()
+    /// The ids of the targets that a program has an entry for.
+    pub fn made_for(&self, program: Digest) -> BTreeSet<String> {
+        self.made.get(&program).cloned().unwrap_or_default()
+    }
+
+    /// What a program has here, and what the record owes it.
+    pub fn inventory(&self, program: &BuildRecord) -> Inventory {
+        let digests = &program.analysis.digests;
+        let made: Vec<_> = digests.iter().map(|one| self.made_for(*one)).collect();
+        Inventory::take(&Evidence {
+            package: &self.package.name,
+            name: &program.name,
+            spec: &program.spec,
+            promise: &self.package.promise_of(program),
+            digests,
+            made: &made,
+            outcomes: &[],
+            records: std::slice::from_ref(&self.coverage),
+            why_not_compiled: None,
+        })
     }
 
     /// The entry under `key`, if it holds all that a build would make.
@@ -117,7 +132,8 @@ pub fn remove(file: &BakedFile) -> Result<()> {
 /// A record that says the same is left as it is, with its line ends and comments.
 pub fn write_record(folder: &Folder, coverage: &Coverage) -> Result<()> {
     let (old, text) = (Coverage::recorded_in(folder)?, coverage.to_text());
-    if old.is_recorded && old.conflict.is_none() && old.to_text() == text {
+    let is_sound = old.conflict.is_none() && old.mishaps.is_none();
+    if old.is_recorded && is_sound && old.to_text() == text {
         return Ok(());
     }
     write(&folder.record(), text.as_bytes())

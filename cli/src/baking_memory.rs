@@ -8,7 +8,7 @@ use clbake_driver::CacheSettings;
 use clbake_entry::{Entry, Target};
 use clbake_source::Tree;
 use clbake_syntax::Verdict;
-use clbake_syntax::coverage::{Coverage, Omission, id_of};
+use clbake_syntax::coverage::{Audit, Coverage, Omission, Row, goes_with, id_of};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -64,9 +64,14 @@ impl<'a> BakingMemory<'a> {
         if !vendor.architecture.is_empty() || !coverage.has_whole_vendor(vendor) {
             return false;
         }
-        let combination = self.folder.package.combination_of(question);
-        let gaps = coverage.gaps(combination.subject(), &self.folder.made_for(combination));
-        !gaps.iter().any(|(_, target)| asked.includes(target))
+        let mut inventory = self.folder.inventory(question.record);
+        inventory
+            .combinations
+            .retain(|holding| holding.digest == question.digest());
+        let mut audit = Audit::default();
+        audit.add(&inventory, &[]);
+        let mut owed = audit.rows.iter().flat_map(Row::owed);
+        !owed.any(|gap| goes_with(&gap.id, &vendor.vendor))
     }
 }
 
@@ -85,7 +90,9 @@ impl Memory for BakingMemory<'_> {
         }
         let asked = id_of(question.compiler.target());
         for (id, omission) in self.folder.coverage.omissions_of(combination.subject()) {
-            if *id == asked {
+            // What was left out is tried again, since this compiler or this clbake may do better.
+            let is_settled = omission.cause.is_none() || question.compiler.why_missing().is_some();
+            if *id == asked && is_settled {
                 return Ok(Some(omission.verdict().into()));
             }
         }
@@ -110,26 +117,30 @@ impl Memory for BakingMemory<'_> {
     }
 
     fn keep_answer(&self, question: &Question<'_>, answer: &Answer) -> Result<()> {
-        let cause = match &answer.verdict {
-            Verdict::LeftOut(cause) => Some(cause.clone()),
-            Verdict::Unwanted => None,
-            _ => return Ok(()),
-        };
-        let omission = Omission {
+        let omission = |cause| Omission {
             program: question.record.name.clone(),
             cause,
         };
         let id = id_of(question.compiler.target());
+        let requires = question.record.spec.requires_of(question.combination);
+        let coverage = &mut self.progress().coverage;
         // Equal programs ask one question between them.
         for combination in self.folder.package.combinations() {
-            let requires = combination.record.spec.requires_of(combination.index);
-            let is_same_question = combination.digest() == question.digest()
-                && (omission.cause.is_some()
-                    || requires == question.record.spec.requires_of(question.combination));
-            if is_same_question {
-                self.progress()
-                    .coverage
-                    .omit(combination.subject(), &id, omission.clone());
+            if combination.digest() != question.digest() {
+                continue;
+            }
+            let subject = combination.subject();
+            match &answer.verdict {
+                Verdict::LeftOut(cause) => {
+                    coverage.omit(subject, &id, omission(Some(cause.clone())))
+                }
+                Verdict::Unwanted if subject.spec.requires_of(combination.index) == requires => {
+                    coverage.omit(subject, &id, omission(None));
+                }
+                Verdict::Accepted(_) | Verdict::Rejected(_) => {
+                    coverage.forget_omission(subject, &id)
+                }
+                _ => {}
             }
         }
         Ok(())

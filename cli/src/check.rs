@@ -11,7 +11,7 @@ use clbake_build::__private::{Answer, ClangCheck, Goal, Memory, Plan, Question};
 use clbake_driver::CacheSettings;
 use clbake_entry::Entry;
 use clbake_source::Tree;
-use clbake_syntax::{BuildRecord, Judgement};
+use clbake_syntax::{BuildRecord, Judgement, Precompile};
 use serde_json::json;
 use std::path::Path;
 
@@ -20,11 +20,14 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
     let machine = Machine::discover(shell)?;
     let (mut all_errors, mut all_warnings) = (Vec::new(), Vec::new());
     for package in &packages {
+        let setup = check_list(shell, package)?;
+        all_errors.extend(setup.errors);
+        all_warnings.extend(setup.warnings);
         if package.programs.is_empty() {
             continue;
         }
         let records = ask_compilers(shell, &machine, package)?;
-        let judgement = judge_all(shell, &records);
+        let judgement = judge_all(shell, package, &records);
         let mut errors = Vec::new();
         for record in &records {
             for combination in record.unjudged() {
@@ -61,6 +64,29 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
         ok: all_errors.is_empty(),
         data: json!({ "errors": all_errors, "warnings": all_warnings }),
     })
+}
+
+/// Shows where the package's list of targets does not lead.
+fn check_list(shell: &Shell, package: &Package) -> Result<Judgement> {
+    let mut found = Judgement::default();
+    if let Some(shortfall) = &package.shortfall {
+        let is_required = Precompile::or_environment(None)? == Some(Precompile::Require);
+        if shortfall.is_total && is_required {
+            found.errors.push(shortfall.message.clone());
+        } else {
+            found.warnings.push(shortfall.message.clone());
+        }
+    }
+    if package.publishes_inherited_targets {
+        found.warnings.push(format!(
+            "`cargo package` leaves `[workspace.metadata.clbake]` out of `{}`, so that once published it lists no \
+            targets; list them under its own `[package.metadata.clbake]`, or set `publish = false`",
+            package.name
+        ));
+    }
+    found.warnings.iter().for_each(|text| shell.warning(text));
+    found.errors.iter().for_each(|text| shell.error(text));
+    Ok(found)
 }
 
 /// Recalls and keeps nothing of its own.

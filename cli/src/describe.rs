@@ -2,9 +2,18 @@
 
 use crate::Result;
 use clbake_entry::{Conditions, EXTENSION, Entry, MacroValue, Reach, Target};
+use clbake_syntax::coverage::Audit;
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
+
+/// What AMD's runtime reports as its version, and the first release that does so.
+const ROCM_RELEASES: [(&str, &str); 4] = [
+    ("3581", "5.6"),
+    ("3590", "5.7"),
+    ("3614", "6.1"),
+    ("3649", "6.4"),
+];
 
 pub fn entry_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let listing = folder
@@ -57,6 +66,16 @@ pub fn macros(conditions: &Conditions) -> Vec<String> {
     macros
 }
 
+/// By the name that its users know it by.
+pub fn least_driver(target: &Target, conditions: &Conditions) -> String {
+    let version = &conditions.least_driver_version;
+    let is_amd = matches!(target, Target::Offline(target) if target.vendor == "amd");
+    match ROCM_RELEASES.iter().find(|(number, _)| number == version) {
+        Some((_, release)) if is_amd => format!("ROCm {release}"),
+        _ => format!("driver {version}"),
+    }
+}
+
 fn reach_json(reach: &Reach) -> Value {
     match reach {
         Reach::Exact => json!({ "kind": "exact" }),
@@ -92,4 +111,22 @@ pub fn entry_json(entry: &Entry) -> Value {
         "size": entry.bytes().len(), "binary_size": entry.binary_size(),
         "kernels": header.kernels.iter().map(|kernel| &kernel.name).collect::<Vec<_>>(),
     })
+}
+
+/// An item for each combination of each program.
+pub fn audit_json(audit: &Audit) -> Value {
+    let mut rows = Vec::new();
+    for row in &audit.rows {
+        let mut gaps = Vec::new();
+        for gap in &row.gaps {
+            gaps.push(json!({
+                "target": gap.id, "kind": gap.reason.kind(), "cause": gap.reason.to_string(),
+                "served_by": gap.stand_in, "is_failure": gap.is_failure(),
+            }));
+        }
+        rows.push(json!({
+            "program": row.program(), "defines": row.defines, "expected": row.expected, "entries": row.made, "gaps": gaps,
+        }));
+    }
+    rows.into()
 }

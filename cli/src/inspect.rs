@@ -1,80 +1,29 @@
 //! `inspect`.
 
-use crate::describe::{defines, entry_files, entry_json, entry_line, is_portable, macros};
+use crate::arguments::Selection;
+use crate::contents::Contents;
+use crate::describe::{
+    audit_json, defines, entry_json, entry_line, is_portable, least_driver, macros,
+};
+use crate::expectation::Expectation;
 use crate::machine::Machine;
 use crate::shell::Shell;
 use crate::{Report, Result};
 use clbake_driver::vendor;
-use clbake_entry::{Device, EXTENSION, Entry, Header, MAGIC, Reach};
+use clbake_entry::{Device, Entry, Header, Reach};
+use clbake_syntax::coverage::{Audit, Gap};
 use indicatif::HumanBytes;
-use memmap2::Mmap;
 use serde_json::json;
-use std::fs::File;
 use std::path::Path;
 
-/// Of a file that is searched for the entries inside it.
-const MAX_SEARCHED_BYTES: u64 = 4 << 30;
-
-#[derive(Default)]
-struct Found {
-    entries: Vec<Entry>,
-    damaged: Vec<String>,
-}
-
-impl Found {
-    fn at(path: &Path) -> Result<Self> {
-        let unreadable =
-            |error: std::io::Error| format!("cannot read `{}`: {error}", path.display());
-        let metadata = path.metadata().map_err(unreadable)?;
-        let mut found = Self::default();
-        if metadata.is_dir() {
-            for file in entry_files(path)? {
-                found.open(&file);
-            }
-        } else if !metadata.is_file() {
-            return Err(format!(
-                "`{}` is neither a file nor a folder",
-                path.display()
-            ));
-        } else if path
-            .extension()
-            .is_some_and(|extension| extension == EXTENSION)
-        {
-            found.open(path);
-        } else if metadata.len() > MAX_SEARCHED_BYTES {
-            return Err(format!(
-                "`{}` is larger than the limit of {} GiB",
-                path.display(),
-                MAX_SEARCHED_BYTES >> 30
-            ));
-        } else {
-            let file = File::open(path).map_err(unreadable)?;
-            // SAFETY: the bytes are only searched and copied, and each copy is then verified.
-            let bytes = unsafe { Mmap::map(&file) }.map_err(unreadable)?;
-            if bytes.starts_with(&MAGIC) {
-                found.open(path);
-            } else {
-                for start in memchr::memmem::find_iter(&bytes, &MAGIC) {
-                    found.entries.extend(Entry::at_start_of(&bytes[start..]));
-                }
-            }
-        }
-        Ok(found)
-    }
-
-    fn open(&mut self, path: &Path) {
-        match Entry::open(path) {
-            Ok(entry) => self.entries.push(entry),
-            Err(miss) => self.damaged.push(format!("`{}`: {miss}", path.display())),
-        }
-    }
-}
-
 pub fn inspect(shell: &Shell, path: &Path) -> Result<Report> {
-    let Found {
+    let contents = Contents::at(path)?;
+    let audit = show_coverage(shell, path, &contents);
+    let Contents {
         mut entries,
         damaged,
-    } = Found::at(path)?;
+        ..
+    } = contents;
     for damage in &damaged {
         shell.error(damage);
     }
@@ -89,8 +38,29 @@ pub fn inspect(shell: &Shell, path: &Path) -> Result<Report> {
         .collect();
     Ok(Report {
         ok: damaged.is_empty() && !entries.is_empty(),
-        data: json!({ "entries": described, "damaged": damaged }),
+        data: json!({ "entries": described, "damaged": damaged, "programs": audit_json(&audit) }),
     })
+}
+
+/// As `verify` would, and with no verdict.
+fn show_coverage(shell: &Shell, path: &Path, contents: &Contents) -> Audit {
+    let mut expectation = Expectation::default();
+    // Loose entries need have nothing to do with the package that the command runs in.
+    if !contents.inventories.is_empty() {
+        match Expectation::for_file(shell, path, &Selection::default()) {
+            Ok(found) => expectation = found,
+            Err(error) => shell.warning(&error),
+        }
+    }
+    let audit = expectation.audit(contents);
+    if !audit.rows.is_empty() {
+        shell.print(&audit.table());
+        for line in audit.explain(Gap::is_failure) {
+            shell.print(&line);
+        }
+        shell.print("");
+    }
+    audit
 }
 
 fn describe(shell: &Shell, machine: &Machine, entry: &Entry) -> serde_json::Value {
@@ -106,8 +76,9 @@ fn describe(shell: &Shell, machine: &Machine, entry: &Entry) -> serde_json::Valu
     ));
     if let Reach::Offline(conditions) = &header.reach {
         shell.print(&format!(
-            "  reach    platform `{}`, driver {} or later",
-            conditions.platform, conditions.least_driver_version
+            "  reach    platform `{}`, {} or later",
+            conditions.platform,
+            least_driver(&header.target, conditions)
         ));
         let macros = macros(conditions);
         if !macros.is_empty() {

@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::interrupt::Interrupt;
+use crate::packages::Package;
 use crate::shell::Shell;
 use clbake_build::__private::{
     Compiler, Drivers, LiveDriver, OfflineCompiler, Plan, Pool, Results, TargetList, discover,
@@ -87,12 +88,13 @@ impl Drop for Machine {
 }
 
 /// Judges as a build does, and shows the result.
-pub fn judge_all(shell: &Shell, records: &[BuildRecord]) -> Judgement {
+pub fn judge_all(shell: &Shell, package: &Package, records: &[BuildRecord]) -> Judgement {
     let mut all = Judgement::default();
+    let locate = |message: &String| package.member_path.locate(message);
     for record in records {
         let Judgement { errors, warnings } = judge(record, |_| false);
-        all.errors.extend(errors);
-        all.warnings.extend(warnings);
+        all.errors.extend(errors.iter().map(locate));
+        all.warnings.extend(warnings.iter().map(locate));
     }
     for warning in &all.warnings {
         shell.warning(warning);

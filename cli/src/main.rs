@@ -1,4 +1,4 @@
-//! `cargo clbake`: bakes binaries into a package, and shows what clbake holds.
+//! `cargo clbake`: builds and verifies a release, bakes binaries, and shows what clbake holds.
 
 mod arguments;
 mod bake;
@@ -7,10 +7,12 @@ mod baked_folder;
 mod baking_memory;
 mod cache;
 mod check;
+mod contents;
 mod describe;
 mod devices;
 mod doctor;
 mod dropping;
+mod expectation;
 mod import;
 mod inspect;
 mod interrupt;
@@ -24,10 +26,10 @@ mod selecting;
 mod shell;
 mod survey;
 mod targets;
+mod unreached;
 mod workspace;
 
 use arguments::{Arguments, Command};
-use clap::Parser;
 use serde_json::{Value, json};
 use shell::Shell;
 use std::process::ExitCode;
@@ -42,12 +44,7 @@ struct Report {
 type Result<T> = std::result::Result<T, String>;
 
 fn main() -> ExitCode {
-    let mut words: Vec<_> = std::env::args_os().collect();
-    // Cargo passes the subcommand's own name first.
-    if words.get(1).is_some_and(|word| word == "clbake") {
-        words.remove(1);
-    }
-    let arguments = Arguments::parse_from(words);
+    let arguments = Arguments::read();
     let shell = Shell::new(&arguments);
     let result = match &arguments.command {
         Command::Bake {

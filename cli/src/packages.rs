@@ -1,11 +1,11 @@
 //! A package that a command works on, with its programs.
 
-use clbake_build::__private::{Question, TargetList};
+use clbake_build::__private::{Question, Shortfall, TargetList, promise};
 use clbake_driver::CacheSettings;
 use clbake_source::{Digest, LocalSizes, Tree};
-use clbake_syntax::BuildRecord;
 use clbake_syntax::baked::Folder;
-use clbake_syntax::coverage::Subject;
+use clbake_syntax::coverage::{AcceptedGap, Promise, Subject};
+use clbake_syntax::{BuildRecord, MemberPath};
 use std::path::{Path, PathBuf};
 
 pub struct Package {
@@ -15,6 +15,13 @@ pub struct Package {
     pub folder: Folder,
     /// The offline targets to bake: for a dependency, the application's.
     pub targets: TargetList,
+    /// Likewise.
+    pub accepted_gaps: Vec<AcceptedGap>,
+    /// Whether `targets` is the workspace's, and the package may be published.
+    pub publishes_inherited_targets: bool,
+    /// If it is an application, the libraries that `targets` does not reach.
+    pub shortfall: Option<Shortfall>,
+    pub member_path: MemberPath,
     pub build_script: Option<PathBuf>,
     pub calls_precompile: bool,
     pub programs: Vec<(BuildRecord, Tree)>,
@@ -50,11 +57,6 @@ impl<'a> Combination<'a> {
     pub fn describe(&self) -> String {
         self.record.spec.describe(&self.record.name, self.index)
     }
-
-    /// Whether it lacks names that `define_sets` gives, and so may not be meant to compile.
-    pub fn is_incomplete(&self) -> bool {
-        self.index < self.record.spec.incomplete
-    }
 }
 
 impl Package {
@@ -84,10 +86,20 @@ impl Package {
             records.push(BuildRecord {
                 outcomes: vec![Vec::new(); record.analysis.digests.len()],
                 foreign: false,
+                promise: self.promise_of(record),
                 ..record.clone()
             });
         }
         records
+    }
+
+    pub fn promise_of(&self, program: &BuildRecord) -> Promise {
+        promise(
+            &self.targets,
+            &self.accepted_gaps,
+            &self.name,
+            &program.name,
+        )
     }
 
     pub fn combination_of(&self, question: &Question<'_>) -> Combination<'_> {

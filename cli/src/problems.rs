@@ -4,8 +4,7 @@ use crate::baked_folder::BakedFolder;
 use crate::packages::Combination;
 use crate::shell::Shell;
 use clbake_driver::vendor;
-use clbake_entry::Target;
-use clbake_syntax::coverage::{self, id_of};
+use clbake_syntax::coverage::{self, Audit, Row, vendor_of};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Problem {
@@ -16,8 +15,11 @@ pub struct Problem {
 #[derive(Default)]
 pub struct Problems {
     pub all: Vec<Problem>,
-    /// Those that are covered or listed, and that some program has no entry for. By id.
-    pub uncovered: BTreeMap<String, Target>,
+    /// Those that are covered or listed, and that some program has no entry for: each id, and its
+    /// name in messages.
+    pub uncovered: BTreeMap<String, String>,
+    /// Of every program, or else of those that lack something.
+    pub audit: Audit,
 }
 
 impl Problems {
@@ -44,46 +46,65 @@ impl Problems {
     }
 
     fn add_missing(&mut self, folder: &BakedFolder<'_>) {
-        let mut expected = folder.coverage.clone();
-        // Only a compiler can say which targets these stand for.
+        let package = folder.package;
+        let mut binding: BTreeSet<String> = folder
+            .coverage
+            .members()
+            .map(|(id, _)| id.clone())
+            .collect();
+        let expects_nothing = binding.is_empty() && package.targets.is_empty();
+        // A vendor's name stands for what its compiler knew, which only the record can say.
         let mut unbaked_vendors = Vec::new();
-        for listed in folder.package.targets.names() {
+        for listed in package.targets.names() {
             if !listed.architecture.is_empty() {
-                expected.add(&Target::Offline(listed));
+                binding.insert(listed.to_string());
             } else if !folder.coverage.has_whole_vendor(&listed) {
-                unbaked_vendors.push(Target::Offline(listed));
+                unbaked_vendors.push(listed.vendor);
             }
         }
-        let expects_nothing =
-            expected.members().next().is_none() && folder.package.targets.is_empty();
 
-        for combination in folder.package.combinations() {
-            if combination.is_incomplete() {
-                continue;
-            }
+        let mut all = Audit::default();
+        for (program, _) in &package.programs {
+            let inventory = folder.inventory(program);
+            all.add(&inventory, &inventory.promise.listed);
+        }
+        let mut sound = Vec::new();
+        for row in all.rows {
+            let before = self.all.len();
             if expects_nothing {
                 self.add(
                     "missing",
-                    format!("{} has no entry", combination.describe()),
+                    format!("{} has no entry", row.describe(&row.name)),
                 );
             }
-            let subject = combination.subject();
-            for (id, target) in expected.gaps(subject, &folder.made_for(combination)) {
-                self.add_gap(combination, id, target);
+            for gap in row.owed().filter(|gap| binding.contains(&gap.id)) {
+                self.add_gap(&row, &gap.id, &gap.target);
             }
             for vendor in &unbaked_vendors {
-                if subject.is_meant_for(vendor) {
-                    self.add_gap(combination, &id_of(vendor), vendor);
+                if row.owed().any(|gap| vendor_of(&gap.id) == Some(vendor)) {
+                    self.add_gap(&row, vendor, vendor);
                 }
             }
+            if self.all.len() > before {
+                self.audit.rows.push(row);
+            } else {
+                sound.push(row);
+            }
+        }
+        if self.audit.rows.is_empty() {
+            self.audit.rows = sound;
+        }
+        for combination in package.combinations() {
             self.add_unfinished(folder, combination);
         }
     }
 
-    fn add_gap(&mut self, combination: Combination<'_>, id: &str, target: &Target) {
-        let name = coverage::describe(id, target);
-        self.add("missing", format!("{} for {name}", combination.describe()));
-        self.uncovered.insert(id.into(), target.clone());
+    fn add_gap(&mut self, row: &Row, id: &str, target: &str) {
+        self.add(
+            "missing",
+            format!("{} for {target}", row.describe(&row.name)),
+        );
+        self.uncovered.insert(id.into(), target.into());
     }
 
     fn add_unfinished(&mut self, folder: &BakedFolder<'_>, combination: Combination<'_>) {
@@ -106,12 +127,18 @@ impl Problems {
         if self.uncovered.is_empty() {
             return String::new();
         }
-        coverage::how_to_close(&Vec::from_iter(&self.uncovered), &folder.package.folder)
+        coverage::how_to_close(
+            &self.uncovered.keys().cloned().collect(),
+            &folder.package.folder,
+        )
     }
 }
 
 /// What was left out is no problem, but it must not be forgotten either.
 pub fn warn_of_omissions(shell: &Shell, folder: &BakedFolder<'_>) {
+    if let Some(mishaps) = &folder.coverage.mishaps {
+        shell.warning(mishaps);
+    }
     for combination in folder.package.combinations() {
         let mut by_cause = BTreeMap::<&str, BTreeSet<&str>>::new();
         for (id, omission) in folder.coverage.omissions_of(combination.subject()) {

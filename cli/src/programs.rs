@@ -73,6 +73,7 @@ fn from_files(root: &Path, out_dir: Option<&Path>) -> Programs {
             root: root.into(),
             mode: Precompile::Off,
             foreign: false,
+            promise: Default::default(),
             analysis: *analysis,
             outcomes: Vec::new(),
         };

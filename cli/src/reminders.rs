@@ -32,11 +32,12 @@ pub fn remind(
         return Ok(Vec::new());
     }
     let (mut names, mut notes) = (Vec::new(), String::new());
-    for (id, target) in &problems.uncovered {
-        names.push(describe(id, target));
-        if let Some(covered) = target.identity()
+    for (id, name) in &problems.uncovered {
+        names.push(name.clone());
+        if let Some((_, target)) = now.coverage.members().find(|(known, _)| *known == id)
+            && let Some(covered) = target.identity()
             && let Some(successor) = successor_of(covered, devices)
-            && describe(id, target) != describe_device(successor)
+            && *name != describe_device(successor)
         {
             notes += &format!(
                 "\n  = note: this machine has {}; if that replaces {id}, as after a driver's upgrade, drop that one",

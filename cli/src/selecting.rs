@@ -1,14 +1,16 @@
 //! From the command line to the packages to work on: members, and perhaps their dependencies.
 
 use crate::arguments::Selection;
+use crate::expectation::Expectation;
 use crate::packages::Package;
 use crate::shell::Shell;
 use crate::survey::{Surveyed, name_in, survey};
 use crate::workspace::{Workspace, root_of, uses_clbake};
-use crate::{Result, programs};
+use crate::{Result, programs, unreached};
 use cargo_metadata::{Package as Member, PackageId};
-use clbake_build::__private::{Manifest, TargetList, target_list};
+use clbake_build::__private::{Manifest, TargetList, accepted_gaps, target_list};
 use clbake_driver::CacheSettings;
+use clbake_syntax::MemberPath;
 use clbake_syntax::baked::{DEPENDENCIES_VARIABLE, Folder, how_to_set_variable};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -43,13 +45,28 @@ pub fn select(
     let mut packages = Vec::new();
     if !workspace.selected.is_empty() {
         let surveyed = survey(shell, &workspace, selection)?;
-        for member in &workspace.selected {
-            if is_wanted(member) {
-                packages.push(read_member(member, surveyed.get(&member.id))?);
+        let mut applications = Vec::new();
+        for member in workspace.selected.iter().filter(|member| is_wanted(member)) {
+            let manifest = Manifest::of(&root_of(member));
+            for warning in &manifest.warnings {
+                shell.warning(warning);
             }
+            if manifest.is_application {
+                applications.push((packages.len(), member));
+            }
+            packages.push(read_member(
+                &workspace,
+                member,
+                &manifest,
+                surveyed.get(&member.id),
+            )?);
         }
         if dependencies != Dependencies::None {
             packages.extend(read_dependencies(&workspace, &surveyed, dependencies)?);
+        }
+        for (index, member) in applications {
+            packages[index].shortfall =
+                unreached::shortfall(member, &packages[index], &packages, &surveyed, selection)?;
         }
     }
     if packages.is_empty() {
@@ -78,7 +95,12 @@ pub fn listed_targets(root: &Path) -> Result<TargetList> {
     target_list(None, &Manifest::of(root), true)
 }
 
-fn read_member(member: &Member, surveyed: Option<&Surveyed>) -> Result<Package> {
+fn read_member(
+    workspace: &Workspace,
+    member: &Member,
+    manifest: &Manifest,
+    surveyed: Option<&Surveyed>,
+) -> Result<Package> {
     let root = root_of(member);
     let surveyed = Surveyed {
         root: root.clone(),
@@ -92,7 +114,12 @@ fn read_member(member: &Member, surveyed: Option<&Surveyed>) -> Result<Package> 
     Ok(Package {
         name: member.name.to_string(),
         folder: Folder::own(&root, &member.name),
-        targets: listed_targets(&root)?,
+        targets: target_list(None, manifest, true)?,
+        accepted_gaps: accepted_gaps(manifest)?,
+        publishes_inherited_targets: manifest.inherits_targets
+            && member.publish != Some(Vec::new()),
+        shortfall: None,
+        member_path: MemberPath::new(workspace.metadata.workspace_root.as_ref(), &root),
         root,
         build_script: build_script.map(|target| target.src_path.clone().into()),
         calls_precompile: surveyed.calls_precompile,
@@ -108,16 +135,7 @@ fn read_dependencies(
     surveyed: &BTreeMap<PackageId, Surveyed>,
     which: Dependencies,
 ) -> Result<Vec<Package>> {
-    let mut target_names = Vec::new();
-    for member in &workspace.selected {
-        target_names.extend(
-            listed_targets(&root_of(member))?
-                .names()
-                .iter()
-                .map(ToString::to_string),
-        );
-    }
-    let targets = TargetList::parse(&target_names)?;
+    let expectation = Expectation::of_members(&workspace.selected, |_| {})?;
     let all_folders = workspace.dependencies_folder();
 
     // Two versions of one package share a folder, so they are worked on as one.
@@ -140,7 +158,14 @@ fn read_dependencies(
             name: name.into(),
             root: dependency.root.clone(),
             folder,
-            targets: targets.clone(),
+            targets: expectation.targets.clone(),
+            accepted_gaps: expectation.accepted_gaps.clone().unwrap_or_default(),
+            publishes_inherited_targets: false,
+            shortfall: None,
+            member_path: MemberPath::new(
+                workspace.metadata.workspace_root.as_ref(),
+                &dependency.root,
+            ),
             build_script: None,
             calls_precompile: dependency.calls_precompile,
             programs: Vec::new(),

@@ -10,6 +10,7 @@ use std::time::Duration;
 pub struct Shell {
     json: bool,
     quiet: bool,
+    color: clap::ColorChoice,
 }
 
 fn bold(colour: AnsiColor) -> Style {
@@ -31,7 +32,20 @@ impl Shell {
         Self {
             json: arguments.json,
             quiet: arguments.quiet,
+            color: arguments.color,
         }
+    }
+
+    /// Those that make Cargo as quiet and as colourful.
+    pub fn flags_for_cargo(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        if self.quiet {
+            flags.push("--quiet".into());
+        }
+        if self.color != clap::ColorChoice::Auto {
+            flags.push(format!("--color={}", self.color));
+        }
+        flags
     }
 
     pub fn status(&self, verb: &str, text: &str) {

@@ -92,15 +92,7 @@ fn cargo_check(workspace: &Workspace, selection: &Selection) -> Command {
     for member in &workspace.selected {
         command.arg(format!("--package={}@{}", member.name, member.version));
     }
-    for features in &selection.features {
-        command.arg(format!("--features={features}"));
-    }
-    if selection.all_features {
-        command.arg("--all-features");
-    }
-    if selection.no_default_features {
-        command.arg("--no-default-features");
-    }
+    command.args(selection.feature_flags());
     command.env(SURVEY_VARIABLE, value_never_used_before());
     // Set, so that a `require` under `[env]` does not stop the very command that would satisfy it.
     command.env(Precompile::VARIABLE, "off");

@@ -1,20 +1,23 @@
 //! `targets`.
 
 use crate::machine::Machine;
-use crate::selecting::listed_targets;
 use crate::shell::Shell;
-use crate::workspace::cargo;
+use crate::workspace::package_root;
 use crate::{Report, Result};
 use clbake_build::__private::{Manifest, OfflineVendor, TargetList, VENDORS, target_list};
 use clbake_entry::OfflineTarget;
 use serde_json::{Value, json};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub fn targets(shell: &Shell, manifest_path: Option<&Path>) -> Result<Report> {
-    let listed = match package_root(manifest_path)? {
-        Some(root) => listed_targets(&root)?,
-        None => target_list(None, &Manifest::default(), false)?,
+    let manifest = match package_root(manifest_path)? {
+        Some(root) => Manifest::of(&root),
+        None => Manifest::default(),
     };
+    for warning in &manifest.warnings {
+        shell.warning(warning);
+    }
+    let listed = target_list(None, &manifest, true)?;
     let machine = Machine::without_devices()?;
     let mut vendors = Vec::new();
     for vendor in VENDORS {
@@ -24,26 +27,6 @@ pub fn targets(shell: &Shell, manifest_path: Option<&Path>) -> Result<Report> {
         ok: true,
         data: json!({ "vendors": vendors }),
     })
-}
-
-/// `None` outside a package.
-fn package_root(manifest_path: Option<&Path>) -> Result<Option<PathBuf>> {
-    let mut command = cargo();
-    command.args(["locate-project", "--message-format=plain"]);
-    if let Some(path) = manifest_path {
-        command.arg("--manifest-path").arg(path);
-    }
-    match (command.output(), manifest_path) {
-        (Ok(output), _) if output.status.success() => {
-            let manifest = String::from_utf8_lossy(&output.stdout);
-            Ok(Path::new(manifest.trim_end()).parent().map(PathBuf::from))
-        }
-        (_, Some(path)) => Err(format!(
-            "`{}` is not a package's Cargo.toml",
-            path.display()
-        )),
-        (_, None) => Ok(None),
-    }
 }
 
 fn show_vendor(

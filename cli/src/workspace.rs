@@ -4,7 +4,7 @@ use crate::Result;
 use crate::arguments::Selection;
 use cargo_metadata::{Metadata, MetadataCommand, Package as Member};
 use clbake_syntax::baked;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub struct Workspace {
@@ -14,6 +14,26 @@ pub struct Workspace {
 
 pub fn cargo() -> Command {
     Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
+/// `None` outside a package.
+pub fn package_root(manifest_path: Option<&Path>) -> Result<Option<PathBuf>> {
+    let mut command = cargo();
+    command.args(["locate-project", "--message-format=plain"]);
+    if let Some(path) = manifest_path {
+        command.arg("--manifest-path").arg(path);
+    }
+    match (command.output(), manifest_path) {
+        (Ok(output), _) if output.status.success() => {
+            let manifest = String::from_utf8_lossy(&output.stdout);
+            Ok(Path::new(manifest.trim_end()).parent().map(PathBuf::from))
+        }
+        (_, Some(path)) => Err(format!(
+            "`{}` is not a package's Cargo.toml",
+            path.display()
+        )),
+        (_, None) => Ok(None),
+    }
 }
 
 pub fn root_of(member: &Member) -> PathBuf {

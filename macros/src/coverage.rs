@@ -1,54 +1,97 @@
-//! Under `require`: does a program have an entry for all that a folder of baked entries covers?
+//! What a program's embedded entries cover, and under `require`, whether that is all that is owed.
 
-use clbake_source::Digest;
-use clbake_syntax::ProgramSyntax;
+use crate::findings::Package;
 use clbake_syntax::baked::{self, Folder};
-use clbake_syntax::coverage::{Coverage, Subject, describe, how_to_close};
+use clbake_syntax::coverage::{Audit, Coverage, Gap, Inventory, how_to_close};
+use clbake_syntax::{ProgramSyntax, out_dir};
 use std::collections::BTreeSet;
 
-/// `made` has, for each combination, the ids of the targets that are embedded.
-pub fn require(
-    folder: &Folder,
-    declared: &ProgramSyntax,
-    digests: &[Digest],
-    made: &[BTreeSet<String>],
-    disabled: &[String],
-) -> Result<(), String> {
-    let mut coverage = Coverage::recorded_in(folder)?;
-    if let Some(conflict) = coverage.conflict {
-        return Err(conflict);
+/// The record of each of the package's folders of baked entries.
+#[derive(Default)]
+pub struct Records {
+    pub all: Vec<Coverage>,
+    /// What is wrong with those that the user can mend.
+    pub errors: Vec<String>,
+}
+
+impl Records {
+    pub fn read(package: &Package, declared: &ProgramSyntax, is_required: bool) -> Self {
+        let mut records = Self::default();
+        for folder in &package.baked_folders {
+            let (mut coverage, error) = match Coverage::recorded_in(folder) {
+                Ok(coverage) => (coverage.clone(), coverage.conflict),
+                Err(error) => (Coverage::default(), Some(error)),
+            };
+            // What someone else's package meant to cover is not the user's to mend.
+            if package.is_foreign && !folder.is_for_dependency {
+                coverage.forget_members();
+            } else if is_required {
+                records.errors.extend(error);
+                add_entries(&mut coverage, folder, package, declared);
+            }
+            records.all.push(coverage);
+        }
+        records
     }
+
+    /// The error, if the program lacks a target that was named one by one, or anything recorded.
+    pub fn require(&self, package: &Package, inventory: &Inventory) -> Option<String> {
+        let mut audit = Audit::default();
+        audit.add(inventory, &inventory.promise.listed);
+        let owed: BTreeSet<&String> = audit
+            .rows
+            .iter()
+            .flat_map(|row| row.owed().map(|gap| &gap.id))
+            .collect();
+        for (folder, coverage) in package.baked_folders.iter().zip(&self.all) {
+            let members = coverage.members().map(|(id, _)| id);
+            let gaps: BTreeSet<String> = members.filter(|id| owed.contains(id)).cloned().collect();
+            let demand = format!("all that {} covers", folder.show(""));
+            if let Some(error) = complaint(&audit, &demand, &gaps) {
+                return Some(error + &how_to_close(&gaps, folder));
+            }
+        }
+        if package.is_foreign {
+            return None;
+        }
+        let named = inventory.promise.named.iter().cloned().collect();
+        let error = complaint(&audit, "each target that is named", &named)?;
+        Some(error + "\n  = help: to do without it, name the gap in `accepted-gaps` of Cargo.toml")
+    }
+}
+
+/// Entries count as coverage too, even stale ones.
+fn add_entries(
+    coverage: &mut Coverage,
+    folder: &Folder,
+    package: &Package,
+    declared: &ProgramSyntax,
+) {
     let mut files = folder.list();
     if coverage.is_recorded {
         // The record speaks for the other programs, so that each need not open the entries of all.
         let own = baked::file_stem(&declared.name);
         files.retain(|file| file.name == own);
-    } else {
-        files.retain(|file| !file.is_of_any(disabled));
+    } else if let Some(build_folder) = &package.build_folder {
+        let disabled: Vec<String> =
+            out_dir::read_sealed(&build_folder.join(out_dir::DISABLED)).unwrap_or_default();
+        files.retain(|file| !file.is_of_any(&disabled));
     }
     coverage.add_files(&files);
+}
 
-    for (combination, &digest) in digests.iter().enumerate() {
-        let subject = Subject {
-            spec: &declared.spec,
-            combination,
-            digest,
-        };
-        let gaps = coverage.gaps(subject, &made[combination]);
-        if gaps.is_empty() {
-            continue;
-        }
-        let names: Vec<String> = gaps
-            .iter()
-            .map(|(id, target)| describe(id, target))
-            .collect();
-        return Err(format!(
-            "a precompiled binary is required for all that {} covers, and {} has none for {}{}",
-            folder.show(""),
-            declared.spec.describe(&declared.name, combination),
-            names.join(", "),
-            how_to_close(&gaps, folder)
-        ));
+/// About the first combination that owes any of `ids`.
+fn complaint(audit: &Audit, demand: &str, ids: &BTreeSet<String>) -> Option<String> {
+    let is_owed = |gap: &Gap| !gap.reason.is_excuse() && ids.contains(&gap.id);
+    let row = audit.rows.iter().find(|row| row.gaps.iter().any(is_owed))?;
+    let mut causes = Vec::new();
+    for (reason, targets) in row.causes(is_owed) {
+        causes.push(format!("none for {}: {reason}", targets.join(", ")));
     }
-    Ok(())
+    Some(format!(
+        "a precompiled binary is required for {demand}, and {} has {}\n{}",
+        row.describe(&row.name),
+        causes.join("; and "),
+        audit.table()
+    ))
 }

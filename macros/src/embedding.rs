@@ -1,11 +1,11 @@
 //! Judges the build script's outcomes, and picks the entries to embed. Each is verified here.
 
-use crate::coverage;
+use crate::coverage::Records;
 use crate::findings::{Findings, Package};
 use clbake_entry::{Entry, Key, Reach};
 use clbake_syntax::baked::{self, Folder};
-use clbake_syntax::coverage::id_of;
-use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, Verdict, judge, out_dir};
+use clbake_syntax::coverage::{Audit, Evidence, Inventory, Promise, id_of};
+use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, Verdict, judge};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -16,6 +16,7 @@ pub struct Embedding {
     pub watched: Vec<PathBuf>,
     /// Why a declared combination may have no entry, for `builds()` to tell.
     pub why_none: &'static str,
+    pub inventory: Inventory,
     pub crashed_platforms: Vec<String>,
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
@@ -54,11 +55,30 @@ impl Embedding {
                 declared.name
             ));
         }
-        if mode == Precompile::Require && embedding.errors.is_empty() {
-            embedding.require(package, declared, findings);
-        }
         if mode == Precompile::Check {
             embedding.entries.clear();
+            embedding.made.fill(BTreeSet::new());
+        }
+        let records = Records::read(package, declared, mode == Precompile::Require);
+        let was_compiled = record.is_some() && !matches!(mode, Precompile::Off | Precompile::Check);
+        embedding.inventory = Inventory::take(&Evidence {
+            package: &package.name,
+            name: &declared.name,
+            spec: &declared.spec,
+            promise: record.map_or(&Promise::default(), |record| &record.promise),
+            digests: &findings.analysis.digests,
+            made: &embedding.made,
+            outcomes: record.map_or(&[], |record| &record.outcomes),
+            records: &records.all,
+            why_not_compiled: (!was_compiled).then_some(embedding.why_none),
+        });
+        if mode == Precompile::Require && embedding.errors.is_empty() {
+            embedding.errors.clone_from(&records.errors);
+            if embedding.errors.is_empty() {
+                let error = records.require(package, &embedding.inventory);
+                let error = error.or_else(|| embedding.require_any_binary());
+                embedding.errors.extend(error);
+            }
         }
         embedding
     }
@@ -121,37 +141,24 @@ impl Embedding {
         }
     }
 
-    fn require(&mut self, package: &Package, declared: &ProgramSyntax, findings: &Findings) {
-        let mut disabled: Vec<String> = Vec::new();
-        if let Some(build_folder) = &package.build_folder {
-            disabled =
-                out_dir::read_sealed(&build_folder.join(out_dir::DISABLED)).unwrap_or_default();
+    /// The error, if a combination has no binary at all.
+    fn require_any_binary(&self) -> Option<String> {
+        let mut audit = Audit::default();
+        audit.add(&self.inventory, &self.inventory.promise.listed);
+        let row = audit.rows.iter().find(|row| row.made.is_empty())?;
+        let mut causes = Vec::new();
+        for (reason, targets) in row.causes(|_| true) {
+            causes.push(format!("for {}, {reason}", targets.join(", ")));
         }
-        let is_foreign = findings
-            .record
-            .as_ref()
-            .is_some_and(|record| record.foreign);
-        let digests = &findings.analysis.digests;
-        for folder in &package.baked_folders {
-            // What someone else's package meant to cover is not the user's to mend.
-            if is_foreign && !folder.is_for_dependency {
-                continue;
-            }
-            if let Err(error) = coverage::require(folder, declared, digests, &self.made, &disabled)
-            {
-                self.errors.push(error);
-            }
-        }
-        let mut complete = declared.spec.incomplete..digests.len();
-        if self.errors.is_empty()
-            && let Some(index) = complete.find(|index| self.made[*index].is_empty())
-        {
-            self.errors.push(format!(
-                "a precompiled binary is required, and {} has none: {}",
-                declared.spec.describe(&declared.name, index),
-                self.why_none
-            ));
-        }
+        let cause = if causes.is_empty() {
+            self.why_none.into()
+        } else {
+            format!("{}\n{}", causes.join("; "), audit.table())
+        };
+        Some(format!(
+            "a precompiled binary is required, and {} has none: {cause}",
+            row.describe(&row.name)
+        ))
     }
 }
 

@@ -3,7 +3,8 @@
 use clbake_source::{Diagnostic, StampChecker, Tree};
 use clbake_syntax::baked::Folder;
 use clbake_syntax::{
-    Analysed, Blame, BuildRecord, Precompile, ProgramSyntax, SourceAnalysis, out_dir,
+    Analysed, Blame, BuildRecord, MemberPath, Precompile, ProgramSyntax, SourceAnalysis,
+    is_foreign, out_dir,
 };
 use proc_macro2::Span;
 use std::cell::RefCell;
@@ -12,7 +13,10 @@ use std::path::PathBuf;
 use syn::Error;
 
 pub struct Package {
+    pub name: String,
     pub root: PathBuf,
+    pub is_foreign: bool,
+    pub member_path: MemberPath,
     out_dir: Option<PathBuf>,
     /// The folder that `precompile()` filled, if it ran for this package.
     pub build_folder: Option<PathBuf>,
@@ -37,6 +41,10 @@ impl Package {
         let name = env::var("CARGO_PKG_NAME").unwrap_or_default();
         Ok(Self {
             baked_folders: Folder::all_of_build(root.as_ref(), &name).map_err(fail)?,
+            name,
+            is_foreign: is_foreign(root.as_ref()),
+            // Cargo runs rustc in the root of a member's workspace.
+            member_path: MemberPath::new(&env::current_dir().unwrap_or_default(), root.as_ref()),
             root: root.into(),
             out_dir,
             build_folder,
@@ -70,10 +78,14 @@ impl Findings {
             .build_folder
             .as_ref()
             .map(|build_folder| build_folder.join(out_dir::record_name(declared.spec.digest())));
-        let record = path
-            .and_then(|path| out_dir::read_sealed::<BuildRecord>(&path))
-            .filter(|record| record.root == package.root);
+        let record = path.and_then(|path| out_dir::read_sealed::<BuildRecord>(&path));
+        // Other builders than Cargo give the script and rustc each a copy of the package. The
+        // record's stamps are then of the other copy, and only the digests tell whether it serves.
+        let is_of_a_copy = record
+            .as_ref()
+            .is_some_and(|record| record.root != package.root);
         if let Some(fresh) = &record
+            && !is_of_a_copy
             && fresh.analysis.is_fresh(&mut package.files.borrow_mut())
         {
             return Ok(Self {
@@ -82,10 +94,15 @@ impl Findings {
                 record,
             });
         }
-        package.report_missed(declared);
+        if !is_of_a_copy {
+            package.report_missed(declared);
+        }
         match SourceAnalysis::take(&declared.spec, &package.root, package.out_dir.as_deref()) {
             Analysed::Sound(analysis, tree) => {
                 let record = record.filter(|record| record.analysis.digests == analysis.digests);
+                if record.is_none() {
+                    package.report_missed(declared);
+                }
                 Ok(Self {
                     analysis: *analysis,
                     tree: Some(tree),
@@ -94,7 +111,8 @@ impl Findings {
             }
             Analysed::Faulty(mistakes, _) => {
                 let error = |(blame, diagnostic): (Blame, Diagnostic)| {
-                    Error::new(declared.span_of(blame), diagnostic)
+                    let message = package.member_path.locate(&diagnostic.to_string());
+                    Error::new(declared.span_of(blame), message)
                 };
                 let all = mistakes.into_iter().map(error).reduce(|mut all, next| {
                     all.combine(next);

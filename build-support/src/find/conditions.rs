@@ -6,6 +6,8 @@ use std::env;
 pub enum Conditions {
     /// Cargo's variables for a build script.
     OfThisBuild,
+    /// Of a library that this build uses, with these features.
+    OfLibrary(Vec<String>),
     /// Nothing is known, so nothing is disabled.
     Unknown,
 }
@@ -22,6 +24,10 @@ impl Conditions {
         };
         match (self, name, value) {
             (Self::Unknown, ..) => None,
+            (Self::OfLibrary(_), "test", None) => Some(false),
+            (Self::OfLibrary(features), "feature", Some(feature)) => {
+                Some(features.iter().any(|known| known == feature))
+            }
             (_, "feature", Some(feature)) => Some(variable("CARGO_FEATURE_", feature).is_some()),
             (_, "unix" | "windows", None) => Some(variable("CARGO_CFG_", name).is_some()),
             (_, _, Some(value)) if name.starts_with("target_") => Some(

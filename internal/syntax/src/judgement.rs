@@ -42,7 +42,10 @@ pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Judgemen
         }
         let rejection_is_fatal = all_reject && !record.foreign && !is_baked(combination);
         for CompilerOutcome {
-            compiler, verdict, ..
+            compiler,
+            target,
+            verdict,
+            ..
         } in outcomes
         {
             let mut add = |complaint, is_fatal| {
@@ -62,6 +65,8 @@ pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Judgemen
             };
             match verdict {
                 Verdict::Accepted(_) | Verdict::Unwanted => {}
+                Verdict::LeftOut(_) | Verdict::NoCompiler(_)
+                    if record.promise.accepts_gap(target) => {}
                 Verdict::Failed(cause) | Verdict::Crashed(cause) | Verdict::LeftOut(cause) => {
                     add(Complaint::NoBinary(combination, cause), false)
                 }

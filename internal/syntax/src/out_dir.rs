@@ -45,8 +45,13 @@ pub fn seal(value: &impl Wire) -> Vec<u8> {
     bytes
 }
 
+/// The record without its checksum, if that is right.
+pub fn unseal(bytes: &[u8]) -> Option<&[u8]> {
+    let (body, sum) = bytes.split_last_chunk()?;
+    (checksum(body) == u64::from_le_bytes(*sum)).then_some(body)
+}
+
 pub fn read_sealed<T: Wire>(path: &Path) -> Option<T> {
     let bytes = path.is_file().then(|| std::fs::read(path))?.ok()?;
-    let (body, sum) = bytes.split_last_chunk()?;
-    (checksum(body) == u64::from_le_bytes(*sum)).then(|| T::from_bytes(body))?
+    T::from_bytes(unseal(&bytes)?)
 }

@@ -1,5 +1,6 @@
 //! What the build script found out about a program.
 
+use crate::coverage::Promise;
 use crate::{Precompile, SourceAnalysis, Spec};
 use clbake_source::{wire_enum, wire_struct};
 use std::path::PathBuf;
@@ -26,12 +27,15 @@ wire_enum!(Verdict { 0 => Accepted(entry), 1 => Rejected(errors), 2 => Failed(ca
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CompilerOutcome {
     pub compiler: String,
+    /// The id of its device or target.
+    pub target: String,
     /// The platform's name, if the compiler is a live driver.
     pub platform: Option<String>,
     pub verdict: Verdict,
 }
 wire_struct!(CompilerOutcome {
     compiler,
+    target,
     platform,
     verdict
 });
@@ -40,11 +44,12 @@ wire_struct!(CompilerOutcome {
 pub struct BuildRecord {
     pub name: String,
     pub spec: Spec,
-    /// Tells this package's records from those of one whose variables were merely inherited.
+    /// The package's folder, as its build script was given it.
     pub root: PathBuf,
     pub mode: Precompile,
     /// Whether the package is someone else's, whose build no driver may break.
     pub foreign: bool,
+    pub promise: Promise,
     pub analysis: SourceAnalysis,
     /// For each combination of defines, the compilers that were asked.
     pub outcomes: Vec<Vec<CompilerOutcome>>,
@@ -55,6 +60,7 @@ wire_struct!(BuildRecord {
     root,
     mode,
     foreign,
+    promise,
     analysis,
     outcomes
 });

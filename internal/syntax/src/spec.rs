@@ -97,8 +97,8 @@ impl Spec {
         self.devices.is_empty() || self.devices.iter().any(matches)
     }
 
-    /// Names a combination for a message, by the defines that are not the same in all.
-    pub fn describe(&self, name: &str, combination: usize) -> String {
+    /// A combination's defines that are not the same in all, for a message.
+    pub fn varying_defines(&self, combination: usize) -> String {
         let varying = self.combinations[combination].iter().filter(|define| {
             !self
                 .combinations
@@ -108,10 +108,14 @@ impl Spec {
         let varying: Vec<String> = varying
             .map(|define| format!("{}={}", define.head(), define.value()))
             .collect();
-        if varying.is_empty() {
-            format!("`{name}`")
-        } else {
-            format!("`{name}` with {}", varying.join(", "))
+        varying.join(", ")
+    }
+
+    /// Names a combination for a message.
+    pub fn describe(&self, name: &str, combination: usize) -> String {
+        match &*self.varying_defines(combination) {
+            "" => format!("`{name}`"),
+            varying => format!("`{name}` with {varying}"),
         }
     }
 }

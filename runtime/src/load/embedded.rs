@@ -20,6 +20,8 @@ pub fn candidates(request: &Request) -> Candidates {
     let Some(declaration) = request.resolved.declaration else {
         return candidates;
     };
+    // Nothing here reads it, and it has to be linked in whenever the program is.
+    std::hint::black_box(declaration.inventory);
     if !request.uses_embedded {
         candidates.miss = Some(Miss::EmbeddedOff);
         return candidates;

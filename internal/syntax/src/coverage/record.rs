@@ -1,221 +1,183 @@
-//! Coverage as a text file: sorted lines, each of which stands by itself, so that any merge is sound.
+//! The devices and targets that a folder of baked entries is meant to serve.
+//!
+//! It outlives the entries, so that one that goes stale or is deleted leaves a gap that shows.
 
-use super::{Coverage, Omission};
-use crate::baked::{Folder, RECORD};
-use clbake_entry::{Identity, Miss, OfflineTarget, Target, open_regular};
-use std::io::Read;
+use super::names::{goes_with, id_of, listed_as, vendor_of};
+use super::subject::Subject;
+use super::text;
+use crate::baked::{BakedFile, Folder};
+use crate::outcome::Verdict;
+use clbake_entry::{Entry, Header, OfflineTarget, Reach, Target};
+use std::collections::{BTreeMap, BTreeSet};
 
-const HEADING: &str = "# What the entries in this folder must cover. Check it in.\n\
-    # `cargo clbake bake` and `import` add to it, and `cargo clbake drop` takes from it.\n";
-const MAX_BYTES: u64 = 16 << 20;
-const MERGE_MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Coverage {
+    /// By [`id_of`]. A device has only the parts that name it, and that programs choose by.
+    /// A vendor's bare name says that all of its targets were asked for.
+    pub(super) members: BTreeMap<String, Target>,
+    /// The devices whose entries are marked as portable.
+    pub(super) portable: BTreeSet<String>,
+    /// By the fingerprint of a [`Subject`], then by target.
+    pub(super) omissions: BTreeMap<String, BTreeMap<String, Omission>>,
+    /// Whether the folder has a record.
+    pub is_recorded: bool,
+    /// Where the record has a merge that nobody resolved. Both of its sides were read.
+    pub conflict: Option<String>,
+    /// Word of the lines that an earlier version wrote on a compiler's bad day. They count for
+    /// nothing, and are not written again.
+    pub mishaps: Option<String>,
+}
 
-/// Frozen: the columns of a device's line.
-const DEVICE_PARTS: [&str; 6] = [
-    "device",
-    "platform",
-    "driver version",
-    "type",
-    "vendor",
-    "extensions",
-];
+/// A compiler's word that a target gets no entry of one program, for as long as that stays the same.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Omission {
+    pub program: String,
+    /// `None` if the target lacks an extension that the program requires.
+    pub cause: Option<String>,
+}
 
-/// As it is once it has been written and read again.
-pub fn abridge(device: &Identity) -> Identity {
-    let mut parts = Vec::new();
-    for name in DEVICE_PARTS {
-        let value = device
-            .get(name)
-            .replace(|c: char| c == '|' || c.is_control(), " ");
-        parts.push((name.into(), value.trim().into()));
+impl Omission {
+    pub fn verdict(&self) -> Verdict {
+        match &self.cause {
+            Some(cause) => Verdict::LeftOut(cause.clone()),
+            None => Verdict::Unwanted,
+        }
     }
-    Identity { parts }
 }
 
-pub fn first_line(text: &str) -> String {
-    let line = text.trim().lines().next().unwrap_or_default();
-    line.replace(char::is_control, " ").trim().into()
+fn is_bare(target: &Target) -> bool {
+    matches!(target, Target::Offline(target) if target.architecture.is_empty())
 }
 
-pub fn write(coverage: &Coverage) -> String {
-    let mut lines = Vec::new();
-    for (id, target) in &coverage.members {
-        match target {
-            Target::Device(device) => {
-                let columns = DEVICE_PARTS.map(|name| device.get(name));
-                lines.push(format!("device {id} {}", columns.join(" | ")));
+impl Coverage {
+    /// What the folder's record says. Entries that are there count too: see [`Self::add_files`].
+    pub fn recorded_in(folder: &Folder) -> Result<Self, String> {
+        text::read(folder)
+    }
+
+    pub fn to_text(&self) -> String {
+        text::write(self)
+    }
+
+    pub fn add(&mut self, target: &Target) {
+        let kept = match target {
+            Target::Device(identity) => Target::Device(text::abridge(identity)),
+            Target::Offline(_) => target.clone(),
+        };
+        self.members.insert(id_of(target), kept);
+    }
+
+    pub fn add_entry(&mut self, header: &Header) {
+        self.add(&header.target);
+        if matches!(header.reach, Reach::Portable(_)) {
+            self.portable.insert(id_of(&header.target));
+        }
+    }
+
+    /// Stale or not. A damaged one cannot say what it was for.
+    pub fn add_files<'a>(&mut self, files: impl IntoIterator<Item = &'a BakedFile>) {
+        for file in files {
+            if let Ok(entry) = Entry::open(&file.path) {
+                self.add_entry(&entry.header);
             }
-            Target::Offline(_) => lines.push(format!("target {id}")),
         }
     }
-    for id in &coverage.portable {
-        lines.push(format!("portable {id}"));
-    }
-    for (fingerprint, targets) in &coverage.omissions {
-        for (id, Omission { program, cause }) in targets {
-            lines.push(match cause {
-                Some(cause) => format!("left-out {program} {id} {fingerprint} {cause}"),
-                None => format!("unwanted {program} {id} {fingerprint}"),
-            });
+
+    /// Forgets all that [`goes_with`] the name.
+    pub fn remove(&mut self, name: &str) {
+        self.members.retain(|id, _| !goes_with(id, name));
+        self.portable.remove(name);
+        for targets in self.omissions.values_mut() {
+            targets.retain(|id, _| !goes_with(id, name));
         }
+        self.omissions.retain(|_, targets| !targets.is_empty());
     }
-    lines.sort();
-    let mut text = String::from(HEADING);
-    for line in lines {
-        text += line.trim_end();
-        text.push('\n');
+
+    /// For a record that excuses as it says, and holds nobody to anything.
+    pub fn forget_members(&mut self) {
+        self.members.clear();
     }
-    text
+
+    /// Each device and single target, with its id.
+    pub fn members(&self) -> impl Iterator<Item = (&String, &Target)> {
+        self.members.iter().filter(|(_, target)| !is_bare(target))
+    }
+
+    pub fn has(&self, target: &Target) -> bool {
+        self.members.contains_key(&id_of(target))
+    }
+
+    /// Whether a vendor's bare name was baked. With no record, any entry of that vendor says so.
+    pub fn has_whole_vendor(&self, vendor: &OfflineTarget) -> bool {
+        let vendor = Target::Offline(vendor.clone());
+        if self.is_recorded {
+            return self.has(&vendor);
+        }
+        self.members().any(|(_, member)| vendor.includes(member))
+    }
+
+    pub fn is_portable(&self, target: &Target) -> bool {
+        self.portable.contains(&id_of(target))
+    }
+
+    /// With each target's id.
+    pub fn omissions_of(&self, subject: Subject<'_>) -> impl Iterator<Item = (&String, &Omission)> {
+        self.omissions
+            .get(&subject.fingerprint())
+            .into_iter()
+            .flatten()
+    }
+
+    pub fn omit(&mut self, subject: Subject<'_>, id: &str, mut omission: Omission) {
+        omission.cause = omission.cause.as_deref().map(text::first_line);
+        let targets = self.omissions.entry(subject.fingerprint()).or_default();
+        targets.insert(id.into(), omission);
+    }
+
+    /// For when the target's compiler has since said otherwise.
+    pub fn forget_omission(&mut self, subject: Subject<'_>, id: &str) {
+        if let Some(targets) = self.omissions.get_mut(&subject.fingerprint()) {
+            targets.remove(id);
+        }
+        self.omissions.retain(|_, targets| !targets.is_empty());
+    }
+
+    /// Forgets those of programs that have changed. One that is switched off cannot be told.
+    pub fn forget_old_omissions(&mut self, current: &[Subject<'_>], disabled: &[String]) {
+        let current: BTreeSet<String> = current.iter().map(Subject::fingerprint).collect();
+        self.omissions.retain(|fingerprint, targets| {
+            current.contains(fingerprint)
+                || targets
+                    .values()
+                    .any(|omission| disabled.contains(&omission.program))
+        });
+    }
 }
 
-pub fn read(folder: &Folder) -> Result<Coverage, String> {
-    let shown = folder.show(RECORD);
-    let file = match open_regular(&folder.record()) {
-        Ok(file) => file,
-        Err(Miss::Absent) => return Ok(Coverage::default()),
-        Err(Miss::Damaged(cause)) => return Err(format!("cannot read {shown}: {cause}")),
-        Err(miss) => return Err(miss.to_string()),
-    };
-    let mut text = String::new();
-    match file.take(MAX_BYTES + 1).read_to_string(&mut text) {
-        Ok(size) if size as u64 > MAX_BYTES => Err(format!(
-            "{shown} is larger than the limit of {} MiB",
-            MAX_BYTES >> 20
-        )),
-        Ok(_) => parse(&text, &shown),
-        Err(error) => Err(format!("cannot read {shown}: {error}")),
-    }
-}
-
-fn parse(text: &str, shown: &str) -> Result<Coverage, String> {
-    let mut coverage = Coverage {
-        is_recorded: true,
-        ..Coverage::default()
-    };
-    for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
-        let (number, line) = (index + 1, line.trim());
-        if line.is_empty() || line.starts_with('#') {
-            continue;
-        }
-        if MERGE_MARKERS.iter().any(|marker| line.starts_with(marker)) {
-            coverage.conflict.get_or_insert_with(|| {
-                format!("{shown}:{number} has a merge conflict; `cargo clbake bake` keeps both sides, as does deleting the markers")
-            });
-        } else if parse_line(line, &mut coverage).is_none() {
-            return Err(format!(
-                "{shown}:{number} is not a line that this version of clbake writes; restore the file, or delete the line"
-            ));
+/// The commands that close the gaps with these ids in `folder`, a line for each way.
+pub fn how_to_close(gaps: &BTreeSet<String>, folder: &Folder) -> String {
+    let mut targets = BTreeSet::new();
+    let mut has_device = false;
+    for id in gaps {
+        if vendor_of(id).is_none() {
+            has_device = true;
+        } else {
+            targets.insert(listed_as(id));
         }
     }
-    Ok(coverage)
-}
-
-fn parse_line(line: &str, coverage: &mut Coverage) -> Option<()> {
-    let (keyword, rest) = first_word(line);
-    let (name, rest) = first_word(rest);
-    match keyword {
-        "target" if rest.is_empty() => coverage.add(&offline_target(name)?),
-        "portable" if rest.is_empty() && is_short_digest(name) => {
-            coverage.portable.insert(name.into());
-        }
-        "device" if is_short_digest(name) => {
-            let values: Vec<&str> = rest.split('|').map(str::trim).collect();
-            if values.len() != DEVICE_PARTS.len() {
-                return None;
-            }
-            let mut parts = Vec::new();
-            for (part, value) in DEVICE_PARTS.into_iter().zip(values) {
-                parts.push((part.into(), value.into()));
-            }
-            coverage
-                .members
-                .insert(name.into(), Target::Device(Identity { parts }));
-        }
-        "left-out" | "unwanted" => {
-            let (id, rest) = first_word(rest);
-            let (fingerprint, cause) = first_word(rest);
-            if !is_short_digest(fingerprint) {
-                return None;
-            }
-            let omission = Omission {
-                program: name.into(),
-                cause: (keyword == "left-out").then(|| cause.into()),
-            };
-            let targets = coverage.omissions.entry(fingerprint.into()).or_default();
-            targets.insert(id.into(), omission);
-        }
-        _ => return None,
+    let flags = &folder.flags;
+    let mut help = String::new();
+    if has_device {
+        help += &format!(
+            "\n  = help: run `cargo clbake bake {flags}` on each device's machine, or import from there"
+        );
     }
-    Some(())
-}
-
-fn first_word(text: &str) -> (&str, &str) {
-    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-    (word, rest.trim_start())
-}
-
-fn is_short_digest(text: &str) -> bool {
-    text.len() == 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-/// Any that is well formed: a later version may know more of them.
-fn offline_target(name: &str) -> Option<Target> {
-    let (vendor, architecture) = name.split_once(':').unwrap_or((name, ""));
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.:+".contains(c);
-    if vendor.is_empty() || !name.chars().all(is_plain) {
-        return None;
+    if !targets.is_empty() {
+        let targets = Vec::from_iter(targets).join(",");
+        help += &format!(
+            "\n  = help: run `CLBAKE_TARGETS={targets} cargo clbake bake {flags}` where a compiler knows them"
+        );
     }
-    Some(Target::Offline(OfflineTarget {
-        vendor: vendor.into(),
-        architecture: architecture.into(),
-    }))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const LINES: &str = "device 0123456789abcdef A card | A platform | 1.0 | gpu | A vendor |\n\
-        left-out p amd:gfx1030 00000000000000ff it depends on `X` | `Y`\n\
-        portable 0123456789abcdef\n\
-        target amd\n\
-        target amd:gfx1030\n\
-        unwanted q::half intel:tgllp 00000000000000aa\n";
-
-    #[test]
-    fn order_repeats_and_an_editors_habits_change_nothing() {
-        let clean = format!("{HEADING}{LINES}");
-        let reversed: Vec<&str> = LINES.lines().rev().collect();
-        let saved = format!("\u{feff}{} \r\n\r\n{LINES}", reversed.join("\r\n"));
-        for text in [&clean, &saved] {
-            assert_eq!(write(&parse(text, "record").unwrap()), clean);
-        }
-    }
-
-    #[test]
-    fn a_device_with_any_name_reads_back_as_it_was_added() {
-        let mut coverage = parse("", "record").unwrap();
-        coverage.add(&Target::Device(Identity {
-            parts: vec![("device".into(), " a | b\ntarget amd ".into())],
-        }));
-        assert_eq!(parse(&write(&coverage), "record"), Ok(coverage));
-    }
-
-    #[test]
-    fn a_conflict_keeps_both_sides_and_other_lines_are_refused() {
-        let text = "<<<<<<< HEAD\ntarget amd:gfx900\n=======\ntarget intel:skl\n>>>>>>> theirs\n";
-        let merged = parse(text, "record").unwrap();
-        assert_eq!(merged.members().count(), 2);
-        assert!(merged.conflict.unwrap().starts_with("record:1 "));
-        for line in [
-            "targt amd",
-            "target",
-            "target a b",
-            "device 0123456789abcdef cut | short",
-            "unwanted p amd",
-        ] {
-            let error = parse(&format!("\n{line}"), "record").unwrap_err();
-            assert!(error.starts_with("record:2 "), "{line}");
-        }
-    }
+    let ids = Vec::from_iter(gaps.iter().cloned()).join(" ");
+    help + &format!("\n  = help: to cover less on purpose, run `cargo clbake drop {flags} {ids}`")
 }

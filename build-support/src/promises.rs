@@ -1,0 +1,69 @@
+//! What a list of targets promises of each program, and word of what the compilers cannot keep.
+
+use crate::compilers::{Compiler, OfflineCompiler, TargetList};
+use clbake_source::Digest;
+use clbake_syntax::coverage::{AcceptedGap, Audit, Coverage, Evidence, Inventory, Promise, id_of};
+use clbake_syntax::{BuildRecord, Verdict};
+use std::collections::BTreeSet;
+
+/// Of the program with this name, before any compiler was looked for.
+pub fn promise(targets: &TargetList, gaps: &[AcceptedGap], package: &str, name: &str) -> Promise {
+    let mut promise = Promise {
+        accepted: AcceptedGap::targets_for(gaps, package, name),
+        ..Promise::default()
+    };
+    for (id, is_named) in targets.single_targets() {
+        if is_named {
+            promise.named.push(id.clone());
+        }
+        promise.listed.push(id);
+    }
+    promise
+}
+
+/// Notes in each promise the targets that `compilers` pass over in silence.
+pub fn note_unknown_targets(records: &mut [BuildRecord], compilers: &[OfflineCompiler]) {
+    let known: BTreeSet<String> = compilers.iter().map(|one| id_of(one.target())).collect();
+    for BuildRecord { promise, .. } in records {
+        promise.unknown.clone_from(&promise.listed);
+        promise.unknown.retain(|id| !known.contains(id));
+    }
+}
+
+/// `baked` gives the ids of the targets that are baked for a digest.
+pub fn warning_of_unknown_targets(
+    package: &str,
+    records: &[BuildRecord],
+    coverages: &[Coverage],
+    baked: impl Fn(Digest) -> BTreeSet<String>,
+) -> Option<String> {
+    let mut audit = Audit::default();
+    for record in records {
+        if record.promise.unknown.is_empty() {
+            continue;
+        }
+        let mut made = Vec::new();
+        for (digest, outcomes) in record.analysis.digests.iter().zip(&record.outcomes) {
+            let mut ids = baked(*digest);
+            for outcome in outcomes {
+                if matches!(outcome.verdict, Verdict::Accepted(_)) {
+                    ids.insert(outcome.target.clone());
+                }
+            }
+            made.push(ids);
+        }
+        let inventory = Inventory::take(&Evidence {
+            package,
+            name: &record.name,
+            spec: &record.spec,
+            promise: &record.promise,
+            digests: &record.analysis.digests,
+            made: &made,
+            outcomes: &record.outcomes,
+            records: coverages,
+            why_not_compiled: None,
+        });
+        audit.add(&inventory, &record.promise.listed);
+    }
+    audit.warning_of_unknown_targets()
+}

@@ -1,0 +1,179 @@
+//! The one answer to "what does this build cover, and why not?". A build under `require`,
+//! `bake --check`, `verify` and `inspect` all print it. They differ in which gaps they fail on.
+
+use super::inventory::{Holding, Inventory};
+use super::names::{is_ptx, settles, stands_in_for};
+use super::reason::Reason;
+use std::collections::BTreeSet;
+
+/// More programs than this are counted, not named.
+const MAX_NAMED: usize = 5;
+
+#[derive(Default)]
+pub struct Audit {
+    pub rows: Vec<Row>,
+}
+
+/// One combination of one program.
+pub struct Row {
+    pub package: String,
+    pub name: String,
+    /// Empty if the program has no other combination.
+    pub defines: String,
+    /// The ids that it has entries for, expected or not.
+    pub made: Vec<String>,
+    pub expected: Vec<String>,
+    /// Those of `expected` that have no entry, excused or not.
+    pub gaps: Vec<Gap>,
+}
+
+pub struct Gap {
+    pub id: String,
+    /// As messages name it.
+    pub target: String,
+    pub reason: Reason,
+    /// The id of other code that serves the target's devices.
+    pub stand_in: Option<String>,
+}
+
+impl Gap {
+    /// Whether its devices would compile the source, and nobody has said that they may.
+    pub fn is_failure(&self) -> bool {
+        !self.reason.is_excuse() && self.stand_in.is_none()
+    }
+}
+
+impl Row {
+    /// With its package's name, where that is known.
+    pub fn program(&self) -> String {
+        match &*self.package {
+            "" => self.name.clone(),
+            package => format!("{package}::{}", self.name),
+        }
+    }
+
+    /// `name`, and the defines that tell this combination from the others.
+    pub fn describe(&self, name: &str) -> String {
+        match &*self.defines {
+            "" => format!("`{name}`"),
+            defines => format!("`{name}` with {defines}"),
+        }
+    }
+
+    /// The gaps with no excuse, even where other code stands in.
+    pub fn owed(&self) -> impl Iterator<Item = &Gap> {
+        self.gaps.iter().filter(|gap| !gap.reason.is_excuse())
+    }
+
+    /// The targets of the chosen gaps, for each reason.
+    pub fn causes(&self, is_chosen: impl Fn(&Gap) -> bool) -> Vec<(&Reason, Vec<&str>)> {
+        let mut causes: Vec<(&Reason, Vec<&str>)> = Vec::new();
+        for gap in self.gaps.iter().filter(|gap| is_chosen(gap)) {
+            match causes.iter_mut().find(|(known, _)| **known == gap.reason) {
+                Some((_, targets)) => targets.push(&gap.target),
+                None => causes.push((&gap.reason, vec![&gap.target])),
+            }
+        }
+        causes
+    }
+}
+
+impl Audit {
+    /// Holds a program to the single targets in `expected`, and to all that is recorded for it.
+    pub fn add(&mut self, inventory: &Inventory, expected: &[String]) {
+        let mut seen = BTreeSet::new();
+        let mut all: Vec<(&String, &String)> = expected.iter().map(|id| (id, id)).collect();
+        all.extend(inventory.recorded.iter().map(|(id, shown)| (id, shown)));
+        all.retain(|(id, _)| seen.insert(*id));
+        for holding in &inventory.combinations {
+            let mut gaps = Vec::new();
+            for &(id, shown) in &all {
+                if !holding.made.iter().any(|made| settles(made, id)) {
+                    gaps.push(Gap {
+                        id: id.clone(),
+                        target: shown.clone(),
+                        reason: inventory.reason(holding, id),
+                        stand_in: stand_in(holding, id),
+                    });
+                }
+            }
+            self.rows.push(Row {
+                package: inventory.package.clone(),
+                name: inventory.name.clone(),
+                defines: holding.defines.clone(),
+                made: holding.made.clone(),
+                expected: all.iter().map(|(id, _)| id.to_string()).collect(),
+                gaps,
+            });
+        }
+    }
+
+    pub fn gaps(&self) -> impl Iterator<Item = &Gap> {
+        self.rows.iter().flat_map(|row| &row.gaps)
+    }
+
+    /// A line for each cause of the chosen gaps, with all the programs that share it.
+    pub fn explain(&self, is_chosen: impl Fn(&Gap) -> bool) -> Vec<String> {
+        let mut shared: Vec<(String, Vec<String>)> = Vec::new();
+        for row in &self.rows {
+            for (reason, targets) in row.causes(&is_chosen) {
+                let cause = format!("no code for {}: {reason}", targets.join(", "));
+                let program = row.describe(&row.program());
+                match shared.iter_mut().find(|(known, _)| *known == cause) {
+                    Some((_, programs)) => programs.push(program),
+                    None => shared.push((cause, vec![program])),
+                }
+            }
+        }
+        let mut lines = Vec::new();
+        for (cause, programs) in shared {
+            lines.push(match programs.len() {
+                1 => format!("{} has {cause}", programs[0]),
+                ..=MAX_NAMED => format!("{} have {cause}", programs.join(" and ")),
+                count => format!(
+                    "{} and {} more have {cause}",
+                    programs[..MAX_NAMED].join(", "),
+                    count - MAX_NAMED
+                ),
+            });
+        }
+        lines
+    }
+
+    /// One for all programs and vendors, if a vendor's name gave less than its usual targets.
+    pub fn warning_of_unknown_targets(&self) -> Option<String> {
+        let (mut by_source, mut by_ptx) = (Vec::new(), Vec::new());
+        for gap in self.gaps().filter(|gap| gap.reason == Reason::Unknown) {
+            let list = match gap.stand_in {
+                Some(_) => &mut by_ptx,
+                None => &mut by_source,
+            };
+            if !list.contains(&&*gap.id) {
+                list.push(&*gap.id);
+            }
+        }
+        let mut parts = Vec::new();
+        for (ids, fate) in [
+            (by_source, "will compile the source"),
+            (by_ptx, "will start from PTX"),
+        ] {
+            if !ids.is_empty() {
+                parts.push(format!("{}, whose devices {fate}", ids.join(", ")));
+            }
+        }
+        if parts.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "no compiler here knows {}. `cargo clbake targets` shows the compilers; to do without a target, \
+            name it in `accepted-gaps`",
+            parts.join("; nor ")
+        ))
+    }
+}
+
+/// A cubin is better than PTX.
+fn stand_in(holding: &Holding, id: &str) -> Option<String> {
+    let fitting = holding.made.iter().filter(|made| stands_in_for(made, id));
+    fitting.min_by_key(|made| is_ptx(made)).cloned()
+}

@@ -1,0 +1,219 @@
+//! What one program has code for, and why not for the rest. Every declared program embeds its own,
+//! so that a built file can be judged with no driver, no compiler and no sources.
+
+use super::names::{VENDOR_NAMES, describe, settles};
+use super::promise::Promise;
+use super::reason::{Reason, gist};
+use super::record::Coverage;
+use super::subject::{Subject, kind_of_device};
+use crate::out_dir::{seal, unseal};
+use crate::outcome::CompilerOutcome;
+use crate::spec::Spec;
+use clbake_source::wire::{Wire, put_slice, take_slice};
+use clbake_source::{Digest, wire_struct};
+use std::collections::BTreeSet;
+
+/// Followed by a length and that many sealed bytes: the version, then an [`Inventory`].
+pub const INVENTORY_MAGIC: [u8; 8] = *b"\x8aclbake\n";
+const VERSION: u32 = 1;
+
+/// Frozen: its encoding is in executables.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Inventory {
+    /// Empty where only the program's entries are known.
+    pub package: String,
+    pub name: String,
+    pub promise: Promise,
+    /// What records of baked entries hold it to: each id, and its name in messages.
+    pub recorded: Vec<(String, String)>,
+    /// Why its build asked no compiler at all.
+    pub why_not_compiled: Option<String>,
+    /// Those that are meant to compile.
+    pub combinations: Vec<Holding>,
+}
+wire_struct!(Inventory {
+    package,
+    name,
+    promise,
+    recorded,
+    why_not_compiled,
+    combinations
+});
+
+/// What one combination of defines has. Frozen: its encoding is in executables.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Holding {
+    /// The defines that tell it from the others, as messages show them.
+    pub defines: String,
+    pub digest: Digest,
+    /// The ids of the devices and targets that it has an entry for.
+    pub made: Vec<String>,
+    /// Each with the ids or vendors that it holds for. The first that names a target counts.
+    pub reasons: Vec<(Reason, Vec<String>)>,
+}
+wire_struct!(Holding {
+    defines,
+    digest,
+    made,
+    reasons
+});
+
+/// All that is known of a program when it is built or baked.
+pub struct Evidence<'a> {
+    pub package: &'a str,
+    pub name: &'a str,
+    pub spec: &'a Spec,
+    pub promise: &'a Promise,
+    /// This and `made` have an item for each combination, and so has `outcomes` unless it is empty.
+    pub digests: &'a [Digest],
+    pub made: &'a [BTreeSet<String>],
+    pub outcomes: &'a [Vec<CompilerOutcome>],
+    pub records: &'a [Coverage],
+    pub why_not_compiled: Option<&'a str>,
+}
+
+/// Sound bytes of a version that this one cannot read.
+#[derive(Debug, PartialEq, Eq)]
+pub struct NewerInventory;
+
+impl Inventory {
+    pub fn take(evidence: &Evidence<'_>) -> Self {
+        let mut recorded = Vec::new();
+        for (id, target) in evidence.records.iter().flat_map(Coverage::members) {
+            recorded.push((id.clone(), describe(id, target)));
+        }
+        let complete = evidence.spec.incomplete..evidence.digests.len();
+        Self {
+            package: evidence.package.into(),
+            name: evidence.name.into(),
+            promise: evidence.promise.clone(),
+            recorded,
+            why_not_compiled: evidence.why_not_compiled.map(String::from),
+            combinations: complete.map(|index| evidence.holding(index)).collect(),
+        }
+    }
+
+    /// As an executable holds it.
+    pub fn embedded(&self) -> Vec<u8> {
+        let mut bytes = INVENTORY_MAGIC.to_vec();
+        put_slice(&seal(&(VERSION, self.clone())), &mut bytes);
+        bytes
+    }
+
+    /// The one at the start of `bytes`, which may go on after it.
+    pub fn at_start_of(bytes: &[u8]) -> Option<Result<Self, NewerInventory>> {
+        let mut rest = bytes.strip_prefix(&INVENTORY_MAGIC)?;
+        let mut body = unseal(take_slice(&mut rest)?)?;
+        match u32::take(&mut body)? {
+            VERSION => Self::from_bytes(body).map(Ok),
+            _ => Some(Err(NewerInventory)),
+        }
+    }
+
+    /// Why `holding` has no entry for this device or target.
+    pub(super) fn reason(&self, holding: &Holding, id: &str) -> Reason {
+        let names_it = |name: &String| settles(name, id) || id.split(':').next() == Some(name);
+        let mut stated = holding.reasons.iter();
+        let stated = stated.find(|(_, names)| names.iter().any(names_it));
+        let is_in = |ids: &[String]| ids.iter().any(|known| known == id);
+        let is_recorded = self.recorded.iter().any(|(known, _)| known == id);
+        match (stated, &self.why_not_compiled) {
+            (Some((reason, _)), _) if reason.is_excuse() => reason.clone(),
+            _ if self.promise.accepts_gap(id) => Reason::Accepted,
+            (Some((reason, _)), _) => reason.clone(),
+            _ if self.package.is_empty() => Reason::NoEntry,
+            _ if is_in(&self.promise.unknown) => Reason::Unknown,
+            _ if is_recorded => Reason::NotBaked,
+            (None, Some(cause)) => Reason::NotCompiled(cause.clone()),
+            _ if is_in(&self.promise.listed) => Reason::NotBaked,
+            _ => Reason::NotListed,
+        }
+    }
+}
+
+impl Holding {
+    fn add_reason(&mut self, reason: Reason, id: &str) {
+        match self.reasons.iter_mut().find(|(known, _)| *known == reason) {
+            Some((_, ids)) => ids.push(id.into()),
+            None => self.reasons.push((reason, vec![id.into()])),
+        }
+    }
+
+    /// Keeps only the entries that are really there.
+    pub fn keep_entries(&mut self, is_there: impl Fn(&str) -> bool) {
+        let (kept, lost) = self.made.drain(..).partition(|id| is_there(id));
+        self.made = kept;
+        self.reasons.insert(0, (Reason::Lost, lost));
+    }
+}
+
+impl Evidence<'_> {
+    /// With the excuses before the other reasons.
+    fn holding(&self, combination: usize) -> Holding {
+        let subject = Subject {
+            spec: self.spec,
+            combination,
+            digest: self.digests[combination],
+        };
+        let mut holding = Holding {
+            defines: self.spec.varying_defines(combination),
+            digest: subject.digest,
+            made: self.made[combination].iter().cloned().collect(),
+            reasons: Vec::new(),
+        };
+        for vendor in VENDOR_NAMES {
+            if !self.spec.names_kind_of(&kind_of_device(vendor)) {
+                holding.add_reason(Reason::Devices, vendor);
+            }
+        }
+        for record in self.records {
+            for (id, target) in record.members() {
+                let Some(device) = target.identity() else {
+                    continue;
+                };
+                if !self.spec.names_kind_of(device) {
+                    holding.add_reason(Reason::Devices, id);
+                } else if !subject.is_meant_for(target) {
+                    holding.add_reason(Reason::Requires, id);
+                }
+            }
+            for (id, omission) in record.omissions_of(subject) {
+                match &omission.cause {
+                    Some(cause) => holding.add_reason(Reason::Recorded(gist(cause)), id),
+                    None => holding.add_reason(Reason::Requires, id),
+                }
+            }
+        }
+        for outcome in self.outcomes.get(combination).into_iter().flatten() {
+            if let Some(reason) = Reason::of(&outcome.verdict) {
+                holding.add_reason(reason, &outcome.target);
+            }
+        }
+        holding
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn embedded_bytes_read_back_and_damaged_ones_are_not_taken() {
+        let inventory = Inventory {
+            name: "blur".into(),
+            ..Inventory::default()
+        };
+        let bytes = inventory.embedded();
+        let followed = [&bytes[..], b"more"].concat();
+        assert_eq!(Inventory::at_start_of(&followed), Some(Ok(inventory)));
+        for index in 0..bytes.len() {
+            let mut damaged = bytes.clone();
+            damaged[index] ^= 0x41;
+            assert_eq!(Inventory::at_start_of(&damaged), None);
+            assert_eq!(Inventory::at_start_of(&bytes[..index]), None);
+        }
+        let mut newer = INVENTORY_MAGIC.to_vec();
+        put_slice(&seal(&(VERSION + 1)), &mut newer);
+        assert_eq!(Inventory::at_start_of(&newer), Some(Err(NewerInventory)));
+    }
+}

@@ -1,0 +1,161 @@
+//! Why a program has no code for a device or target.
+
+use crate::outcome::Verdict;
+use clbake_source::wire_enum;
+use std::fmt;
+
+/// Of a compiler's words.
+const MAX_CHARACTERS: usize = 300;
+
+/// Frozen: its encoding is in executables.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// The program's `devices` excludes it.
+    Devices,
+    /// It lacks an extension that the program requires.
+    Requires,
+    /// It is left out, and `coverage.txt` says so.
+    Recorded(String),
+    /// `accepted-gaps` names it.
+    Accepted,
+    LeftOut(String),
+    Rejected(String),
+    Failed(String),
+    NoCompiler(String),
+    /// Its vendor has a compiler, which did not know it.
+    Unknown,
+    /// The package was built with a list that lacks it.
+    NotListed,
+    /// No compiler at all was asked, for this cause.
+    NotCompiled(String),
+    NotBaked,
+    /// It was embedded, and the file does not hold it so that it can be used.
+    Lost,
+    /// There are only entries to go by.
+    NoEntry,
+}
+wire_enum!(Reason {
+    0 => Devices, 1 => Requires, 2 => Recorded(cause), 3 => Accepted, 4 => LeftOut(cause), 5 => Rejected(error),
+    6 => Failed(cause), 7 => NoCompiler(help), 8 => Unknown, 9 => NotListed, 10 => NotCompiled(cause),
+    11 => NotBaked, 12 => Lost, 13 => NoEntry
+});
+
+impl Reason {
+    /// `None` if the compiler accepted the program.
+    pub fn of(verdict: &Verdict) -> Option<Self> {
+        Some(match verdict {
+            Verdict::Accepted(_) => return None,
+            Verdict::Rejected(errors) => Self::Rejected(gist(errors.first()?)),
+            Verdict::Failed(cause) | Verdict::Crashed(cause) => Self::Failed(gist(cause)),
+            Verdict::LeftOut(cause) => Self::LeftOut(gist(cause)),
+            Verdict::NoCompiler(help) => Self::NoCompiler(gist(help)),
+            Verdict::Unwanted => Self::Requires,
+        })
+    }
+
+    /// Whether the user has said, in one way or another, that no code is owed.
+    pub fn is_excuse(&self) -> bool {
+        matches!(
+            self,
+            Self::Devices | Self::Requires | Self::Recorded(_) | Self::Accepted
+        )
+    }
+
+    /// For programs to tell them apart by.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Devices => "devices",
+            Self::Requires => "requires",
+            Self::Recorded(_) => "recorded",
+            Self::Accepted => "accepted",
+            Self::LeftOut(_) => "left-out",
+            Self::Rejected(_) => "rejected",
+            Self::Failed(_) => "failed",
+            Self::NoCompiler(_) => "no-compiler",
+            Self::Unknown => "unknown",
+            Self::NotListed => "not-listed",
+            Self::NotCompiled(_) => "not-compiled",
+            Self::NotBaked => "not-baked",
+            Self::Lost => "lost",
+            Self::NoEntry => "no-entry",
+        }
+    }
+
+    /// In a table: after a number if it is an excuse, and else before the targets' names.
+    pub(super) fn brief(&self) -> &'static str {
+        match self {
+            Self::Devices => "excused by `devices`",
+            Self::Requires => "excused by `requires`",
+            Self::Recorded(_) => "recorded as left out",
+            Self::Accepted => "accepted",
+            Self::LeftOut(_) => "left out for",
+            Self::Rejected(_) => "rejected by",
+            Self::Failed(_) => "failed for",
+            Self::NoCompiler(_) => "no compiler for",
+            Self::Unknown => "no compiler knew",
+            Self::NotListed | Self::NotCompiled(_) => "not built for",
+            Self::NotBaked => "not baked for",
+            Self::Lost | Self::NoEntry => "no entry for",
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Devices => f.write_str("the program's `devices` excludes that"),
+            Self::Requires => f.write_str("that lacks an extension which the program `requires`"),
+            Self::Recorded(cause) => write!(f, "left out, as coverage.txt records: {cause}"),
+            Self::Accepted => f.write_str("`accepted-gaps` names that"),
+            Self::LeftOut(cause) => write!(f, "left out, since {cause}"),
+            Self::Rejected(error) => write!(f, "the compiler rejected the program: {error}"),
+            Self::Failed(cause) => write!(f, "the compiler failed: {cause}"),
+            Self::NoCompiler(help) => write!(f, "there was no compiler: {help}"),
+            Self::Unknown => f.write_str("no compiler knew that target"),
+            Self::NotListed => f.write_str("its package was not built with that target listed"),
+            Self::NotCompiled(cause) => f.write_str(cause),
+            Self::NotBaked => f.write_str("no fresh entry is baked, and none was compiled"),
+            Self::Lost => f.write_str("its entry is damaged, or is one that clbake no longer uses"),
+            Self::NoEntry => f.write_str("there is no such entry"),
+        }
+    }
+}
+
+/// The start of a compiler's message on one line. It goes into executables, which hold no path of
+/// the machine that built them.
+pub(super) fn gist(message: &str) -> String {
+    let mut words = Vec::new();
+    for word in message
+        .trim()
+        .lines()
+        .take(2)
+        .flat_map(str::split_whitespace)
+    {
+        let bare = word.trim_start_matches(['`', '\'', '"', '(']);
+        let is_path = bare.len() > 1 && bare.starts_with('/') || word.contains(":\\");
+        words.push(match word {
+            "-->" => "at",
+            _ if is_path || word.contains("=/") => "…",
+            _ => word,
+        });
+    }
+    let line = words.join(" ").replace(char::is_control, " ");
+    line.chars().take(MAX_CHARACTERS).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::gist;
+
+    #[test]
+    fn a_gist_keeps_the_place_and_no_path_of_the_machine() {
+        assert_eq!(
+            gist("no `x`\n --> kernels/a.cl:3:1\n  |\n3 | x"),
+            "no `x` at kernels/a.cl:3:1"
+        );
+        assert_eq!(
+            gist("cannot open '/home/me/a.o' or C:\\me\\a.o: 1 / 2"),
+            "cannot open … or … 1 / 2"
+        );
+    }
+}
