@@ -1,6 +1,8 @@
 //! The command line.
 
+use crate::cargo_arguments::CargoArguments;
 use clap::{Args, ColorChoice, Parser, Subcommand};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 /// Builds and verifies a release with its OpenCL binaries, bakes them, and shows what clbake holds.
@@ -30,12 +32,43 @@ impl Arguments {
         if words.get(1).is_some_and(|word| word == "clbake") {
             words.remove(1);
         }
-        Self::parse_from(words)
+        let mut arguments = Self::parse_from(words);
+        // Once one of Cargo's arguments has come, clap takes all the rest for Cargo's too.
+        if let Command::Build { cargo } = &mut arguments.command {
+            let mut rest = CargoArguments {
+                words: std::mem::take(cargo),
+            };
+            arguments.json |= rest.take_flag(&["--json"]);
+            arguments.quiet |= rest.take_flag(&["--quiet", "-q"]);
+            if let Some(when) = rest.take_values(&["--color"]).pop() {
+                let alone = [
+                    "cargo-clbake".into(),
+                    "--color".into(),
+                    when,
+                    "build".into(),
+                ];
+                arguments.color = Self::parse_from::<_, OsString>(alone).color;
+            }
+            *cargo = rest.words;
+        }
+        arguments
     }
 }
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Run `cargo build` with the application's targets for every package, and verify what it makes
+    Build {
+        /// Those of `cargo build`, such as --release or --target
+        #[arg(
+            value_name = "CARGO'S ARGUMENTS",
+            trailing_var_arg = true,
+            allow_hyphen_values = true
+        )]
+        cargo: Vec<OsString>,
+    },
+    /// Fail unless every program in a built file has code for every target; needs no driver or compiler
+    Verify(Verify),
     /// Compile every declared program for this machine's devices and the listed targets, into the package's clbake/ folder
     Bake {
         /// With no driver, fail if an entry is stale, damaged or missing
@@ -157,6 +190,31 @@ impl Selection {
             flags.push("--no-default-features".into());
         }
         flags
+    }
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// An executable or a shared library, for any system
+    pub path: PathBuf,
+    /// Targets and vendors, with commas between [default: the package's list]
+    #[arg(long, value_name = "NAMES")]
+    pub expect: Vec<String>,
+    /// The package whose list is expected
+    #[arg(short, long, value_name = "NAME")]
+    pub package: Option<String>,
+    /// The path to its Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
+}
+
+impl Verify {
+    pub fn selection(&self) -> Selection {
+        Selection {
+            packages: Vec::from_iter(self.package.clone()),
+            manifest_path: self.manifest_path.clone(),
+            ..Selection::default()
+        }
     }
 }
 

@@ -5,7 +5,9 @@ mod bake;
 mod bake_check;
 mod baked_folder;
 mod baking_memory;
+mod building;
 mod cache;
+mod cargo_arguments;
 mod check;
 mod contents;
 mod describe;
@@ -21,12 +23,14 @@ mod packages;
 mod packaging;
 mod problems;
 mod programs;
+mod remedies;
 mod reminders;
 mod selecting;
 mod shell;
 mod survey;
 mod targets;
 mod unreached;
+mod verify;
 mod workspace;
 
 use arguments::{Arguments, Command};
@@ -47,6 +51,13 @@ fn main() -> ExitCode {
     let arguments = Arguments::read();
     let shell = Shell::new(&arguments);
     let result = match &arguments.command {
+        Command::Build { cargo } => building::build(
+            &shell,
+            &cargo_arguments::CargoArguments {
+                words: cargo.clone(),
+            },
+        ),
+        Command::Verify(arguments) => verify::verify(&shell, arguments),
         Command::Bake {
             packages,
             check: true,
