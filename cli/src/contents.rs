@@ -88,7 +88,11 @@ impl Contents {
     /// programs, as in a folder, the entries do.
     pub fn programs(&self) -> Vec<Inventory> {
         let mut present = BTreeMap::<Digest, BTreeSet<String>>::new();
-        for entry in &self.entries {
+        for entry in self
+            .entries
+            .iter()
+            .filter(|one| one.check_compiler().is_ok())
+        {
             let targets = present.entry(entry.program).or_default();
             targets.insert(id_of(&entry.header.target));
         }
