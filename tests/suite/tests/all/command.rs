@@ -1,5 +1,8 @@
+mod bad_day;
 mod coverage;
 mod dependencies;
+mod layouts;
+mod release;
 mod targets;
 
 use crate::runner;

@@ -10,7 +10,7 @@ use std::process::Command;
 const VARIABLE: &str =
     r#"CLBAKE_DEPENDENCIES = { value = "clbake/dependencies", relative = true }"#;
 
-fn library(name: &str) -> Consumer {
+pub fn library(name: &str) -> Consumer {
     let library = Consumer::new(name);
     library.write(
         "src/lib.rs",
@@ -91,7 +91,7 @@ fn a_path_dependency_is_baked_imported_and_covered_in_the_application() {
 }
 
 /// Cargo takes such a package to be unchanging, as it does one from a registry or from git.
-fn vendored_application(library: &Consumer, name: &str) -> Consumer {
+pub fn vendored_application(library: &Consumer, name: &str) -> Consumer {
     library.write(".cargo-checksum.json", r#"{"files":{}}"#);
     let git = "file:///nowhere";
     let user = application(

@@ -64,7 +64,7 @@ fn inspect_shows_an_offline_entrys_target_and_reach() {
     exits(0, with_compilers(clbake(&user, &[], "bake")));
     exits(0, clbake(&user, &[], "inspect clbake"))
         .has("`p` for amd:gfx1030")
-        .has("driver 3581 or later")
+        .has("ROCm 5.6 or later")
         .has("macros   cl_khr_fp64=1");
     let entry = &json(&exits(0, clbake(&user, &[], "inspect clbake --json")))["entries"][0];
     assert_eq!(entry["target"], "amd:gfx1030");
