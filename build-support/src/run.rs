@@ -32,6 +32,7 @@ use std::path::Path;
 pub const SURVEY_VARIABLE: &str = "CLBAKE_SURVEY";
 /// Set by `cargo clbake build`, whose list no package may replace, and which verifies the result.
 pub const RELEASE_VARIABLE: &str = "CLBAKE_RELEASE";
+const NEVER_THERE: &str = "clbake tries again after a compiler failed";
 const DOCS_RS: &str = "DOCS_RS";
 
 pub fn run(settings: &Settings) -> Result<(), String> {
@@ -157,6 +158,11 @@ pub fn run(settings: &Settings) -> Result<(), String> {
             }
         }
         out.put(&record_name(record.spec.digest()), record)?;
+    }
+    // Or else Cargo itself would remember a target's bad day. It reruns a script whose file is missing.
+    let mut failures = records.iter().flat_map(BuildRecord::failures);
+    if failures.any(|outcome| outcome.platform.is_none()) {
+        cargo::watch_path(Path::new(NEVER_THERE));
     }
     out.put(DISABLED, &found.disabled)?;
     out.tidy();

@@ -13,8 +13,8 @@ use clbake_build::__private::{
     Compiler, Goal, OfflineCompiler, Plan, note_unknown_targets, warning_of_unknown_targets,
 };
 use clbake_entry::Target;
+use clbake_syntax::Precompile;
 use clbake_syntax::coverage::Coverage;
-use clbake_syntax::{BuildRecord, Precompile, Verdict};
 use serde_json::json;
 
 pub fn bake(
@@ -62,7 +62,7 @@ fn bake_package(
     let results = machine.run(shell, plan)?;
     results.add_to(&mut records);
     note_unknown_targets(&mut records, &offline);
-    let has_failure = records.iter().any(has_failure);
+    let has_failure = records.iter().any(|one| one.failures().next().is_some());
     let mut judgement = judge_all(shell, package, &records);
     let Progress {
         fresh,
@@ -132,14 +132,6 @@ fn bake_package(
         "uncovered": uncovered, "errors": judgement.errors, "warnings": judgement.warnings,
     });
     Ok(Report { ok, data })
-}
-
-/// Whether a compiler gave neither an entry nor a verdict.
-fn has_failure(record: &BuildRecord) -> bool {
-    record.outcomes.iter().flatten().any(|outcome| {
-        matches!(outcome.verdict, Verdict::Failed(_) | Verdict::Crashed(_))
-            && !record.promise.accepts_gap(&outcome.target)
-    })
 }
 
 /// Also those that gave no entry: a vendor's bare name would hide that from `--check`.

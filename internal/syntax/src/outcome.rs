@@ -78,6 +78,14 @@ impl BuildRecord {
         (0..self.outcomes.len()).filter(|combination| self.is_unjudged(*combination))
     }
 
+    /// The compilers that gave neither an entry nor a verdict, where that gap is not accepted.
+    pub fn failures(&self) -> impl Iterator<Item = &CompilerOutcome> {
+        self.outcomes.iter().flatten().filter(|outcome| {
+            matches!(outcome.verdict, Verdict::Failed(_) | Verdict::Crashed(_))
+                && !self.promise.accepts_gap(&outcome.target)
+        })
+    }
+
     /// The platforms whose driver crashed on any combination.
     pub fn crashed_platforms(&self) -> Vec<&str> {
         let mut platforms = Vec::new();

@@ -108,6 +108,15 @@ fn an_offline_compiler_that_is_stopped_leaves_no_child_and_no_file() {
         .succeeds()
         .has("did not finish in time");
     assert_nothing_is_left();
+    // Nothing that Cargo watches changes, and the next build tries again all the same.
+    let stuck = noted("mood");
+    user.write("mood", "");
+    with_it(&user, user.build(&[]))
+        .env("CLBAKE_TIMEOUT", "2")
+        .said()
+        .has("Compiling stuck");
+    user.write("mood", stuck);
+    user.set_value("43");
 
     // As a terminal's Ctrl-C, which goes to Cargo and to the build script.
     let mut build = with_it(&user, user.build(&[]));
