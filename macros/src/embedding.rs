@@ -4,7 +4,7 @@ use crate::coverage::Records;
 use crate::findings::{Findings, Package};
 use clbake_entry::{Entry, Key, Reach};
 use clbake_syntax::baked::{self, Folder};
-use clbake_syntax::coverage::{Audit, Evidence, Inventory, Promise, id_of};
+use clbake_syntax::coverage::{Audit, Evidence, Inventory, Promise, Reason, Row, id_of};
 use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, Verdict, judge};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -145,7 +145,11 @@ impl Embedding {
     fn require_any_binary(&self) -> Option<String> {
         let mut audit = Audit::default();
         audit.add(&self.inventory, &self.inventory.promise.listed);
-        let row = audit.rows.iter().find(|row| row.made.is_empty())?;
+        let is_accepted = |row: &Row| {
+            row.owed().next().is_none() && row.gaps.iter().any(|gap| gap.reason == Reason::Accepted)
+        };
+        let mut rows = audit.rows.iter();
+        let row = rows.find(|row| row.made.is_empty() && !is_accepted(row))?;
         let mut causes = Vec::new();
         for (reason, targets) in row.causes(|_| true) {
             causes.push(format!("for {}, {reason}", targets.join(", ")));

@@ -255,7 +255,7 @@ fn require_holds_an_offline_build_to_named_targets_and_warns_of_unknown_ones() {
         .has("required for each target that is named, and `p` has none for amd:gfx1030: left out")
         .has("0 of 1: left out for gfx1030")
         .lacks("no OpenCL device");
-    build("nvidia:sm_86,amd:gfx1030")
+    build("amd:gfx1030")
         .env("CLBAKE_ACCEPTED_GAPS", "honest on amd")
         .succeeds()
         .lacks("warning");
