@@ -32,8 +32,8 @@ fn remedy(reason: &Reason) -> Option<&'static str> {
             "build with `cargo clbake build --release`, which gives the list to every package"
         }
         Reason::NotCompiled(_) => {
-            "a package that is not precompiled needs baked entries: run `cargo clbake bake`, and for \
-            a library add `--dependencies`"
+            "build with `cargo clbake build --release`, and leave CLBAKE_PRECOMPILE unset; a library \
+            that does not call `precompile()` needs `cargo clbake bake --dependencies`"
         }
         Reason::NotBaked => "`cargo clbake bake --check` tells what to bake, or to drop",
         Reason::Unknown | Reason::NoCompiler(_) => {
