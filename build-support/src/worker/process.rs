@@ -15,7 +15,8 @@ use std::time::{Duration, Instant};
 
 /// How much of a failed worker's output is shown.
 const LAST_WORDS: u64 = 600;
-const TEMPORARY_VARIABLES: [&str; 3] = ["TMPDIR", "TMP", "TEMP"];
+/// The one that this system's programs look at first.
+const TEMPORARY_VARIABLE: &str = if cfg!(windows) { "TMP" } else { "TMPDIR" };
 
 /// `folder` is this worker's alone. An empty value in `variables` removes that variable.
 pub fn ask<T: Wire>(
@@ -60,7 +61,7 @@ pub fn run(
             .stdout(output.try_clone()?)
             .stderr(output);
         // So that whatever a killed compiler leaves goes with its folder.
-        command.envs(TEMPORARY_VARIABLES.map(|name| (name, folder)));
+        command.env(TEMPORARY_VARIABLE, folder);
         family::start_own(command);
         wait_with_limit(&mut command.spawn()?, limit, cancelled)
     };
