@@ -175,7 +175,7 @@ fn verify_judges_each_linked_program_and_combination_of_an_offline_build() {
     );
     user.write(
         "kernels/outer.h",
-        "#if N == 2 && defined(__gfx1100__)\n#error not there\n#endif\n#define VALUE 1\n",
+        "#if N == 2 && defined(__AMDGCN__)\n#error not there\n#endif\n#define VALUE 1\n",
     );
     user.main(DECLARATIONS, "report(p::PROGRAM); report(on_cpu::PROGRAM);");
     let build = |code| exits(code, with_compilers(clbake(&user, &[], "build")));
@@ -183,23 +183,23 @@ fn verify_judges_each_linked_program_and_combination_of_an_offline_build() {
     assert_eq!(cells(&said, "judged::p with N=1"), "1/1 | 2/2");
     assert_eq!(
         cells(&said, "judged::p with N=2"),
-        "1/1 | 1 of 2: rejected by gfx1100"
+        "1/1 | 0 of 2: rejected by gfx1030, gfx1100"
     );
     assert_eq!(
         cells(&said, "judged::on_cpu"),
         "0 of 1, 1 excused by `devices` | 0 of 2, 2 excused by `devices`"
     );
     said.has("the compiler rejected the program: not there at kernels/outer.h:2")
-        .has(r#"accepted-gaps = ["judged::p on amd:gfx1100"]"#)
+        .has(r#"accepted-gaps = ["judged::p on amd"]"#)
         .lacks("judged::unused");
 
     user.manifest(&format!(
-        "{list}\nmetadata.clbake.accepted-gaps = [\"judged::p on amd:gfx1100\"]"
+        "{list}\nmetadata.clbake.accepted-gaps = [\"judged::p on amd\"]"
     ));
     let said = build(0);
     assert_eq!(
         cells(&said, "judged::p with N=2"),
-        "1/1 | 1 of 2, 1 accepted"
+        "1/1 | 0 of 2, 2 accepted"
     );
 
     // Away from the package, with neither drivers nor compilers.
