@@ -86,19 +86,52 @@ need_nvidia_compiler() {
   rm -r "$work"
 }
 
-# The three vendors' offline compilers, Intel's runtime and AMD's loader. Outside CI, where one of
-# them cannot be had, target/rocm is left missing.
+# Unpacks packages of another release of Debian, with all that they depend on, and installs nothing.
+#   unpack_from SUITE FOLDER PACKAGE...
+unpack_from() {
+  local work=$PWD/$2.partial mirror package
+  refresh_package_lists
+  rm -rf "$work"
+  mkdir -p "$work"/{lists,archives}/partial
+  touch "$work/status"
+  # shellcheck disable=SC2016
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main" >"$work/sources.list"
+  local apt=(apt-get -qq -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::SourceParts=-
+    -o Dir::State::Lists="$work/lists" -o Dir::State::status="$work/status" -o Dir::Cache="$work"
+    -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update
+  "${apt[@]}" install -y --download-only --no-install-recommends "${@:3}" >/dev/null
+  for package in "$work"/archives/*.deb; do dpkg-deb -x "$package" "$work/files"; done
+  mv "$work/files" "$2"
+  rm -r "$work"
+}
+
+# AMD's OpenCL runtime, which scripts/on-amd starts. trixie has ROCm 5.7.1, and does not move.
+need_amd_runtime() {
+  [ ! -d target/amd-runtime ] || return 0
+  echo "Unpacking AMD's OpenCL runtime from Debian trixie into target/amd-runtime"
+  unpack_from trixie target/amd-runtime rocm-opencl-icd ocl-icd-libopencl1
+}
+
+# The offline compilers: old ones from Debian, and those of compilers/environment.yml. Also Intel's and
+# AMD's runtimes. Outside CI, where one of them cannot be had, target/compilers is left missing.
 need_offline_compilers() {
-  [ ! -e target/rocm/lib/amdgcn ] || [ ! -e target/hip/lib/libamdhip64.so ] || local have_rocm=yes
-  if ! grep -qx ID=debian /etc/os-release || { [ -z "${have_rocm:-}" ] && ! conda_installer >/dev/null; }; then
+  if ! grep -qx ID=debian /etc/os-release || { [ ! -d target/compilers ] && ! conda_installer >/dev/null; }; then
     [ -z "${CI:-}" ] || { echo "CI needs Debian, and micromamba, mamba or conda, for the offline compilers" >&2; return 1; }
     echo "The offline compilers are installed only on Debian with micromamba, mamba or conda; what needs them is left out"
     return 0
   fi
   need_packages intel-opencl-icd clang-19 lld-19
   need_nvidia_compiler
-  [ -z "${have_rocm:-}" ] || return 0
-  echo "Installing ROCm's device libraries and loader from conda-forge into target/rocm and target/hip"
-  "$(conda_installer)" create -y -q -p "$PWD/target/hip" -c conda-forge hip-runtime-amd=6.3.3 >/dev/null
-  "$(conda_installer)" create -y -q -p "$PWD/target/rocm" -c conda-forge rocm-device-libs=6.4.3 >/dev/null
+  need_amd_runtime
+  if [ ! -x target/compilers/bin/clang-21 ]; then
+    echo "Installing compilers/environment.yml into target/compilers"
+    "$(conda_installer)" env create -y -q -p "$PWD/target/compilers" -f compilers/environment.yml >/dev/null
+  fi
+  # The device libraries alone, for Debian's clang.
+  if [ ! -e target/rocm/lib/amdgcn ]; then
+    mkdir -p target/rocm/lib
+    cp -R target/compilers/lib/amdgcn target/rocm/lib
+  fi
 }
