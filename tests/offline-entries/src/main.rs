@@ -4,6 +4,14 @@
 //! - `offline-entries make TARGET FOLDER FILE...` writes `FOLDER/NAME.clbake`, for `scripts/oracle --entries`.
 //! - `offline-entries time TARGETS FILE...` prints each target's time and size.
 //! - `offline-entries ptx FILE...` compares, on an NVIDIA machine, offline PTX with the driver's own.
+//! - `offline-entries code TARGET FILE...` compares each kernel's machine code with a runtime's own.
+//! - `offline-entries macros TARGET NAMES` compares which of the names in a file each side defines.
+//!
+//! The last two start the runtime by `$RUNNER CHIP COMMAND...`, if that is set.
+
+mod code;
+mod macros;
+mod runtime;
 
 use clbake_build::__private::{
     Compiler, Goal, OfflineCompiler, Pool, TargetList, Task, start_pool,
@@ -20,6 +28,9 @@ fn main() -> ExitCode {
     let (options, words): (Vec<String>, Vec<String>) =
         env::args().skip(1).partition(|word| word.starts_with('-'));
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    if let ["on-runtime", folder] = words[..] {
+        return runtime::serve(Path::new(folder), &options);
+    }
     let scratch = tempfile::tempdir().unwrap();
     let pool = start_pool(scratch.path().join("workers"), Duration::from_secs(600)).unwrap();
     let tasks = |files: &[&str]| -> Vec<Task> {
@@ -34,6 +45,10 @@ fn main() -> ExitCode {
         }
         ["time", targets, ref files @ ..] => time(&pool, targets, &tasks(files)),
         ["ptx", ref files @ ..] => return compare_ptx(&pool, &tasks(files)),
+        ["code", target, ref files @ ..] => return code::compare(&pool, target, &tasks(files)),
+        ["macros", target, names] => {
+            return macros::compare(&pool, target, Path::new(names), &options);
+        }
         _ => panic!("the top of this program's source says how to use it"),
     }
     ExitCode::SUCCESS
@@ -153,7 +168,11 @@ fn compare_ptx(pool: &Pool, tasks: &[Task]) -> ExitCode {
         }
     }
     println!("{same} of {} are the same", tasks.len());
-    if same == tasks.len() {
+    exit_code(same == tasks.len())
+}
+
+fn exit_code(is_success: bool) -> ExitCode {
+    if is_success {
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE
