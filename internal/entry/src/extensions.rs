@@ -2,6 +2,8 @@
 //!
 //! The lists are measured, and `scripts/compare-offline` checks them.
 
+use crate::reach::MacroValue;
+
 /// How the names of extensions start. Any driver may come to define such a macro.
 pub const PREFIXES: [&str; 10] = [
     "cl_khr_",
@@ -17,11 +19,12 @@ pub const PREFIXES: [&str; 10] = [
 ];
 
 /// For these, a compiler's answer is the same whatever a device lists. So they are no conditions.
+/// A final `*` stands for anything.
 pub struct Exceptions {
     /// Every device lists them, and the compiler does not define them, or not in every version of the language.
-    pub listed: &'static [&'static str],
+    listed: &'static [&'static str],
     /// The compiler defines them, and a device need not list them.
-    pub defined: &'static [&'static str],
+    defined: &'static [&'static str],
 }
 
 #[rustfmt::skip]
@@ -38,7 +41,17 @@ static AMD: Exceptions = Exceptions {
         "cl_khr_subgroups", "cl_khr_depth_images", "cl_khr_image2d_from_buffer", "cl_khr_gl_sharing",
         "cl_amd_device_attribute_query", "cl_amd_copy_buffer_p2p", "cl_amd_assembly_program",
     ],
-    defined: &[],
+    defined: &["cl_khr_mipmap_image*"],
+};
+
+/// clang's own header defines these from OpenCL C 2.0.
+#[rustfmt::skip]
+static INTEL: Exceptions = Exceptions {
+    listed: &[],
+    defined: &[
+        "cl_ext_float_atomics", "cl_khr_extended_bit_ops", "cl_khr_integer_dot_product",
+        "__opencl_c_ext_fp*", "__opencl_c_integer_dot_product_*",
+    ],
 };
 
 static NONE: Exceptions = Exceptions {
@@ -51,14 +64,28 @@ impl Exceptions {
         match platform.split(' ').next() {
             Some("NVIDIA") => &NVIDIA,
             Some("AMD") => &AMD,
+            Some("Intel(R)") => &INTEL,
             _ => &NONE,
         }
     }
 
-    /// Also a name such as `cl_clang_storage_class_specifiers`, which is no extension's.
-    pub fn has(&self, name: &str) -> bool {
-        let is_no_extension =
-            name.starts_with("cl_") && !PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-        is_no_extension || self.listed.contains(&name) || self.defined.contains(&name)
+    /// Whether a device's answer does not matter, where the compiler saw this. Nor does it for a
+    /// name such as `cl_clang_storage_class_specifiers`, which is no extension's.
+    pub fn excuse(&self, seen: &MacroValue) -> bool {
+        let name = &*seen.name;
+        if name.starts_with("cl_") && !PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
+            return true;
+        }
+        let patterns = if seen.value.is_some() {
+            self.defined
+        } else {
+            self.listed
+        };
+        patterns
+            .iter()
+            .any(|pattern| match pattern.strip_suffix('*') {
+                Some(start) => name.starts_with(start),
+                None => name == *pattern,
+            })
     }
 }

@@ -68,10 +68,10 @@ impl Conditions {
         if let Some(name) = device.code_variables.first() {
             return Err(Miss::other_device(name, "", device.identity.get(name)));
         }
-        for MacroValue { name, value } in &self.macros {
+        for seen @ MacroValue { name, value } in &self.macros {
             let found = device.macro_value(name);
             // Stored entries can hold an exception, and would then reach nobody.
-            if found.as_ref() != Some(value) && !Exceptions::of(&self.platform).has(name) {
+            if found.as_ref() != Some(value) && !Exceptions::of(&self.platform).excuse(seen) {
                 let found = found.unwrap_or(Some("an unknown value".into()));
                 let (made_for, found) = (
                     value.as_deref().unwrap_or_default(),

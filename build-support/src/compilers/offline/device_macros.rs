@@ -39,19 +39,15 @@ pub fn sought() -> Sought {
     }
 }
 
-/// What a device must answer, for a program that uses these of the [`sought`] macros.
-pub fn queries(
-    used: &BTreeSet<String>,
-    options: &[String],
-    exceptions: &Exceptions,
-) -> BTreeSet<String> {
+/// What a device is asked, for a program that uses these of the [`sought`] macros.
+pub fn queries(used: &BTreeSet<String>, options: &[String]) -> BTreeSet<String> {
     let standard = options
         .iter()
         .rfind(|option| option.starts_with("-cl-std="));
     let has_features = standard.is_some_and(|option| option == "-cl-std=CL3.0");
     let of_half = macros_of_half();
     let mut queries = BTreeSet::from([DOUBLE.into()]);
-    for name in used.iter().filter(|name| !exceptions.has(name)) {
+    for name in used {
         queries.insert(match name {
             // Before OpenCL C 3.0, a compiler defines only those that follow from doubles and images.
             _ if name.starts_with(FEATURES) && !has_features => IMAGES.into(),
@@ -62,10 +58,10 @@ pub fn queries(
     queries
 }
 
-/// Whether no device lists this extension, given that its compiler does not define it.
-pub fn is_lacking(extension: &str, exceptions: &Exceptions) -> bool {
-    !exceptions.listed.contains(&extension)
-        && !OF_THE_HOST.iter().any(|word| extension.contains(word))
+/// Whether no device lists this extension, going by what its compiler saw.
+pub fn is_lacking(seen: &MacroValue, exceptions: &Exceptions) -> bool {
+    let is_of_the_host = OF_THE_HOST.iter().any(|word| seen.name.contains(word));
+    seen.value.is_none() && !exceptions.excuse(seen) && !is_of_the_host
 }
 
 /// A program whose kernels' names tell which of these macros a compiler defines, and as what.
@@ -119,13 +115,13 @@ mod tests {
 
     fn queried(names: &str, options: &[String]) -> String {
         let used = names.split(' ').map(String::from).collect();
-        Vec::from_iter(queries(&used, options, Exceptions::of("AMD"))).join(" ")
+        Vec::from_iter(queries(&used, options)).join(" ")
     }
 
     #[test]
     fn a_device_is_asked_only_what_it_decides() {
         assert_eq!(
-            queried("cl_khr_subgroups cl_khr_later HALF_MAX", &[]),
+            queried("cl_khr_later HALF_MAX", &[]),
             "cl_khr_fp16 cl_khr_fp64 cl_khr_later"
         );
         assert_eq!(

@@ -266,7 +266,7 @@ impl Run<'_> {
         let mut disputed: Vec<String> =
             disputed.iter().filter_map(|name| used.take(name)).collect();
 
-        let queries = device_macros::queries(&used, options, exceptions);
+        let queries = device_macros::queries(&used, options);
         let mut macros = self.macro_values(
             &queries
                 .iter()
@@ -275,20 +275,19 @@ impl Run<'_> {
                 .cloned()
                 .collect(),
         )?;
-        for MacroValue { name, value } in &macros {
-            if value.is_none()
-                && requires.contains(name)
-                && device_macros::is_lacking(name, exceptions)
-            {
-                return Err(Failure::Unwanted);
-            }
+        let is_unmet = |seen: &MacroValue| {
+            requires.contains(&seen.name) && device_macros::is_lacking(seen, exceptions)
+        };
+        if macros.iter().any(is_unmet) {
+            return Err(Failure::Unwanted);
         }
         disputed.retain(|name| {
             macros
                 .iter()
                 .any(|seen| seen.name == *name && seen.value.is_some())
         });
-        macros.retain(|seen| queries.contains(&seen.name));
+        macros.retain(|seen| queries.contains(&seen.name) && !exceptions.excuse(seen));
+        used.retain(|name| macros.iter().all(|seen| seen.name != *name));
 
         if !varying.is_empty() {
             return Err(unsettled(
@@ -310,7 +309,7 @@ impl Run<'_> {
             platform: platform.into(),
             least_driver_version: least_driver_version.into(),
             macros,
-            macros_of_the_target: used.difference(&queries).cloned().collect(),
+            macros_of_the_target: used.into_iter().collect(),
         };
         Ok(Dependence {
             conditions,
