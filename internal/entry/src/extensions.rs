@@ -31,6 +31,8 @@ pub struct Exceptions {
 static NVIDIA: Exceptions = Exceptions {
     listed: &[
         "cl_nv_compiler_options", "cl_nv_device_attribute_query", "cl_nv_copy_opts", "cl_nv_create_buffer",
+        "cl_nv_kernel_attribute", "cl_khr_device_uuid", "cl_khr_pci_bus_info", "cl_khr_gl_event", "cl_khr_semaphore",
+        "cl_khr_external_memory*", "cl_khr_external_semaphore*",
     ],
     defined: &["cl_khr_gl_sharing", "cl_khr_mipmap_image", "cl_khr_select_fprounding_mode"],
 };
