@@ -27,7 +27,7 @@ def contexts(samples: Path, driver: str, scratch: Path) -> Iterator[Comparison]:
 
 
 def full_cache(samples: Path, driver: str, rounds: int, scratch: Path) -> Iterator[Comparison]:
-    ways = {}
+    ways, stores = {}, {}
     for count in [10, 10_000]:
         case = Case(samples, driver, "one", scratch / f"{count} entries")
         case.folder.mkdir()
@@ -36,9 +36,14 @@ def full_cache(samples: Path, driver: str, rounds: int, scratch: Path) -> Iterat
         for _ in range(count - 1):
             entry.with_name(f"{os.urandom(32).hex()}.plain.clbake").write_bytes(entry.read_bytes())
         ways[str(count)] = partial(case.sample, "start", "cache", True)
+        variables = {**drivers.show([driver]), **driver_cache(case.folder / "driver")}
+        variables["CLBAKE_CACHE_DIR"] = str(entry.parent)
+        stores[str(count)] = partial(run, [samples / "release", "stores"], variables)
     os.sync()
     figures = interleave(rounds * 5, ways)
     yield Comparison("a hit among 10,000 entries, ms", figures["10000"]["ms"], "among 10", figures["10"]["ms"])
+    figures = interleave(rounds, stores)
+    yield Comparison("200 stores beside 10,000 entries, ms", figures["10000"]["ms"], "beside 10", figures["10"]["ms"])
 
 
 def long_source(samples: Path, rounds: int) -> Iterator[Comparison]:

@@ -67,6 +67,7 @@ fn main() -> Result<()> {
             return Ok(());
         }
         ["launches"] => steady::launches(),
+        ["stores"] => steady::stores(),
         ["contexts", route] => steady::contexts(route == "clbake"),
         ["read", kernels] => steady::read_source(kernels.parse()?),
         _ => Err("this is a part of the benchmarks; run scripts/bench".into()),

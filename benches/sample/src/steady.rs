@@ -1,4 +1,4 @@
-//! Costs that repeat: launches, contexts, and reading source.
+//! Costs that repeat: launches, stores, contexts, and reading source.
 
 use crate::workloads::one;
 use crate::{Figures, Gpu, Result, memory};
@@ -10,6 +10,7 @@ use std::time::Instant;
 
 const LAUNCHES: usize = 200;
 const BATCHES: usize = 201;
+const STORES: usize = 200;
 const CONTEXTS: usize = 1000;
 
 /// The median microseconds of one launch, in alternating batches: typed and given a `clbake::Gpu`,
@@ -57,6 +58,23 @@ pub fn launches() -> Result<Figures> {
         ("on_queue_us", on_queue),
         ("by_hand_us", by_hand),
     ])
+}
+
+/// Stores programs under keys that the cache does not have. They come from a binary, so none is compiled.
+pub fn stores() -> Result<Figures> {
+    let (gpu, device) = (Gpu::open()?, crate::device()?);
+    let binary = crate::floor::floor(&gpu, one::PROGRAM, &["saxpy"])?.binary;
+    let started = Instant::now();
+    for index in 0..STORES {
+        let key = format!("{} {index}", std::process::id());
+        let builder = clbake::Builder::new("stored").key_part(key);
+        // SAFETY: this device's driver made the binary.
+        let program = unsafe { builder.load_binary(&gpu.context, device, &binary) }?;
+        if !program.builds()[0].stored() {
+            return Err(program.builds()[0].to_string().into());
+        }
+    }
+    Ok(vec![("ms", started.elapsed().as_secs_f64() * 1e3)])
 }
 
 /// How much memory grows over contexts that each get a program. One more stays open, as some
