@@ -209,6 +209,22 @@ fn typed_launches_are_right_after_cleaning_with_pocls_cache_off() {
     );
 }
 
+#[test]
+fn code_arrives_although_the_host_has_moved_pocls_cache_too_late() {
+    in_child(&[Pocl], &[], |scratch| {
+        let _started = Gpu::open().unwrap();
+        for (folder, local) in [(scratch.join("missing"), 2), (scratch.into(), 4)] {
+            // No other thread of this child reads the environment meanwhile.
+            unsafe { std::env::set_var("POCL_CACHE_DIR", folder) };
+            clean(scratch);
+            let bench = Bench::new();
+            bench.add(3, all().local([local])).unwrap();
+            assert_eq!(bench.first().unwrap(), 3);
+        }
+        assert!(!scratch.join("missing").exists());
+    });
+}
+
 fn a_full_disk_is_an_error(scratch: &Path) {
     let bench = Bench::new();
     bench.add(1, all()).unwrap();
