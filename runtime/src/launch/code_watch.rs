@@ -21,16 +21,16 @@ struct Kind {
 }
 
 pub(super) struct CodeWatch {
-    /// The kinds that were launched since `since`, each after a look.
+    /// The kinds that were launched lately, each after a look.
     kinds: Vec<Kind>,
-    since: Instant,
+    trusted_until: Instant,
 }
 
 impl CodeWatch {
     pub fn new() -> Self {
         Self {
             kinds: Vec::new(),
-            since: Instant::now(),
+            trusted_until: Instant::now(),
         }
     }
 
@@ -42,9 +42,9 @@ impl CodeWatch {
         look: impl FnOnce() -> Result<(), E>,
     ) -> Result<(), E> {
         let now = Instant::now();
-        if now - self.since > TRUSTED_FOR {
+        if now > self.trusted_until {
             self.kinds.clear();
-            self.since = now;
+            self.trusted_until = now + TRUSTED_FOR;
         }
         let [x, y, z] = sizes.global;
         let kind = Kind {

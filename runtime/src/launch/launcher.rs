@@ -103,7 +103,28 @@ impl Untyped {
         }
     }
 
-    fn device_index(&self, mut device: cl_device_id) -> Result<usize, Error> {
+    /// Which of the program's devices the queue is for.
+    fn device_index(&self, queue: &dyn AsQueue) -> Result<usize, Error> {
+        let context = match queue.as_clbake_gpu() {
+            Some(gpu) => gpu.context().get(),
+            None => handle_of(queue, CL_QUEUE_CONTEXT)? as cl_context,
+        };
+        // A program has at least one device, and all in one context.
+        let own = &self.program.devices()[0].request.handle.context;
+        if context == own.raw() && own.has_one_device() {
+            return Ok(0);
+        }
+        let index = self.index_of(handle_of(queue, CL_QUEUE_DEVICE)? as cl_device_id)?;
+        if context != own.raw() {
+            return Err(Error::input(format!(
+                "cannot launch `{}`: the queue belongs to another `Gpu` or context than its program was loaded on",
+                self.info.name
+            )));
+        }
+        Ok(index)
+    }
+
+    fn index_of(&self, mut device: cl_device_id) -> Result<usize, Error> {
         loop {
             if let Some(index) = self.program.index_of(device) {
                 return Ok(index);
@@ -121,10 +142,10 @@ impl Untyped {
     /// Runs `work` with the lock of the kernel on the queue's device held.
     fn with_kernel<T>(
         &self,
-        device: cl_device_id,
+        queue: &dyn AsQueue,
         work: impl FnOnce(&mut Ready, &OnDevice) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let index = self.device_index(device)?;
+        let index = self.device_index(queue)?;
         let loaded = &self.program.devices()[index];
         let mut slot = self.kernels[index]
             .lock()
@@ -140,8 +161,7 @@ impl Untyped {
     }
 
     fn local_size(&self, queue: &dyn AsQueue, grid: &Shape) -> Result<Option<[usize; 3]>, Error> {
-        let (device, _) = device_and_context(queue)?;
-        self.with_kernel(device, |ready, _| {
+        self.with_kernel(queue, |ready, _| {
             let sizes = ready.sizing.choose(grid).map_err(Error::input)?;
             Ok(sizes.local)
         })
@@ -155,18 +175,15 @@ impl Untyped {
         grid: &Shape,
         bind: &dyn Fn(&mut Binder),
     ) -> Result<Event, Error> {
-        let (device, context) = device_and_context(queue)?;
         let (name, raw_queue) = (self.info.name, queue.as_raw_queue());
-        self.with_kernel(device, |ready, loaded| {
-            if context as usize != ready.demands.context {
-                return Err(Error::input(
-                    "the queue belongs to another `Gpu` or context than its program was loaded on",
-                ));
-            }
+        self.with_kernel(queue, |ready, loaded| {
             let sizes = ready.sizing.choose(grid).map_err(Error::input)?;
             self.set_arguments(ready, grid, &sizes, bind)?;
             let quirks = loaded.request.quirks();
-            prepare_wait(&grid.events, raw_queue, context, quirks)?;
+            if !grid.events.is_empty() {
+                let context = loaded.request.handle.context.raw();
+                prepare_wait(&grid.events, raw_queue, context, quirks)?;
+            }
             if !sizes.is_empty() {
                 ready.restore_code(loaded, name, grid, &sizes)?;
                 if sizes.local.is_none() {
@@ -235,18 +252,11 @@ impl Untyped {
     }
 }
 
-fn device_and_context(queue: &dyn AsQueue) -> Result<(cl_device_id, cl_context), Error> {
-    if let Some(gpu) = queue.as_clbake_gpu() {
-        return Ok((gpu.device().id(), gpu.context().get()));
-    }
-    let handle = |query: u32| match get_command_queue_info(queue.as_raw_queue(), query) {
-        Ok(answer) => Ok(answer.to_ptr()),
-        Err(code) => Err(Error::driver(DriverError::of("clGetCommandQueueInfo")(
-            code,
-        ))),
-    };
-    let (device, context) = (handle(CL_QUEUE_DEVICE)?, handle(CL_QUEUE_CONTEXT)?);
-    Ok((device as cl_device_id, context as cl_context))
+/// The address of the queue's device or context.
+fn handle_of(queue: &dyn AsQueue, query: u32) -> Result<isize, Error> {
+    get_command_queue_info(queue.as_raw_queue(), query)
+        .map(|answer| answer.to_ptr())
+        .map_err(|code| Error::driver(DriverError::of("clGetCommandQueueInfo")(code)))
 }
 
 #[cold]

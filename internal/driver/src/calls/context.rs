@@ -79,6 +79,11 @@ impl Context {
         &self.devices
     }
 
+    /// Whether all its queues are for one device. A sub-device may stand for several: see `Built::adopt`.
+    pub fn has_one_device(&self) -> bool {
+        self.devices.len() == 1 && self.retained_devices.is_empty()
+    }
+
     /// `None` if the device is not one of this context's.
     pub fn with_device(self: &Arc<Self>, device: cl_device_id) -> Option<DeviceInContext> {
         let index = self.devices.iter().position(|own| *own == device)?;
