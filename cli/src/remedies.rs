@@ -42,6 +42,7 @@ fn remedy(reason: &Reason) -> Option<&'static str> {
         Reason::Failed(_) => {
             "a compiler's failure is not remembered, so the next build tries again"
         }
+        Reason::Lost => "build the file anew",
         _ => return None,
     })
 }
@@ -73,7 +74,11 @@ fn gaps_to_accept(audit: &Audit) -> Vec<String> {
 
 /// The targets that it fails on; or a vendor's name, where that is all of several.
 fn failed_names(row: &Row) -> BTreeSet<String> {
-    let failures: Vec<&Gap> = row.gaps.iter().filter(|gap| gap.is_failure()).collect();
+    let failures: Vec<&Gap> = row
+        .gaps
+        .iter()
+        .filter(|gap| gap.is_failure() && gap.reason != Reason::Lost)
+        .collect();
     let mut names = BTreeSet::new();
     for gap in &failures {
         let Some(vendor) = vendor_of(&gap.id) else {

@@ -39,7 +39,8 @@ pub struct Gap {
 impl Gap {
     /// Whether its devices would compile the source, and nobody has said that they may.
     pub fn is_failure(&self) -> bool {
-        !self.reason.is_excuse() && self.stand_in.is_none()
+        // A program trusts what it embeds, so nothing makes up for a damaged entry.
+        self.reason == Reason::Lost || !self.reason.is_excuse() && self.stand_in.is_none()
     }
 }
 

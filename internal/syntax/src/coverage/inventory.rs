@@ -118,7 +118,9 @@ impl Inventory {
         let is_in = |ids: &[String]| ids.iter().any(|known| known == id);
         let is_recorded = self.recorded.iter().any(|(known, _)| known == id);
         match (stated, &self.why_not_compiled) {
-            (Some((reason, _)), _) if reason.is_excuse() => reason.clone(),
+            (Some((reason, _)), _) if reason.is_excuse() || *reason == Reason::Lost => {
+                reason.clone()
+            }
             _ if self.promise.accepts_gap(id) => Reason::Accepted,
             (Some((reason, _)), _) => reason.clone(),
             _ if self.package.is_empty() => Reason::NoEntry,

@@ -214,8 +214,9 @@ fn verify_judges_each_linked_program_and_combination_of_an_offline_build() {
     let table = said.stdout.trim_end();
     assert!(elsewhere(0, "inspect shipped").stdout.starts_with(table));
     let later = elsewhere(0, "verify shipped --expect nvidia:sm_89,nvidia:sm_120");
-    assert!(
-        cells(&later, "judged::p (2 combinations)").starts_with("0 of 2, an earlier cubin, PTX")
+    assert_eq!(
+        cells(&later, "judged::p with N=1"),
+        "0 of 2, an earlier cubin, PTX | 2"
     );
     let older = json(&elsewhere(1, "verify shipped --expect nvidia:sm_75 --json"));
     assert_eq!(older["programs"][1]["gaps"][0]["kind"], "not-listed");
