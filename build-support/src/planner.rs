@@ -3,6 +3,7 @@
 
 mod answer;
 mod shared_results;
+mod wide_groups;
 
 pub use answer::Answer;
 pub use shared_results::build_folder_of;
@@ -11,13 +12,14 @@ use crate::compilers::{Compiler, Goal};
 use crate::worker::{Pool, Task};
 use clbake_driver::CacheSettings;
 use clbake_driver::finishing::{Failure, Output};
-use clbake_entry::{Entry, Key};
+use clbake_entry::{Entry, Key, Target};
 use clbake_source::{Digest, LocalSizes, Tree};
 use clbake_syntax::coverage::id_of;
 use clbake_syntax::{BuildRecord, CompilerOutcome, Verdict, tells_of_mishap};
 use shared_results::SharedResults;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use wide_groups::{WideGroups, largest_groups};
 
 /// One combination of one program, for one compiler.
 pub struct Question<'a> {
@@ -34,7 +36,53 @@ pub struct Question<'a> {
     pub tag: String,
 }
 
-impl Question<'_> {
+impl<'a> Question<'a> {
+    fn new(
+        (program, record): (usize, &'a BuildRecord),
+        combination: usize,
+        compiler: &'a dyn Compiler,
+        goal: Goal,
+        memory: &dyn Memory,
+    ) -> Self {
+        let mut question = Self {
+            program,
+            record,
+            combination,
+            compiler,
+            goal,
+            key: compiler.target().key(record.analysis.digests[combination]),
+            sizes_to_finish: LocalSizes::default(),
+            tag: String::new(),
+        };
+        // Entries of one tag must be equal, whichever build makes them.
+        let is_free =
+            question.tag_with(question.local_sizes()) == question.tag_with(&LocalSizes::default());
+        if goal == Goal::Entry && (is_free || memory.wants_declared_sizes()) {
+            question.sizes_to_finish = question.local_sizes().clone();
+        }
+        question.tag = question.tag_with(&question.sizes_to_finish);
+        if goal == Goal::Verdict {
+            question.tag.insert_str(0, "check-");
+        }
+        question
+    }
+
+    fn tag_with(&self, sizes: &LocalSizes) -> String {
+        self.compiler
+            .tag(sizes, &self.record.spec.requires_of(self.combination))
+    }
+
+    /// The same, for another compiler.
+    fn put_to(&self, compiler: &'a dyn Compiler, memory: &dyn Memory) -> Self {
+        Self::new(
+            (self.program, self.record),
+            self.combination,
+            compiler,
+            self.goal,
+            memory,
+        )
+    }
+
     pub fn digest(&self) -> Digest {
         self.record.analysis.digests[self.combination]
     }
@@ -77,6 +125,7 @@ pub struct Plan<'a> {
     answers: BTreeMap<(Key, String), Answer>,
     /// The places of the questions that have no answer yet, each asked once.
     open: Vec<usize>,
+    has_stand_ins: bool,
 }
 
 /// A finished plan's results, which no longer borrow the records.
@@ -125,36 +174,16 @@ impl<'a> Plan<'a> {
             questions: Vec::new(),
             answers: BTreeMap::new(),
             open: Vec::new(),
+            has_stand_ins: false,
         };
         for (program, record) in records.iter().enumerate() {
-            for (combination, digest) in record.analysis.digests.iter().enumerate() {
+            for combination in 0..record.analysis.digests.len() {
                 for &compiler in compilers {
-                    if !is_asked(record, combination) || !compiler.wants(&record.spec, combination)
-                    {
-                        continue;
+                    if is_asked(record, combination) && compiler.wants(&record.spec, combination) {
+                        let question =
+                            Question::new((program, record), combination, compiler, goal, memory);
+                        plan.questions.push(question);
                     }
-                    let declared = &record.analysis.local_sizes[combination];
-                    let mut sizes_to_finish = LocalSizes::default();
-                    // Entries of one tag must be equal, whichever build makes them.
-                    let is_free = compiler.tag(declared) == compiler.tag(&sizes_to_finish);
-                    if goal == Goal::Entry && (is_free || memory.wants_declared_sizes()) {
-                        sizes_to_finish.clone_from(declared);
-                    }
-                    let tag = match goal {
-                        Goal::Entry => compiler.tag(&sizes_to_finish),
-                        Goal::Verdict => format!("check-{}", compiler.tag(&sizes_to_finish)),
-                    };
-                    let key = compiler.target().key(*digest);
-                    plan.questions.push(Question {
-                        program,
-                        record,
-                        combination,
-                        compiler,
-                        goal,
-                        key,
-                        sizes_to_finish,
-                        tag,
-                    });
                 }
             }
         }
@@ -162,10 +191,44 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
+    /// Answers what the memory can of the questions that are new, and opens the rest.
     fn recall(&mut self) -> Result<(), String> {
+        self.recall_new()?;
+        if self.open.is_empty() && !self.has_stand_ins {
+            self.has_stand_ins = true;
+            self.questions.extend(self.stand_ins());
+            self.recall_new()?;
+        }
+        Ok(())
+    }
+
+    /// Those that are due, once every other question has its answer.
+    fn stand_ins(&self) -> Vec<Question<'a>> {
+        let verdict = |question: &Question<'_>| Some(&self.answers.get(&question.id())?.verdict);
+        let mut due = Vec::new();
+        for question in &self.questions {
+            if !matches!(verdict(question), Some(Verdict::Rejected(_))) {
+                continue;
+            }
+            let accepts = |partner: &Target| {
+                self.questions.iter().any(|other| {
+                    (other.program, other.combination) == (question.program, question.combination)
+                        && other.compiler.target() == partner
+                        && matches!(verdict(other), Some(Verdict::Accepted(_)))
+                })
+            };
+            let mut stand_ins = question.compiler.stand_ins().into_iter();
+            if let Some((_, compiler)) = stand_ins.find(|(partner, _)| accepts(partner)) {
+                due.push(question.put_to(compiler, self.memory));
+            }
+        }
+        due
+    }
+
+    fn recall_new(&mut self) -> Result<(), String> {
         let mut seen = BTreeSet::new();
         for (index, question) in self.questions.iter().enumerate() {
-            if !seen.insert(question.id()) {
+            if self.answers.contains_key(&question.id()) || !seen.insert(question.id()) {
                 continue;
             }
             if let Some(answer) = self.memory.recall(question)? {
@@ -198,25 +261,29 @@ impl<'a> Plan<'a> {
         pool: &Pool,
         on_answer: impl Fn(&Question<'_>) + Sync,
     ) -> Result<(), String> {
-        let open = std::mem::take(&mut self.open);
-        let answers = pool.map(&open, |&index| {
-            let answer = ask(pool, self.memory, &self.questions[index]);
-            on_answer(&self.questions[index]);
-            answer
-        });
+        while !self.open.is_empty() {
+            let open = std::mem::take(&mut self.open);
+            let answers = pool.map(&open, |&index| {
+                let answer = ask(pool, self.memory, &self.questions[index]);
+                on_answer(&self.questions[index]);
+                answer
+            });
+            for (index, answer) in open.into_iter().zip(answers) {
+                self.answers.insert(self.questions[index].id(), answer?);
+            }
+            self.recall()?;
+        }
         if let Some(question) = self.questions.first()
             && let Some(shared) = shared_results(self.memory, question)
         {
             shared.prune();
-        }
-        for (index, answer) in open.into_iter().zip(answers) {
-            self.answers.insert(self.questions[index].id(), answer?);
         }
         Ok(())
     }
 
     pub fn into_results(self) -> Results {
         let mut results = Results::default();
+        let mut wide_groups = WideGroups::default();
         for question in &self.questions {
             let Some(answer) = self.answers.get(&question.id()) else {
                 continue;
@@ -232,7 +299,9 @@ impl<'a> Plan<'a> {
                 .outcomes
                 .push((question.program, question.combination, outcome));
             results.warnings.extend(answer.warnings.iter().cloned());
+            wide_groups.add(question, &answer.largest_groups);
         }
+        results.warnings.extend(wide_groups.warnings(self.memory));
         results
     }
 }
@@ -257,9 +326,7 @@ fn shared_answer(memory: &dyn Memory, question: &Question<'_>) -> Option<(Answer
         return Some(found);
     }
     for sizes in [question.local_sizes(), &question.sizes_to_finish] {
-        if let Some((answer, Some(entry))) =
-            shared.read(question.key, &question.compiler.tag(sizes))
-        {
+        if let Some((answer, Some(entry))) = shared.read(question.key, &question.tag_with(sizes)) {
             return Some((answer, (question.goal == Goal::Entry).then_some(entry)));
         }
     }
@@ -290,16 +357,17 @@ fn ask(pool: &Pool, memory: &dyn Memory, question: &Question<'_>) -> Result<Answ
     let mut entry = None;
     let answer = match question.compiler.compile(pool, &task, question.goal) {
         Ok(Output { bytes, log }) => {
-            if question.goal == Goal::Entry {
-                match Entry::verify(bytes.into()) {
-                    Ok(verified) => entry = Some(verified),
+            let mut answer = Answer::from(Verdict::Accepted(None));
+            answer.warnings = log.warnings();
+            if question.goal == Goal::Entry || !bytes.is_empty() {
+                let verified = match Entry::verify(bytes.into()) {
+                    Ok(verified) => verified,
                     Err(miss) => return Ok(Verdict::Failed(miss.to_string()).into()),
-                }
+                };
+                answer.largest_groups = largest_groups(&verified.header);
+                entry = (question.goal == Goal::Entry).then_some(verified);
             }
-            Answer {
-                verdict: Verdict::Accepted(None),
-                warnings: log.warnings(),
-            }
+            answer
         }
         // These too are not kept: they may look like verdicts, and are about the machine.
         Err(Failure::Rejected(log))
@@ -318,10 +386,7 @@ fn ask(pool: &Pool, memory: &dyn Memory, question: &Question<'_>) -> Result<Answ
         Err(Failure::Broke(cause)) => return Ok(Verdict::Failed(cause).into()),
         Err(Failure::Crashed(cause)) => return Ok(Verdict::Crashed(cause).into()),
     };
-    // What a program requires is no part of its key.
-    if let Some(shared) = shared_results(memory, question)
-        && answer.verdict != Verdict::Unwanted
-    {
+    if let Some(shared) = shared_results(memory, question) {
         shared.write(question.key, &question.tag, &answer, entry.as_ref());
     }
     keep(memory, question, answer, entry.as_ref())

@@ -1,6 +1,6 @@
 //! Checks kernels with clang, on a machine with no device to ask.
 
-use super::interface::{Compiler, Goal};
+use super::interface::{Compiler, Goal, tag_of};
 use super::tools;
 use crate::installed_file;
 use crate::worker::{Pool, Task};
@@ -65,8 +65,8 @@ impl Compiler for ClangCheck {
         "clang".into()
     }
 
-    fn tag(&self, _: &LocalSizes) -> String {
-        installed_file::fingerprint(&self.executable).short()
+    fn tag(&self, _: &LocalSizes, requires: &[String]) -> String {
+        tag_of(installed_file::fingerprint(&self.executable), requires)
     }
 
     fn wants(&self, _: &Spec, _: usize) -> bool {

@@ -3,7 +3,7 @@
 use crate::worker::{Pool, Task};
 use clbake_driver::finishing::{Failure, Output};
 use clbake_entry::{Header, Target};
-use clbake_source::LocalSizes;
+use clbake_source::{Digest, Hasher, LocalSizes};
 use clbake_syntax::Spec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,9 +21,9 @@ pub trait Compiler: Sync {
         self.target().to_string()
     }
 
-    /// Tells, in a file's name, its answers from those that another installation or other sizes
-    /// would give under the same key.
-    fn tag(&self, sizes: &LocalSizes) -> String;
+    /// Tells, in a file's name, its answers from those that another installation, other sizes or
+    /// other required extensions would give under the same key.
+    fn tag(&self, sizes: &LocalSizes, requires: &[String]) -> String;
 
     /// Whether this combination is to be compiled by it, and judged by it.
     fn wants(&self, spec: &Spec, combination: usize) -> bool;
@@ -45,4 +45,10 @@ pub trait Compiler: Sync {
 
     /// Runs no compiler in this process. The output holds an entry if that is the goal, and may otherwise.
     fn compile(&self, pool: &Pool, task: &Task, goal: Goal) -> Result<Output, Failure>;
+}
+
+/// For a compiler whose code is the same at any local size.
+pub fn tag_of(installation: Digest, requires: &[String]) -> String {
+    let hasher = Hasher::new("clbake tag").value(&installation);
+    hasher.value(&requires.to_vec()).finish().short()
 }

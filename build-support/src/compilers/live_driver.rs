@@ -101,7 +101,7 @@ impl Compiler for LiveDriver {
         &self.target
     }
 
-    fn tag(&self, sizes: &LocalSizes) -> String {
+    fn tag(&self, sizes: &LocalSizes, _: &[String]) -> String {
         let finishing = vendor::of(&self.device.identity).finishing;
         let tag = finishing.tag(Made::ByBuild(sizes));
         match &self.device.installation {

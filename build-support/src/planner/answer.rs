@@ -5,13 +5,15 @@ use clbake_syntax::Verdict;
 
 /// Starts every stored answer. Change it when the rules change by which a compiler's words become
 /// a verdict: earlier answers then do not decode, and are asked for again.
-const RULES: [u8; 8] = *b"rules 2\n";
+const RULES: [u8; 8] = *b"rules 3\n";
 
 #[derive(Clone)]
 pub struct Answer {
     pub verdict: Verdict,
     /// The compiler's, in rustc's style.
     pub warnings: Vec<String>,
+    /// For the kernels that leave their local size open: the most work-items that the code allows.
+    pub largest_groups: Vec<(String, u64)>,
 }
 
 impl Wire for Answer {
@@ -19,6 +21,7 @@ impl Wire for Answer {
         RULES.put(out);
         self.verdict.put(out);
         self.warnings.put(out);
+        self.largest_groups.put(out);
     }
 
     fn take(input: &mut &[u8]) -> Option<Self> {
@@ -26,6 +29,7 @@ impl Wire for Answer {
         Some(Self {
             verdict: Wire::take(input)?,
             warnings: Wire::take(input)?,
+            largest_groups: Wire::take(input)?,
         })
     }
 }
@@ -35,6 +39,7 @@ impl From<Verdict> for Answer {
         Self {
             verdict,
             warnings: Vec::new(),
+            largest_groups: Vec::new(),
         }
     }
 }

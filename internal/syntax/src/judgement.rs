@@ -2,9 +2,8 @@
 
 use crate::mode::Precompile;
 use crate::outcome::{BuildRecord, CompilerOutcome, Verdict};
-
-/// More compilers than this are counted, not named.
-const MAX_NAMED: usize = 3;
+use clbake_entry::extensions::PREFIXES;
+use std::collections::BTreeSet;
 
 #[derive(Default)]
 pub struct Judgement {
@@ -12,27 +11,51 @@ pub struct Judgement {
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Complaint<'a> {
-    /// An error in the source.
-    Rejection(&'a str),
-    /// Why there is no binary of this combination.
-    NoBinary(usize, &'a str),
+    /// An error in the source, and how many more that compiler found, if they are not shown.
+    Rejection(&'a str, usize),
+    NoBinary(&'a str),
     NoCompiler(&'a str),
+    /// Every target lacks an extension that it requires.
+    NoTaker,
+}
+
+impl Complaint<'_> {
+    /// Compilers word one fault in several ways. Where that is only a warning, its line tells it.
+    fn has_cause_of(self, other: Self, is_fatal: bool) -> bool {
+        match (self, other) {
+            (Self::Rejection(own, _), Self::Rejection(other, _)) => {
+                own == other
+                    || !is_fatal && line_of(own).is_some() && line_of(own) == line_of(other)
+            }
+            (Self::NoBinary(own), Self::NoBinary(other))
+            | (Self::NoCompiler(own), Self::NoCompiler(other)) => own == other,
+            (Self::NoTaker, Self::NoTaker) => true,
+            _ => false,
+        }
+    }
+}
+
+/// The line of source that an error quotes, with its number.
+fn line_of(error: &str) -> Option<&str> {
+    error
+        .lines()
+        .skip_while(|line| !line.contains("--> "))
+        .nth(2)
 }
 
 /// One complaint, with all who made it.
-struct Finding<'a> {
+struct SharedComplaint<'a> {
     complaint: Complaint<'a>,
     is_fatal: bool,
-    /// The first that has it.
-    combination: usize,
+    combinations: BTreeSet<usize>,
     compilers: Vec<&'a str>,
 }
 
 /// A rejection is an error only if nothing speaks for the source: no compiler, and no baked entry.
 pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Judgement {
-    let mut findings: Vec<Finding<'_>> = Vec::new();
+    let mut findings: Vec<SharedComplaint<'_>> = Vec::new();
     for (combination, outcomes) in record.outcomes.iter().enumerate() {
         let all_reject = !outcomes
             .iter()
@@ -41,6 +64,9 @@ pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Judgemen
             continue;
         }
         let rejection_is_fatal = all_reject && !record.foreign && !is_baked(combination);
+        let has_no_taker = outcomes
+            .iter()
+            .all(|outcome| outcome.verdict == Verdict::Unwanted);
         for CompilerOutcome {
             compiler,
             target,
@@ -49,34 +75,44 @@ pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Judgemen
         } in outcomes
         {
             let mut add = |complaint, is_fatal| {
-                let is_same = |known: &&mut Finding<'_>| {
-                    known.complaint == complaint && known.is_fatal == is_fatal
+                let is_same = |known: &SharedComplaint<'_>| {
+                    known.is_fatal == is_fatal && known.complaint.has_cause_of(complaint, is_fatal)
                 };
-                match findings.iter_mut().find(is_same) {
-                    Some(known) if known.compilers.contains(&&**compiler) => {}
-                    Some(known) => known.compilers.push(compiler),
-                    None => findings.push(Finding {
+                let index = findings.iter().position(is_same).unwrap_or(findings.len());
+                if index == findings.len() {
+                    findings.push(SharedComplaint {
                         complaint,
                         is_fatal,
-                        combination,
-                        compilers: vec![compiler],
-                    }),
+                        combinations: BTreeSet::new(),
+                        compilers: Vec::new(),
+                    });
+                }
+                let shared = &mut findings[index];
+                shared.combinations.insert(combination);
+                if !shared.compilers.contains(&&**compiler) {
+                    shared.compilers.push(compiler);
                 }
             };
             match verdict {
+                Verdict::Unwanted if has_no_taker => add(Complaint::NoTaker, false),
                 Verdict::Accepted(_) | Verdict::Unwanted => {}
                 Verdict::LeftOut(_) | Verdict::NoCompiler(_)
                     if record.promise.accepts_gap(target) => {}
                 Verdict::Failed(cause) | Verdict::Crashed(cause) | Verdict::LeftOut(cause) => {
-                    add(Complaint::NoBinary(combination, cause), false)
+                    add(Complaint::NoBinary(cause), false)
                 }
                 Verdict::NoCompiler(help) => add(
                     Complaint::NoCompiler(help),
                     record.mode == Precompile::Require,
                 ),
-                Verdict::Rejected(errors) => {
+                Verdict::Rejected(errors) if rejection_is_fatal => {
                     for error in errors {
-                        add(Complaint::Rejection(error), rejection_is_fatal);
+                        add(Complaint::Rejection(error, 0), true);
+                    }
+                }
+                Verdict::Rejected(errors) => {
+                    if let [first, more @ ..] = &errors[..] {
+                        add(Complaint::Rejection(first, more.len()), false);
                     }
                 }
             }
@@ -102,26 +138,57 @@ fn may_speak_for_source(verdict: &Verdict) -> bool {
     )
 }
 
-impl Finding<'_> {
+/// `a, b and c`.
+pub fn listed(names: &[impl AsRef<str>]) -> String {
+    let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+    match &names[..] {
+        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+/// The extension that a compiler's message misses.
+fn missed_extension(error: &str) -> Option<&str> {
+    let message = error.lines().next()?;
+    if message.contains("__opencl_c_fp64") || message.contains("Double type is not supported") {
+        return Some("cl_khr_fp64");
+    }
+    let mut words = message.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    words.find(|word| PREFIXES.iter().any(|prefix| word.starts_with(prefix)))
+}
+
+impl SharedComplaint<'_> {
     fn message(&self, record: &BuildRecord) -> String {
-        let program = record.spec.describe(&record.name, self.combination);
-        let all = self.compilers.join(" and ");
-        let some = match self.compilers.len() {
-            ..=MAX_NAMED => all.clone(),
-            count => format!(
-                "{} and {} more",
-                self.compilers[..MAX_NAMED].join(", "),
-                count - MAX_NAMED
-            ),
-        };
+        let first = self.combinations.first().copied().unwrap_or_default();
+        let mut program = record.spec.describe(&record.name, first);
+        if self.combinations.len() > 1 {
+            program += &format!(
+                ", like {} more of its combinations,",
+                self.combinations.len() - 1
+            );
+        }
+        let all = listed(&self.compilers);
         match self.complaint {
-            Complaint::Rejection(error) => {
-                format!("{error}\n  = note: {program} was rejected by {some}")
+            Complaint::Rejection(error, more) => {
+                let mut message = format!("{error}\n  = note: {program} was rejected by {all}");
+                if more > 0 {
+                    message += &format!("; {more} more errors are not shown");
+                }
+                if let Some(extension) = missed_extension(error) {
+                    message += &format!(
+                        "\n  = help: if it is only for devices with that extension, add `requires: [\"{extension}\"]`"
+                    );
+                }
+                message
             }
-            Complaint::NoBinary(_, cause) => {
-                format!("{program} was not precompiled for {some}: {cause}")
+            Complaint::NoBinary(cause) => {
+                format!("{program} was not precompiled for {all}: {cause}")
             }
             Complaint::NoCompiler(help) => format!("there is no compiler for {all}: {help}"),
+            Complaint::NoTaker => format!(
+                "{program} gets no entry: it requires {}, which no device of {all} has",
+                listed(&record.spec.requires_of(first))
+            ),
         }
     }
 }

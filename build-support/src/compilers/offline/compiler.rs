@@ -1,13 +1,13 @@
 //! One offline target, as the planner sees it.
 
 use super::toolchain::OfflineVendor;
-use crate::compilers::interface::{Compiler, Goal};
+use crate::compilers::interface::{Compiler, Goal, tag_of};
 use crate::installed_file;
 use crate::worker::{Environment, OfflineOrder, Pool, Task, Toolchain, WorkerRequest};
 use clbake_driver::finishing::{Failure, Output};
 use clbake_driver::set_variables;
 use clbake_entry::{Identity, OfflineTarget, Target};
-use clbake_source::{Hasher, LocalSizes};
+use clbake_source::{Digest, Hasher, LocalSizes};
 use clbake_syntax::Spec;
 
 /// Besides a driver's own, these would change what its offline compiler makes.
@@ -22,7 +22,7 @@ pub struct OfflineCompiler {
     target: Target,
     /// Or else what is missing, and how to get it.
     pub toolchain: Result<Toolchain, String>,
-    tag: String,
+    installation: Digest,
     pub(super) stand_ins: Vec<(Target, Self)>,
 }
 
@@ -41,7 +41,7 @@ impl OfflineCompiler {
         }
         Self {
             toolchain: Ok(toolchain),
-            tag: hasher.finish().short(),
+            installation: hasher.finish(),
             ..Self::missing(vendor, architecture, String::new())
         }
     }
@@ -61,7 +61,7 @@ impl OfflineCompiler {
             target: Target::Offline(offline.clone()),
             offline,
             toolchain: Err(help),
-            tag: "missing".into(),
+            installation: Digest::new([0; 32]),
             stand_ins: Vec::new(),
         }
     }
@@ -72,8 +72,8 @@ impl Compiler for OfflineCompiler {
         &self.target
     }
 
-    fn tag(&self, _: &LocalSizes) -> String {
-        self.tag.clone()
+    fn tag(&self, _: &LocalSizes, requires: &[String]) -> String {
+        tag_of(self.installation, requires)
     }
 
     /// Whether the target has the required extensions, only its compiler can say.
