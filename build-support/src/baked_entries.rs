@@ -1,6 +1,7 @@
 //! What is checked in for a package, as its build script sees it.
 
 use crate::cargo::{self, Package};
+use crate::compilers::Compiler;
 use crate::watched::Watched;
 use clbake_driver::vendor;
 use clbake_entry::{Entry, Target};
@@ -66,11 +67,17 @@ impl BakedEntries {
     }
 
     /// Whether an entry holds all that compiling for this very target would make.
-    pub fn serves(&self, program: &BuildRecord, combination: usize, target: &Target) -> bool {
+    pub fn serves(
+        &self,
+        program: &BuildRecord,
+        combination: usize,
+        compiler: &dyn Compiler,
+    ) -> bool {
         let analysis = &program.analysis;
         self.entries.iter().any(|entry| {
             entry.program == analysis.digests[combination]
-                && target.includes(&entry.header.target)
+                && compiler.target().includes(&entry.header.target)
+                && !compiler.disowns(&entry.header)
                 && vendor::is_complete(&entry.header, &analysis.local_sizes[combination])
         })
     }

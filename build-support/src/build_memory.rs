@@ -64,7 +64,10 @@ impl Memory for BuildMemory<'_> {
             return Ok(Some(answer));
         }
         let (record, target) = (question.record, question.compiler.target());
-        if self.baked.serves(record, question.combination, target) {
+        if self
+            .baked
+            .serves(record, question.combination, question.compiler)
+        {
             return Ok(Some(Verdict::Accepted(None).into()));
         }
         // No compiler is needed to hear again that it would make nothing.

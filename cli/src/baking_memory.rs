@@ -82,7 +82,9 @@ impl Memory for BakingMemory<'_> {
 
     fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>> {
         let combination = self.folder.package.combination_of(question);
-        if let Some(entry) = self.folder.finished(question.key, combination) {
+        if let Some(entry) = self.folder.finished(question.key, combination)
+            && !question.compiler.disowns(&entry.header)
+        {
             self.progress().fresh += 1;
             // It may have to be marked as portable.
             self.keep_entry(question, entry)?;
