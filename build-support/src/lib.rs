@@ -82,6 +82,6 @@ pub mod __private {
     pub use crate::settings::{
         GAPS_VARIABLE, TARGETS_VARIABLE, accepted_gaps, target_list, time_limit,
     };
-    pub use crate::worker::{Pool, Task};
+    pub use crate::worker::{Pool, Task, Toolchain};
     pub use crate::worker_main::start_pool;
 }

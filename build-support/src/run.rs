@@ -7,7 +7,6 @@ use crate::compilers::{Compiler, Goal, OfflineCompiler, SEARCH_VARIABLES, Target
 use crate::dependencies::{Application, libraries_of};
 use crate::drivers::Drivers;
 use crate::find::{Conditions, Found, find, parse_declarations};
-use crate::libraries;
 use crate::manifest::Manifest;
 use crate::out_dir::OutDir;
 use crate::planner::build_folder_of;
@@ -253,12 +252,11 @@ fn offline_compilers(
     let selection = targets.select(precompiler.pool()?);
     cargo::watch_variables(SEARCH_VARIABLES);
     watched.add_all(&selection.paths);
-    if selection
-        .compilers
-        .iter()
-        .any(|compiler| compiler.why_missing().is_some())
-    {
-        watched.add(libraries::INDEX.as_ref());
+    for path in &selection.awaited {
+        watched.add_or_await(path);
+    }
+    for warning in &selection.warnings {
+        cargo::warning(warning);
     }
     Ok(selection.compilers)
 }

@@ -51,7 +51,7 @@ fn bake_package(
     portable: bool,
 ) -> Result<Report> {
     let before = BakedFolder::read(package)?;
-    let offline = machine.offline_compilers(&package.targets);
+    let offline = machine.offline_compilers(shell, &package.targets);
     let memory = BakingMemory::new(shell, &before, portable);
     let mut records = package.records();
     // A missing compiler is an error here.

@@ -114,7 +114,7 @@ impl Memory for NoMemory<'_> {
 fn ask_compilers(shell: &Shell, machine: &Machine, package: &Package) -> Result<Vec<BuildRecord>> {
     let mut records = package.records();
     let memory = NoMemory(package);
-    let offline = machine.offline_compilers(&package.targets);
+    let offline = machine.offline_compilers(shell, &package.targets);
     let plan = Plan::new(
         &records,
         &machine.compilers(&offline),

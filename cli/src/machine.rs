@@ -50,10 +50,13 @@ impl Machine {
         Ok(machine)
     }
 
-    pub fn offline_compilers(&self, targets: &TargetList) -> Vec<OfflineCompiler> {
-        let compilers = targets.select(&self.pool).compilers;
+    pub fn offline_compilers(&self, shell: &Shell, targets: &TargetList) -> Vec<OfflineCompiler> {
+        let selection = targets.select(&self.pool);
         self.end_if_interrupted();
-        compilers
+        for warning in &selection.warnings {
+            shell.warning(warning);
+        }
+        selection.compilers
     }
 
     /// Its devices, then `offline`.
