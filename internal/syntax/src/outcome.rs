@@ -67,9 +67,16 @@ wire_struct!(BuildRecord {
 
 impl BuildRecord {
     /// Whether a combination is meant to compile, and no compiler has said whether it does.
+    /// One that a target left out counts as judged: it may be that vendor's code, which clang misreads.
     pub fn is_unjudged(&self, combination: usize) -> bool {
         let is_verdict = |outcome: &CompilerOutcome| {
-            matches!(outcome.verdict, Verdict::Accepted(_) | Verdict::Rejected(_))
+            matches!(
+                outcome.verdict,
+                Verdict::Accepted(_)
+                    | Verdict::Rejected(_)
+                    | Verdict::LeftOut(_)
+                    | Verdict::Unwanted
+            )
         };
         combination >= self.spec.incomplete && !self.outcomes[combination].iter().any(is_verdict)
     }
