@@ -154,7 +154,8 @@ impl OfflineVendor for Intel {
             .args(&toolchain.arguments);
         ocloc.args(["-options", &options.join(" ")]);
         ocloc.args(["-internal_options", &internal_options(&invocation)]);
-        let log: String = run_compiler(&mut ocloc, folder)?
+        let log: String = run_compiler(&mut ocloc, folder)
+            .map_err(failure_of_back_end)?
             .replace("Build succeeded.", "")
             .trim()
             .into();
@@ -247,6 +248,32 @@ fn spilled_registers(log: &str, kernel: &str) -> Option<u64> {
     };
     let mut lines = log.lines().filter(is_its);
     lines.find_map(|line| line.split_once("spilled around ")?.1.trim().parse().ok())
+}
+
+/// The back end's errors have no place, unless there is debug information.
+fn failure_of_back_end(error: CompileError) -> CompileError {
+    const ABOUT_THE_PROGRAM: [&str; 4] = [
+        "not supported",
+        "exceeds",
+        "undefined reference",
+        "inline assembly",
+    ];
+    let CompileError::Rejected(log) = &error else {
+        return error;
+    };
+    let mut objections = Vec::new();
+    for message in log.lines().filter_map(|line| line.strip_prefix("error: ")) {
+        if ABOUT_THE_PROGRAM
+            .iter()
+            .any(|words| message.contains(words))
+        {
+            objections.push(Objection::quoting(message));
+        }
+    }
+    if objections.is_empty() {
+        return error;
+    }
+    CompileError::Objections(objections)
 }
 
 /// `ocloc` leaves linking and the size of local memory to the driver, which would refuse the binary.
