@@ -3,6 +3,7 @@
 
 mod answer;
 mod shared_results;
+mod warnings;
 mod wide_groups;
 
 pub use answer::Answer;
@@ -19,6 +20,7 @@ use clbake_syntax::{BuildRecord, CompilerOutcome, Verdict, tells_of_mishap};
 use shared_results::SharedResults;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use warnings::Warnings;
 use wide_groups::{WideGroups, largest_groups};
 
 /// One combination of one program, for one compiler.
@@ -283,6 +285,7 @@ impl<'a> Plan<'a> {
 
     pub fn into_results(self) -> Results {
         let mut results = Results::default();
+        let mut warnings = Warnings::default();
         let mut wide_groups = WideGroups::default();
         for question in &self.questions {
             let Some(answer) = self.answers.get(&question.id()) else {
@@ -298,9 +301,10 @@ impl<'a> Plan<'a> {
             results
                 .outcomes
                 .push((question.program, question.combination, outcome));
-            results.warnings.extend(answer.warnings.iter().cloned());
+            warnings.add(&question.compiler.name(), &answer.warnings);
             wide_groups.add(question, &answer.largest_groups);
         }
+        results.warnings = warnings.merged();
         results.warnings.extend(wide_groups.warnings(self.memory));
         results
     }

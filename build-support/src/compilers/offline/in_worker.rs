@@ -191,8 +191,8 @@ impl Run<'_> {
             return Err(Failure::Broke(cause.into()));
         };
         let mut log = BuildLog::map(&compiled.log, self.vendor.catalogue().quirks, source);
-        let devices = format!("{}'s devices", self.order.target.vendor);
-        log.diagnostics.extend(judgement.verdict.warnings(&devices));
+        log.diagnostics
+            .extend(judgement.verdict.warnings(&self.order.target.to_string()));
         Ok(Reading {
             payload,
             kernels: summarise(compiled.kernels, &judgement.signatures.kernels),

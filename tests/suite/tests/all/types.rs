@@ -302,9 +302,7 @@ fn offline_compilers_give_their_verdict_too() {
         .env("LD_LIBRARY_PATH", checkout().join("target/nvidia"))
         .env("ROCM_PATH", checkout().join("target/rocm"));
     let said = build.succeeds();
-    for target in targets {
-        said.has(&format!("typed launches will be refused on {target}: "));
-    }
+    said.has("typed launches will be refused on nvidia:sm_86, nvidia:compute_86, amd:gfx1100 and intel:tgllp: ");
     let files = user.out_files("clbake");
     assert!(files.len() >= targets.len(), "{}", said.text);
     for file in files {
