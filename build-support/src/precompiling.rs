@@ -125,9 +125,12 @@ impl Precompiler<'_> {
 
     fn is_new_and_lacks_a_device(&self, record: &BuildRecord, devices: &[LiveDriver]) -> bool {
         let has_device = |combination: usize| {
-            devices
-                .iter()
-                .any(|device| device.wants(&record.spec, combination))
+            let wants = |sibling: usize| {
+                devices
+                    .iter()
+                    .any(|device| device.wants(&record.spec, sibling))
+            };
+            record.spec.siblings(combination).into_iter().any(wants)
         };
         if (0..record.spec.combinations.len()).all(has_device) {
             return false;

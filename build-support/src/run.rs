@@ -3,7 +3,7 @@
 use crate::baked_entries::BakedEntries;
 use crate::build_memory::BuildMemory;
 use crate::cargo::{self, Package};
-use crate::compilers::{Compiler, Goal, OfflineCompiler, SEARCH_VARIABLES, TargetList};
+use crate::compilers::{Goal, OfflineCompiler, SEARCH_VARIABLES, TargetList};
 use crate::dependencies::{Application, libraries_of};
 use crate::drivers::Drivers;
 use crate::find::{Conditions, Found, find, parse_declarations};
@@ -22,7 +22,7 @@ use clbake_driver::{CacheSettings, Store};
 use clbake_entry::Miss;
 use clbake_source::{Stamp, StampChecker};
 use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, record_name};
-use clbake_syntax::{BuildRecord, MemberPath, Precompile, judge};
+use clbake_syntax::{BuildRecord, Judgement, MemberPath, Precompile, judge};
 use std::collections::BTreeSet;
 use std::env;
 use std::path::Path;
@@ -151,7 +151,19 @@ pub fn run(settings: &Settings) -> Result<(), String> {
     for record in &records {
         // Errors are the macro's to report: only it knows whether rustc compiles the declaration.
         let is_baked = |combination: usize| baked.has_any(record.analysis.digests[combination]);
-        for warning in judge(record, is_baked).warnings {
+        let Judgement {
+            mut warnings,
+            unwanted,
+            ..
+        } = judge(record, is_baked);
+        for (message, leaves_none) in unwanted {
+            if leaves_none {
+                warnings.push(message);
+            } else {
+                eprintln!("clbake: {message}");
+            }
+        }
+        for warning in warnings {
             if shown.insert(warning.clone()) {
                 cargo::warning(&member_path.locate(&warning));
             }

@@ -56,6 +56,7 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
         let Judgement {
             errors: rejections,
             warnings,
+            ..
         } = judgement;
         all_errors.extend(rejections.into_iter().chain(errors));
         all_warnings.extend(warnings);

@@ -95,7 +95,14 @@ pub fn judge_all(shell: &Shell, package: &Package, records: &[BuildRecord]) -> J
     let mut all = Judgement::default();
     let locate = |message: &String| package.member_path.locate(message);
     for record in records {
-        let Judgement { errors, warnings } = judge(record, |_| false);
+        let Judgement {
+            errors,
+            warnings,
+            unwanted,
+        } = judge(record, |_| false);
+        for (message, _) in unwanted {
+            shell.status("Skipped", &message);
+        }
         all.errors.extend(errors.iter().map(locate));
         all.warnings.extend(warnings.iter().map(locate));
     }

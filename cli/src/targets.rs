@@ -112,21 +112,3 @@ fn describe(toolchain: &Toolchain) -> Value {
         .collect();
     json!({ "description": toolchain.description, "files": files, "least_driver_version": toolchain.least_driver_version })
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use clbake_syntax::coverage::kind_of_device;
-
-    /// Or else `--check` would ask for entries that `bake` does not make.
-    #[test]
-    fn coverage_and_the_compilers_agree_on_each_vendors_devices() {
-        for catalogue in VENDORS.map(OfflineVendor::catalogue) {
-            let kind = kind_of_device(catalogue.name);
-            assert_eq!(
-                (kind.get("vendor"), kind.get("platform")),
-                (catalogue.company, catalogue.platform)
-            );
-        }
-    }
-}

@@ -126,8 +126,13 @@ impl Embedding {
             };
             match file.open(digests[combination]) {
                 Ok(entry) => {
-                    self.baked.insert(combination);
                     self.add(combination, &entry, file.path);
+                    // Several combinations can be one program.
+                    for index in (0..digests.len()).filter(|index| digests[*index] == entry.program)
+                    {
+                        self.baked.insert(index);
+                        self.made[index].insert(id_of(&entry.header.target));
+                    }
                 }
                 Err(miss) => warnings.push(file.damage_warning(&miss)),
             }

@@ -2,9 +2,11 @@
 
 use crate::embedding::Embedding;
 use crate::findings::Findings;
-use clbake_source::{Define, Digest, Kernel, plain_sizes};
+use clbake_source::{DeclaredSize, Define, Digest, Kernel, plain_sizes};
 use clbake_syntax::baked::DEPENDENCIES_VARIABLE;
-use clbake_syntax::{AnalysedFile, Precompile, ProgramSyntax, SourceAnalysis, Spec, out_dir};
+use clbake_syntax::{
+    AnalysedFile, Precompile, ProgramSyntax, SourceAnalysis, Spec, VendorSpec, out_dir,
+};
 use std::path::Path;
 
 fn list<T>(items: impl IntoIterator<Item = T>, code: impl FnMut(T) -> String) -> String {
@@ -62,35 +64,51 @@ fn kernel(kernel: &Kernel) -> String {
 }
 
 fn combination(spec: &Spec, analysis: &SourceAnalysis, index: usize) -> String {
+    let vendor = spec.vendor_of(index);
+    let default = spec.combinations[0]
+        .clone()
+        .with(vendor.iter().flat_map(|vendor| vendor.defines.iter()));
     let mut changed = Vec::new();
-    let mut defaults = spec.combinations[0].iter().peekable();
-    // Both are sorted by name, and a combination has every name that the default has.
+    let mut defaults = default.iter().peekable();
+    // Both are sorted by name, and a combination has every name that its default has.
     for define in spec.combinations[index].iter() {
         if defaults.next_if(|default| default.name() == define.name()) != Some(define) {
             changed.push(define);
         }
     }
     let mut local_sizes = String::new();
-    if plain_sizes(&spec.local_sizes).is_none() {
+    if plain_sizes(spec.local_sizes_of(index)).is_none() {
         local_sizes = list(&analysis.local_sizes[index].declared, |size| {
             let kernel = size.kernel.as_deref().unwrap_or_default();
             format!("({kernel:?}, {:?})", size.size)
         });
     }
     format!(
-        "__clbake::Combination {{ defines: &[{}], requires: &{:?}, local_sizes: &[{local_sizes}] }}",
+        "__clbake::Combination {{ vendor: {:?}, defines: &[{}], requires: &{:?}, local_sizes: &[{local_sizes}] }}",
+        vendor.map_or("", |vendor| &vendor.name),
         list(changed, define),
         spec.set_requires[index],
     )
 }
 
+fn declared_size(size: &DeclaredSize) -> String {
+    let kernel = size.kernel.as_deref().unwrap_or_default();
+    let sides: Vec<String> = size.sides.iter().map(ToString::to_string).collect();
+    format!("({kernel:?}, &{sides:?})")
+}
+
+fn vendor(vendor: &VendorSpec) -> String {
+    format!(
+        "__clbake::EmbeddedVendor {{ name: {:?}, defines: &[{}], options: &{:?}, local_sizes: &[{}] }}",
+        vendor.name,
+        list(vendor.defines.iter(), define),
+        vendor.options,
+        list(&vendor.local_sizes, declared_size),
+    )
+}
+
 pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding) -> String {
     let (spec, analysis) = (&declared.spec, &findings.analysis);
-    let local_sizes = list(&spec.local_sizes, |size| {
-        let kernel = size.kernel.as_deref().unwrap_or_default();
-        let sides: Vec<String> = size.sides.iter().map(ToString::to_string).collect();
-        format!("({kernel:?}, &{sides:?})")
-    });
     format!(
         "const _: ::core::option::Option<&str> = ::core::option_env!({variable:?});
         const _: ::core::option::Option<&str> = ::core::option_env!({DEPENDENCIES_VARIABLE:?});
@@ -98,7 +116,8 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
         static __DECLARATION: __clbake::EmbeddedProgram = __clbake::EmbeddedProgram {{
             name: {name:?}, files: &[{files}], sources: &{sources:?}, include_dirs: &{include_dirs:?}, ignored: &{ignored:?},
             tree_digest: {tree_digest}, defines: &[{defines}], options: &{options:?}, requires: &{requires:?},
-            local_sizes: &[{local_sizes}], digests: &[{digests}], combinations: &[{combinations}], incomplete: {incomplete},
+            local_sizes: &[{local_sizes}], vendors: &[{vendors}],
+            digests: &[{digests}], combinations: &[{combinations}], incomplete: {incomplete},
             entries: &[{entries}], inventory: b\"{inventory}\", why_none: {why_none:?},
             crashed_platforms: &{crashed_platforms:?},
             kernels: &[{kernels}], typed: {typed}, depends_on_device: {depends_on_device},
@@ -116,6 +135,8 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
         defines = list(spec.combinations[0].iter(), define),
         options = spec.options,
         requires = spec.requires,
+        local_sizes = list(&spec.local_sizes, declared_size),
+        vendors = list(&spec.vendors, vendor),
         digests = list(&analysis.digests, digest),
         combinations = list(0..spec.combinations.len(), |index| combination(spec, analysis, index)),
         incomplete = spec.incomplete,

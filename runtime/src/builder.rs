@@ -2,6 +2,7 @@
 
 use crate::recipe::{EmbeddedProgram, owned};
 mod resolving;
+mod vendors;
 
 use crate::request::Settings;
 use crate::{
@@ -11,9 +12,11 @@ use clbake_driver::Built;
 use clbake_source::{Define, Defines, DriverOption, Input, parse_option};
 use opencl3::device::Device;
 use opencl3::types::cl_program;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use vendors::VendorSettings;
 
 pub(crate) type DeviceValue = Arc<dyn Fn(&Device, usize) -> String + Send + Sync>;
 
@@ -43,6 +46,7 @@ pub struct Builder {
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) include_dirs: Vec<PathBuf>,
     pub(crate) options: Vec<String>,
+    vendors: BTreeMap<&'static str, VendorSettings>,
     pub(crate) il: Option<Arc<[u8]>>,
     pub(crate) key_parts: Vec<(u8, Box<[u8]>)>,
     pub(crate) generator: Option<Arc<dyn Fn() -> String + Send + Sync>>,
@@ -64,6 +68,7 @@ impl Builder {
             headers: Vec::new(),
             include_dirs: Vec::new(),
             options: Vec::new(),
+            vendors: BTreeMap::new(),
             il: None,
             key_parts: Vec::new(),
             generator: None,
@@ -73,17 +78,21 @@ impl Builder {
     }
 
     pub(crate) fn seeded(declaration: &'static EmbeddedProgram) -> Self {
-        let builder = Self {
+        let mut builder = Self {
             declaration: Some(declaration),
             options: owned(declaration.options),
             ..Self::new(declaration.name)
         };
-        declaration
-            .defines
-            .iter()
-            .fold(builder, |builder, (name, value)| {
-                builder.define(name, value)
-            })
+        for (name, value) in declaration.defines {
+            builder = builder.define(name, value);
+        }
+        for vendor in declaration.vendors {
+            for (name, value) in vendor.defines {
+                builder = builder.vendor_define(vendor.name, name, value);
+            }
+            builder.vendors.entry(vendor.name).or_default().options = owned(vendor.options);
+        }
+        builder
     }
 
     fn apply<T>(mut self, checked: Result<T, String>, add: impl FnOnce(&mut Self, T)) -> Self {
@@ -97,10 +106,13 @@ impl Builder {
     fn set_define(&mut self, define: Define) {
         self.device_defines
             .retain(|(known, _)| known.name() != define.name());
+        for vendor in self.vendors.values_mut() {
+            vendor.defines.remove(define.name());
+        }
         self.defines.set(define);
     }
 
-    /// Defines a macro, replacing any of that name. The name may be function-like: `"SQ(x)"`.
+    /// Defines a macro, replacing any of that name, a vendor's too. The name may be function-like: `"SQ(x)"`.
     pub fn define(self, name: &str, value: impl DefineValue) -> Self {
         self.apply(Define::new(name, &value.spell()), Self::set_define)
     }
@@ -245,7 +257,7 @@ impl Builder {
         &self.name
     }
 
-    /// Each define's name and C text, sorted by name. Those per device are not among them.
+    /// Each define's name and C text, sorted by name. Those per device or vendor are not among them.
     pub fn defines(&self) -> impl Iterator<Item = (&str, &str)> {
         self.defines
             .iter()
@@ -286,14 +298,14 @@ impl Builder {
         self.headers.iter().map(|(name, text)| (&**name, &**text))
     }
 
-    /// The options that the driver gets.
+    /// The options that every driver gets.
     pub fn options(&self) -> impl Iterator<Item = &str> {
         self.options.iter().map(String::as_str)
     }
 
-    /// The one string that a driver gets, without the defines per device.
+    /// The one string that a driver gets, without the defines per device or vendor.
     pub fn joined_source(&self) -> Result<String, Error> {
-        let source = self.resolve(None, self.new_generator())?.source()?;
+        let source = self.resolve(None, None, self.new_generator())?.source()?;
         Ok(source.unwrap_or_default().text().into())
     }
 

@@ -154,9 +154,11 @@ impl Entry {
     fn load_all(&self, handles: Vec<DeviceInContext>) -> Result<Program, Error> {
         let mut outcomes = Vec::new();
         for handle in handles {
+            let device = clbake_driver::describe_device(handle.id()).map_err(Error::driver)?;
             let request = Request::new(
                 ResolvedProgram::of_entry(&self.0),
                 handle,
+                device,
                 &Settings::default(),
             )?;
             outcomes.push(load::from_entry(request, &self.0));

@@ -120,7 +120,7 @@ pub mod __private {
     pub use crate::kernel_info::{arg, kernel};
     pub use crate::launch::{Arguments, Binder, check};
     pub use crate::plain::zeroed;
-    pub use crate::recipe::{Combination, EmbeddedProgram, recipe};
+    pub use crate::recipe::{Combination, EmbeddedProgram, EmbeddedVendor, recipe};
     pub use crate::{
         AsImage, AsSampler, Error, Global, Launcher, Local, Memory, Plain, Program, Recipe,
     };

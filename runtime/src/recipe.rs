@@ -1,8 +1,9 @@
 //! A program that `cl_program!` declared.
 
+use crate::resolved::ResolvedProgram;
 use crate::{AsContext, AsDevice, Builder, DefineValue, Error, KernelInfo, Program};
 use clbake_source::{
-    DeclaredSize, Define, Defines, Digest, File, LocalSize, LocalSizes, Side, Tree, plain_sizes,
+    DeclaredSize, Define, Defines, File, LocalSize, LocalSizes, Side, Tree, plain_sizes,
 };
 use std::fmt;
 use std::sync::Arc;
@@ -19,8 +20,8 @@ pub struct EmbeddedProgram {
     pub defines: &'static [(&'static str, &'static str)],
     pub options: &'static [&'static str],
     pub requires: &'static [&'static str],
-    /// A kernel's name, which is empty for every kernel, and sides that are numbers or macros' names.
-    pub local_sizes: &'static [(&'static str, &'static [&'static str])],
+    pub local_sizes: Sizes,
+    pub vendors: &'static [EmbeddedVendor],
     /// Of each declared combination of defines.
     pub digests: &'static [[u8; 32]],
     /// One for each digest.
@@ -39,9 +40,24 @@ pub struct EmbeddedProgram {
     pub depends_on_device: bool,
 }
 
+/// A kernel's name, which is empty for every kernel, and sides that are numbers or macros' names.
+type Sizes = &'static [(&'static str, &'static [&'static str])];
+
+#[doc(hidden)]
+pub struct EmbeddedVendor {
+    pub name: &'static str,
+    pub defines: &'static [(&'static str, &'static str)],
+    /// Beyond the program's.
+    pub options: &'static [&'static str],
+    /// Instead of the program's.
+    pub local_sizes: Sizes,
+}
+
 #[doc(hidden)]
 pub struct Combination {
-    /// Those that differ from the default's.
+    /// The one of `vendors` that it is for. Empty for all other devices.
+    pub vendor: &'static str,
+    /// Those that differ from that one's default.
     pub defines: &'static [(&'static str, &'static str)],
     /// Beyond the program's.
     pub requires: &'static [&'static str],
@@ -84,60 +100,85 @@ impl EmbeddedProgram {
         }
     }
 
-    fn combination(&self, digest: Digest) -> Option<&Combination> {
-        let index = self
-            .digests
+    /// The one of `vendors` whose settings a program has.
+    pub(crate) fn vendor(&self, program: &ResolvedProgram) -> Option<&EmbeddedVendor> {
+        self.vendors
             .iter()
-            .position(|known| *known == digest.bytes)?;
-        self.combinations.get(index)
+            .find(|vendor| Some(vendor.name) == program.gpu_vendor)
     }
 
-    pub(crate) fn declared_sizes(&self) -> Vec<DeclaredSize> {
+    pub(crate) fn is_for(&self, combination: &Combination, program: &ResolvedProgram) -> bool {
+        combination.vendor == self.vendor(program).map_or("", |vendor| vendor.name)
+    }
+
+    fn combination(&self, program: &ResolvedProgram) -> Option<&Combination> {
+        let mut all = self.combinations.iter().zip(self.digests);
+        let found = all.find(|(combination, digest)| {
+            **digest == program.digest.bytes && self.is_for(combination, program)
+        });
+        Some(found?.0)
+    }
+
+    pub(crate) fn declared_sizes(&self, program: &ResolvedProgram) -> Vec<DeclaredSize> {
         let size = |&(kernel, sides): &(&str, &[&str])| DeclaredSize {
             kernel: kernel_named(kernel),
             sides: sides.iter().copied().map(Side::from).collect(),
         };
-        self.local_sizes.iter().map(size).collect()
+        let sizes = self
+            .vendor(program)
+            .map_or(self.local_sizes, |vendor| vendor.local_sizes);
+        sizes.iter().map(size).collect()
     }
 
-    /// The local sizes of the program with this digest, if they are known without reading its source.
-    pub(crate) fn local_sizes(&self, digest: Digest) -> Option<LocalSizes> {
-        if let Some(sizes) = plain_sizes(&self.declared_sizes()) {
+    /// A program's local sizes, if they are known without reading its source.
+    pub(crate) fn local_sizes(&self, program: &ResolvedProgram) -> Option<LocalSizes> {
+        if let Some(sizes) = plain_sizes(&self.declared_sizes(program)) {
             return Some(sizes);
         }
         let mut sizes = LocalSizes::default();
-        for &(kernel, size) in self.combination(digest)?.local_sizes {
+        for &(kernel, size) in self.combination(program)?.local_sizes {
             let kernel = kernel_named(kernel);
             sizes.declared.push(LocalSize { kernel, size });
         }
         Some(sizes)
     }
 
-    /// The extensions that the program with this digest and these defines needs. One that is not
-    /// declared needs those of the combinations that it only adds to.
-    pub(crate) fn requires(&self, digest: Digest, defines: &Defines) -> Vec<&'static str> {
+    /// The extensions that a program needs. One that is not declared needs those of the
+    /// combinations that it only adds to.
+    pub(crate) fn requires(&self, program: &ResolvedProgram) -> Vec<&'static str> {
         let mut requires = self.requires.to_vec();
-        if let Some(combination) = self.combination(digest) {
+        if let Some(combination) = self.combination(program) {
             requires.extend(combination.requires);
             return requires;
         }
         for combination in self.combinations {
-            if !combination.requires.is_empty() && self.is_within(combination, defines) {
+            if !combination.requires.is_empty()
+                && self.is_for(combination, program)
+                && self.is_within(combination, program)
+            {
                 requires.extend(combination.requires);
             }
         }
         requires
     }
 
-    fn is_within(&self, combination: &Combination, defines: &Defines) -> bool {
+    fn is_within(&self, combination: &Combination, program: &ResolvedProgram) -> bool {
+        let vendors = self
+            .vendor(program)
+            .map_or(&[][..], |vendor| vendor.defines);
         let mut own = Defines::default();
-        for (head, value) in self.defines.iter().chain(combination.defines) {
+        for (head, value) in self
+            .defines
+            .iter()
+            .chain(vendors)
+            .chain(combination.defines)
+        {
             if let Ok(define) = Define::new(head, value) {
                 own.set(define);
             }
         }
         own.iter()
-            .all(|define| defines.iter().any(|given| given == define))
+            .all(|define| program.defines.iter().any(|given| given == define))
     }
 }
 

@@ -5,7 +5,7 @@ use crate::recipe::owned;
 use crate::resolved::ResolvedProgram;
 use clbake_driver::{
     Built, CacheSettings, CrashGuard, DeviceInContext, DriverError, Loading, Quirks, Rank, Risk,
-    Store, Vendor, build_judged, describe_device, vendor,
+    Store, Vendor, build_judged, vendor,
 };
 use clbake_entry::{Device, Entry, Key, Miss, Reach, Target, parse_choice, variable};
 use clbake_source::{Judgement, Spliced};
@@ -36,9 +36,9 @@ impl Request {
     pub fn new(
         resolved: ResolvedProgram,
         handle: DeviceInContext,
+        device: Device,
         settings: &Settings,
     ) -> Result<Self, Error> {
-        let device = describe_device(handle.id()).map_err(Error::driver)?;
         let cache = settings.cache.or_environment().map_err(Error::input)?;
         let on_or_off = |text: &str| parse_choice(text, &[("on", true), ("off", false)]);
         let uses_embedded =

@@ -9,6 +9,8 @@ pub struct ResolvedProgram {
     pub name: String,
     pub declaration: Option<&'static EmbeddedProgram>,
     pub digest: Digest,
+    /// The one whose defines and options it has, if there are any.
+    pub gpu_vendor: Option<&'static str>,
     pub options: Vec<String>,
     pub il: Option<Arc<[u8]>>,
     pub defines: Defines,
@@ -31,6 +33,7 @@ impl ResolvedProgram {
             name: entry.header.name.clone(),
             declaration: None,
             digest: entry.program,
+            gpu_vendor: None,
             options: entry.header.options.clone(),
             il: None,
             defines: Defines::default(),
@@ -50,7 +53,7 @@ impl ResolvedProgram {
     /// The extensions that a device must have.
     pub fn requires(&self) -> Vec<&'static str> {
         match self.declaration {
-            Some(declaration) => declaration.requires(self.digest, &self.defines),
+            Some(declaration) => declaration.requires(self),
             None => Vec::new(),
         }
     }

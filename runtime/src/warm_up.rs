@@ -110,6 +110,7 @@ fn add_jobs(mut base: Builder, context: &impl AsContext, jobs: &mut Vec<Job>) ->
         base = base.cache(CacheMode::Always);
     }
     const ONLY_DEFAULT: &[Combination] = &[Combination {
+        vendor: "",
         defines: &[],
         requires: &[],
         local_sizes: &[],
@@ -124,6 +125,12 @@ fn add_jobs(mut base: Builder, context: &impl AsContext, jobs: &mut Vec<Job>) ->
             builder = builder.define(name, value);
         }
         let mut requests = builder.requests(context)?;
+        if let Some(declaration) = base.declaration {
+            requests.retain(|request| declaration.is_for(combination, &request.resolved));
+        }
+        if requests.is_empty() {
+            continue;
+        }
         requests.retain(|request| {
             let has = |extension: &&str| request.device.identity.has_extension(extension);
             request.resolved.requires().iter().all(has)

@@ -71,6 +71,9 @@ impl LastBuild {
         if old.spec.local_sizes != now.spec.local_sizes {
             causes.push("the local sizes changed".into());
         }
+        if old.spec.vendors != now.spec.vendors {
+            causes.push("its `vendors` changed".into());
+        }
         if old.mode != now.mode {
             causes.push("the mode of precompiling changed".into());
         }

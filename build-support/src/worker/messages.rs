@@ -87,7 +87,7 @@ impl Task {
             digest: record.analysis.digests[combination],
             tree,
             defines: record.spec.combinations[combination].clone(),
-            options: record.spec.options.clone(),
+            options: record.spec.options_of(combination),
             requires: record.spec.requires_of(combination),
             local_sizes: record.analysis.local_sizes[combination].clone(),
             kernels: record.analysis.signatures.kernels.len(),

@@ -10,6 +10,23 @@ pub type Key = Digest;
 /// Frozen, whatever the format's version: another would orphan every entry that users have stored.
 const KEY_VERSION: u32 = 1;
 
+/// Each name, and how the name of its driver's platform starts.
+pub const GPU_VENDORS: [(&str, &str); 3] = [
+    ("nvidia", "NVIDIA CUDA"),
+    ("amd", "AMD Accelerated Parallel Processing"),
+    ("intel", "Intel(R) OpenCL"),
+];
+
+/// The name as [`GPU_VENDORS`] has it, or what is wrong with it.
+pub fn parse_gpu_vendor(text: &str) -> Result<&'static str, String> {
+    match GPU_VENDORS.iter().find(|(name, _)| *name == text) {
+        Some((name, _)) => Ok(name),
+        None => Err(format!(
+            "unknown vendor {text:?}; the vendors are `nvidia`, `amd` and `intel`"
+        )),
+    }
+}
+
 /// Frozen: its encoding, and the names and order of its parts, are digested into keys.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Identity {
@@ -28,6 +45,15 @@ impl Identity {
         self.get("extensions")
             .split(' ')
             .any(|known| known == extension)
+    }
+
+    /// Which of [`GPU_VENDORS`] has made its driver, if it is a GPU. Mesa on AMD's card is none of them.
+    pub fn gpu_vendor(&self) -> Option<&'static str> {
+        let platform = self.get("platform");
+        let (name, _) = GPU_VENDORS
+            .iter()
+            .find(|(_, start)| platform.starts_with(start))?;
+        self.get("type").contains("gpu").then_some(name)
     }
 
     pub fn key(&self, program: Digest) -> Key {

@@ -27,7 +27,7 @@ pub use figures::{Figure, KernelFigures};
 pub use files::{TEMPORARY, open_regular, publish, publish_with, unique_name};
 pub use format::{EXTENSION, FORMAT_VERSION, MAGIC, MAX_BYTES};
 pub use header::Header;
-pub use identity::{Identity, Key};
+pub use identity::{GPU_VENDORS, Identity, Key, parse_gpu_vendor};
 pub use kernels::{ArgSummary, Args, KernelSummary, ReportedKernel, signatures_as_compiled};
 pub use miss::Miss;
 pub use parts::{Packing, Part, Payload};

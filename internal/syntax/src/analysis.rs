@@ -8,6 +8,7 @@ use clbake_source::{
     Diagnostic, Digest, Exports, GatherError, Input, Inputs, LocalSizes, ProbedPaths, Signatures,
     StampChecker, Tree, Type, program_digest, read_signatures, wire_struct,
 };
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 /// Combinations whose kernels are read. A kernel that only a later one has stays reachable by name.
@@ -43,6 +44,7 @@ pub struct SourceAnalysis {
     /// The combination that the signatures were typed from.
     pub typed: usize,
     pub probed: ProbedPaths,
+    pub warnings: Vec<String>,
 }
 wire_struct!(SourceAnalysis {
     files,
@@ -53,7 +55,8 @@ wire_struct!(SourceAnalysis {
     exports,
     signatures,
     typed,
-    probed
+    probed,
+    warnings
 });
 
 pub enum Analysed {
@@ -113,11 +116,16 @@ impl SourceAnalysis {
                 ..tree.clone()
             },
             tree_digest,
-            digests: spec
-                .combinations
-                .iter()
-                .map(|defines| program_digest(tree_digest, defines, &spec.options))
+            digests: (0..spec.combinations.len())
+                .map(|index| {
+                    program_digest(
+                        tree_digest,
+                        &spec.combinations[index],
+                        &spec.options_of(index),
+                    )
+                })
                 .collect(),
+            warnings: vendors_warnings(spec, &tree, &signatures, typed),
             local_sizes,
             exports,
             signatures,
@@ -162,15 +170,13 @@ fn inputs(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Result<Inputs, Bl
     Ok(inputs)
 }
 
+fn read(spec: &Spec, tree: &Tree, combination: usize) -> Result<Signatures, Diagnostic> {
+    let program = tree.splice(&spec.combinations[combination])?;
+    read_signatures(&program, &spec.assumptions(combination), None)
+}
+
 fn signatures(spec: &Spec, tree: &Tree) -> Result<(Signatures, usize), Diagnostic> {
-    let read = |index: usize| {
-        read_signatures(
-            &tree.splice(&spec.combinations[index])?,
-            &spec.assumptions(index),
-            None,
-        )
-    };
-    let (mut signatures, mut typed) = (read(0)?, 0);
+    let (mut signatures, mut typed) = (read(spec, tree, 0)?, 0);
     let names_unknown_type = |kernel: &clbake_source::Kernel| {
         kernel.unbound.is_some()
             || kernel
@@ -179,10 +185,64 @@ fn signatures(spec: &Spec, tree: &Tree) -> Result<(Signatures, usize), Diagnosti
                 .any(|arg| matches!(arg.ty.innermost().0, Type::Opaque(_)))
     };
     if spec.incomplete > 0 && signatures.kernels.iter().any(names_unknown_type) {
-        (signatures, typed) = (read(spec.incomplete)?, spec.incomplete);
+        (signatures, typed) = (read(spec, tree, spec.incomplete)?, spec.incomplete);
     }
-    for index in (typed + 1..spec.combinations.len()).take(MAX_READINGS) {
-        signatures.merge(read(index)?);
+    let mut others: BTreeSet<usize> = (typed + 1..spec.combinations.len())
+        .take(MAX_READINGS)
+        .collect();
+    others.extend(first_of_each_vendor(spec, typed));
+    for index in others {
+        signatures.merge(read(spec, tree, index)?);
     }
     Ok((signatures, typed))
+}
+
+/// The combinations that stand to each vendor as `typed` does to the other devices.
+fn first_of_each_vendor(spec: &Spec, typed: usize) -> impl Iterator<Item = usize> {
+    let first = move |vendor| {
+        (typed..spec.audiences.len()).find(|index| spec.audiences[*index] == Some(vendor))
+    };
+    (0..spec.vendors.len()).filter_map(first)
+}
+
+/// As where a device's own macro changes a signature, typed launches are refused at run time.
+fn vendors_warnings(spec: &Spec, tree: &Tree, typed_as: &Signatures, typed: usize) -> Vec<String> {
+    let args = |kernel: &clbake_source::Kernel| -> Vec<String> {
+        kernel
+            .args
+            .iter()
+            .map(|arg| format!("{} {}", arg.ty, arg.name))
+            .collect()
+    };
+    let mut warnings = Vec::new();
+    for index in first_of_each_vendor(spec, typed) {
+        let (Some(vendor), Ok(own)) = (spec.vendor_of(index), read(spec, tree, index)) else {
+            continue;
+        };
+        for kernel in typed_as
+            .kernels
+            .iter()
+            .filter(|kernel| kernel.unbound.is_none())
+        {
+            let Some(own) = own.kernels.iter().find(|own| own.name == kernel.name) else {
+                continue;
+            };
+            if args(own) == args(kernel) {
+                continue;
+            }
+            let message = format!(
+                "typed launches will be refused on {}'s devices: there `{}` takes `{}`, not `{}`; make the signature \
+                the same for every vendor, or choose it with `variants`",
+                vendor.name,
+                kernel.name,
+                args(own).join(", "),
+                args(kernel).join(", ")
+            );
+            let program = tree.splice(&spec.combinations[index]).ok();
+            let place = program.and_then(|program| program.place_of_name(&kernel.name));
+            warnings.push(Diagnostic::error(message).at(place).to_string());
+            break;
+        }
+    }
+    warnings
 }

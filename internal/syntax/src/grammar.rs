@@ -6,6 +6,7 @@ mod items;
 mod local_sizes;
 mod programs;
 mod values;
+mod vendors;
 
 pub use programs::ProgramSyntax;
 

@@ -9,6 +9,8 @@ use std::collections::BTreeSet;
 pub struct Judgement {
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
+    /// The targets that `requires` excuses, each with whether that leaves the program none at all.
+    pub unwanted: Vec<(String, bool)>,
 }
 
 #[derive(Clone, Copy)]
@@ -17,8 +19,8 @@ enum Complaint<'a> {
     Rejection(&'a str, usize),
     NoBinary(&'a str),
     NoCompiler(&'a str),
-    /// Every target lacks an extension that it requires.
-    NoTaker,
+    /// The target lacks an extension that it requires; with whether every target does.
+    Unwanted(bool),
 }
 
 impl Complaint<'_> {
@@ -31,7 +33,7 @@ impl Complaint<'_> {
             }
             (Self::NoBinary(own), Self::NoBinary(other))
             | (Self::NoCompiler(own), Self::NoCompiler(other)) => own == other,
-            (Self::NoTaker, Self::NoTaker) => true,
+            (Self::Unwanted(own), Self::Unwanted(other)) => own == other,
             _ => false,
         }
     }
@@ -57,16 +59,22 @@ struct SharedComplaint<'a> {
 pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Judgement {
     let mut findings: Vec<SharedComplaint<'_>> = Vec::new();
     for (combination, outcomes) in record.outcomes.iter().enumerate() {
+        let siblings = record.spec.siblings(combination);
+        let all_outcomes = || {
+            siblings
+                .iter()
+                .flat_map(|sibling| &record.outcomes[*sibling])
+        };
         let all_reject = !outcomes
             .iter()
             .any(|outcome| may_speak_for_source(&outcome.verdict));
         if all_reject && combination < record.spec.incomplete {
             continue;
         }
-        let rejection_is_fatal = all_reject && !record.foreign && !is_baked(combination);
-        let has_no_taker = outcomes
-            .iter()
-            .all(|outcome| outcome.verdict == Verdict::Unwanted);
+        let rejection_is_fatal = !record.foreign
+            && !all_outcomes().any(|outcome| may_speak_for_source(&outcome.verdict))
+            && !siblings.iter().any(|sibling| is_baked(*sibling));
+        let has_no_taker = all_outcomes().all(|outcome| outcome.verdict == Verdict::Unwanted);
         for CompilerOutcome {
             compiler,
             target,
@@ -94,8 +102,8 @@ pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Judgemen
                 }
             };
             match verdict {
-                Verdict::Unwanted if has_no_taker => add(Complaint::NoTaker, false),
-                Verdict::Accepted(_) | Verdict::Unwanted => {}
+                Verdict::Unwanted => add(Complaint::Unwanted(has_no_taker), false),
+                Verdict::Accepted(_) => {}
                 Verdict::LeftOut(_) | Verdict::NoCompiler(_)
                     if record.promise.accepts_gap(target) => {}
                 Verdict::Failed(cause) | Verdict::Crashed(cause) | Verdict::LeftOut(cause) => {
@@ -119,13 +127,14 @@ pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Judgemen
         }
     }
     let mut judgement = Judgement::default();
+    judgement.warnings.clone_from(&record.analysis.warnings);
     for finding in findings {
-        let list = if finding.is_fatal {
-            &mut judgement.errors
-        } else {
-            &mut judgement.warnings
-        };
-        list.push(finding.message(record));
+        let message = finding.message(record);
+        match finding.complaint {
+            Complaint::Unwanted(is_total) => judgement.unwanted.push((message, is_total)),
+            _ if finding.is_fatal => judgement.errors.push(message),
+            _ => judgement.warnings.push(message),
+        }
     }
     judgement
 }
@@ -185,8 +194,8 @@ impl SharedComplaint<'_> {
                 format!("{program} was not precompiled for {all}: {cause}")
             }
             Complaint::NoCompiler(help) => format!("there is no compiler for {all}: {help}"),
-            Complaint::NoTaker => format!(
-                "{program} gets no entry: it requires {}, which no device of {all} has",
+            Complaint::Unwanted(_) => format!(
+                "{program} gets no entry for {all}: it requires {}, and no device there has that",
                 listed(&record.spec.requires_of(first))
             ),
         }

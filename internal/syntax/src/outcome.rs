@@ -78,7 +78,11 @@ impl BuildRecord {
                     | Verdict::Unwanted
             )
         };
-        combination >= self.spec.incomplete && !self.outcomes[combination].iter().any(is_verdict)
+        let siblings = self.spec.siblings(combination);
+        let mut outcomes = siblings.iter().flat_map(|sibling| &self.outcomes[*sibling]);
+        combination >= self.spec.incomplete
+            && self.spec.audiences[combination].is_none()
+            && !outcomes.any(is_verdict)
     }
 
     pub fn unjudged(&self) -> impl Iterator<Item = usize> {

@@ -1,7 +1,9 @@
 //! One program as it was declared: plain data, with no trace of where its tokens stood.
 
 use clbake_entry::Identity;
-use clbake_source::{Assumptions, DeclaredSize, Defines, Digest, Hasher, wire_enum, wire_struct};
+use clbake_source::{
+    Assumptions, DeclaredSize, Define, Defines, Digest, Hasher, wire_enum, wire_struct,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Location {
@@ -28,6 +30,24 @@ pub enum Blame {
     Export(usize),
 }
 
+/// What differs on one vendor's devices.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct VendorSpec {
+    pub name: String,
+    /// The default of each of its own.
+    pub defines: Defines,
+    /// Beyond the common ones.
+    pub options: Vec<String>,
+    /// Its own, then the common ones that those do not replace.
+    pub local_sizes: Vec<DeclaredSize>,
+}
+wire_struct!(VendorSpec {
+    name,
+    defines,
+    options,
+    local_sizes
+});
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Spec {
     pub sources: Vec<Source>,
@@ -48,6 +68,10 @@ pub struct Spec {
     /// For each combination, the extensions that its set adds to `requires`.
     pub set_requires: Vec<Vec<String>>,
     pub exports: Vec<String>,
+    pub vendors: Vec<VendorSpec>,
+    /// For each combination, the place among `vendors` of the one that it is for. `None` stands for
+    /// all devices that are none of theirs.
+    pub audiences: Vec<Option<usize>>,
 }
 wire_struct!(Spec {
     sources,
@@ -61,7 +85,9 @@ wire_struct!(Spec {
     devices,
     requires,
     set_requires,
-    exports
+    exports,
+    vendors,
+    audiences
 });
 
 impl Spec {
@@ -77,13 +103,62 @@ impl Spec {
     }
 
     pub fn assumptions(&self, combination: usize) -> Assumptions {
-        Assumptions::new(&self.options, &self.requires_of(combination))
+        Assumptions::new(
+            &self.options_of(combination),
+            &self.requires_of(combination),
+        )
+    }
+
+    pub fn vendor_of(&self, combination: usize) -> Option<&VendorSpec> {
+        self.vendors.get(self.audiences[combination]?)
+    }
+
+    pub fn options_of(&self, combination: usize) -> Vec<String> {
+        let mut options = self.options.clone();
+        if let Some(vendor) = self.vendor_of(combination) {
+            options.extend_from_slice(&vendor.options);
+        }
+        options
+    }
+
+    pub fn local_sizes_of(&self, combination: usize) -> &[DeclaredSize] {
+        self.vendor_of(combination)
+            .map_or(&self.local_sizes, |vendor| &vendor.local_sizes)
+    }
+
+    /// Whether this device is one of those that a combination is for, by the field `vendors`.
+    pub fn is_in_audience(&self, combination: usize, device: &Identity) -> bool {
+        let is_its = |vendor: &VendorSpec| device.gpu_vendor() == Some(&vendor.name);
+        self.audiences[combination] == self.vendors.iter().position(is_its)
+    }
+
+    /// A combination, and those that are the same program for other audiences.
+    pub fn siblings(&self, combination: usize) -> Vec<usize> {
+        let is_common = |define: &&Define| {
+            let mut of_vendors = self.vendors.iter().flat_map(|vendor| vendor.defines.iter());
+            of_vendors.all(|own| own.name() != define.name())
+        };
+        let common_part = |index: usize| self.combinations[index].iter().filter(is_common);
+        let mut siblings = vec![combination];
+        for (other, audience) in self.audiences.iter().enumerate() {
+            if *audience != self.audiences[combination]
+                && common_part(other).eq(common_part(combination))
+            {
+                siblings.push(other);
+            }
+        }
+        siblings
     }
 
     /// Whether a combination is to be precompiled for this device, and judged by it.
     pub fn wants(&self, combination: usize, device: &Identity) -> bool {
         let has = |extension: &String| device.has_extension(extension);
-        self.names_kind_of(device) && self.requires_of(combination).iter().all(has)
+        self.is_for(combination, device) && self.requires_of(combination).iter().all(has)
+    }
+
+    /// Whether the fields `devices` and `vendors` leave a combination to this kind of device.
+    pub fn is_for(&self, combination: usize, device: &Identity) -> bool {
+        self.names_kind_of(device) && self.is_in_audience(combination, device)
     }
 
     /// Whether the field `devices` allows this one.
@@ -105,9 +180,13 @@ impl Spec {
                 .iter()
                 .all(|other| other.iter().any(|known| known == *define))
         });
-        let varying: Vec<String> = varying
+        let mut varying: Vec<String> = varying
             .map(|define| format!("{}={}", define.head(), define.value()))
             .collect();
+        varying.extend(
+            self.vendor_of(combination)
+                .map(|vendor| format!("{}'s settings", vendor.name)),
+        );
         varying.join(", ")
     }
 

@@ -6,7 +6,7 @@ use crate::handles::{AsContext, AsDevice, retain};
 use crate::recipe::EmbeddedProgram;
 use crate::request::Request;
 use crate::resolved::{Generator, ResolvedProgram};
-use clbake_driver::DeviceInContext;
+use clbake_driver::{DeviceInContext, describe_device};
 use clbake_source::{Define, Defines, Digest, Hasher, Input, Inputs, Tree, program_digest};
 use opencl3::device::Device;
 
@@ -39,8 +39,9 @@ impl Builder {
         handle: DeviceInContext,
         generator: Option<Generator>,
     ) -> Result<Request, Error> {
-        let resolved = self.resolve(Some(&handle), generator)?;
-        Request::new(resolved, handle, &self.settings)
+        let device = describe_device(handle.id()).map_err(Error::driver)?;
+        let resolved = self.resolve(Some(&handle), device.identity.gpu_vendor(), generator)?;
+        Request::new(resolved, handle, device, &self.settings)
     }
 
     pub(super) fn new_generator(&self) -> Option<Generator> {
@@ -55,6 +56,7 @@ impl Builder {
     pub(super) fn resolve(
         &self,
         device: Option<&DeviceInContext>,
+        gpu_vendor: Option<&'static str>,
         generator: Option<Generator>,
     ) -> Result<ResolvedProgram, Error> {
         let mistake =
@@ -62,7 +64,11 @@ impl Builder {
         if !self.mistakes.is_empty() {
             return Err(mistake(self.mistakes.join("; ")));
         }
-        let mut defines = self.defines.clone();
+        let (mut defines, mut options) = (self.defines.clone(), self.options.clone());
+        if let Some(own) = gpu_vendor.and_then(|name| self.vendors.get(name)) {
+            defines = defines.with(own.defines.iter());
+            options.extend_from_slice(&own.options);
+        }
         if let Some(device) = device {
             for (define, spell) in &self.device_defines {
                 let value = spell(&Device::new(device.id()), device.index);
@@ -82,8 +88,9 @@ impl Builder {
         Ok(ResolvedProgram {
             name: self.name.clone(),
             declaration: self.declaration,
-            digest: self.digest(tree_digest, &defines),
-            options: self.options.clone(),
+            digest: self.digest(program_digest(tree_digest, &defines, &options)),
+            gpu_vendor,
+            options,
             il: self.il.clone(),
             defines,
             tree,
@@ -99,8 +106,7 @@ impl Builder {
     }
 
     /// Frozen: it is part of users' keys.
-    fn digest(&self, tree_digest: Digest, defines: &Defines) -> Digest {
-        let digest = program_digest(tree_digest, defines, &self.options);
+    fn digest(&self, digest: Digest) -> Digest {
         let has_no_code =
             self.il.is_none() && self.sources.is_empty() && self.declaration.is_none();
         let name = if self.generator.is_some() || has_no_code {

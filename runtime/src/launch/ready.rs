@@ -127,13 +127,13 @@ fn local_sizes(
     declaration: &EmbeddedProgram,
     program: &ResolvedProgram,
 ) -> Result<LocalSizes, String> {
-    if let Some(sizes) = declaration.local_sizes(program.digest) {
+    if let Some(sizes) = declaration.local_sizes(program) {
         return Ok(sizes);
     }
     let Some(source) = program.source_at_hand() else {
         return Err("the program's source is not at hand".into());
     };
     let assumptions = Assumptions::new(&program.options, &owned(&program.requires()));
-    read_sizes(&declaration.declared_sizes(), &source, &assumptions)
+    read_sizes(&declaration.declared_sizes(program), &source, &assumptions)
         .map_err(|(_, mistake)| mistake.to_string())
 }

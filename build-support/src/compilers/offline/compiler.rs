@@ -6,9 +6,10 @@ use crate::installed_file;
 use crate::worker::{Environment, OfflineOrder, Pool, Task, Toolchain, WorkerRequest};
 use clbake_driver::finishing::{Failure, Output};
 use clbake_driver::set_variables;
-use clbake_entry::{Identity, OfflineTarget, Target};
+use clbake_entry::{OfflineTarget, Target};
 use clbake_source::{Digest, Hasher, LocalSizes};
 use clbake_syntax::Spec;
+use clbake_syntax::coverage::kind_of_device;
 
 /// Besides a driver's own, these would change what its offline compiler makes.
 const COMPILERS_VARIABLES: [&str; 2] = ["CCC_OVERRIDE_OPTIONS", "NEOReadDebugKeys"];
@@ -77,17 +78,8 @@ impl Compiler for OfflineCompiler {
     }
 
     /// Whether the target has the required extensions, only its compiler can say.
-    fn wants(&self, spec: &Spec, _: usize) -> bool {
-        let catalogue = self.vendor.catalogue();
-        let parts = [
-            ("type", "gpu"),
-            ("vendor", catalogue.company),
-            ("platform", catalogue.platform),
-        ];
-        let parts = parts.map(|(name, value)| (name.into(), value.into()));
-        spec.names_kind_of(&Identity {
-            parts: parts.into(),
-        })
+    fn wants(&self, spec: &Spec, combination: usize) -> bool {
+        spec.is_for(combination, &kind_of_device(&self.offline.vendor))
     }
 
     fn stand_ins(&self) -> Vec<(&Target, &dyn Compiler)> {

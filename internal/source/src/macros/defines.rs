@@ -93,6 +93,10 @@ impl Defines {
         }
     }
 
+    pub fn remove(&mut self, name: &str) {
+        self.sorted.retain(|define| define.name() != name);
+    }
+
     pub fn with<'a>(mut self, more: impl IntoIterator<Item = &'a Define>) -> Self {
         for define in more {
             self.set(define.clone());

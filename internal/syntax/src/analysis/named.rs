@@ -10,19 +10,35 @@ pub type Mistakes = Vec<(Blame, Diagnostic)>;
 
 /// One for each combination of defines.
 pub fn local_sizes(spec: &Spec, tree: &Tree) -> Result<Vec<LocalSizes>, Mistakes> {
-    if let Some(sizes) = plain_sizes(&spec.local_sizes) {
-        return Ok(vec![sizes; spec.combinations.len()]);
-    }
     let mut all = Vec::new();
     for combination in 0..spec.combinations.len() {
+        let declared = spec.local_sizes_of(combination);
+        if let Some(sizes) = plain_sizes(declared) {
+            all.push(sizes);
+            continue;
+        }
         let program = spliced(spec, tree, combination)?;
-        match read_sizes(&spec.local_sizes, &program, &spec.assumptions(combination)) {
+        match read_sizes(declared, &program, &spec.assumptions(combination)) {
             Ok(sizes) => all.push(sizes),
             Err(_) if combination < spec.incomplete => all.push(LocalSizes::default()),
-            Err((index, mistake)) => return Err(vec![(Blame::LocalSize(index), mistake)]),
+            Err((index, mistake)) => {
+                let blame = Blame::LocalSize(sizes_before(spec, combination) + index);
+                return Err(vec![(blame, mistake)]);
+            }
         }
     }
     Ok(all)
+}
+
+/// Sizes are counted through the common list, and then through each vendor's.
+fn sizes_before(spec: &Spec, combination: usize) -> usize {
+    let Some(vendor) = spec.audiences[combination] else {
+        return 0;
+    };
+    let earlier = spec.vendors[..vendor]
+        .iter()
+        .map(|earlier| earlier.local_sizes.len());
+    spec.local_sizes.len() + earlier.sum::<usize>()
 }
 
 /// An export has one meaning in Rust, so every combination of defines must agree on it.

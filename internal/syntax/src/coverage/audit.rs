@@ -86,7 +86,22 @@ impl Audit {
         let mut all: Vec<(&String, &String)> = expected.iter().map(|id| (id, id)).collect();
         all.extend(inventory.recorded.iter().map(|(id, shown)| (id, shown)));
         all.retain(|(id, _)| seen.insert(*id));
+        let is_bare = all.is_empty()
+            && inventory
+                .combinations
+                .iter()
+                .all(|holding| holding.made.is_empty());
         for holding in &inventory.combinations {
+            let mut all = all.clone();
+            all.retain(|(id, _)| inventory.reason(holding, id) != Reason::OtherAudience);
+            let has_siblings = holding
+                .reasons
+                .iter()
+                .any(|(reason, _)| *reason == Reason::OtherAudience);
+            // Nothing is asked of it, and other combinations speak for the program.
+            if has_siblings && all.is_empty() && holding.made.is_empty() && !is_bare {
+                continue;
+            }
             let mut gaps = Vec::new();
             for &(id, shown) in &all {
                 if !holding.made.iter().any(|made| settles(made, id)) {

@@ -164,7 +164,12 @@ impl Evidence<'_> {
             reasons: Vec::new(),
         };
         for vendor in VENDOR_NAMES {
-            if !self.spec.names_kind_of(&kind_of_device(vendor)) {
+            if !self
+                .spec
+                .is_in_audience(combination, &kind_of_device(vendor))
+            {
+                holding.add_reason(Reason::OtherAudience, vendor);
+            } else if !self.spec.names_kind_of(&kind_of_device(vendor)) {
                 holding.add_reason(Reason::Devices, vendor);
             }
         }
@@ -173,7 +178,9 @@ impl Evidence<'_> {
                 let Some(device) = target.identity() else {
                     continue;
                 };
-                if !self.spec.names_kind_of(device) {
+                if !self.spec.is_in_audience(combination, device) {
+                    holding.add_reason(Reason::OtherAudience, id);
+                } else if !self.spec.names_kind_of(device) {
                     holding.add_reason(Reason::Devices, id);
                 } else if !subject.is_meant_for(target) {
                     holding.add_reason(Reason::Requires, id);

@@ -33,11 +33,13 @@ pub enum Reason {
     Lost,
     /// There are only entries to go by.
     NoEntry,
+    /// By `vendors`, another combination is the one for it.
+    OtherAudience,
 }
 wire_enum!(Reason {
     0 => Devices, 1 => Requires, 2 => Recorded(cause), 3 => Accepted, 4 => LeftOut(cause), 5 => Rejected(error),
     6 => Failed(cause), 7 => NoCompiler(help), 8 => Unknown, 9 => NotListed, 10 => NotCompiled(cause),
-    11 => NotBaked, 12 => Lost, 13 => NoEntry
+    11 => NotBaked, 12 => Lost, 13 => NoEntry, 14 => OtherAudience
 });
 
 impl Reason {
@@ -57,7 +59,11 @@ impl Reason {
     pub fn is_excuse(&self) -> bool {
         matches!(
             self,
-            Self::Devices | Self::Requires | Self::Recorded(_) | Self::Accepted
+            Self::Devices
+                | Self::Requires
+                | Self::Recorded(_)
+                | Self::Accepted
+                | Self::OtherAudience
         )
     }
 
@@ -78,6 +84,7 @@ impl Reason {
             Self::NotBaked => "not-baked",
             Self::Lost => "lost",
             Self::NoEntry => "no-entry",
+            Self::OtherAudience => "vendors",
         }
     }
 
@@ -88,6 +95,7 @@ impl Reason {
             Self::Requires => "excused by `requires`",
             Self::Recorded(_) => "recorded as left out",
             Self::Accepted => "accepted",
+            Self::OtherAudience => "excused by `vendors`",
             Self::LeftOut(_) => "left out for",
             Self::Rejected(_) => "rejected by",
             Self::Failed(_) => "failed for",
@@ -116,6 +124,7 @@ impl fmt::Display for Reason {
             Self::NotCompiled(cause) => f.write_str(cause),
             Self::NotBaked => f.write_str("no fresh entry is baked, and none was compiled"),
             Self::Lost => f.write_str("its entry is damaged, or is one that clbake no longer uses"),
+            Self::OtherAudience => f.write_str("`vendors` gives that another combination"),
             Self::NoEntry => f.write_str("there is no such entry"),
         }
     }

@@ -36,7 +36,9 @@ impl<'a> Subject<'a> {
         }
         match target {
             Target::Device(device) => self.spec.wants(self.combination, device),
-            Target::Offline(target) => self.spec.names_kind_of(&kind_of_device(&target.vendor)),
+            Target::Offline(target) => self
+                .spec
+                .is_for(self.combination, &kind_of_device(&target.vendor)),
         }
     }
 }

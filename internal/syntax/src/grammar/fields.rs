@@ -2,6 +2,7 @@
 
 use super::defines::{Axis, axes};
 use super::items::{Mistakes, group};
+use super::vendors::VendorSyntax;
 use super::{local_sizes, values};
 use crate::{Location, Source, Spec};
 use clbake_source::{DriverOption, parse_option};
@@ -22,6 +23,7 @@ const FIELDS: &[(&str, Reader)] = &[
     ("variants", Fields::variants),
     ("options", Fields::options),
     ("local_sizes", Fields::local_sizes),
+    ("vendors", Fields::vendors),
     ("devices", Fields::devices),
     ("requires", Fields::requires),
     ("ignore_includes", Fields::ignore_includes),
@@ -69,6 +71,7 @@ pub struct Fields {
     pub defines: Vec<Axis>,
     pub sets: Vec<Set>,
     pub variants: Vec<Variant>,
+    pub vendors: Vec<VendorSyntax>,
     pub types_from: Option<Path>,
     pub derives: Vec<Path>,
 }
@@ -214,6 +217,30 @@ impl Fields {
             self.sized_kernels.extend(item.kernel);
             self.size_spans.push(item.span);
             self.spec.local_sizes.push(item.size);
+        }
+        Ok(())
+    }
+
+    fn vendors(&mut self, input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<()> {
+        let vendors = group(
+            input,
+            Delimiter::Brace,
+            "{ nvidia: { defines: { TILE: 32 } } }",
+        )?;
+        for vendor in mistakes.each(vendors, VendorSyntax::parse) {
+            if self.vendors.iter().any(|known| known.name == vendor.name) {
+                mistakes.add(
+                    vendor.name.span(),
+                    format!("the vendor `{}` is given twice", vendor.name),
+                );
+                continue;
+            }
+            let kernels = vendor
+                .local_sizes
+                .iter()
+                .filter_map(|item| item.kernel.clone());
+            self.sized_kernels.extend(kernels);
+            self.vendors.push(vendor);
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use super::defines::{Axis, MAX_COMBINATIONS, combinations};
 use super::fields::{Fields, Set, Variant};
 use super::items::Mistakes;
 use crate::{Blame, Spec};
+use clbake_source::Defines;
 use proc_macro2::{Span, TokenStream};
 use syn::ext::IdentExt;
 use syn::{Error, Ident, Path, Result};
@@ -84,25 +85,65 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
     }
 
     let spec = &mut program.spec;
-    let too_many = || too_many_combinations(&base, module);
-    spec.combinations = combinations(&base).ok_or_else(too_many)?;
-    spec.set_requires = vec![Vec::new(); spec.combinations.len()];
-    if sets_add_a_name(&fields.sets, &base) {
-        spec.incomplete = spec.combinations.len();
+    let mut declared = audiences_combinations(&base, &fields.sets, None, module)?;
+    for (index, vendor) in fields.vendors.iter().enumerate() {
+        let own = vendor.spec(&spec.local_sizes);
+        // Every size has its place after those of the lists before it, as `Blame::LocalSize` counts.
+        let mut spans: Vec<Span> = vendor.local_sizes.iter().map(|item| item.span).collect();
+        spans.resize(own.local_sizes.len(), vendor.name.span());
+        program.size_spans.extend(spans);
+        spec.vendors.push(own);
+        let axes: Vec<&Axis> = base.iter().copied().chain(&vendor.defines).collect();
+        declared.extend(audiences_combinations(
+            &axes,
+            &fields.sets,
+            Some(index),
+            module,
+        )?);
     }
-    for set in &fields.sets {
-        let mut axes = base.clone();
-        axes.extend(&set.defines);
-        spec.combinations
-            .extend(combinations(&axes).ok_or_else(too_many)?);
-        if spec.combinations.len() > MAX_COMBINATIONS {
-            return Err(too_many());
-        }
-        spec.set_requires
-            .resize(spec.combinations.len(), set.requires.clone());
+    if declared.len() > MAX_COMBINATIONS {
+        return Err(too_many_combinations(&base, module));
+    }
+    declared.sort_by_key(|combination| combination.is_complete);
+    for combination in declared {
+        spec.incomplete += usize::from(!combination.is_complete);
+        spec.combinations.push(combination.defines);
+        spec.set_requires.push(combination.requires);
+        spec.audiences.push(combination.audience);
     }
     share_requirements(spec);
     Ok(program)
+}
+
+struct Combination {
+    defines: Defines,
+    requires: Vec<String>,
+    audience: Option<usize>,
+    is_complete: bool,
+}
+
+/// Those of `base`, then those of each set. A set is chosen at run time, so it replaces any define.
+fn audiences_combinations(
+    base: &[&Axis],
+    sets: &[Set],
+    audience: Option<usize>,
+    module: &Ident,
+) -> Result<Vec<Combination>> {
+    let mut all = Vec::new();
+    for (index, set) in [&Set::default()].into_iter().chain(sets).enumerate() {
+        let axes: Vec<&Axis> = base.iter().copied().chain(&set.defines).collect();
+        let mixes = combinations(&axes).filter(|mixes| all.len() + mixes.len() <= MAX_COMBINATIONS);
+        let is_complete = index > 0 || !sets_add_a_name(sets, base);
+        for defines in mixes.ok_or_else(|| too_many_combinations(base, module))? {
+            all.push(Combination {
+                defines,
+                requires: set.requires.clone(),
+                audience,
+                is_complete,
+            });
+        }
+    }
+    Ok(all)
 }
 
 /// Combinations with the same defines are one program, as when a set repeats the default.

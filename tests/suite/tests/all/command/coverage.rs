@@ -150,7 +150,7 @@ fn what_is_left_out_is_settled_until_its_program_changes() {
         );
         user.main(&format!("clbake::cl_program! {{ {declarations} }}"), "");
     };
-    declare("__clang_major__");
+    declare("__amdgcn_feature_xnack__");
     exits(0, with_compilers(clbake(&user, &[Oclgrind], "bake")))
         .has("`odd` was not precompiled for amd:gfx1030");
     check(0, &user).has("`odd` is left out for amd:gfx1030");
@@ -181,7 +181,10 @@ fn a_target_that_lacks_a_required_extension_is_settled_until_that_is_not_require
         "#ifdef cl_intel_subgroups\n#define VALUE 1\n#endif\n",
     );
     user.declare(r#"requires: ["cl_intel_subgroups"]"#);
-    bake(&user).has("0 entries written").lacks("warning");
+    bake(&user)
+        .has("0 entries written")
+        .has("`p` gets no entry for amd:gfx1030")
+        .lacks("warning");
     check(0, &user);
     user.declare("");
     check(1, &user).has("missing: `p` for amd:gfx1030");
