@@ -21,7 +21,6 @@ pub struct Amd;
 static CATALOGUE: Catalogue = Catalogue {
     name: "amd",
     platform: "AMD Accelerated Parallel Processing",
-    company: "Advanced Micro Devices, Inc.",
     usual: &[
         "gfx900", "gfx902", "gfx906", "gfx908", "gfx90a", "gfx90c", "gfx942", "gfx1010", "gfx1012",
         "gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036",
@@ -119,6 +118,21 @@ fn libraries_for(chip: &str, options: &[String]) -> Vec<String> {
     names
 }
 
+fn link_libraries(clang: &mut Command, invocation: &Invocation<'_>) {
+    for library in libraries_for(invocation.architecture, invocation.options) {
+        let path = invocation.toolchain.files[1].with_file_name(&library);
+        if path.exists()
+            || !RETIRED_LIBRARIES
+                .iter()
+                .any(|start| library.starts_with(start))
+        {
+            clang
+                .args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"])
+                .arg(path);
+        }
+    }
+}
+
 impl OfflineVendor for Amd {
     fn catalogue(&self) -> &'static Catalogue {
         &CATALOGUE
@@ -205,6 +219,11 @@ impl OfflineVendor for Amd {
             front_end.args(["-cl-no-stdinc", "-include", "opencl-c.h"]);
         }
         front_end.args(invocation.undefined.iter().map(|name| format!("-U{name}")));
+        // As the runtime does, if this clang can link again after it has optimised.
+        let links_first = !toolchain.arguments.is_empty();
+        if links_first && !invocation.is_probe {
+            link_libraries(front_end.args(&toolchain.arguments), &invocation);
+        }
         let log = run_compiler(&mut front_end, folder)?;
         let assembly = fs::read(folder.join("program.ll"))?;
         let (kernels, figures) = outputs::kernels_in(&String::from_utf8_lossy(&assembly));
@@ -212,16 +231,8 @@ impl OfflineVendor for Amd {
             return Ok(Compiled::probe(kernels, log));
         }
         let mut back_end = clang(BACK_END);
-        for library in libraries_for(chip, options) {
-            let path = toolchain.files[1].with_file_name(&library);
-            if path.exists()
-                || !RETIRED_LIBRARIES
-                    .iter()
-                    .any(|start| library.starts_with(start))
-            {
-                back_end.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]);
-                back_end.arg(path);
-            }
+        if !links_first {
+            link_libraries(&mut back_end, &invocation);
         }
         run_compiler(&mut back_end, folder).map_err(outputs::failure_of_back_end)?;
         let part = Part::new(

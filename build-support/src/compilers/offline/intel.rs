@@ -25,7 +25,6 @@ pub struct Intel;
 static CATALOGUE: Catalogue = Catalogue {
     name: "intel",
     platform: "Intel(R) OpenCL",
-    company: "Intel(R) Corporation",
     usual: &[
         "skl", "kbl", "cfl", "whl", "aml", "cml", "icllp", "tgllp", "rkl", "adl-s", "adl-p", "adl-n", "acm-g10", "acm-g11",
         "mtl-u", "mtl-h", "arl-h", "lnl-m", "bmg-g21", "ptl-h", "ptl-u",

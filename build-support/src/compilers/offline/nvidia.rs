@@ -24,7 +24,6 @@ pub struct Nvidia;
 static CATALOGUE: Catalogue = Catalogue {
     name: "nvidia",
     platform: "NVIDIA CUDA",
-    company: "NVIDIA Corporation",
     // A cubin also serves the later devices of its major version, such as `sm_52` and `sm_61`.
     usual: &[
         "sm_50", "sm_60", "sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120",

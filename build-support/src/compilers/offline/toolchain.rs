@@ -13,8 +13,6 @@ pub struct Catalogue {
     pub name: &'static str,
     /// Part of the name of its driver's platform.
     pub platform: &'static str,
-    /// As its devices report it, for the field `devices`.
-    pub company: &'static str,
     /// What its name alone stands for, the oldest first.
     pub usual: &'static [&'static str],
     /// Those that have to be named.

@@ -21,6 +21,7 @@ const BITCODE: [&str; 3] = [
 const NEEDED_LIBRARY: &str = "oclc_abi_version_500.bc";
 
 const TARGET: [&str; 3] = ["-target", "amdgcn-amd-amdhsa", "-nogpulib"];
+const LINK_AGAIN: [&str; 2] = ["-Xclang", "-mlink-builtin-bitcode-postopt"];
 
 fn rocm_folder() -> PathBuf {
     match env::var_os(ROCM_VARIABLE) {
@@ -184,6 +185,10 @@ impl Clang<'_> {
         let libraries = self.libraries(own_root, rocm)?;
         let known = self.ask(&[&TARGET[..], &["-print-supported-cpus"]].concat());
         let has_hazard_pass = self.accepts(&["-mllvm", "-amdgpu-sgpr-hazard-wait=1"]);
+        let mut arguments = Vec::new();
+        if self.accepts(&LINK_AGAIN) {
+            arguments.extend(LINK_AGAIN.map(String::from));
+        }
         let mut architectures = Vec::new();
         for chip in CATALOGUE.architectures() {
             let is_sound = if rocm::needs_hazard_pass(chip) {
@@ -201,7 +206,7 @@ impl Clang<'_> {
             files: vec![self.path, libraries.join("ocml.bc"), linker],
             least_driver_version: rocm::LEAST_DRIVER.into(),
             architectures,
-            arguments: Vec::new(),
+            arguments,
         })
     }
 }
