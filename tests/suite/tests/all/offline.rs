@@ -6,8 +6,9 @@ use clbake_entry::{Device, Entry, Identity, MAGIC};
 use clbake_tests::Driver::{Intel, Oclgrind};
 use clbake_tests::{Consumer, Run, Said, built, checkout};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
 /// Loads `p`, makes its typed launches and every kernel, and launches none.
 pub const LOAD: &str = r#"
@@ -90,7 +91,7 @@ pub fn device(platform: &str, version: &str, architecture: &str) -> Device {
 }
 
 /// Those that fit, the best first.
-fn ranked<'e>(entries: &'e [Entry], device: &Device) -> Vec<(Rank, &'e Entry)> {
+pub fn ranked<'e>(entries: &'e [Entry], device: &Device) -> Vec<(Rank, &'e Entry)> {
     let rank = |entry: &Entry| {
         vendor::of(&device.identity).rank(&entry.header.target, &entry.header.reach, device)
     };
@@ -102,22 +103,46 @@ fn ranked<'e>(entries: &'e [Entry], device: &Device) -> Vec<(Rank, &'e Entry)> {
     ranked
 }
 
-fn load_with_rocm(scratch: &Path, chip: &str, entry: &Entry) -> Said {
-    let (loader, code) = (built("amd-loader", "amd-loader"), scratch.join("code"));
-    fs::write(&code, entry.part("binary").unwrap()).unwrap();
-    let mut command = Command::new(&loader);
+/// Starts an executable on AMD's real OpenCL runtime, which builds and loads, and runs nothing.
+pub fn on_amd(user: &Consumer, chip: &str, executable: &Path) -> Command {
+    static STAND_IN: OnceLock<PathBuf> = OnceLock::new();
+    let stand_in = STAND_IN.get_or_init(|| built("amd-stand-in", "libamd_stand_in.so"));
+    let mut command = user.with(&[], Command::new(checkout().join("scripts/on-amd")));
     command
-        .arg(checkout().join("target/hip/lib/libamdhip64.so"))
-        .arg(code)
-        .args(["speak", "copy"]);
-    command.env("LD_PRELOAD", loader.with_file_name("libamd_stand_in.so"));
+        .arg(chip)
+        .arg(executable)
+        .env("AMD_STAND_IN", stand_in);
+    command.current_dir(user.scratch());
     command
-        .env("AMD_CHIP", chip)
-        .env("AMD_TOPOLOGY", scratch.join(chip));
-    command
-        .env("HSA_ENABLE_SDMA", "0")
-        .env("HSA_ENABLE_INTERRUPT", "0")
-        .succeeds()
+}
+
+/// The environment of `compilers/environment.yml`, with clang 21 and NVIDIA's 575.
+pub fn newer_compilers() -> PathBuf {
+    checkout().join("target/compilers")
+}
+
+/// Declares each of these files of `kernels/` as a program of its name, with its fields. The
+/// executable loads each, and prints its name, its origin and its kernels.
+pub fn declare_cases(user: &Consumer, cases: &[(&str, &str)]) {
+    let (mut items, mut body) = (
+        String::new(),
+        String::from("let gpu = clbake::Gpu::open().unwrap();"),
+    );
+    for (case, fields) in cases {
+        let name = case.rsplit('/').next().unwrap();
+        let text = fs::read(checkout().join(format!("tests/suite/kernels/{case}.cl"))).unwrap();
+        user.write(&format!("kernels/{name}.cl"), text);
+        items += &format!(
+            "clbake::cl_program! {{ mod {name} {{ sources: [\"kernels/{name}.cl\"], {fields} }} }}"
+        );
+        body += &format!(
+            "match {name}::PROGRAM.load(&gpu) {{
+                Ok(p) => println!(\"{name} {{}} {{:?}}\", p.origin(), p.kernels().unwrap().keys()),
+                Err(error) => println!(\"{name} {{error}}\"),
+            }}"
+        );
+    }
+    user.main(&items, &body);
 }
 
 /// Runs the commands of the manual's recipe as they stand.
@@ -224,25 +249,15 @@ fn one_release_build_with_no_device_serves_three_vendors() {
             .has("embedded binaries are switched off");
     }
 
-    let amd = |chip| {
-        device(
-            "AMD Accelerated Parallel Processing",
-            "3635.0 (HSA1.1,LC)",
-            chip,
-        )
-    };
-    for (chip, version) in [
-        ("gfx90a", "90010"),
-        ("gfx1030", "100300"),
-        ("gfx1100", "110000"),
-    ] {
-        let [(_, entry)] = ranked(&entries, &amd(chip))[..] else {
-            panic!("not one entry for {chip}")
-        };
-        load_with_rocm(user.scratch(), version, entry).has("speak: 0\ncopy: 0");
-        load_with_rocm(user.scratch(), "100301", entry).has("refused");
+    for chip in ["gfx90a", "gfx1030", "gfx1100"] {
+        on_amd(&user, chip, &executable)
+            .succeeds()
+            .has(r#"Embedded ["copy", "speak"]"#);
     }
-    assert!(ranked(&entries, &amd("gfx1031")).is_empty());
+    on_amd(&user, "gfx1031", &executable)
+        .succeeds()
+        .has(r#"Source ["copy", "speak"]"#)
+        .has("this device has `gfx1031`");
 
     let order = |version, architecture| {
         let ranked = ranked(&entries, &device("NVIDIA CUDA", version, architecture));
@@ -383,4 +398,28 @@ fn a_cross_build_takes_the_workspaces_list_and_loads_no_driver() {
         (targets, user.calls()),
         (vec!["amd:gfx1100".into()], String::new())
     );
+}
+
+#[test]
+fn amds_runtime_takes_the_main_example_and_makes_its_kernels() {
+    let user = Consumer::new("offline-comic");
+    user.manifest("[dependencies]\npng = \"0.18\"\ntempfile = \"3\"");
+    for folder in ["src", "kernels"] {
+        for item in checkout()
+            .join("examples/comic")
+            .join(folder)
+            .read_dir()
+            .unwrap()
+            .flatten()
+        {
+            let name = format!("{folder}/{}", item.file_name().display());
+            user.write(&name, fs::read(item.path()).unwrap());
+        }
+    }
+    build_for(&user, "amd:gfx1100").succeeds().lacks("warning");
+    on_amd(&user, "gfx1100", &user.executable())
+        .env("COMIC_ROLE", "clbake")
+        .succeeds()
+        .has("gfx1100 (AMD Accelerated Parallel Processing 3590")
+        .has("Origin       Embedded");
 }

@@ -1,8 +1,8 @@
 //! An offline entry goes only to devices whose own compiler would have made the same program.
 
-use crate::offline::{build_for, declare, device, entries_in, targets_in};
+use crate::offline::{build_for, declare, declare_cases, device, entries_in, on_amd, targets_in};
 use clbake_driver::vendor;
-use clbake_entry::{Entry, Target};
+use clbake_entry::{Entry, Reach, Target};
 use clbake_tests::Driver::Intel;
 use clbake_tests::{Consumer, Run};
 use std::collections::BTreeSet;
@@ -112,12 +112,18 @@ fn a_device_that_differs_in_a_macro_that_the_source_uses_does_not_get_the_entry(
 #[test]
 fn what_could_differ_from_the_driver_leaves_a_target_out() {
     let user = Consumer::new("offline-left-out");
-    user.set_value("__clang_major__");
-    build_for(&user, ALL)
+    user.set_value("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE + __amdgcn_feature_xnack__");
+    declare(&user, r#"options: ["-cl-std=CL2.0"]"#);
+    build_for(&user, "amd:gfx90a,amd:gfx1100")
         .succeeds()
-        .has("`p` was not precompiled for nvidia:sm_86, ")
-        .has("the macro `__clang_major__`");
+        .has("`p` was not precompiled for amd:gfx90a and amd:gfx1100: it depends on ")
+        .has("`__amdgcn_feature_xnack__`, `CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE`")
+        .lacks("clang");
     assert_eq!(targets_in(&user.executable()), "");
+    let remedy = "defines: { CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE: 9, __amdgcn_feature_xnack__: 0 }";
+    declare(&user, &format!(r#"options: ["-cl-std=CL2.0"], {remedy}"#));
+    build_for(&user, "amd:gfx1100").succeeds().lacks("warning");
+    assert_eq!(targets_in(&user.executable()), "amd:gfx1100");
 
     user.set_value("42");
     declare(&user, r#"options: ["-cl-nv-maxrregcount=32"]"#);
@@ -126,14 +132,97 @@ fn what_could_differ_from_the_driver_leaves_a_target_out() {
         targets_in(&user.executable()),
         "nvidia:compute_86 nvidia:sm_86"
     );
+}
 
-    user.write("kernels/outer.h", "#define VALUE ((double)out[1] / 3)\n");
-    declare(
-        &user,
-        r#"requires: ["cl_khr_fp64"], devices: ["amd", "intel"]"#,
-    );
-    build_for(&user, ALL).succeeds().lacks("warning");
+#[test]
+fn a_missing_extension_is_one_warning_whose_remedy_works() {
+    let user = Consumer::new("offline-doubles");
+    let uses =
+        "double a(int x) { return x; }\ndouble b(int x) { return x; }\n#define VALUE a(1) + b(2)\n";
+    user.write("kernels/outer.h", uses);
+    let targets = "amd:gfx1100,intel:tgllp,intel:adl-p";
+    let said = build_for(&user, targets).succeeds();
+    said.has("rejected by intel:tgllp and intel:adl-p; ")
+        .has(r#"add `requires: ["cl_khr_fp64"]`"#);
+    assert_eq!(said.text.matches("-->").count(), 1, "{}", said.text);
+
+    declare(&user, r#"requires: ["cl_khr_fp64"]"#);
+    build_for(&user, targets).succeeds().lacks("warning");
     assert_eq!(targets_in(&user.executable()), "amd:gfx1100");
+
+    // It would compile, and no device would take it.
+    user.write("kernels/outer.h", "#define VALUE 1\n");
+    declare(&user, r#"requires: ["cl_intel_subgroups", "cl_khr_fp64"]"#);
+    build_for(&user, targets).succeeds().has("`p` gets no entry for amd:gfx1100, intel:tgllp and intel:adl-p: it requires cl_intel_subgroups and cl_khr_fp64");
+    assert_eq!(targets_in(&user.executable()), "");
+}
+
+#[test]
+fn valid_programs_reach_every_vendor_whatever_their_names() {
+    let user = Consumer::new("offline-reach");
+    let names = [
+        "amd_media",
+        "listed_but_not_defined",
+        "old_chip",
+        "own_function_name",
+        "own_switch",
+        "pasted_name",
+        "shared_with_cuda",
+        "storage_class",
+        "compilers_version",
+    ];
+    let files = names.map(|name| format!("reach/{name}"));
+    declare_cases(&user, &files.each_ref().map(|file| (&**file, "")));
+    build_for(&user, ALL)
+        .succeeds()
+        .lacks("not precompiled")
+        .lacks("rejected");
+    for said in [
+        on_amd(&user, "gfx1100", &user.executable()).succeeds(),
+        user.run(Intel).succeeds(),
+    ] {
+        for name in names {
+            said.has(&format!("{name} Embedded"));
+        }
+    }
+    let entries = entries_in(&user.executable());
+    assert_eq!(entries.len(), names.len() * 4);
+    for entry in entries
+        .iter()
+        .filter(|entry| entry.header.target.to_string().starts_with("nvidia"))
+    {
+        let Reach::Offline(conditions) = &entry.header.reach else {
+            panic!("it is no offline entry")
+        };
+        let asked = |name: &str| name == "cl_khr_fp64" || name.starts_with("cl_amd_");
+        assert!(
+            conditions.macros.iter().all(|seen| asked(&seen.name)),
+            "{conditions:?}"
+        );
+    }
+}
+
+#[test]
+fn amds_runtime_gets_the_code_that_its_own_reading_gives() {
+    let user = Consumer::new("offline-readings");
+    let text =
+        "#ifdef __gfx1100__\n#define VALUE 0x1234567\n#else\n#define VALUE 0x7654321\n#endif\n";
+    user.write("kernels/outer.h", text);
+    let program = r#"clbake::cl_program! { mod p { sources: ["kernels/main.cl"] } }"#;
+    let body = r#"let program = p::PROGRAM.load(&clbake::Gpu::open().unwrap()).unwrap();
+        let binary = &program.raw().get_binaries().unwrap()[0];
+        let has = |value: u32| binary.windows(4).any(|bytes| bytes == value.to_le_bytes());
+        println!("{} {} {}", program.origin(), has(0x1234567), has(0x7654321));"#;
+    user.main(program, body);
+    build_for(&user, "amd:gfx1100").succeeds().lacks("warning");
+    assert_eq!(entries_in(&user.executable())[0].labels().count(), 2);
+    let run = |embedded| {
+        on_amd(&user, "gfx1100", &user.executable())
+            .env("CLBAKE_EMBEDDED", embedded)
+            .succeeds()
+    };
+    run("on").has("Embedded false true");
+    run("off").has("Source false true");
 }
 
 #[test]
