@@ -69,6 +69,8 @@ pub fn failure_of_back_end(error: CompileError) -> CompileError {
             objections.push(Objection::undefined(name));
         } else if ABOUT_THE_PROGRAM.iter().any(|words| line.contains(words)) {
             let message = message.trim_start_matches("<unknown>:0:0: ");
+            // clang 19 prints the form of the message again, with nothing filled in.
+            let message = message.trim_end_matches(" () exceeds limit () in ''");
             objections.push(Objection::quoting(
                 &message.replace("in function '", "in '"),
             ));
