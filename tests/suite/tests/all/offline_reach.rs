@@ -210,7 +210,8 @@ fn amds_runtime_gets_the_code_that_its_own_reading_gives() {
     user.write("kernels/outer.h", text);
     let program = r#"clbake::cl_program! { mod p { sources: ["kernels/main.cl"] } }"#;
     let body = r#"let program = p::PROGRAM.load(&clbake::Gpu::open().unwrap()).unwrap();
-        let binary = &program.raw().get_binaries().unwrap()[0];
+        use clbake::opencl3::program::{CL_PROGRAM_BINARIES, get_program_info};
+        let binary = &Vec::<Vec<u8>>::from(get_program_info(program.raw().unwrap(), CL_PROGRAM_BINARIES).unwrap())[0];
         let has = |value: u32| binary.windows(4).any(|bytes| bytes == value.to_le_bytes());
         println!("{} {} {}", program.origin(), has(0x1234567), has(0x7654321));"#;
     user.main(program, body);
