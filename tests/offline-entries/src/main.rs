@@ -6,11 +6,13 @@
 //! - `offline-entries ptx FILE...` compares, on an NVIDIA machine, offline PTX with the driver's own.
 //! - `offline-entries code TARGET FILE...` compares each kernel's machine code with a runtime's own.
 //! - `offline-entries macros TARGET NAMES` compares which of the names in a file each side defines.
+//! - `offline-entries reach TARGET FILE...` counts the programs whose entry a runtime takes. `set:ufo` stands for that set.
 //!
-//! The last two start the runtime by `$RUNNER CHIP COMMAND...`, if that is set.
+//! The last three start the runtime by `$RUNNER CHIP COMMAND...`, if that is set.
 
 mod code;
 mod macros;
+mod reach;
 mod runtime;
 
 use clbake_build::__private::{
@@ -34,10 +36,25 @@ fn main() -> ExitCode {
     let scratch = tempfile::tempdir().unwrap();
     let pool = start_pool(scratch.path().join("workers"), Duration::from_secs(600)).unwrap();
     let tasks = |files: &[&str]| -> Vec<Task> {
-        files
-            .iter()
-            .filter_map(|file| task(Path::new(file), &options))
-            .collect()
+        let mut tasks = Vec::new();
+        for file in files {
+            let Some(set) = file.strip_prefix("set:") else {
+                tasks.extend(task(Path::new(file), &options));
+                continue;
+            };
+            for program in real_kernels::programs(set) {
+                let mut own = [&options[..], &program.options].concat();
+                own.extend(
+                    program
+                        .defines
+                        .iter()
+                        .map(|(name, value)| format!("-D{name}={value}")),
+                );
+                own.push(format!("-I{}", program.folder().display()));
+                tasks.extend(task(&program.file, &own));
+            }
+        }
+        tasks
     };
     match words[..] {
         ["make", target, folder, ref files @ ..] => {
@@ -49,6 +66,7 @@ fn main() -> ExitCode {
         ["macros", target, names] => {
             return macros::compare(&pool, target, Path::new(names), &options);
         }
+        ["reach", target, ref files @ ..] => return reach::count(&pool, target, &tasks(files)),
         _ => panic!("the top of this program's source says how to use it"),
     }
     ExitCode::SUCCESS

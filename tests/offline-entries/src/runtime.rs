@@ -1,24 +1,37 @@
-//! Builds from source on the bare driver, in a process of its own.
+//! Builds from source on the bare driver, or loads an entry, in a process of its own.
 
 use clbake_build::__private::Task;
 use clbake_driver::{DeviceInContext, all_devices, describe_device, vendor};
-use clbake_entry::Device;
+use clbake_entry::{Device, Entry};
 use clbake_source::wire::Wire;
 use clbake_source::wire_struct;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
-pub struct SourceBuild {
+pub struct Attempt {
     pub device: Device,
-    /// The kernels' names and the binary, or else the log.
+    /// The kernels' names and a source build's binary, or else the cause.
     pub built: Result<(Vec<String>, Box<[u8]>), String>,
 }
-wire_struct!(SourceBuild { device, built });
+wire_struct!(Attempt { device, built });
 
-pub fn build(target: &str, task: &Task, variables: &[(&str, &str)]) -> SourceBuild {
+pub fn build(target: &str, task: &Task, variables: &[(&str, &str)]) -> Attempt {
+    ask(
+        target,
+        task.source().unwrap().text().as_bytes(),
+        &task.options,
+        variables,
+    )
+}
+
+pub fn load(target: &str, entry: &Entry) -> Attempt {
+    ask(target, entry.bytes(), &[], &[])
+}
+
+fn ask(target: &str, input: &[u8], options: &[String], variables: &[(&str, &str)]) -> Attempt {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("source"), task.source().unwrap().text()).unwrap();
+    fs::write(folder.path().join("input"), input).unwrap();
     let mut words = Vec::new();
     if let Some(runner) = env::var_os("RUNNER") {
         words.extend([runner, target.split(':').nth(1).unwrap().into()]);
@@ -31,16 +44,16 @@ pub fn build(target: &str, task: &Task, variables: &[(&str, &str)]) -> SourceBui
     let mut command = Command::new(&words[0]);
     command
         .args(&words[1..])
-        .args(&task.options)
+        .args(options)
         .current_dir(folder.path());
     let output = command.envs(variables.iter().copied()).output().unwrap();
     let Ok(answer) = fs::read(folder.path().join("answer")) else {
         panic!("the runtime gave no answer: {output:?}");
     };
-    SourceBuild::from_bytes(&answer).unwrap()
+    Attempt::from_bytes(&answer).unwrap()
 }
 
-/// The other side of [`build`].
+/// The other side of [`ask`].
 pub fn serve(folder: &Path, options: &[String]) -> ExitCode {
     let described = all_devices()
         .into_iter()
@@ -49,21 +62,31 @@ pub fn serve(folder: &Path, options: &[String]) -> ExitCode {
         .into_iter()
         .find(|(_, device)| !device.architecture.is_empty())
         .expect("there is no device of NVIDIA, AMD or Intel");
-    let source = fs::read_to_string(folder.join("source")).unwrap();
-    let built = match DeviceInContext::alone(id)
-        .unwrap()
-        .build_source(&source, options)
-    {
-        Ok(built) => {
-            let kernels = built.kernel_names(&vendor::of(&device.identity).quirks);
-            Ok((kernels.unwrap(), built.into_binary().unwrap().into()))
-        }
-        Err(error) => Err(format!("{error} {}", error.log)),
+    let (input, handle) = (
+        fs::read(folder.join("input")).unwrap(),
+        DeviceInContext::alone(id).unwrap(),
+    );
+    let built = match Entry::verify(input.clone()) {
+        Ok(entry) => take(&entry, &device, &handle).map(|kernels| (kernels, Box::default())),
+        Err(_) => match handle.build_source(str::from_utf8(&input).unwrap(), options) {
+            Ok(built) => {
+                let kernels = built.kernel_names(&vendor::of(&device.identity).quirks);
+                Ok((kernels.unwrap(), built.into_binary().unwrap().into()))
+            }
+            Err(error) => Err(format!("{error} {}", error.log)),
+        },
     };
-    fs::write(
-        folder.join("answer"),
-        SourceBuild { device, built }.to_bytes(),
-    )
-    .unwrap();
+    fs::write(folder.join("answer"), Attempt { device, built }.to_bytes()).unwrap();
     ExitCode::SUCCESS
+}
+
+fn take(entry: &Entry, device: &Device, handle: &DeviceInContext) -> Result<Vec<String>, String> {
+    let vendor = vendor::of(&device.identity);
+    let rank = vendor.rank(&entry.header.target, &entry.header.reach, device);
+    // SAFETY: the entry fits.
+    let built = rank.and_then(|_| unsafe { vendor.loading.load(entry, handle) });
+    Ok(built
+        .map_err(|miss| miss.to_string())?
+        .kernel_names(&vendor.quirks)
+        .unwrap())
 }
