@@ -1,5 +1,6 @@
 //! A user's crate outside the checkout, built by real cargo.
 
+use crate::lanes::{target_dir, workspace_target_dir};
 use crate::{Driver, Run, faulty_driver};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -36,15 +37,21 @@ pub fn checkout() -> PathBuf {
         .into()
 }
 
-/// All consumers share it, so that their dependencies are compiled once.
-fn target_dir() -> PathBuf {
-    checkout().join("target/consumers")
+pub fn cargo() -> Command {
+    cargo_into(&target_dir())
 }
 
-pub fn cargo() -> Command {
+/// For the checkout's own packages.
+pub fn workspace_cargo() -> Command {
+    let mut command = cargo_into(&workspace_target_dir());
+    command.current_dir(checkout());
+    command
+}
+
+fn cargo_into(target: &Path) -> Command {
     let mut command = Command::new(env!("CARGO"));
     command
-        .env("CARGO_TARGET_DIR", target_dir())
+        .env("CARGO_TARGET_DIR", target)
         .env("CARGO_NET_OFFLINE", "true")
         .env("CARGO_TERM_COLOR", "never");
     command
@@ -56,11 +63,8 @@ pub fn cargo() -> Command {
 
 /// Builds one of the workspace's packages, and returns the path of one of its files.
 pub fn built(package: &str, file: &str) -> PathBuf {
-    cargo()
-        .current_dir(checkout())
-        .args(["build", "-p", package])
-        .succeeds();
-    target_dir().join("debug").join(file)
+    workspace_cargo().args(["build", "-p", package]).succeeds();
+    workspace_target_dir().join("debug").join(file)
 }
 
 pub struct Consumer {

@@ -1,5 +1,5 @@
 use clbake_tests::Driver::{Oclgrind, Pocl, Rusticl};
-use clbake_tests::{Consumer, MAIN, Run, checkout};
+use clbake_tests::{Consumer, MAIN, Run};
 use std::fs;
 
 #[test]
@@ -408,7 +408,7 @@ fn a_build_is_not_dirtied_by_its_own_output_in_an_include_dir() {
     let build = || {
         user.build(&[Oclgrind])
             .env("CARGO_TARGET_DIR", user.root.join("target"))
-            .env("CARGO_BUILD_BUILD_DIR", checkout().join("target/consumers"))
+            .env("CARGO_BUILD_BUILD_DIR", clbake_tests::target_dir())
             .succeeds()
     };
     build();

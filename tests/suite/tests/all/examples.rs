@@ -1,10 +1,10 @@
 use clbake_tests::Driver::{self, NewPocl, Oclgrind, Pocl};
-use clbake_tests::{Consumer, Run, Said, cargo, checkout};
+use clbake_tests::{Consumer, Run, Said, checkout, workspace_cargo};
 use std::path::Path;
 use std::process::Command;
 
 fn run(scratch: &Path, package: &str, arguments: &[&str]) -> Said {
-    let mut command = cargo();
+    let mut command = workspace_cargo();
     Driver::show(&[Pocl], scratch, &mut command);
     command
         .current_dir(scratch)
@@ -79,8 +79,7 @@ fn nbody_keeps_its_energy() {
 
 /// The executable is built for the older PoCL, so on the newer one the threads race through the cache.
 fn nbodys_tests_pass_in_parallel(driver: Driver) {
-    let built = cargo()
-        .current_dir(checkout())
+    let built = workspace_cargo()
         .args([
             "test",
             "-p",
