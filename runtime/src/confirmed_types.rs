@@ -2,13 +2,13 @@
 
 use crate::request::Request;
 use clbake_entry::{Entry, Header, KernelSummary, Payload, ReportedKernel, Target};
-use clbake_source::{Digest, Hasher, Judgement, Spliced, Verdict};
+use clbake_source::{Digest, Hasher, Judgement, Spliced, TypeVerdict};
 
 const TAG: &str = "types";
 
 pub struct ConfirmedTypes {
     pub kernels: Vec<KernelSummary>,
-    pub verdict: Verdict,
+    pub verdict: TypeVerdict,
 }
 
 impl ConfirmedTypes {

@@ -8,7 +8,7 @@ use crate::storing::{Binary, Permit, is_worth_sharing, make_entry};
 use clbake_driver::finishing::Made;
 use clbake_driver::{Built, CodeFiles, Kernel, Readiness, summarise};
 use clbake_entry::{Entry, KernelSummary, Miss};
-use clbake_source::{Judgement, Spliced, Verdict};
+use clbake_source::{Judgement, Spliced, TypeVerdict};
 use opencl3::types::cl_program;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, Once, OnceLock, PoisonError};
@@ -168,7 +168,7 @@ impl OnDevice {
 
     /// The kernels' arguments with the compiler's verdict on them. For a binary that came with none,
     /// the source is compiled once. `None` if there is no source, or no compiler that takes it.
-    pub fn confirmed_types(&self) -> Option<(&[KernelSummary], &Verdict)> {
+    pub fn confirmed_types(&self) -> Option<(&[KernelSummary], &TypeVerdict)> {
         if let Some(entry) = &self.entry
             && let Some(verdict) = &entry.header.types
         {

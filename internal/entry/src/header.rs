@@ -4,7 +4,7 @@ use crate::figures::KernelFigures;
 use crate::kernels::KernelSummary;
 use crate::reach::Reach;
 use crate::target::{OfflineTarget, Target};
-use clbake_source::{Defines, LocalSizes, Verdict};
+use clbake_source::{Defines, LocalSizes, TypeVerdict};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Header {
@@ -20,7 +20,7 @@ pub struct Header {
     pub local_sizes: Option<LocalSizes>,
     pub kernels: Vec<KernelSummary>,
     /// What the compiler said of the arguments in `kernels`. `None` if it was not asked, as in format 1.
-    pub types: Option<Verdict>,
+    pub types: Option<TypeVerdict>,
     pub log: String,
     /// The embedded entry that it was assembled from at run time, if no source build made it.
     pub assembled_from: Option<OfflineTarget>,

@@ -21,7 +21,7 @@ mod tokens;
 pub mod wire;
 
 pub use checking::type_check::{Compiled, TypeCheck};
-pub use checking::verdict::{Finding, Judgement, LocalElement, Verdict};
+pub use checking::verdict::{Finding, Judgement, LocalElement, TypeVerdict};
 pub use checksum::checksum;
 pub use declared_sizes::{DeclaredSize, Side, plain_sizes, read_sizes};
 pub use diagnostic::{Diagnostic, Place, Severity};

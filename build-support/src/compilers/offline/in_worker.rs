@@ -12,8 +12,8 @@ use clbake_entry::{
     Target, is_older_version, rocm,
 };
 use clbake_source::{
-    Compiled as Attempt, DeviceMacros, Diagnostic, Judgement, Kernel, Spliced, TypeCheck, Verdict,
-    device_macros_used,
+    Compiled as Attempt, DeviceMacros, Diagnostic, Judgement, Kernel, Spliced, TypeCheck,
+    TypeVerdict, device_macros_used,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -73,7 +73,7 @@ struct Reading {
     payload: Payload,
     kernels: Vec<KernelSummary>,
     figures: Vec<KernelFigures>,
-    verdict: Verdict,
+    verdict: TypeVerdict,
     log: BuildLog,
 }
 

@@ -2,7 +2,7 @@
 
 use crate::checking::claims::{Claims, Failure};
 use crate::checking::subject::Subject;
-use crate::checking::verdict::{Finding, Judgement, LocalElement, Verdict};
+use crate::checking::verdict::{Finding, Judgement, LocalElement, TypeVerdict};
 use crate::signatures::reader::{Reading, by_name};
 use crate::{Assumptions, BranchProbe, Spliced};
 use std::cell::OnceCell;
@@ -265,7 +265,7 @@ impl<'r> Trial<'r, '_> {
         }
         signatures.kernels = kernels.into_values().collect();
         signatures.drop_unused_types();
-        let verdict = Verdict {
+        let verdict = TypeVerdict {
             findings: self.findings.into_values().collect(),
             local_elements,
         };

@@ -8,16 +8,16 @@ use crate::{Diagnostic, Place, Severity, Signatures, wire_struct};
 pub struct Judgement {
     /// Each kernel as the compiler confirmed it, or else as it was read.
     pub signatures: Signatures,
-    pub verdict: Verdict,
+    pub verdict: TypeVerdict,
 }
 
 /// The compiler agreed with the signature of every kernel that no finding refuses.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Verdict {
+pub struct TypeVerdict {
     pub findings: Vec<Finding>,
     pub local_elements: Vec<LocalElement>,
 }
-wire_struct!(Verdict {
+wire_struct!(TypeVerdict {
     findings,
     local_elements
 });
@@ -52,7 +52,7 @@ pub struct LocalElement {
 }
 wire_struct!(LocalElement { kernel, arg, bytes });
 
-impl Verdict {
+impl TypeVerdict {
     pub fn finding(&self, kernel: &str) -> Option<&Finding> {
         self.findings
             .iter()
