@@ -7,7 +7,7 @@ use crate::shell::Shell;
 use clbake_build::__private::{Compiler, LiveDriver, OfflineCompiler, Pool, isolate};
 use clbake_driver::{all_devices, describe_device};
 use clbake_entry::Identity;
-use clbake_oracle::{Judge, OpenDevice, Outcome, Route, Test, Verdict, Worker, WorkerCommand};
+use clbake_oracle::{Comparison, Judge, OpenDevice, Outcome, Route, Test, Worker, WorkerCommand};
 use clbake_source::Digest;
 use std::path::Path;
 use std::sync::atomic::Ordering;
@@ -117,7 +117,7 @@ impl Examiner<'_> {
         &mut self,
         test: &Test,
         folder: &Path,
-    ) -> clbake_oracle::Result<(Verdict, Vec<String>)> {
+    ) -> clbake_oracle::Result<(Comparison, Vec<String>)> {
         let cache = folder.join("cache");
         let (precompiled, offline) = (folder.join("precompiled"), folder.join("offline"));
         let mut routes = vec![Route::Storing(cache.clone()), Route::Stored(cache)];
@@ -148,7 +148,7 @@ impl Examiner<'_> {
             routes.push(route);
         }
         let mut verdict = self.judge.judge(test, &routes)?;
-        if let Verdict::Compared { routes, .. } = &mut verdict {
+        if let Comparison::Compared { routes, .. } = &mut verdict {
             routes.extend(failed);
         }
         Ok((verdict, left_out))

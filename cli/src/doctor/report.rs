@@ -2,7 +2,7 @@
 
 use super::privacy::scrub;
 use clbake_entry::Device;
-use clbake_oracle::{Outcome, Verdict};
+use clbake_oracle::{Comparison, Outcome};
 use serde::Serialize;
 use std::fmt;
 
@@ -49,14 +49,14 @@ impl DeviceReport {
         self.findings.push(scrub(text));
     }
 
-    pub fn add(&mut self, test: &str, verdict: Verdict, left_out: &[String]) {
+    pub fn add(&mut self, test: &str, verdict: Comparison, left_out: &[String]) {
         let routes = match verdict {
-            Verdict::Skipped(cause) => {
+            Comparison::Skipped(cause) => {
                 return self
                     .skipped
                     .push(scrub(&format!("{test}: from source, {cause}")));
             }
-            Verdict::Compared { routes, .. } => routes,
+            Comparison::Compared { routes, .. } => routes,
         };
         for cause in left_out {
             self.skipped.push(scrub(&format!("{test}: {cause}")));

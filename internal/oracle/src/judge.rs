@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-pub enum Verdict {
+pub enum Comparison {
     /// The bare driver gives nothing to compare with, for this reason.
     Skipped(String),
     Compared {
@@ -40,13 +40,13 @@ impl<'a> Judge<'a> {
     }
 
     /// An error is the harness's own, such as a full disk.
-    pub fn judge(&mut self, test: &Test, wanted: &[Route]) -> Result<Verdict> {
+    pub fn judge(&mut self, test: &Test, wanted: &[Route]) -> Result<Comparison> {
         let mut source = match self.run(&Route::Source, test)? {
             Ok(source) => source,
-            Err(cause) => return Ok(Verdict::Skipped(cause)),
+            Err(cause) => return Ok(Comparison::Skipped(cause)),
         };
         if let Some(cause) = source.why_nothing_ran() {
-            return Ok(Verdict::Skipped(format!("it does not launch: {cause}")));
+            return Ok(Comparison::Skipped(format!("it does not launch: {cause}")));
         }
 
         let mut routes = Vec::new();
@@ -57,8 +57,8 @@ impl<'a> Judge<'a> {
             .iter()
             .any(|(_, outcome)| matches!(outcome, Outcome::Findings(_)));
         match source.why_nothing_ran() {
-            Some(cause) if !has_finding => Ok(Verdict::Skipped(cause.into())),
-            _ => Ok(Verdict::Compared { source, routes }),
+            Some(cause) if !has_finding => Ok(Comparison::Skipped(cause.into())),
+            _ => Ok(Comparison::Compared { source, routes }),
         }
     }
 

@@ -14,7 +14,7 @@ mod test;
 mod worker;
 
 pub use device::OpenDevice;
-pub use judge::{Judge, Outcome, Verdict, entry_in};
+pub use judge::{Comparison, Judge, Outcome, entry_in};
 pub use process::{Worker, WorkerCommand};
 pub use protocol::{Results, Route};
 pub use test::{Arg, Expectation, ImageFormat, Launch, Test};

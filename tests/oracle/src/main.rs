@@ -10,7 +10,7 @@ mod report;
 use arguments::Arguments;
 use clap::Parser;
 use clbake_oracle::{
-    Judge, OpenDevice, Result, Route, Test, Verdict, Worker, WorkerCommand, entry_in, serve,
+    Comparison, Judge, OpenDevice, Result, Route, Test, Worker, WorkerCommand, entry_in, serve,
 };
 use report::Report;
 use std::fs;
@@ -103,7 +103,7 @@ fn judge_all(tests: &[Test], arguments: &Arguments) -> Result<bool> {
     Ok(is_well)
 }
 
-fn judge_one(judge: &mut Judge<'_>, test: &Test, arguments: &Arguments) -> Result<Verdict> {
+fn judge_one(judge: &mut Judge<'_>, test: &Test, arguments: &Arguments) -> Result<Comparison> {
     let scratch = tempfile::tempdir()?;
     let cache = scratch.path().join("cache");
     let file_name = format!("{}.clbake", test.name);

@@ -1,7 +1,7 @@
 //! Prints each finding as it comes, and the totals at the end.
 
 use crate::arguments::Arguments;
-use clbake_oracle::{Outcome, Results, Test, Verdict};
+use clbake_oracle::{Comparison, Outcome, Results, Test};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -43,13 +43,13 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn add(&mut self, test: &Test, verdict: Verdict) {
+    pub fn add(&mut self, test: &Test, verdict: Comparison) {
         match verdict {
-            Verdict::Skipped(cause) => {
+            Comparison::Skipped(cause) => {
                 self.source.skipped += 1;
                 println!("skipped  {}: {cause}", test.name);
             }
-            Verdict::Compared { source, routes } => {
+            Comparison::Compared { source, routes } => {
                 self.add_source(test, &source);
                 for (route, outcome) in routes {
                     self.add_route(&test.name, route, outcome);
