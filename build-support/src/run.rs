@@ -22,7 +22,7 @@ use clbake_driver::{CacheSettings, Store};
 use clbake_entry::Miss;
 use clbake_source::{Stamp, StampChecker};
 use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, record_name};
-use clbake_syntax::{BuildRecord, Judgement, MemberPath, Precompile, judge};
+use clbake_syntax::{BuildRecord, Complaints, MemberPath, Precompile, judge};
 use std::collections::BTreeSet;
 use std::env;
 use std::path::Path;
@@ -151,7 +151,7 @@ pub fn run(settings: &Settings) -> Result<(), String> {
     for record in &records {
         // Errors are the macro's to report: only it knows whether rustc compiles the declaration.
         let is_baked = |combination: usize| baked.has_any(record.analysis.digests[combination]);
-        let Judgement {
+        let Complaints {
             mut warnings,
             unwanted,
             ..

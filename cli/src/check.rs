@@ -11,7 +11,7 @@ use clbake_build::__private::{Answer, ClangCheck, Goal, Memory, Plan, Question};
 use clbake_driver::CacheSettings;
 use clbake_entry::Entry;
 use clbake_source::Tree;
-use clbake_syntax::{BuildRecord, Judgement, Precompile};
+use clbake_syntax::{BuildRecord, Complaints, Precompile};
 use serde_json::json;
 use std::path::Path;
 
@@ -53,7 +53,7 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
             let problems = count(problems, "problem", "problems");
             shell.error(&format!("`{}` has {problems}", package.name));
         }
-        let Judgement {
+        let Complaints {
             errors: rejections,
             warnings,
             ..
@@ -68,8 +68,8 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
 }
 
 /// Shows where the package's list of targets does not lead.
-fn check_list(shell: &Shell, package: &Package) -> Result<Judgement> {
-    let mut found = Judgement::default();
+fn check_list(shell: &Shell, package: &Package) -> Result<Complaints> {
+    let mut found = Complaints::default();
     if let Some(shortfall) = &package.shortfall {
         let is_required = Precompile::or_environment(None)? == Some(Precompile::Require);
         if shortfall.is_total && is_required {

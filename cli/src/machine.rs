@@ -8,7 +8,7 @@ use clbake_build::__private::{
     Compiler, Drivers, LiveDriver, OfflineCompiler, Plan, Pool, Results, TargetList, discover,
     start_pool, time_limit,
 };
-use clbake_syntax::{BuildRecord, Judgement, judge};
+use clbake_syntax::{BuildRecord, Complaints, judge};
 use tempfile::TempDir;
 
 pub struct Machine {
@@ -91,11 +91,11 @@ impl Drop for Machine {
 }
 
 /// Judges as a build does, and shows the result.
-pub fn judge_all(shell: &Shell, package: &Package, records: &[BuildRecord]) -> Judgement {
-    let mut all = Judgement::default();
+pub fn judge_all(shell: &Shell, package: &Package, records: &[BuildRecord]) -> Complaints {
+    let mut all = Complaints::default();
     let locate = |message: &String| package.member_path.locate(message);
     for record in records {
-        let Judgement {
+        let Complaints {
             errors,
             warnings,
             unwanted,

@@ -6,7 +6,7 @@ use clbake_entry::extensions::PREFIXES;
 use std::collections::BTreeSet;
 
 #[derive(Default)]
-pub struct Judgement {
+pub struct Complaints {
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
     /// The targets that `requires` excuses, each with whether that leaves the program none at all.
@@ -56,7 +56,7 @@ struct SharedComplaint<'a> {
 }
 
 /// A rejection is an error only if nothing speaks for the source: no compiler, and no baked entry.
-pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Judgement {
+pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Complaints {
     let mut findings: Vec<SharedComplaint<'_>> = Vec::new();
     for (combination, outcomes) in record.outcomes.iter().enumerate() {
         let siblings = record.spec.siblings(combination);
@@ -126,7 +126,7 @@ pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Judgemen
             }
         }
     }
-    let mut judgement = Judgement::default();
+    let mut judgement = Complaints::default();
     judgement.warnings.clone_from(&record.analysis.warnings);
     for finding in findings {
         let message = finding.message(record);

@@ -19,7 +19,7 @@ mod spec;
 
 pub use analysis::{Analysed, AnalysedFile, SourceAnalysis};
 pub use grammar::{MacroInput, ModuleSyntax, ProgramSyntax};
-pub use judgement::{Judgement, judge, listed};
+pub use judgement::{Complaints, judge, listed};
 pub use mishap::tells_of_mishap;
 pub use mode::Precompile;
 pub use outcome::{BuildRecord, CompilerOutcome, Verdict};
