@@ -24,7 +24,7 @@ const SIZE_BITS: usize = 24;
 
 /// What it means that a claim failed.
 #[derive(Clone)]
-pub enum Failure {
+pub enum FailedClaim {
     Type(String),
     Layout(String),
     /// The element of this `local` argument has another size than was claimed, with this bit set.
@@ -37,7 +37,7 @@ pub enum Failure {
 pub struct Claims {
     pub text: String,
     /// By its number: each claim's meaning, and the index of its group.
-    claims: Vec<(Failure, usize)>,
+    claims: Vec<(FailedClaim, usize)>,
     /// The kernels that stand or fall with each group of claims.
     groups: Vec<Vec<String>>,
 }
@@ -80,7 +80,7 @@ impl Claims {
     }
 
     /// For each kernel that `log` blames: the failures, in the order of the claims.
-    pub fn failures(&self, log: &str) -> BTreeMap<String, Vec<Failure>> {
+    pub fn failures(&self, log: &str) -> BTreeMap<String, Vec<FailedClaim>> {
         let mut numbers = BTreeSet::new();
         let mut is_note = false;
         for line in log.lines() {
@@ -96,7 +96,7 @@ impl Claims {
                 }
             }
         }
-        let mut failures: BTreeMap<String, Vec<Failure>> = BTreeMap::new();
+        let mut failures: BTreeMap<String, Vec<FailedClaim>> = BTreeMap::new();
         for number in numbers {
             let (failure, group) = &self.claims[number];
             for kernel in &self.groups[*group] {
@@ -115,19 +115,19 @@ impl Claims {
     }
 
     /// Starts a line that belongs to the latest group, and returns its label.
-    fn label(&mut self, failure: Failure) -> String {
+    fn label(&mut self, failure: FailedClaim) -> String {
         let label = format!("{LABEL}{}_", self.claims.len());
         self.claims.push((failure, self.groups.len() - 1));
         self.line(&format!("#line 1 \"{label}\""));
         label
     }
 
-    fn declaration(&mut self, text: &str, failure: Failure) {
+    fn declaration(&mut self, text: &str, failure: FailedClaim) {
         let label = self.label(failure);
         self.line(&format!("/* {label} */ {text}"));
     }
 
-    fn parameter(&mut self, condition: &str, failure: Failure) {
+    fn parameter(&mut self, condition: &str, failure: FailedClaim) {
         let label = self.label(failure);
         self.line(&format!(", char {label}[({condition}) ? 1 : -1]"));
     }
@@ -166,13 +166,13 @@ impl Claims {
                 match line {
                     Line::Typedef(text) => {
                         let complaint = format!("`{}` is another type", described(reading, ty));
-                        self.declaration(&text, Failure::Type(complaint));
+                        self.declaration(&text, FailedClaim::Type(complaint));
                     }
                     Line::Statement(statement) => {
                         let label = self.label(if statement.is_about_layout {
-                            Failure::Layout(statement.complaint)
+                            FailedClaim::Layout(statement.complaint)
                         } else {
-                            Failure::Type(statement.complaint)
+                            FailedClaim::Type(statement.complaint)
                         });
                         self.line(&format!(
                             "typedef char {label}[({}) ? 1 : -1];",
@@ -221,7 +221,7 @@ impl Claims {
             parameters.join(", ")
         };
         let text = format!("{inline}__kernel void {}({list});", subject.kernel.name);
-        self.declaration(&text, Failure::Type(complaint));
+        self.declaration(&text, FailedClaim::Type(complaint));
     }
 
     /// No expression tells images and samplers apart, so the kernel is declared without their typedefs.
@@ -246,7 +246,7 @@ impl Claims {
 
     fn arguments(&mut self, subject: &Subject<'_>, texts: &[&str], can_be_declared_again: bool) {
         let other_parameters =
-            Failure::Type(format!("its parameters are not `({})`", texts.join(", ")));
+            FailedClaim::Type(format!("its parameters are not `({})`", texts.join(", ")));
         let start = format!(
             "void clbake_kernel_{}({}",
             self.groups.len(),
@@ -269,7 +269,7 @@ impl Claims {
             if !conditions.is_empty() {
                 let ty = described(subject.reading, &arg.ty);
                 let complaint = format!("the argument `{}` is not a `{ty}`", arg.name);
-                self.parameter(&conditions.join(" && "), Failure::Type(complaint));
+                self.parameter(&conditions.join(" && "), FailedClaim::Type(complaint));
             }
             if let Some(bytes) = subject.local_elements.get(&index) {
                 self.local_element(index, &format!("sizeof({element})"), *bytes);
@@ -285,13 +285,13 @@ impl Claims {
     fn local_element(&mut self, arg: usize, size: &str, bytes: usize) {
         for bit in 0..SIZE_BITS {
             let condition = format!("{size} == {bytes} || !({size} >> {bit} & 1)");
-            self.parameter(&condition, Failure::SizeBit { arg, bit });
+            self.parameter(&condition, FailedClaim::SizeBit { arg, bit });
         }
         let complaint = format!(
             "the elements of argument {} have no size that fits `local` memory",
             arg + 1
         );
-        self.parameter(&format!("{size} == {bytes}"), Failure::Type(complaint));
+        self.parameter(&format!("{size} == {bytes}"), FailedClaim::Type(complaint));
     }
 }
 

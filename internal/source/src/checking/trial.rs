@@ -1,6 +1,6 @@
 //! Settles each kernel that the first compile has not confirmed, by further compiles.
 
-use crate::checking::claims::{Claims, Failure};
+use crate::checking::claims::{Claims, FailedClaim};
 use crate::checking::subject::Subject;
 use crate::checking::verdict::{Finding, Judgement, LocalElement, TypeVerdict};
 use crate::signatures::reader::{Reading, by_name};
@@ -39,7 +39,7 @@ pub struct ReadProgram<'p> {
 pub fn settle_kernels(
     read: &ReadProgram<'_>,
     kernels: &[String],
-    first_failures: Option<BTreeMap<String, Vec<Failure>>>,
+    first_failures: Option<BTreeMap<String, Vec<FailedClaim>>>,
     probe: &mut dyn FnMut(&str) -> Probed,
 ) -> Option<Judgement> {
     let on_device = OnceCell::new();
@@ -179,14 +179,14 @@ impl<'r> Trial<'r, '_> {
             if failures.is_empty() {
                 let quoted: String = log.trim().chars().take(MAX_QUOTED_CHARS).collect();
                 let complaint = format!("it rejects the signature's assertions, saying {quoted:?}");
-                failures.insert(names[0].clone(), vec![Failure::Type(complaint)]);
+                failures.insert(names[0].clone(), vec![FailedClaim::Type(complaint)]);
             }
             self.withdraw(failures)?;
         }
     }
 
     /// Moves each blamed kernel on: to the size that the log spells, to its second reading, or to a refusal.
-    fn withdraw(&mut self, failures: BTreeMap<String, Vec<Failure>>) -> Option<()> {
+    fn withdraw(&mut self, failures: BTreeMap<String, Vec<FailedClaim>>) -> Option<()> {
         for (name, failures) in failures {
             let Some(case) = self.open.get_mut(&name) else {
                 continue;
@@ -278,10 +278,10 @@ impl<'r> Trial<'r, '_> {
 
 impl Case<'_> {
     /// Returns whether the failures spell a size that is worth claiming.
-    fn take_sizes_from(&mut self, failures: &[Failure]) -> bool {
+    fn take_sizes_from(&mut self, failures: &[FailedClaim]) -> bool {
         let mut sizes: BTreeMap<usize, usize> = BTreeMap::new();
         for failure in failures {
-            if let Failure::SizeBit { arg, bit } = failure {
+            if let FailedClaim::SizeBit { arg, bit } = failure {
                 *sizes.entry(*arg).or_default() |= 1 << bit;
             }
         }
@@ -296,12 +296,12 @@ impl Case<'_> {
 }
 
 /// What is wrong, and the remedy.
-fn first_complaint(failures: &[Failure]) -> (&str, &'static str) {
+fn first_complaint(failures: &[FailedClaim]) -> (&str, &'static str) {
     for failure in failures {
         match failure {
-            Failure::Type(complaint) => return (complaint, TYPE_REMEDY),
-            Failure::Layout(complaint) => return (complaint, LAYOUT_REMEDY),
-            Failure::SizeBit { .. } => {}
+            FailedClaim::Type(complaint) => return (complaint, TYPE_REMEDY),
+            FailedClaim::Layout(complaint) => return (complaint, LAYOUT_REMEDY),
+            FailedClaim::SizeBit { .. } => {}
         }
     }
     (
