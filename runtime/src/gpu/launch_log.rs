@@ -25,7 +25,7 @@ struct State {
     /// The oldest first.
     under_way: VecDeque<Launch>,
     launches_since_an_end: usize,
-    failures: VecDeque<Failure>,
+    failures: VecDeque<FailedLaunch>,
 }
 
 struct Launch {
@@ -35,7 +35,7 @@ struct Launch {
 }
 
 /// The first launch of one thread that failed.
-struct Failure {
+struct FailedLaunch {
     kernel: &'static str,
     thread: ThreadId,
     status: i32,
@@ -130,7 +130,7 @@ impl State {
         if self.failures.len() == MAX_FAILURES {
             self.failures.pop_front();
         }
-        self.failures.push_back(Failure {
+        self.failures.push_back(FailedLaunch {
             kernel,
             thread,
             status,
@@ -141,7 +141,7 @@ impl State {
 
     fn take_news(&mut self) -> Result<(), Error> {
         let reader = this_thread();
-        let is_news = |failure: &&Failure| !failure.is_told || failure.thread == reader;
+        let is_news = |failure: &&FailedLaunch| !failure.is_told || failure.thread == reader;
         let mut news = self.failures.iter().filter(is_news);
         let Some(first) = news.next() else {
             return Ok(());
