@@ -52,11 +52,11 @@ pub struct Binder<'k> {
     /// With the arguments so far.
     local_bytes: u64,
     /// With the argument's index.
-    pub(super) failure: Option<(u32, Failure)>,
+    pub(super) failure: Option<(u32, BindError)>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Failure {
+pub(super) enum BindError {
     Driver(&'static str, i32),
     /// `Local::per_item` was given, and the size of a group is not known.
     NoLocalSize,
@@ -69,7 +69,7 @@ pub(super) enum Failure {
     },
 }
 
-impl Failure {
+impl BindError {
     fn of(call: &'static str) -> impl Fn(i32) -> Self {
         move |code| Self::Driver(call, code)
     }
@@ -95,7 +95,7 @@ impl<'k> Binder<'k> {
     }
 
     #[inline]
-    fn next(&mut self, result: Result<(), Failure>) {
+    fn next(&mut self, result: Result<(), BindError>) {
         if let Err(failure) = result {
             self.failure.get_or_insert((self.index, failure));
         }
@@ -106,43 +106,43 @@ impl<'k> Binder<'k> {
     fn set(&mut self, size: usize, value: *const c_void) {
         // SAFETY: the kernel is this binder's alone, and `value` is null or points to `size` bytes.
         let result = unsafe { set_kernel_arg(self.kernel, self.index, size, value) };
-        self.next(result.map_err(Failure::of("clSetKernelArg")));
+        self.next(result.map_err(BindError::of("clSetKernelArg")));
     }
 
     /// A handle that failed its check never reaches the driver, which may not even be its own.
     #[inline]
-    fn handle(&mut self, handle: *mut c_void, checked: Result<(), Failure>) {
+    fn handle(&mut self, handle: *mut c_void, checked: Result<(), BindError>) {
         match checked {
             Ok(()) => self.value(&handle),
             failure => self.next(failure),
         }
     }
 
-    fn check_context(&self, context: cl_context) -> Result<(), Failure> {
+    fn check_context(&self, context: cl_context) -> Result<(), BindError> {
         if context as usize == self.demands.context {
             Ok(())
         } else {
-            Err(Failure::OtherContext)
+            Err(BindError::OtherContext)
         }
     }
 
-    fn check_memory(&self, memory: cl_mem) -> Result<(), Failure> {
+    fn check_memory(&self, memory: cl_mem) -> Result<(), BindError> {
         let context = get_mem_object_info(memory, CL_MEM_CONTEXT);
-        let context = context.map_err(Failure::of("clGetMemObjectInfo"))?;
+        let context = context.map_err(BindError::of("clGetMemObjectInfo"))?;
         self.check_context(context.to_ptr() as cl_context)
     }
 
-    fn check_image(&self, image: cl_mem) -> Result<(), Failure> {
+    fn check_image(&self, image: cl_mem) -> Result<(), BindError> {
         self.check_memory(image)?;
         let kind = get_mem_object_info(image, CL_MEM_TYPE);
-        let kind = kind.map_err(Failure::of("clGetMemObjectInfo"))?.to_uint();
+        let kind = kind.map_err(BindError::of("clGetMemObjectInfo"))?.to_uint();
         let arg = self.demands.args.get(self.index as usize);
         let in_c = arg.map_or("", |arg| arg.resolved_type);
         let wanted = IMAGE_TYPES.iter().find(|(_, name)| in_c.ends_with(name));
         let found = IMAGE_TYPES.iter().find(|(known, _)| *known == kind);
         match (wanted, found) {
             (Some((_, wanted)), Some((_, found))) if wanted != found => {
-                Err(Failure::OtherImageType { wanted, found })
+                Err(BindError::OtherImageType { wanted, found })
             }
             _ => Ok(()),
         }
@@ -153,11 +153,11 @@ impl<'k> Binder<'k> {
         count: usize,
         per_item: bool,
         rust_bytes: usize,
-    ) -> Result<usize, Failure> {
+    ) -> Result<usize, BindError> {
         let times = match (per_item, self.group) {
             (false, _) => 1,
             (true, Some(items)) => items,
-            (true, None) => return Err(Failure::NoLocalSize),
+            (true, None) => return Err(BindError::NoLocalSize),
         };
         let mut known = self.demands.local_elements.iter();
         let element_bytes = match known.find(|(index, _)| *index == self.index as usize) {
@@ -166,11 +166,11 @@ impl<'k> Binder<'k> {
         };
         let elements = count.checked_mul(times);
         let Some(bytes) = elements.and_then(|elements| elements.checked_mul(element_bytes)) else {
-            return Err(Failure::Driver("clSetKernelArg", CL_INVALID_ARG_SIZE));
+            return Err(BindError::Driver("clSetKernelArg", CL_INVALID_ARG_SIZE));
         };
         self.local_bytes = self.local_bytes.saturating_add(bytes as u64);
         if self.local_bytes > self.demands.device_local_bytes {
-            return Err(Failure::TooMuchLocalMemory(self.local_bytes));
+            return Err(BindError::TooMuchLocalMemory(self.local_bytes));
         }
         Ok(bytes)
     }
@@ -195,7 +195,7 @@ impl<'k> Binder<'k> {
                 // SAFETY: the kernel is this binder's alone, and the pointer is into shared virtual memory.
                 let result =
                     unsafe { set_kernel_arg_svm_pointer(self.kernel, self.index, pointer) };
-                self.next(result.map_err(Failure::of("clSetKernelArgSVMPointer")));
+                self.next(result.map_err(BindError::of("clSetKernelArgSVMPointer")));
             }
         }
     }
@@ -216,7 +216,7 @@ impl<'k> Binder<'k> {
     pub fn sampler(&mut self, sampler: &dyn AsSampler) {
         let sampler = sampler.as_raw_sampler();
         let checked = get_sampler_info(sampler, CL_SAMPLER_CONTEXT)
-            .map_err(Failure::of("clGetSamplerInfo"))
+            .map_err(BindError::of("clGetSamplerInfo"))
             .and_then(|context| self.check_context(context.to_ptr() as cl_context));
         self.handle(sampler, checked);
     }

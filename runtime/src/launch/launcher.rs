@@ -1,6 +1,6 @@
 //! Launches one kernel.
 
-use super::binder::{Arguments, Binder, Failure};
+use super::binder::{Arguments, BindError, Binder};
 use super::events::prepare_wait;
 use super::grid::{Grid, Shape};
 use super::ready::Ready;
@@ -225,27 +225,27 @@ impl Untyped {
     }
 
     #[cold]
-    fn argument_error(&self, index: u32, failure: Failure, ready: &Ready, grid: &Shape) -> Error {
+    fn argument_error(&self, index: u32, failure: BindError, ready: &Ready, grid: &Shape) -> Error {
         let name = self
             .info
             .args
             .get(index as usize)
             .map_or("?", |arg| arg.name);
         match failure {
-            Failure::Driver(call, code) => Error::driver(DriverError::of(call)(code))
+            BindError::Driver(call, code) => Error::driver(DriverError::of(call)(code))
                 .reworded(|cause| format!("{cause} for the argument `{name}`")),
-            Failure::NoLocalSize => Error::input(format!(
+            BindError::NoLocalSize => Error::input(format!(
                 "`Local::per_item` for the argument `{name}` needs a local size: {}",
                 ready.sizing.why_none(grid)
             )),
-            Failure::OtherContext => Error::input(format!(
+            BindError::OtherContext => Error::input(format!(
                 "another `Gpu` or context made the argument `{name}`"
             )),
-            Failure::TooMuchLocalMemory(bytes) => Error::input(format!(
+            BindError::TooMuchLocalMemory(bytes) => Error::input(format!(
                 "with the argument `{name}`, a work-group needs {bytes} bytes of local memory, and the device has {}",
                 ready.demands.device_local_bytes
             )),
-            Failure::OtherImageType { wanted, found } => Error::input(format!(
+            BindError::OtherImageType { wanted, found } => Error::input(format!(
                 "the argument `{name}` is an `{wanted}`, and was given an `{found}`"
             )),
         }
