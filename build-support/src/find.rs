@@ -1,10 +1,10 @@
 //! Finds a package's declarations before rustc does.
 
-mod conditions;
+mod cfgs;
 
 mod tokens;
 
-pub use conditions::Conditions;
+pub use cfgs::Cfgs;
 
 pub use tokens::parse_declarations;
 
@@ -29,7 +29,7 @@ pub struct Found {
 }
 
 /// `targets` are the root files of the package's targets, each with its required features.
-pub fn find(root: &Path, targets: &[(PathBuf, Vec<String>)], conditions: &Conditions) -> Found {
+pub fn find(root: &Path, targets: &[(PathBuf, Vec<String>)], cfgs: &Cfgs) -> Found {
     let mut folders: BTreeSet<PathBuf> = USUAL_FOLDERS
         .iter()
         .map(|folder| root.join(folder))
@@ -39,19 +39,19 @@ pub fn find(root: &Path, targets: &[(PathBuf, Vec<String>)], conditions: &Condit
             .iter()
             .filter_map(|(file, _)| Some(file.parent()?.into())),
     );
-    find_in_folders(root, &folders, targets, conditions)
+    find_in_folders(root, &folders, targets, cfgs)
 }
 
 /// Only those that the package's dependents get.
-pub fn find_in_library(root: &Path, conditions: &Conditions) -> Found {
-    find_in_folders(root, &[root.join(USUAL_FOLDERS[0])].into(), &[], conditions)
+pub fn find_in_library(root: &Path, cfgs: &Cfgs) -> Found {
+    find_in_folders(root, &[root.join(USUAL_FOLDERS[0])].into(), &[], cfgs)
 }
 
 fn find_in_folders(
     root: &Path,
     folders: &BTreeSet<PathBuf>,
     targets: &[(PathBuf, Vec<String>)],
-    conditions: &Conditions,
+    cfgs: &Cfgs,
 ) -> Found {
     let (mut pending, mut visited) = (Vec::new(), BTreeSet::new());
     folders
@@ -78,11 +78,11 @@ fn find_in_folders(
         }
         if text.contains(MACRO) {
             let lacks_features = targets.iter().any(|(target, features)| {
-                *target == file && features.iter().any(|name| conditions.lacks_feature(name))
+                *target == file && features.iter().any(|name| cfgs.lacks_feature(name))
             });
             let enabled =
-                !lacks_features && is_module_enabled(&file, root, conditions, &mut found.watched);
-            tokens::scan(&text, conditions, enabled, &mut found);
+                !lacks_features && is_module_enabled(&file, root, cfgs, &mut found.watched);
+            tokens::scan(&text, cfgs, enabled, &mut found);
             found.watched.insert(file);
         }
     }
@@ -116,7 +116,7 @@ fn rust_files(folder: &Path, visited: &mut BTreeSet<PathBuf>, files: &mut Vec<Pa
 fn is_module_enabled(
     file: &Path,
     root: &Path,
-    conditions: &Conditions,
+    cfgs: &Cfgs,
     watched: &mut BTreeSet<PathBuf>,
 ) -> bool {
     let module = if file.ends_with("mod.rs") {
@@ -147,7 +147,7 @@ fn is_module_enabled(
                     parent,
                 ))
             }) {
-                verdicts.extend(tokens::module_verdicts(&text, name, conditions));
+                verdicts.extend(tokens::module_verdicts(&text, name, cfgs));
                 watched.insert(parent);
             }
             verdicts.is_empty() || verdicts.contains(&true)

@@ -73,7 +73,7 @@ pub mod __private {
         Application, CompiledFor, Library, Shortfall, cargo_tree, users_of_clbake,
     };
     pub use crate::drivers::{Drivers, isolate};
-    pub use crate::find::{Conditions, Found, find};
+    pub use crate::find::{Cfgs, Found, find};
     pub use crate::manifest::Manifest;
     pub use crate::planner::{Answer, Memory, Plan, Question, Results};
     pub use crate::programs::tree_from_copies;

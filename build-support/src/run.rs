@@ -6,7 +6,7 @@ use crate::cargo::{self, Package};
 use crate::compilers::{Goal, OfflineCompiler, SEARCH_VARIABLES, TargetList};
 use crate::dependencies::{Application, libraries_of};
 use crate::drivers::Drivers;
-use crate::find::{Conditions, Found, find, parse_declarations};
+use crate::find::{Cfgs, Found, find, parse_declarations};
 use crate::manifest::Manifest;
 use crate::out_dir::OutDir;
 use crate::planner::build_folder_of;
@@ -303,11 +303,11 @@ fn declarations(
     manifest: &Manifest,
     watched: &mut Watched,
 ) -> Result<Found, String> {
-    let mut found = find(&package.root, &manifest.roots, &Conditions::OfThisBuild);
+    let mut found = find(&package.root, &manifest.roots, &Cfgs::OfThisBuild);
     settings
         .declarations
         .iter()
-        .try_for_each(|text| parse_declarations(text, &Conditions::OfThisBuild, &mut found))?;
+        .try_for_each(|text| parse_declarations(text, &Cfgs::OfThisBuild, &mut found))?;
     watched.add_all(&found.watched);
     Ok(found)
 }

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::survey::Surveyed;
-use clbake_build::__private::{Conditions, Found, Manifest, find, tree_from_copies};
+use clbake_build::__private::{Cfgs, Found, Manifest, find, tree_from_copies};
 use clbake_source::Tree;
 use clbake_syntax::{Analysed, BuildRecord, Precompile, SourceAnalysis, out_dir};
 use std::path::Path;
@@ -27,7 +27,7 @@ pub fn read(package: &Surveyed) -> Result<Programs> {
 
 /// Under any features.
 pub fn declarations(root: &Path) -> Found {
-    find(root, &Manifest::of(root).roots, &Conditions::Unknown)
+    find(root, &Manifest::of(root).roots, &Cfgs::Unknown)
 }
 
 fn from_records(build_folder: &Path) -> Result<Programs> {

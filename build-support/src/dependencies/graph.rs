@@ -2,7 +2,7 @@
 
 use super::{CompiledFor, Library};
 use crate::cargo::{self, Package};
-use crate::find::{Conditions, find_in_library};
+use crate::find::{Cfgs, find_in_library};
 use crate::manifest::{Manifest, all_packages};
 use crate::settings::target_list;
 use crate::watched::Watched;
@@ -141,7 +141,7 @@ fn read_library(user: Node, watched: &mut Watched) -> Result<Library, String> {
     } else {
         CompiledFor::Nothing
     };
-    let found = find_in_library(root, &Conditions::OfLibrary(user.features));
+    let found = find_in_library(root, &Cfgs::OfLibrary(user.features));
     let folders = Folder::all_of_build(root, &user.name)?;
     for folder in &folders {
         watched.add_or_await(&folder.record());

@@ -1,6 +1,6 @@
 //! Reads Rust files as token trees, so that other macros do not hide a declaration.
 
-use super::{Conditions, Found, MACRO};
+use super::{Cfgs, Found, MACRO};
 use clbake_syntax::MacroInput;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
@@ -20,11 +20,11 @@ pub fn string(token: &TokenTree) -> Option<String> {
 
 /// Calls `visit` with the tokens from each position on, and whether `#[cfg]` leaves that place enabled.
 /// A file that does not parse is left for rustc to report.
-fn walk(text: &str, conditions: &Conditions, visit: &mut dyn FnMut(&[TokenTree], bool)) {
+fn walk(text: &str, cfgs: &Cfgs, visit: &mut dyn FnMut(&[TokenTree], bool)) {
     fn level(
         stream: TokenStream,
         mut scope_enabled: bool,
-        conditions: &Conditions,
+        cfgs: &Cfgs,
         visit: &mut dyn FnMut(&[TokenTree], bool),
     ) {
         let tokens: Vec<TokenTree> = stream.into_iter().collect();
@@ -33,20 +33,15 @@ fn walk(text: &str, conditions: &Conditions, visit: &mut dyn FnMut(&[TokenTree],
             visit(&tokens[index..], scope_enabled && item_enabled);
             match (&tokens[..index], token) {
                 ([.., hash], TokenTree::Group(group)) if is_punct(hash, '#') => {
-                    item_enabled &= !conditions.disables(group.stream())
+                    item_enabled &= !cfgs.disables(group.stream())
                 }
                 ([.., hash, bang], TokenTree::Group(group))
                     if is_punct(hash, '#') && is_punct(bang, '!') =>
                 {
-                    scope_enabled &= !conditions.disables(group.stream())
+                    scope_enabled &= !cfgs.disables(group.stream())
                 }
                 (_, TokenTree::Group(group)) => {
-                    level(
-                        group.stream(),
-                        scope_enabled && item_enabled,
-                        conditions,
-                        visit,
-                    );
+                    level(group.stream(), scope_enabled && item_enabled, cfgs, visit);
                     item_enabled |= group.delimiter() == Delimiter::Brace;
                 }
                 _ => item_enabled |= is_punct(token, ';') || is_punct(token, ','),
@@ -58,13 +53,13 @@ fn walk(text: &str, conditions: &Conditions, visit: &mut dyn FnMut(&[TokenTree],
         .map_or(text, |script| script.trim_start_matches(|c| c != '\n'));
     code.parse()
         .into_iter()
-        .for_each(|stream| level(stream, true, conditions, visit));
+        .for_each(|stream| level(stream, true, cfgs, visit));
 }
 
-pub fn scan(text: &str, conditions: &Conditions, file_enabled: bool, found: &mut Found) {
+pub fn scan(text: &str, cfgs: &Cfgs, file_enabled: bool, found: &mut Found) {
     let mut names = vec![MACRO.to_string()];
     if text.contains(&format!("{MACRO} as ")) {
-        walk(text, conditions, &mut |tokens, _| match tokens {
+        walk(text, cfgs, &mut |tokens, _| match tokens {
             [original, keyword, alias, ..]
                 if is_word(original, MACRO) && is_word(keyword, "as") =>
             {
@@ -73,32 +68,27 @@ pub fn scan(text: &str, conditions: &Conditions, file_enabled: bool, found: &mut
             _ => {}
         });
     }
-    walk(text, conditions, &mut |tokens, enabled| match tokens {
+    walk(text, cfgs, &mut |tokens, enabled| match tokens {
         [name, bang, TokenTree::Group(body), ..]
             if is_punct(bang, '!') && names.iter().any(|known| is_word(name, known)) =>
         {
             // The macro reports a mistake in it. One with `$` in it is left to `Build::declare`.
-            let _ = add(body.stream(), conditions, file_enabled && enabled, found);
+            let _ = add(body.stream(), cfgs, file_enabled && enabled, found);
         }
         _ => {}
     });
 }
 
-fn add(
-    tokens: TokenStream,
-    conditions: &Conditions,
-    enabled: bool,
-    found: &mut Found,
-) -> syn::Result<()> {
+fn add(tokens: TokenStream, cfgs: &Cfgs, enabled: bool, found: &mut Found) -> syn::Result<()> {
     let MacroInput(declarations) = syn::parse2(tokens)?;
     let mut result = Ok(());
     for declaration in declarations {
-        let mut cfgs = declaration
+        let mut own = declaration
             .attributes
             .iter()
             .filter_map(|attribute| attribute.meta.require_list().ok())
             .filter(|list| list.path.is_ident("cfg"));
-        let enabled = enabled && !cfgs.any(|cfg| conditions.is_false(cfg.tokens.clone()));
+        let enabled = enabled && !own.any(|cfg| cfgs.is_false(cfg.tokens.clone()));
         match declaration.programs {
             Ok(programs) if enabled => found.programs.extend(
                 programs
@@ -114,22 +104,18 @@ fn add(
     result
 }
 
-pub fn parse_declarations(
-    text: &str,
-    conditions: &Conditions,
-    found: &mut Found,
-) -> Result<(), String> {
+pub fn parse_declarations(text: &str, cfgs: &Cfgs, found: &mut Found) -> Result<(), String> {
     let added = text
         .parse()
         .map_err(syn::Error::from)
-        .and_then(|tokens| add(tokens, conditions, true, found));
+        .and_then(|tokens| add(tokens, cfgs, true, found));
     added.map_err(|error| format!("in the text given to `Build::declare`: {error}\n{text}"))
 }
 
 /// For each `mod name;` in `text`, whether it may be enabled.
-pub fn module_verdicts(text: &str, name: &str, conditions: &Conditions) -> Vec<bool> {
+pub fn module_verdicts(text: &str, name: &str, cfgs: &Cfgs) -> Vec<bool> {
     let mut verdicts = Vec::new();
-    walk(text, conditions, &mut |tokens, enabled| match tokens {
+    walk(text, cfgs, &mut |tokens, enabled| match tokens {
         [keyword, module, end, ..]
             if is_word(keyword, "mod") && is_word(module, name) && is_punct(end, ';') =>
         {
@@ -143,7 +129,7 @@ pub fn module_verdicts(text: &str, name: &str, conditions: &Conditions) -> Vec<b
 /// The files named by `#[path = "…"]` and `include!("…")`.
 pub fn named_files(text: &str) -> Vec<String> {
     let mut names = Vec::new();
-    walk(text, &Conditions::Unknown, &mut |tokens, _| match tokens {
+    walk(text, &Cfgs::Unknown, &mut |tokens, _| match tokens {
         [first, TokenTree::Group(group), ..] if is_punct(first, '#') => {
             if let [word, _, name] = &group.stream().into_iter().collect::<Vec<_>>()[..] {
                 names.extend(string(name).filter(|_| is_word(word, "path")));

@@ -3,7 +3,7 @@
 use proc_macro2::{TokenStream, TokenTree};
 use std::env;
 
-pub enum Conditions {
+pub enum Cfgs {
     /// Cargo's variables for a build script.
     OfThisBuild,
     /// Of a library that this build uses, with these features.
@@ -12,7 +12,7 @@ pub enum Conditions {
     Unknown,
 }
 
-impl Conditions {
+impl Cfgs {
     pub fn lacks_feature(&self, name: &str) -> bool {
         !name.contains('/') && self.is_set("feature", Some(name)) == Some(false)
     }
