@@ -25,7 +25,7 @@ pub enum Condition<'t> {
     Unknown,
 }
 
-pub struct Conditions {
+pub struct Conditionals {
     pub macros: KnownMacros,
     pub reach: Reach,
     /// Whether a branch is dead only if the values of macros say so, whatever [`Reach`] could prove.
@@ -38,7 +38,7 @@ pub struct Conditions {
     expander: Expander<'static>,
 }
 
-impl Conditions {
+impl Conditionals {
     pub fn new(by_values_alone: bool) -> Self {
         Self {
             macros: KnownMacros::new(),

@@ -1,7 +1,7 @@
 //! What a splicer knows as it goes, and the ways in which it writes.
 
 use crate::includes::choices::Chooser;
-use crate::includes::conditions::Conditions;
+use crate::includes::conditions::Conditionals;
 use crate::includes::directive::Directive;
 use crate::includes::exploration::Exploration;
 use crate::includes::file::File;
@@ -71,7 +71,7 @@ pub struct Copies {
 pub struct Splicer<'f> {
     pub finder: &'f mut Finder,
     pub purpose: Purpose,
-    pub conditions: Conditions,
+    pub conditions: Conditionals,
     pub chooser: Chooser,
     pub exploration: Exploration,
     pub out: Spliced,
@@ -90,7 +90,7 @@ impl<'f> Splicer<'f> {
         Self {
             finder,
             purpose,
-            conditions: Conditions::new(purpose == Purpose::Exploring),
+            conditions: Conditionals::new(purpose == Purpose::Exploring),
             chooser: Chooser::default(),
             exploration: Exploration::default(),
             out: Spliced::default(),
