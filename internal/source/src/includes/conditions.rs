@@ -3,7 +3,7 @@
 use crate::includes::driver_names::may_be_predefined;
 use crate::includes::formula::Formula;
 use crate::includes::known_macros::{KnownMacros, Meaning};
-use crate::includes::reach::Reach;
+use crate::includes::reach::Reachability;
 use crate::macros::arithmetic;
 use crate::macros::definition::Macro;
 use crate::macros::expand::{Expander, Host, Runaway};
@@ -27,8 +27,8 @@ pub enum Condition<'t> {
 
 pub struct Conditionals {
     pub macros: KnownMacros,
-    pub reach: Reach,
-    /// Whether a branch is dead only if the values of macros say so, whatever [`Reach`] could prove.
+    pub reach: Reachability,
+    /// Whether a branch is dead only if the values of macros say so, whatever [`Reachability`] could prove.
     /// Exploring works so: the files that it gathers are digested, so its rule is frozen.
     by_values_alone: bool,
     /// Between two branches: whether one of the earlier ones was taken.
@@ -42,7 +42,7 @@ impl Conditionals {
     pub fn new(by_values_alone: bool) -> Self {
         Self {
             macros: KnownMacros::new(),
-            reach: Reach::new(),
+            reach: Reachability::new(),
             by_values_alone,
             earlier: None,
             expressions: HashMap::new(),

@@ -13,7 +13,7 @@ struct Chain {
     rest: Formula,
 }
 
-pub struct Reach {
+pub struct Reachability {
     pub formulas: Formulas,
     here: Formula,
     chains: Vec<Chain>,
@@ -22,7 +22,7 @@ pub struct Reach {
     assumed: Formula,
 }
 
-impl Reach {
+impl Reachability {
     pub fn new() -> Self {
         Self {
             formulas: Formulas::new(),
