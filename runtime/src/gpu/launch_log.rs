@@ -11,7 +11,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
 /// After so many launches, those that have ended are let go of.
-const SWEEP_EVERY: usize = 16;
+const SWEEP_EVERY: usize = 32;
+/// A sweep leaves so many of the latest alone, which seldom have.
+const TOO_RECENT: usize = 4;
 /// After so many launches in which none has ended, the driver may be waiting for a flush.
 const FLUSH_EVERY: usize = 1024;
 /// One for each thread that has not read since. Threads that never do must not add up.
@@ -75,7 +77,7 @@ impl LaunchLog {
         }
         state.launches_since_an_end += 1;
         if state.launches_since_an_end.is_multiple_of(SWEEP_EVERY) {
-            while state.settle(0) {}
+            state.sweep();
         }
         let waited = state.launches_since_an_end;
         if waited > 0 && waited.is_multiple_of(FLUSH_EVERY) {
@@ -100,6 +102,14 @@ impl LaunchLog {
 }
 
 impl State {
+    fn sweep(&mut self) {
+        // NVIDIA takes 1.5 µs to find out a status, and then knows those of all earlier launches.
+        if let Some(late) = self.under_way.iter().nth_back(TOO_RECENT) {
+            let _ = status_of(late.event.get());
+        }
+        while self.under_way.len() > TOO_RECENT && self.settle(0) {}
+    }
+
     /// Lets go of a launch if it has ended, and says whether it has.
     fn settle(&mut self, index: usize) -> bool {
         let Some(launch) = self.under_way.get(index) else {
