@@ -19,11 +19,17 @@ pub fn compare(pool: &Pool, target: &str, tasks: &[Task]) -> ExitCode {
         };
         // Where it has two, the last is for the runtime that is compared.
         let offline = entry.part(entry.labels().last().unwrap()).unwrap();
-        let mut same = 0;
+        let (mut same, mut unsteady) = (0, 0);
         for kernel in &kernels {
             let (own, offline) = (code_of(&own, kernel).unwrap(), code_of(&offline, kernel));
             if Some(&own) == offline.as_ref() {
                 same += 1;
+            } else if differs_from_itself(target, task, kernel, &own) {
+                println!(
+                    "{kernel} of {} is left out: the runtime's own code varies from run to run",
+                    task.name
+                );
+                unsteady += 1;
             } else {
                 let length = offline.map_or(0, |code| code.len());
                 println!(
@@ -33,7 +39,7 @@ pub fn compare(pool: &Pool, target: &str, tasks: &[Task]) -> ExitCode {
                 );
             }
         }
-        Some((same, kernels.len()))
+        Some((same, kernels.len() - unsteady))
     });
     let (mut same, mut all) = (0, 0);
     for (some, of) in counts.iter().flatten() {
@@ -42,6 +48,11 @@ pub fn compare(pool: &Pool, target: &str, tasks: &[Task]) -> ExitCode {
     let unbuilt = counts.iter().filter(|count| count.is_none()).count();
     println!("{same} of {all} kernels are the same; the runtime rejects {unbuilt} programs");
     exit_code(same == all && all > 0)
+}
+
+fn differs_from_itself(target: &str, task: &Task, kernel: &str, first: &[u8]) -> bool {
+    let (_, again) = runtime::build(target, task, &[AS_ZEBIN]).built.unwrap();
+    code_of(&again, kernel).unwrap() != first
 }
 
 fn code_of(binary: &[u8], kernel: &str) -> Option<Vec<u8>> {
