@@ -9,7 +9,7 @@ use crate::programs::tree_from_copies;
 use clbake_driver::{CacheSettings, Store};
 use clbake_entry::{EXTENSION, Entry};
 use clbake_source::Tree;
-use clbake_syntax::Verdict;
+use clbake_syntax::{Precompile, Verdict};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -21,7 +21,8 @@ pub struct BuildMemory<'a> {
     pub store: Option<Store>,
     pub build_folder: Option<&'a Path>,
     pub cache: &'a CacheSettings,
-    pub wants_declared_sizes: bool,
+    pub mode: Precompile,
+    pub is_unoptimised_dev_build: bool,
     pub baked: &'a BakedEntries,
     /// The entries in `OUT_DIR` that this run has verified.
     pub verified: Mutex<BTreeSet<String>>,
@@ -91,8 +92,13 @@ impl Memory for BuildMemory<'_> {
         Some((self.build_folder?, self.cache))
     }
 
+    /// Generic code serves a dev build, and takes a third of the time to make.
     fn wants_declared_sizes(&self) -> bool {
-        self.wants_declared_sizes
+        !self.is_unoptimised_dev_build
+    }
+
+    fn only_checks_slow_ones(&self) -> bool {
+        self.mode == Precompile::Quick
     }
 
     fn keep_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>, String> {

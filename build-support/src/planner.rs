@@ -11,8 +11,8 @@ pub use shared_results::build_folder_of;
 
 use crate::compilers::{Compiler, Goal};
 use crate::worker::{Pool, Task};
-use clbake_driver::CacheSettings;
 use clbake_driver::finishing::{Failure, Output};
+use clbake_driver::{CacheSettings, vendor};
 use clbake_entry::{Entry, Key, Target};
 use clbake_source::{Digest, LocalSizes, Tree};
 use clbake_syntax::coverage::id_of;
@@ -22,6 +22,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use warnings::Warnings;
 use wide_groups::{WideGroups, largest_groups};
+
+/// With so many kernels, a driver that compiles them one by one takes some five seconds.
+const MANY_KERNELS: usize = 24;
 
 /// One combination of one program, for one compiler.
 pub struct Question<'a> {
@@ -56,6 +59,10 @@ impl<'a> Question<'a> {
             sizes_to_finish: LocalSizes::default(),
             tag: String::new(),
         };
+        if question.is_slow() && memory.only_checks_slow_ones() {
+            question.goal = Goal::Verdict;
+        }
+        let goal = question.goal;
         // Entries of one tag must be equal, whichever build makes them.
         let is_free =
             question.tag_with(question.local_sizes()) == question.tag_with(&LocalSizes::default());
@@ -67,6 +74,14 @@ impl<'a> Question<'a> {
             question.tag.insert_str(0, "check-");
         }
         question
+    }
+
+    /// Whether an entry takes many times as long as a verdict.
+    pub(crate) fn is_slow(&self) -> bool {
+        let device = self.compiler.target().identity();
+        self.goal == Goal::Entry
+            && self.record.analysis.signatures.kernels.len() >= MANY_KERNELS
+            && device.is_some_and(|device| vendor::of(device).quirks.reading_compiles)
     }
 
     fn tag_with(&self, sizes: &LocalSizes) -> String {
@@ -110,6 +125,11 @@ pub trait Memory: Sync {
     /// Whether new entries need specialised code for the declared local sizes.
     fn wants_declared_sizes(&self) -> bool {
         true
+    }
+
+    /// Whether a verdict will do where an entry would be slow to make.
+    fn only_checks_slow_ones(&self) -> bool {
+        false
     }
 
     /// Keeps a new entry. Returns its name in `OUT_DIR`, if it goes there.

@@ -12,7 +12,7 @@ use crate::worker_main::start_pool;
 use changes::LastBuild;
 use clbake_entry::Target;
 use clbake_syntax::out_dir::record_name;
-use clbake_syntax::{BuildRecord, MemberPath, Verdict};
+use clbake_syntax::{BuildRecord, MemberPath, Precompile, Verdict};
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -76,6 +76,7 @@ impl Precompiler<'_> {
         }
         let plan = self.plan(records, &devices, offline)?;
         self.explain(&plan);
+        self.suggest_quick(&plan);
         let results = self.finish(plan)?;
         let mut targets: Vec<Target> = devices
             .iter()
@@ -98,6 +99,23 @@ impl Precompiler<'_> {
         let last = LastBuild::read(self.memory.out);
         for question in plan.questions_to_compile() {
             eprintln!("clbake: {}", last.explain(question));
+        }
+    }
+
+    fn suggest_quick(&self, plan: &Plan<'_>) {
+        if self.memory.is_unoptimised_dev_build
+            && self.memory.mode == Precompile::Try
+            && let Some(slow) = plan
+                .questions_to_compile()
+                .find(|question| question.is_slow())
+        {
+            cargo::warning(&format!(
+                "each edit of `{}` has all its {} kernels compiled for {}. While you work on it, \
+                 CLBAKE_PRECOMPILE=quick only checks it, and a run compiles the kernels that it uses",
+                slow.record.name,
+                slow.record.analysis.signatures.kernels.len(),
+                slow.compiler.name()
+            ));
         }
     }
 

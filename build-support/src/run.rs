@@ -119,7 +119,8 @@ pub fn run(settings: &Settings) -> Result<(), String> {
                 store: shared_store(&cache),
                 build_folder,
                 cache: &cache,
-                wants_declared_sizes: !is_unoptimised_dev_build(),
+                mode,
+                is_unoptimised_dev_build: is_unoptimised_dev_build(),
                 baked: &baked,
                 verified: Default::default(),
             },
@@ -224,10 +225,13 @@ fn mode(
         return Ok((Precompile::Off, false));
     }
     Ok(match chosen {
-        Some(mode) => (mode, true),
-        None if !Package::is_cross_build() => (Precompile::Try, true),
-        None if targets.is_empty() => (Precompile::Off, false),
-        None => (Precompile::Try, false),
+        // `quick` may stay set in a shell, so it changes nothing but what it is for.
+        None | Some(Precompile::Quick) if Package::is_cross_build() && targets.is_empty() => {
+            (Precompile::Off, false)
+        }
+        None | Some(Precompile::Quick) if Package::is_cross_build() => (Precompile::Try, false),
+        Some(Precompile::Quick) if !is_unoptimised_dev_build() => (Precompile::Try, true),
+        mode => (mode.unwrap_or(Precompile::Try), true),
     })
 }
 
@@ -312,7 +316,6 @@ fn declarations(
     Ok(found)
 }
 
-/// Generic code serves such a build, and takes a third of the time to make.
 fn is_unoptimised_dev_build() -> bool {
     let is = |name: &str, value: &str| env::var_os(name).is_some_and(|found| found == value);
     is("PROFILE", "debug") && is("OPT_LEVEL", "0")

@@ -184,6 +184,7 @@ fn why_none(package: &Package, record: Option<&BuildRecord>, mode: Precompile) -
         _ if record.outcomes.iter().all(Vec::is_empty) => {
             "the build machine had no OpenCL device for this program"
         }
+        Precompile::Quick => "CLBAKE_PRECOMPILE was `quick`",
         _ => "no driver on the build machine gave a binary",
     }
 }

@@ -15,8 +15,11 @@ pub enum Precompile {
     Off,
     /// Fail the build if a program is left without a binary.
     Require,
+    /// As `Try`, but an unoptimised dev build only checks a large program on PoCL, which would
+    /// compile every kernel. That program then starts from source.
+    Quick,
 }
-wire_enum!(Precompile { 0 => Try, 1 => Check, 2 => Off, 3 => Require });
+wire_enum!(Precompile { 0 => Try, 1 => Check, 2 => Off, 3 => Require, 4 => Quick });
 
 impl Precompile {
     #[doc(hidden)]
@@ -29,6 +32,7 @@ impl Precompile {
             ("check", Self::Check),
             ("off", Self::Off),
             ("require", Self::Require),
+            ("quick", Self::Quick),
         ];
         variable(from_code, Self::VARIABLE, |text| parse_choice(text, &modes))
     }
