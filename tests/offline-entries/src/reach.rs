@@ -20,9 +20,9 @@ pub fn count(pool: &Pool, target: &str, tasks: &[Task]) -> ExitCode {
                 }
             }
             Err(Failure::Rejected(_)) if !has_runtime => return None,
+            Err(Failure::LeftOut(cause)) if cause.ends_with("has no kernel") => return None,
             Err(failure) => format!("{failure:?}"),
         };
-        // One with no kernel has nothing to precompile.
         if has_runtime
             && runtime::build(target, task, &[])
                 .built
