@@ -263,3 +263,44 @@ fn entries_are_the_same_wherever_they_are_made_on_new_pocl() {
     }
     assert!(entries[0] == entries[1]);
 }
+
+#[test]
+fn quick_only_checks_a_large_program_and_only_in_a_dev_build() {
+    let user = Consumer::new("quick");
+    let with_kernels = |count: usize, body: &str| {
+        let kernels = (1..count).map(|index| format!("kernel void k{index}(void) {{ {body} }}\n"));
+        user.write(
+            "kernels/outer.h",
+            format!("#define VALUE 42\n{}", String::from_iter(kernels)),
+        );
+    };
+    let quick = || {
+        let mut command = user.build(&[Pocl]);
+        command.env("CLBAKE_PRECOMPILE", "quick");
+        command
+    };
+    with_kernels(2, "");
+    quick().succeeds().lacks("warning");
+    user.run(Pocl).succeeds().has("Embedded 42");
+
+    with_kernels(24, "mistake;");
+    quick().fails().has("undeclared identifier 'mistake'");
+    with_kernels(24, "");
+    quick().succeeds().lacks("warning");
+    user.run(Pocl)
+        .succeeds()
+        .has("Source 42")
+        .has("CLBAKE_PRECOMPILE was `quick`");
+
+    user.build(&[Pocl])
+        .succeeds()
+        .has("all its 24 kernels")
+        .has("CLBAKE_PRECOMPILE=quick only checks it");
+    user.run(Pocl).succeeds().has("Embedded 42");
+    user.manifest(&format!(
+        "[profile.dev.package.{}]\nopt-level = 1",
+        user.name
+    ));
+    quick().succeeds().lacks("warning");
+    user.run(Pocl).succeeds().has("Embedded 42");
+}
