@@ -56,14 +56,21 @@ impl BakedEntries {
         Ok(baked)
     }
 
+    pub fn of(&self, program: Digest) -> impl Iterator<Item = &Entry> {
+        self.entries
+            .iter()
+            .filter(move |entry| entry.program == program)
+    }
+
     pub fn has_any(&self, program: Digest) -> bool {
-        self.entries.iter().any(|entry| entry.program == program)
+        self.of(program).next().is_some()
     }
 
     /// The ids of those that a program has an entry for.
     pub fn targets_of(&self, program: Digest) -> BTreeSet<String> {
-        let own = self.entries.iter().filter(|entry| entry.program == program);
-        own.map(|entry| id_of(&entry.header.target)).collect()
+        self.of(program)
+            .map(|entry| id_of(&entry.header.target))
+            .collect()
     }
 
     /// Whether an entry holds all that compiling for this very target would make.

@@ -38,6 +38,7 @@ mod libraries;
 #[doc(hidden)]
 mod manifest;
 mod out_dir;
+mod packing;
 #[doc(hidden)]
 mod planner;
 mod precompiling;

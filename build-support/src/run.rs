@@ -9,6 +9,7 @@ use crate::drivers::Drivers;
 use crate::find::{Cfgs, Found, find, parse_declarations};
 use crate::manifest::Manifest;
 use crate::out_dir::OutDir;
+use crate::packing::pack_entries;
 use crate::planner::build_folder_of;
 use crate::precompiling::Precompiler;
 use crate::programs;
@@ -92,6 +93,7 @@ pub fn run(settings: &Settings) -> Result<(), String> {
                 foreign,
                 analysis,
                 outcomes,
+                packs: Vec::new(),
             });
         }
     }
@@ -142,6 +144,9 @@ pub fn run(settings: &Settings) -> Result<(), String> {
             warning_of_unknown_targets(&package.name, &records, &baked.records, baked_ids)
         {
             cargo::warning(&warning);
+        }
+        if mode != Precompile::Check {
+            pack_entries(&mut records, &precompiler)?;
         }
         if !foreign {
             precompiler.ask_clang(&records)?;

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::describe::{defines, entry_files};
-use clbake_entry::{EXTENSION, Entry, MAGIC};
+use clbake_entry::{EXTENSION, Entry, MAGIC, PACK_MAGIC, entries_at_start_of};
 use clbake_source::Digest;
 use clbake_syntax::coverage::{Holding, INVENTORY_MAGIC, Inventory, NewerInventory, id_of};
 use memchr::memmem::find_iter;
@@ -71,8 +71,8 @@ impl Contents {
 
     fn search(&mut self, bytes: &[u8]) -> std::result::Result<(), NewerInventory> {
         self.is_for_windows = bytes.starts_with(b"MZ");
-        for start in find_iter(bytes, &MAGIC) {
-            self.entries.extend(Entry::at_start_of(&bytes[start..]));
+        for start in find_iter(bytes, &MAGIC).chain(find_iter(bytes, &PACK_MAGIC)) {
+            self.entries.extend(entries_at_start_of(&bytes[start..]));
         }
         for start in find_iter(bytes, &INVENTORY_MAGIC) {
             let found = Inventory::at_start_of(&bytes[start..]).transpose()?;

@@ -98,7 +98,7 @@ pub fn entry_line(entry: &Entry) -> String {
         "`{}` for {}, {}",
         entry.header.name,
         entry.header.target,
-        HumanBytes(entry.bytes().len() as u64)
+        HumanBytes(entry.stored_size as u64)
     )
 }
 
@@ -108,7 +108,7 @@ pub fn entry_json(entry: &Entry) -> Value {
         "program": header.name, "key": entry.key.to_string(), "identity": identity_json(&header.target),
         "kind": header.kind, "portable": is_portable(entry), "target": header.target.to_string(),
         "reach": reach_json(&header.reach), "defines": defines(entry), "options": header.options,
-        "size": entry.bytes().len(), "binary_size": entry.binary_size(),
+        "size": entry.stored_size, "binary_size": entry.binary_size(),
         "kernels": header.kernels.iter().map(|kernel| &kernel.name).collect::<Vec<_>>(),
     })
 }

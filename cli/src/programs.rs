@@ -76,6 +76,7 @@ fn from_files(root: &Path, out_dir: Option<&Path>) -> Programs {
             promise: Default::default(),
             analysis: *analysis,
             outcomes: Vec::new(),
+            packs: Vec::new(),
         };
         programs.enabled.push((record, tree));
     }

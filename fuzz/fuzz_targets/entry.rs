@@ -2,7 +2,7 @@
 #![no_main]
 
 use clbake_driver::vendor;
-use clbake_entry::{Device, Entry, Header};
+use clbake_entry::{Device, Entry, Header, PACK_MAGIC, entries_at_start_of};
 use clbake_source::checksum;
 
 /// Right for format 2. The offsets are those of `docs/entry-format.md`.
@@ -59,5 +59,6 @@ fn read(bytes: Vec<u8>) {
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     read(data.into());
+    entries_at_start_of(&[&PACK_MAGIC, data].concat());
     resealed(data).into_iter().for_each(read);
 });

@@ -2,16 +2,20 @@
 
 use crate::coverage::Records;
 use crate::findings::{Findings, Package};
-use clbake_entry::{Entry, Key, Reach};
+use clbake_entry::{Entry, Key, Pack, Reach};
+use clbake_source::Digest;
 use clbake_syntax::baked::{self, Folder};
 use clbake_syntax::coverage::{Audit, Evidence, Inventory, Promise, Reason, Row, id_of};
+use clbake_syntax::out_dir::unseal;
 use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, Verdict, judge};
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::PathBuf;
 
 #[derive(Default)]
 pub struct Embedding {
     pub entries: Vec<PathBuf>,
+    pub packs: Vec<PathBuf>,
     /// Files that rustc has to watch, since no build script does.
     pub watched: Vec<PathBuf>,
     /// Why a declared combination may have no entry, for `builds()` to tell.
@@ -21,6 +25,8 @@ pub struct Embedding {
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
     keys: BTreeSet<Key>,
+    /// The program and the target's id of each entry in `packs`.
+    packed: BTreeSet<(Digest, String)>,
     /// For each combination, the ids of the targets that it has an entry for.
     made: Vec<BTreeSet<String>>,
     /// The combinations that have a baked entry.
@@ -90,15 +96,35 @@ impl Embedding {
         }
     }
 
+    fn add_pack(&mut self, path: PathBuf) -> Option<()> {
+        let bytes = fs::read(&path).ok()?;
+        let pack = Pack::at_start_of(unseal(&bytes)?)?;
+        for member in &pack.members {
+            self.keys.insert(member.target.key(pack.program));
+            self.packed.insert((pack.program, id_of(&member.target)));
+        }
+        self.packs.push(path);
+        Some(())
+    }
+
     fn add_built(&mut self, package: &Package, declared: &ProgramSyntax, findings: &Findings) {
         let (Some(record), Some(build_folder)) = (&findings.record, &package.build_folder) else {
             return;
         };
+        for name in &record.packs {
+            if self.add_pack(build_folder.join(name)).is_none() {
+                package.report_missed(declared);
+            }
+        }
         for (combination, digest) in findings.analysis.digests.iter().enumerate() {
             for outcome in &record.outcomes[combination] {
                 let Verdict::Accepted(Some(name)) = &outcome.verdict else {
                     continue;
                 };
+                if self.packed.contains(&(*digest, outcome.target.clone())) {
+                    self.made[combination].insert(outcome.target.clone());
+                    continue;
+                }
                 let path = build_folder.join(name);
                 match Entry::open(&path) {
                     Ok(entry) if entry.program == *digest => self.add(combination, &entry, path),

@@ -118,7 +118,7 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
             tree_digest: {tree_digest}, defines: &[{defines}], options: &{options:?}, requires: &{requires:?},
             local_sizes: &[{local_sizes}], vendors: &[{vendors}],
             digests: &[{digests}], combinations: &[{combinations}], incomplete: {incomplete},
-            entries: &[{entries}], inventory: b\"{inventory}\", why_none: {why_none:?},
+            entries: &[{entries}], packs: &[{packs}], inventory: b\"{inventory}\", why_none: {why_none:?},
             crashed_platforms: &{crashed_platforms:?},
             kernels: &[{kernels}], typed: {typed}, depends_on_device: {depends_on_device},
         }};
@@ -141,6 +141,7 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
         combinations = list(0..spec.combinations.len(), |index| combination(spec, analysis, index)),
         incomplete = spec.incomplete,
         entries = list(&embedding.entries, |path| include(path)),
+        packs = list(&embedding.packs, |path| include(path)),
         inventory = embedding.inventory.embedded().escape_ascii(),
         why_none = embedding.why_none,
         crashed_platforms = embedding.crashed_platforms,

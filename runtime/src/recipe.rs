@@ -29,6 +29,8 @@ pub struct EmbeddedProgram {
     /// How many combinations at the start may not be meant to compile.
     pub incomplete: usize,
     pub entries: &'static [&'static [u8]],
+    /// More entries, for sibling chips.
+    pub packs: &'static [&'static [u8]],
     /// What it has code for and why not the rest, which `cargo clbake verify` finds in the built file.
     pub inventory: &'static [u8],
     pub why_none: &'static str,

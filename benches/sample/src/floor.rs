@@ -3,7 +3,7 @@
 use crate::{Gpu, Result};
 use clbake::Recipe;
 use clbake_driver::{describe_device, vendor};
-use clbake_entry::{Entry, MAGIC};
+use clbake_entry::entries_at_start_of;
 
 pub struct Floor {
     /// With the code of the wanted kernels and no others, which is the least that a driver can be given.
@@ -20,10 +20,9 @@ pub fn floor(gpu: &Gpu, recipe: Recipe, kernels: &[&str]) -> Result<Floor> {
     let vendor = vendor::of(&device.identity);
     let executable = std::fs::read(std::env::current_exe()?)?;
     let mut ranked = Vec::new();
-    for (start, window) in executable.windows(MAGIC.len()).enumerate() {
-        if window == MAGIC
-            && let Some(entry) = Entry::at_start_of(&executable[start..])
-            && device.identity.key(entry.program).to_string() == key
+    let starts = 0..executable.len();
+    for entry in starts.flat_map(|start| entries_at_start_of(&executable[start..])) {
+        if device.identity.key(entry.program).to_string() == key
             && let Ok(rank) = vendor.rank(&entry.header.target, &entry.header.reach, &device)
         {
             ranked.push((rank, entry));

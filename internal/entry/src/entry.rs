@@ -5,7 +5,7 @@ use crate::format::{self, MAX_BYTES, PREFIX_BYTES, Prefix, v1, v2};
 use crate::header::Header;
 use crate::identity::Key;
 use crate::miss::Miss;
-use crate::parts::{Part, Payload, StoredPart};
+use crate::parts::{Packing, Part, Payload, StoredPart};
 use crate::reach::Reach;
 use crate::target::Target;
 use clbake_source::Digest;
@@ -26,6 +26,8 @@ pub struct Entry {
     pub header: Header,
     /// Tells this binary from others under the same key.
     pub payload_checksum: u64,
+    /// The bytes that it takes where it was found, which in a pack are fewer than its own.
+    pub stored_size: usize,
     parts: Vec<(StoredPart, Range<usize>)>,
     bytes: Cow<'static, [u8]>,
 }
@@ -73,6 +75,16 @@ impl Entry {
         Self::assemble(self.program, &header, &parts, payload)
     }
 
+    /// The same, with every part as the driver gets it.
+    pub(crate) fn with_plain_parts(&self) -> Result<Self, Miss> {
+        let mut parts = Vec::new();
+        for label in self.labels() {
+            parts.push(Part::new(label, self.part(label)?.into(), Packing::None));
+        }
+        let kind = self.header.kind.clone();
+        Self::new(self.program, self.header.clone(), Payload { kind, parts })
+    }
+
     fn assemble(
         program: Digest,
         header: &Header,
@@ -81,17 +93,17 @@ impl Entry {
     ) -> Result<Self, Miss> {
         let key = header.target.key(program);
         let bytes = format::seal(key, program, &v2::write_header(header, parts), payload);
-        Self::parse(bytes.into())
+        Self::unverified(bytes.into())
     }
 
     pub fn verify(bytes: Vec<u8>) -> Result<Self, Miss> {
         Prefix::read(&bytes)?.verify(&bytes)?;
-        Self::parse(bytes.into())
+        Self::unverified(bytes.into())
     }
 
     /// For bytes that were verified when they were embedded. Touches only the header.
     pub fn embedded(bytes: &'static [u8]) -> Result<Self, Miss> {
-        Self::parse(bytes.into())
+        Self::unverified(bytes.into())
     }
 
     /// The key and the program's digest, read without looking at anything else.
@@ -112,7 +124,7 @@ impl Entry {
     }
 
     /// The entry at the start of `bytes`, which may go on after it.
-    pub fn at_start_of(bytes: &[u8]) -> Option<Self> {
+    pub(crate) fn at_start_of(bytes: &[u8]) -> Option<Self> {
         let length = Prefix::read(bytes).ok()?.entry_length().ok()?;
         Self::verify(bytes.get(..length)?.into()).ok()
     }
@@ -135,7 +147,7 @@ impl Entry {
         Self::verify(bytes)
     }
 
-    fn parse(bytes: Cow<'static, [u8]>) -> Result<Self, Miss> {
+    pub(crate) fn unverified(bytes: Cow<'static, [u8]>) -> Result<Self, Miss> {
         let prefix = Prefix::read(&bytes)?;
         let (header_bytes, _) = prefix.split(&bytes)?;
         let (header, stored_parts) = match prefix.version {
@@ -159,6 +171,7 @@ impl Entry {
             program: prefix.program,
             header,
             payload_checksum: prefix.payload_checksum,
+            stored_size: bytes.len(),
             parts,
             bytes,
         })
@@ -166,6 +179,11 @@ impl Entry {
 
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// Its key, lengths and checksums, which tell it from any other entry.
+    pub fn prefix(&self) -> &[u8] {
+        &self.bytes[..PREFIX_BYTES]
     }
 
     /// Those of its parts.

@@ -4,6 +4,7 @@
 //! Internal to [clbake](https://docs.rs/clbake). Nothing here is a stable interface.
 #![allow(missing_docs)]
 
+mod delta;
 mod device;
 mod entry;
 mod environment;
@@ -15,6 +16,7 @@ mod header;
 mod identity;
 mod kernels;
 mod miss;
+mod pack;
 mod parts;
 mod reach;
 pub mod rocm;
@@ -30,6 +32,7 @@ pub use header::Header;
 pub use identity::{GPU_VENDORS, Identity, Key, parse_gpu_vendor};
 pub use kernels::{ArgSummary, Args, KernelSummary, ReportedKernel, signatures_as_compiled};
 pub use miss::Miss;
+pub use pack::{PACK_MAGIC, Pack, entries_at_start_of};
 pub use parts::{Packing, Part, Payload};
 pub use reach::{Conditions, MacroValue, Reach, is_older_version};
 pub use target::{OfflineTarget, Target};

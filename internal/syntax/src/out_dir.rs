@@ -40,7 +40,10 @@ pub fn is_sound_text(name: &str, bytes: &[u8]) -> bool {
 
 /// A record with its checksum.
 pub fn seal(value: &impl Wire) -> Vec<u8> {
-    let mut bytes = value.to_bytes();
+    seal_bytes(value.to_bytes())
+}
+
+pub fn seal_bytes(mut bytes: Vec<u8>) -> Vec<u8> {
     checksum(&bytes).put(&mut bytes);
     bytes
 }

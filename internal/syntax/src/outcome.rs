@@ -53,6 +53,8 @@ pub struct BuildRecord {
     pub analysis: SourceAnalysis,
     /// For each combination of defines, the compilers that were asked.
     pub outcomes: Vec<Vec<CompilerOutcome>>,
+    /// The names in `OUT_DIR` of the packs that stand for some of its entries, built or baked.
+    pub packs: Vec<String>,
 }
 wire_struct!(BuildRecord {
     name,
@@ -62,7 +64,8 @@ wire_struct!(BuildRecord {
     foreign,
     promise,
     analysis,
-    outcomes
+    outcomes,
+    packs
 });
 
 impl BuildRecord {

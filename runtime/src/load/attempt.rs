@@ -84,8 +84,8 @@ impl<'r> Attempt<'r> {
         if let Some(cause) = candidates.miss {
             self.pass_over(Origin::Embedded, cause);
         }
-        for bytes in candidates.ready {
-            if let Some(served) = self.take(Origin::Embedded, embedded::load(request, bytes)) {
+        for candidate in candidates.ready {
+            if let Some(served) = self.take(Origin::Embedded, embedded::load(request, candidate)) {
                 return Ok(served);
             }
         }
@@ -109,10 +109,10 @@ impl<'r> Attempt<'r> {
         {
             return Ok(served);
         }
-        for bytes in candidates.intermediate {
+        for candidate in candidates.intermediate {
             if let Some((built, Some(entry))) = self.take(
                 Origin::Embedded,
-                embedded::assemble_and_load(request, bytes),
+                embedded::assemble_and_load(request, candidate),
             ) {
                 self.info.stored =
                     Some(permit.and_then(|permit| permit.write(&entry, Made::AfterMiss)));

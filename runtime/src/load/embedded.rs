@@ -2,14 +2,34 @@
 
 use crate::request::Request;
 use clbake_driver::{Built, Rank, Risk, vendor};
-use clbake_entry::{Entry, Header, Miss, Reach, Target};
+use clbake_entry::{Entry, Header, Miss, Pack, Reach, Target};
+
+#[derive(Clone, Copy)]
+pub enum Embedded {
+    Whole(&'static [u8]),
+    /// A pack, and a place in it.
+    Packed(&'static [u8], usize),
+}
+
+impl Embedded {
+    fn open(self) -> Result<Entry, Miss> {
+        match self {
+            Self::Whole(bytes) => Entry::embedded(bytes),
+            Self::Packed(bytes, place) => {
+                let pack =
+                    Pack::at_start_of(bytes).ok_or(Miss::Damaged("its pack is malformed"))?;
+                pack.entry(place)
+            }
+        }
+    }
+}
 
 /// The embedded entries that fit a device, the best first.
 #[derive(Default)]
 pub struct Candidates {
-    pub ready: Vec<&'static [u8]>,
+    pub ready: Vec<Embedded>,
     /// Those that have to be assembled first.
-    pub intermediate: Vec<&'static [u8]>,
+    pub intermediate: Vec<Embedded>,
     /// Why the nearest of the others does not fit. Only where none is ready.
     pub miss: Option<Miss>,
 }
@@ -34,32 +54,45 @@ pub fn candidates(request: &Request) -> Candidates {
     };
     let mut best_nearness = None;
     let mut ranked = Vec::new();
+    let mut others = Vec::new();
     for &bytes in declaration.entries {
         let Some((key, program)) = Entry::claims(bytes) else {
             continue;
         };
         if key == request.key {
-            ranked.push((Rank::Exact, bytes));
+            ranked.push((Rank::Exact, Embedded::Whole(bytes)));
         } else if program == digest
             && let Ok((target, reach)) = Entry::target_and_reach(bytes)
         {
-            match request.rank(&target, &reach) {
-                Ok(rank) => ranked.push((rank, bytes)),
-                Err(difference) => {
-                    let nearness = Some(vendor::nearness(&target, &reach, &request.device));
-                    if nearness > best_nearness {
-                        best_nearness = nearness;
-                        miss = difference;
-                    }
+            others.push((target, reach, Embedded::Whole(bytes)));
+        }
+    }
+    for &bytes in declaration.packs {
+        if Pack::is_of(bytes, digest)
+            && let Some(pack) = Pack::at_start_of(bytes)
+        {
+            for (place, member) in pack.members.into_iter().enumerate() {
+                others.push((member.target, member.reach, Embedded::Packed(bytes, place)));
+            }
+        }
+    }
+    for (target, reach, embedded) in others {
+        match request.rank(&target, &reach) {
+            Ok(rank) => ranked.push((rank, embedded)),
+            Err(difference) => {
+                let nearness = Some(vendor::nearness(&target, &reach, &request.device));
+                if nearness > best_nearness {
+                    best_nearness = nearness;
+                    miss = difference;
                 }
             }
         }
     }
     ranked.sort_by_key(|(rank, _)| *rank);
-    for (rank, bytes) in ranked {
+    for (rank, embedded) in ranked {
         match rank {
-            Rank::Intermediate(_) => candidates.intermediate.push(bytes),
-            _ => candidates.ready.push(bytes),
+            Rank::Intermediate(_) => candidates.intermediate.push(embedded),
+            _ => candidates.ready.push(embedded),
         }
     }
     if candidates.ready.is_empty() {
@@ -68,14 +101,14 @@ pub fn candidates(request: &Request) -> Candidates {
     candidates
 }
 
-pub fn load(request: &Request, bytes: &'static [u8]) -> Result<(Built, Entry), Miss> {
-    let entry = Entry::embedded(bytes)?;
+pub fn load(request: &Request, embedded: Embedded) -> Result<(Built, Entry), Miss> {
+    let entry = embedded.open()?;
     Ok((request.build_fixed(&entry)?, entry))
 }
 
 /// Makes an entry for this very device from an intermediate one, and builds that.
-pub fn assemble_and_load(request: &Request, bytes: &'static [u8]) -> Result<(Built, Entry), Miss> {
-    let intermediate = Entry::embedded(bytes)?;
+pub fn assemble_and_load(request: &Request, embedded: Embedded) -> Result<(Built, Entry), Miss> {
+    let intermediate = embedded.open()?;
     let identity = &request.device.identity;
     let mut guard = request.crash_guard(Risk::LoadingFixed(intermediate.payload_checksum));
     guard.run(|| {

@@ -22,6 +22,7 @@ mod manual;
 mod offline;
 mod offline_compilers;
 mod offline_limits;
+mod offline_packs;
 mod offline_reach;
 mod offline_vendors;
 mod publishing;

@@ -2,7 +2,7 @@
 
 use crate::command::clbake;
 use clbake_driver::{Rank, vendor};
-use clbake_entry::{Device, Entry, Identity, MAGIC};
+use clbake_entry::{Device, Entry, Identity, MAGIC, PACK_MAGIC, entries_at_start_of};
 use clbake_tests::Driver::{Intel, Oclgrind};
 use clbake_tests::{Consumer, Run, Said, built, checkout};
 use std::fs;
@@ -57,9 +57,10 @@ pub fn declare(user: &Consumer, fields: &str) {
 
 pub fn entries_in(executable: &Path) -> Vec<Entry> {
     let bytes = fs::read(executable).unwrap();
-    let starts = (0..bytes.len()).filter(|start| bytes[*start] == MAGIC[0]);
+    let starts =
+        (0..bytes.len()).filter(|start| [MAGIC[0], PACK_MAGIC[0]].contains(&bytes[*start]));
     starts
-        .filter_map(|start| Entry::at_start_of(&bytes[start..]))
+        .flat_map(|start| entries_at_start_of(&bytes[start..]))
         .collect()
 }
 
