@@ -5,4 +5,3 @@ mod conditions;
 mod subject;
 mod trial;
 pub mod type_check;
-pub mod verdict;

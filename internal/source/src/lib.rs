@@ -7,32 +7,24 @@
 #![deny(unsafe_code)]
 
 mod checking;
-mod checksum;
 mod declared_sizes;
-mod diagnostic;
-mod digest;
 mod includes;
-mod local_sizes;
 mod macros;
 mod options;
 mod preprocessing;
 mod signatures;
 mod tokens;
-pub mod wire;
 
-pub use checking::type_check::{Compiled, TypeCheck};
-pub use checking::verdict::{Finding, Judgement, LocalElement, TypeVerdict};
-pub use checksum::checksum;
+pub use clbake_data::*;
+
+pub use checking::type_check::{Compiled, Judgement, TypeCheck};
 pub use declared_sizes::{DeclaredSize, Side, plain_sizes, read_sizes};
-pub use diagnostic::{Diagnostic, Place, Severity};
-pub use digest::{Digest, Hasher};
 pub use includes::disk::{Input, Inputs, ProbedPaths};
 pub use includes::file::File;
 pub use includes::gather::{GatherError, Gathered};
 pub use includes::source_map::Spliced;
 pub use includes::stamp::{Stamp, StampChecker};
 pub use includes::tree::{Tree, program_digest};
-pub use local_sizes::{LocalSize, LocalSizes};
 pub use macros::defines::{Define, Defines, spell_f32, spell_f64};
 pub use options::{DriverOption, parse_option};
 pub use preprocessing::assumptions::Assumptions;

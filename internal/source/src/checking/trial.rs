@@ -2,9 +2,9 @@
 
 use crate::checking::claims::{Claims, FailedClaim};
 use crate::checking::subject::Subject;
-use crate::checking::verdict::{Finding, Judgement, LocalElement, TypeVerdict};
 use crate::signatures::reader::{Reading, by_name};
 use crate::{Assumptions, BranchProbe, Spliced};
+use crate::{Finding, Judgement, LocalElement, TypeVerdict};
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 

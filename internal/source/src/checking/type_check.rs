@@ -3,9 +3,15 @@
 use crate::checking::claims::Claims;
 use crate::checking::subject::Subject;
 use crate::checking::trial::{Probed, ReadProgram, settle_kernels};
-use crate::checking::verdict::Judgement;
 use crate::signatures::reader::Reading;
-use crate::{Assumptions, Signatures, Spliced};
+use crate::{Assumptions, Signatures, Spliced, TypeVerdict};
+
+/// A verdict, and the signatures that it speaks of.
+pub struct Judgement {
+    /// Each kernel as the compiler confirmed it, or else as it was read.
+    pub signatures: Signatures,
+    pub verdict: TypeVerdict,
+}
 
 /// What a compiler made of a text, under the program's options.
 pub enum Compiled<P, E> {

@@ -6,7 +6,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-const PUBLISHED: [&str; 9] = [
+const PUBLISHED: [&str; 10] = [
+    "clbake-data",
     "clbake-source",
     "clbake-entry",
     "clbake-driver",

@@ -2,14 +2,7 @@
 //!
 //! Frozen: entries store the encodings here.
 
-use crate::{Diagnostic, Place, Severity, Signatures, wire_struct};
-
-/// A verdict, and the signatures that it speaks of.
-pub struct Judgement {
-    /// Each kernel as the compiler confirmed it, or else as it was read.
-    pub signatures: Signatures,
-    pub verdict: TypeVerdict,
-}
+use crate::{Diagnostic, Place, Severity, wire_struct};
 
 /// The compiler agreed with the signature of every kernel that no finding refuses.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
