@@ -1,8 +1,10 @@
 //! Kernels' signatures that a compiler has confirmed, for a program whose entry does not hold them.
 
 use crate::request::Request;
-use clbake_entry::{Entry, Header, KernelSummary, Payload, ReportedKernel, Target};
-use clbake_source::{Digest, Hasher, Judgement, Spliced, TypeVerdict};
+use clbake_entry::{Entry, Header, Payload, Target};
+use clbake_source::{
+    Digest, Hasher, Judgement, KernelSummary, ReportedKernel, Spliced, TypeVerdict, summary_of,
+};
 
 const TAG: &str = "types";
 
@@ -21,7 +23,7 @@ impl ConfirmedTypes {
                 arg_count: (!is_unreadable).then_some(read.args.len()),
                 work_group: None,
             };
-            kernels.push(KernelSummary::new(reported, Some(read)));
+            kernels.push(summary_of(reported, Some(read)));
         }
         Self {
             kernels,
@@ -63,7 +65,12 @@ impl ConfirmedTypes {
         let header = Header {
             kernels: self.kernels.clone(),
             types: Some(self.verdict.clone()),
-            ..Header::new(&resolved.name, target, &resolved.options, &resolved.defines)
+            ..Header::new(
+                &resolved.name,
+                target,
+                &resolved.options,
+                resolved.defines.pairs(),
+            )
         };
         let payload = Payload {
             kind: "no binary, only the verdict on its types".into(),

@@ -6,9 +6,9 @@ use crate::error::{Error, ErrorKind};
 use crate::request::Request;
 use crate::storing::{Binary, Permit, is_worth_sharing, make_entry};
 use clbake_driver::finishing::Made;
-use clbake_driver::{Built, CodeFiles, Kernel, Readiness, summarise};
-use clbake_entry::{Entry, KernelSummary, Miss};
-use clbake_source::{Judgement, Spliced, TypeVerdict};
+use clbake_driver::{Built, CodeFiles, Kernel, Questioned, Readiness};
+use clbake_entry::{Entry, Miss};
+use clbake_source::{Judgement, KernelSummary, Spliced, TypeVerdict, summarise};
 use opencl3::types::cl_program;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, Once, OnceLock, PoisonError};
@@ -192,8 +192,16 @@ impl OnDevice {
         }
         self.summaries.get_or_init(|| {
             let (quirks, options) = (self.request.quirks(), &self.request.resolved.options);
-            summarise(&self.built, quirks, self.source().as_ref(), options, None)
-                .unwrap_or_default()
+            summarise(
+                &Questioned {
+                    built: &self.built,
+                    quirks,
+                },
+                self.source().as_ref(),
+                options,
+                None,
+            )
+            .unwrap_or_default()
         })
     }
 

@@ -5,10 +5,10 @@ use crate::recipe::owned;
 use crate::resolved::ResolvedProgram;
 use clbake_driver::{
     Built, CacheSettings, CrashGuard, DeviceInContext, DriverError, Loading, Quirks, Rank, Risk,
-    Store, Vendor, build_judged, vendor,
+    Store, Vendor, vendor,
 };
 use clbake_entry::{Device, Entry, Key, Miss, Reach, Target, parse_choice, variable};
-use clbake_source::{Judgement, Spliced};
+use clbake_source::{Judgement, Spliced, TypeCheck};
 
 const EMBEDDED_VARIABLE: &str = "CLBAKE_EMBEDDED";
 const SPECIALISE_VARIABLE: &str = "CLBAKE_SPECIALISE";
@@ -79,13 +79,9 @@ impl Request {
         source: &Spliced,
     ) -> Result<(Built, Option<Judgement>), DriverError> {
         let requires = owned(&self.resolved.requires());
-        build_judged(
-            &self.handle,
-            self.quirks(),
-            source,
-            &self.resolved.options,
-            &requires,
-        )
+        let options = &self.resolved.options;
+        TypeCheck::new(source, options, &requires)
+            .compile(|text| self.handle.try_source(self.quirks(), text, options))
     }
 
     pub fn can_compile(&self) -> bool {

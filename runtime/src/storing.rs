@@ -2,9 +2,9 @@
 
 use crate::request::Request;
 use clbake_driver::finishing::Made;
-use clbake_driver::{Built, CacheMode, CompileLock, DriverError, Risk, Store, summarise};
+use clbake_driver::{Built, CacheMode, CompileLock, DriverError, Questioned, Risk, Store};
 use clbake_entry::{Entry, Header, Miss, Target};
-use clbake_source::{Judgement, Spliced};
+use clbake_source::{Judgement, Spliced, summarise};
 
 /// The most kernels that `load` stores unasked, on a driver that compiles each to hand out a binary.
 const MAX_KERNELS_WHEN_SLOW: usize = 8;
@@ -34,10 +34,15 @@ pub fn make_entry(
         &resolved.name,
         Target::Device(identity.clone()),
         &resolved.options,
-        &resolved.defines,
+        resolved.defines.pairs(),
     );
-    header.kernels =
-        summarise(built, quirks, source, &resolved.options, judgement).map_err(failed)?;
+    header.kernels = summarise(
+        &Questioned { built, quirks },
+        source,
+        &resolved.options,
+        judgement,
+    )
+    .map_err(failed)?;
     header.types = judgement.map(|judgement| judgement.verdict.clone());
     header.log = log.into();
     let read = || built.binary(quirks).map_err(failed);

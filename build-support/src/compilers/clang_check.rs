@@ -5,9 +5,8 @@ use super::tools;
 use crate::installed_file;
 use crate::worker::{Pool, Task};
 use clbake_driver::finishing::{Failure, Output};
-use clbake_driver::{BuildLog, Quirks};
 use clbake_entry::{OfflineTarget, Target};
-use clbake_source::{Compiled, LocalSizes, TypeCheck};
+use clbake_source::{Compiled, LocalSizes, LogStyle, TypeCheck};
 use clbake_syntax::Spec;
 use std::fs;
 use std::path::PathBuf;
@@ -81,7 +80,7 @@ impl Compiler for ClangCheck {
                 Ok(ended) => ended,
                 Err(failure) => return Compiled::Broken(failure),
             };
-            let log = BuildLog::map(&printed, &Quirks::NONE, &source);
+            let log = source.map_log(&printed, LogStyle::CLANG);
             if status.success() {
                 Compiled::Built(log, None)
             } else if log.diagnostics.is_empty() {

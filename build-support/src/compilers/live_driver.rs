@@ -5,12 +5,11 @@ use crate::drivers::Drivers;
 use crate::worker::{Environment, Pool, Task, WorkerError, WorkerRequest};
 use clbake_driver::finishing::{Failure, Made, Output, Step, Want, Workers};
 use clbake_driver::{
-    BuildLog, DeviceInContext, DriverError, all_devices, build_judged, describe_device, summarise,
-    vendor,
+    DeviceInContext, DriverError, Questioned, all_devices, describe_device, vendor,
 };
 use clbake_entry::{Device, Header, Identity, Target};
 use clbake_source::wire::Wire;
-use clbake_source::{LocalSizes, Spliced, checksum};
+use clbake_source::{LocalSizes, Spliced, TypeCheck, checksum, summarise};
 use clbake_syntax::Spec;
 use std::path::Path;
 use std::time::Duration;
@@ -210,20 +209,13 @@ fn run_step(
         (built.map_err(broke)?, None)
     } else {
         source = task.source()?;
-        match build_judged(
-            handle,
-            &vendor.quirks,
-            &source,
-            &task.options,
-            &task.requires,
-        ) {
+        let check = TypeCheck::new(&source, &task.options, &task.requires);
+        match check.compile(|text| handle.try_source(&vendor.quirks, text, &task.options)) {
             Ok(built) => built,
             Err(error) if error.rejects_source() => {
-                return Err(Failure::Rejected(BuildLog::map(
-                    &error.log,
-                    &vendor.quirks,
-                    &source,
-                )));
+                return Err(Failure::Rejected(
+                    source.map_log(&error.log, vendor.quirks.log_style),
+                ));
             }
             Err(error) if error.rejects_options() => {
                 return Err(Failure::Declined(format!(
@@ -234,7 +226,7 @@ fn run_step(
             Err(error) => return Err(broke(error)),
         }
     };
-    let mut log = BuildLog::map(&built.log(), &vendor.quirks, &source);
+    let mut log = source.map_log(&built.log(), vendor.quirks.log_style);
     if let Some(judgement) = &judgement {
         log.diagnostics
             .extend(judgement.verdict.warnings(&identity.to_string()));
@@ -245,8 +237,10 @@ fn run_step(
         Want::Entry => {
             let mut header = task.header(Target::Device(identity.clone()), &log);
             header.kernels = summarise(
-                &built,
-                &vendor.quirks,
+                &Questioned {
+                    built: &built,
+                    quirks: &vendor.quirks,
+                },
                 Some(&source),
                 &task.options,
                 judgement.as_ref(),

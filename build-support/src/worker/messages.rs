@@ -1,9 +1,8 @@
 //! What a worker is told.
 
-use clbake_driver::BuildLog;
 use clbake_driver::finishing::{Failure, Step};
 use clbake_entry::{Header, Identity, OfflineTarget, Target};
-use clbake_source::{Defines, Digest, LocalSizes, Spliced, Tree, wire_enum, wire_struct};
+use clbake_source::{BuildLog, Defines, Digest, LocalSizes, Spliced, Tree, wire_enum, wire_struct};
 use clbake_syntax::BuildRecord;
 use std::path::PathBuf;
 
@@ -108,7 +107,7 @@ impl Task {
         Header {
             local_sizes: Some(self.local_sizes.clone()),
             log: log.text.clone(),
-            ..Header::new(&self.name, target, &self.options, &self.defines)
+            ..Header::new(&self.name, target, &self.options, self.defines.pairs())
         }
     }
 }

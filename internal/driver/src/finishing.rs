@@ -1,8 +1,7 @@
 //! Turns what a driver hands out into a binary that needs no compiler.
 
-use crate::build_log::BuildLog;
+use clbake_data::{BuildLog, LocalSizes, wire_enum, wire_struct};
 use clbake_entry::{Entry, Header, Identity, Miss, Packing, Part, Payload};
-use clbake_source::{LocalSizes, wire_enum, wire_struct};
 
 /// How an entry came to be.
 #[derive(Clone, Copy, Debug)]

@@ -1,8 +1,8 @@
 //! Tells apart the releases of a driver that all report one version, by the libraries that are loaded.
 
 use crate::quirks::Quirks;
+use clbake_data::checksum;
 use clbake_entry::Identity;
-use clbake_source::checksum;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::Read;

@@ -1,5 +1,7 @@
 //! What is special about a driver and can be said as data.
 
+use clbake_data::LogStyle;
+
 #[derive(Clone, Copy)]
 pub struct Quirks {
     /// Part of its platform's name.
@@ -33,10 +35,7 @@ pub struct Quirks {
     pub renaming_prefix: &'static str,
     /// Kernels that it lists although no source has them.
     pub phantom_kernels: &'static [&'static str],
-    /// Whether its logs count the lines of the whole string.
-    pub ignores_line_marks: bool,
-    /// Whether its logs say `severity: file:line:column: message`.
-    pub logs_severity_first: bool,
+    pub log_style: LogStyle,
 }
 
 impl Quirks {
@@ -56,7 +55,6 @@ impl Quirks {
         unchanging_version: None,
         renaming_prefix: "",
         phantom_kernels: &[],
-        ignores_line_marks: false,
-        logs_severity_first: false,
+        log_style: LogStyle::CLANG,
     };
 }

@@ -9,8 +9,8 @@ mod pocl;
 
 pub use definition::{Vendor, nearness};
 
+use clbake_data::LocalSizes;
 use clbake_entry::{Header, Identity};
-use clbake_source::LocalSizes;
 
 pub static ALL: [&Vendor; 9] = [
     &pocl::VENDOR,

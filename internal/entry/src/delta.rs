@@ -4,7 +4,7 @@
 //! how many new bytes come, how many are then copied from the base, and how far the copy lies from
 //! where the base was left (zigzag). Frozen: it is in executables.
 
-use clbake_source::wire::{put_slice, take_slice};
+use clbake_data::wire::{put_slice, take_slice};
 
 /// A copy from a new place has to be this long to pay for its step.
 const WINDOW: usize = 16;

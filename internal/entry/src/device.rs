@@ -3,7 +3,7 @@
 use crate::header::Header;
 use crate::identity::Identity;
 use crate::miss::Miss;
-use clbake_source::wire_struct;
+use clbake_data::wire_struct;
 use std::fmt;
 
 /// Only the identity is in keys. The rest tells which offline entries reach the device.

@@ -8,7 +8,7 @@ use crate::miss::Miss;
 use crate::parts::{Packing, Part, Payload, StoredPart};
 use crate::reach::Reach;
 use crate::target::Target;
-use clbake_source::Digest;
+use clbake_data::Digest;
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;

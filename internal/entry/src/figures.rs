@@ -1,6 +1,6 @@
 //! What a compiler told of a kernel's needs.
 
-use clbake_source::wire_struct;
+use clbake_data::wire_struct;
 use std::collections::BTreeMap;
 
 /// Frozen: its encoding is in entries. Figures go by name, so that there can be more.

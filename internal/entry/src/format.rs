@@ -6,8 +6,8 @@ pub mod v2;
 
 use crate::identity::Key;
 use crate::miss::Miss;
-use clbake_source::wire::Wire;
-use clbake_source::{Digest, checksum, wire_struct};
+use clbake_data::wire::Wire;
+use clbake_data::{Digest, checksum, wire_struct};
 
 pub const MAGIC: [u8; 8] = *b"\x89clbake\n";
 /// The one that is written.

@@ -1,10 +1,9 @@
 //! What an entry says about its binary.
 
 use crate::figures::KernelFigures;
-use crate::kernels::KernelSummary;
 use crate::reach::Reach;
 use crate::target::{OfflineTarget, Target};
-use clbake_source::{Defines, LocalSizes, TypeVerdict};
+use clbake_data::{KernelSummary, LocalSizes, TypeVerdict};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Header {
@@ -34,16 +33,18 @@ pub struct Header {
 
 impl Header {
     /// For an entry that reaches its target alone, with nothing known yet of its binary.
-    pub fn new(name: &str, target: Target, options: &[String], defines: &Defines) -> Self {
-        let defines = defines
-            .iter()
-            .map(|define| (define.head().into(), define.value().into()));
+    pub fn new(
+        name: &str,
+        target: Target,
+        options: &[String],
+        defines: Vec<(String, String)>,
+    ) -> Self {
         Self {
             name: name.into(),
             target,
             reach: Reach::Exact,
             options: options.into(),
-            defines: Some(defines.collect()),
+            defines: Some(defines),
             kind: String::new(),
             local_sizes: None,
             kernels: Vec::new(),

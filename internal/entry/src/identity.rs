@@ -1,7 +1,7 @@
 //! Everything about a device that can change the code made for it.
 
 use crate::miss::Miss;
-use clbake_source::{Digest, Hasher, wire_struct};
+use clbake_data::{Digest, Hasher, wire_struct};
 use std::fmt;
 
 /// Names one program for one target.

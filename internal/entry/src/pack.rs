@@ -8,8 +8,8 @@ use crate::miss::Miss;
 use crate::parts::Packing;
 use crate::reach::Reach;
 use crate::target::Target;
-use clbake_source::wire::{Wire, put_slice, take_slice};
-use clbake_source::{Digest, wire_struct};
+use clbake_data::wire::{Wire, put_slice, take_slice};
+use clbake_data::{Digest, wire_struct};
 
 /// Frozen, with all that follows it: `cargo clbake` reads executables of every release.
 pub const PACK_MAGIC: [u8; 8] = *b"\x8bclbake\n";

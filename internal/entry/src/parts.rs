@@ -1,6 +1,6 @@
 //! The pieces of a binary, each of which can be unpacked by itself.
 
-use clbake_source::{wire_enum, wire_struct};
+use clbake_data::{wire_enum, wire_struct};
 use std::borrow::Cow;
 
 /// Frozen: its encoding is in entries. Format 1 has the first two.

@@ -3,7 +3,7 @@
 use crate::device::Device;
 use crate::extensions::Exceptions;
 use crate::miss::Miss;
-use clbake_source::{wire_enum, wire_struct};
+use clbake_data::{wire_enum, wire_struct};
 
 /// Frozen: its encoding is in entries. The device's vendor judges it.
 #[derive(Clone, Debug, PartialEq, Eq)]

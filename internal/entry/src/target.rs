@@ -1,7 +1,7 @@
 //! What a compiler is asked to make code for.
 
 use crate::identity::{Identity, Key};
-use clbake_source::{Digest, Hasher, wire_enum, wire_struct};
+use clbake_data::{Digest, Hasher, wire_enum, wire_struct};
 use std::fmt;
 
 /// Frozen: its encoding is in entries.

@@ -3,5 +3,6 @@
 mod claims;
 mod conditions;
 mod subject;
+pub mod summary;
 mod trial;
 pub mod type_check;

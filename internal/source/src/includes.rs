@@ -21,6 +21,7 @@ pub mod formula;
 pub mod gather;
 pub mod header_name;
 pub mod known_macros;
+mod log_places;
 pub mod names;
 pub mod numbering;
 pub mod outline;

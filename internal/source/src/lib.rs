@@ -17,7 +17,8 @@ mod tokens;
 
 pub use clbake_data::*;
 
-pub use checking::type_check::{Compiled, Judgement, TypeCheck};
+pub use checking::summary::{summarise, summary_of};
+pub use checking::type_check::{Judgement, TypeCheck};
 pub use declared_sizes::{DeclaredSize, Side, plain_sizes, read_sizes};
 pub use includes::disk::{Input, Inputs, ProbedPaths};
 pub use includes::file::File;

@@ -5,8 +5,7 @@ use super::{Arguments, Launcher};
 use crate::on_device::OnDevice;
 use crate::recipe::EmbeddedProgram;
 use crate::{Error, ErrorKind, KernelInfo, Program};
-use clbake_entry::{Args, KernelSummary};
-use clbake_source::Finding;
+use clbake_source::{Args, Finding, KernelSummary};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[doc(hidden)]

@@ -8,7 +8,7 @@ use crate::on_device::OnDevice;
 use crate::request::Request;
 use crate::storing::{Binary, Permit, make_entry};
 use clbake_driver::finishing::Made;
-use clbake_driver::{BuildLog, Built, DriverError, Readiness};
+use clbake_driver::{Built, DriverError, Readiness};
 use clbake_entry::{Entry, Miss};
 use clbake_source::{Judgement, Spliced};
 use std::time::{Duration, Instant};
@@ -276,7 +276,7 @@ impl<'r> Attempt<'r> {
             Ok(built) => built.log(),
             Err(error) => error.log.clone(),
         };
-        let log = BuildLog::map(&raw, self.request.quirks(), source);
+        let log = source.map_log(&raw, self.request.quirks().log_style);
         self.info.log.clone_from(&log.text);
         result.map_err(|error| {
             let details = if error.rejects_source() {

@@ -4,16 +4,14 @@ use super::device_macros;
 use super::selection::VENDORS;
 use super::toolchain::{CompileError, Compiled, Invocation, Objection, OfflineVendor};
 use crate::worker::{OfflineOrder, Task};
-use clbake_driver::BuildLog;
 use clbake_driver::finishing::{Failure, Output};
 use clbake_entry::extensions::Exceptions;
 use clbake_entry::{
-    Conditions, Entry, KernelFigures, KernelSummary, MacroValue, Payload, Reach, ReportedKernel,
-    Target, is_older_version, rocm,
+    Conditions, Entry, KernelFigures, MacroValue, Payload, Reach, Target, is_older_version, rocm,
 };
 use clbake_source::{
-    Compiled as Attempt, DeviceMacros, Diagnostic, Judgement, Kernel, Spliced, TypeCheck,
-    TypeVerdict, device_macros_used,
+    BuildLog, Compiled as Attempt, DeviceMacros, Diagnostic, Judgement, Kernel, KernelSummary,
+    ReportedKernel, Spliced, TypeCheck, TypeVerdict, device_macros_used, summary_of,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -190,7 +188,7 @@ impl Run<'_> {
             let cause = "its compiler broke down when asked about the kernels' types";
             return Err(Failure::Broke(cause.into()));
         };
-        let mut log = BuildLog::map(&compiled.log, self.vendor.catalogue().quirks, source);
+        let mut log = source.map_log(&compiled.log, self.vendor.catalogue().quirks.log_style);
         log.diagnostics
             .extend(judgement.verdict.warnings(&self.order.target.to_string()));
         Ok(Reading {
@@ -217,7 +215,7 @@ impl Run<'_> {
             CompileError::Objections(objections) => Failure::Rejected(placed(objections, source)),
             CompileError::Rejected(printed) => {
                 let catalogue = self.vendor.catalogue();
-                let log = BuildLog::map(&printed, catalogue.quirks, source);
+                let log = source.map_log(&printed, catalogue.quirks.log_style);
                 let mut refusals = catalogue.refusals_of_options.iter();
                 if log.has_error_with_place() {
                     Failure::Rejected(log)
@@ -323,7 +321,7 @@ fn summarise(reported: Vec<ReportedKernel>, read: &[Kernel]) -> Vec<KernelSummar
     let mut summaries = Vec::new();
     for kernel in reported {
         let read = read.get(&*kernel.name).copied();
-        summaries.push(KernelSummary::new(kernel, read));
+        summaries.push(summary_of(kernel, read));
     }
     summaries
 }

@@ -4,7 +4,8 @@ use super::search::{Installed, Search};
 use crate::worker::Toolchain;
 use clbake_driver::Quirks;
 use clbake_driver::finishing::Failure;
-use clbake_entry::{KernelFigures, Payload, ReportedKernel};
+use clbake_entry::{KernelFigures, Payload};
+use clbake_source::ReportedKernel;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 

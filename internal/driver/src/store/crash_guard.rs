@@ -5,9 +5,9 @@
 //! process's signals, so every death counts, and the call is tried again after a pause.
 
 use super::Store;
+use clbake_data::wire::Wire;
+use clbake_data::wire_struct;
 use clbake_entry::{Key, Miss};
-use clbake_source::wire::Wire;
-use clbake_source::wire_struct;
 use std::fs::{self, File, TryLockError};
 use std::io::{Read, Seek, Write};
 use std::path::PathBuf;

@@ -4,7 +4,7 @@ use crate::header::Header;
 use crate::parts::StoredPart;
 use crate::reach::Reach;
 use crate::target::Target;
-use clbake_source::wire::Wire;
+use clbake_data::wire::Wire;
 
 pub fn read_header(mut input: &[u8]) -> Option<(Header, Vec<StoredPart>)> {
     let input = &mut input;

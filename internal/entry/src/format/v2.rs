@@ -8,7 +8,7 @@ use crate::parts::{Packing, StoredPart};
 use crate::reach::Reach;
 use crate::rocm;
 use crate::target::Target;
-use clbake_source::wire::{Wire, put_slice, take_slice};
+use clbake_data::wire::{Wire, put_slice, take_slice};
 
 /// A reader that does not know the field must not use the entry.
 const ESSENTIAL: u8 = 1;
@@ -179,7 +179,7 @@ mod tests {
         let target = Target::Device(Identity { parts: Vec::new() });
         Header {
             log: "a long log\n".repeat(1000),
-            ..Header::new("p", target, &["-w".into()], &Default::default())
+            ..Header::new("p", target, &["-w".into()], Vec::new())
         }
     }
 

@@ -4,23 +4,13 @@ use crate::checking::claims::Claims;
 use crate::checking::subject::Subject;
 use crate::checking::trial::{Probed, ReadProgram, settle_kernels};
 use crate::signatures::reader::Reading;
-use crate::{Assumptions, Signatures, Spliced, TypeVerdict};
+use crate::{Assumptions, Compiled, Signatures, Spliced, TypeVerdict};
 
 /// A verdict, and the signatures that it speaks of.
 pub struct Judgement {
     /// Each kernel as the compiler confirmed it, or else as it was read.
     pub signatures: Signatures,
     pub verdict: TypeVerdict,
-}
-
-/// What a compiler made of a text, under the program's options.
-pub enum Compiled<P, E> {
-    /// With the names of the kernels, if the compiler tells them.
-    Built(P, Option<Vec<String>>),
-    /// With the log.
-    Rejected(E, String),
-    /// A failure that is not the text's fault.
-    Broken(E),
 }
 
 pub struct TypeCheck<'p> {

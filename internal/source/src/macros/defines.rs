@@ -104,6 +104,13 @@ impl Defines {
         self
     }
 
+    /// Each head and value, as an entry's header shows them.
+    pub fn pairs(&self) -> Vec<(String, String)> {
+        self.iter()
+            .map(|define| (define.head().into(), define.value().into()))
+            .collect()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Define> {
         self.sorted.iter()
     }

@@ -1,9 +1,7 @@
 //! A program's kernels, as an entry's header lists them. Any compiler's report serves to make the list.
 
-use clbake_source::wire::{Wire, put_slice, take_slice};
-use clbake_source::{
-    Arg, Assumptions, BranchProbe, Kernel, Signatures, Spliced, read_signatures, wire_struct,
-};
+use crate::wire::{Wire, put_slice, take_slice};
+use crate::wire_struct;
 
 #[derive(Clone, Copy, Debug)]
 pub struct ArgSummary<'a> {
@@ -21,18 +19,11 @@ const TEXTS_PER_ARG: usize = 4;
 pub struct Args(Box<[u8]>);
 
 impl Args {
-    fn new(args: &[Arg]) -> Self {
+    /// Each as the fields of [`ArgSummary`], in their order.
+    pub fn new(args: impl ExactSizeIterator<Item = [String; TEXTS_PER_ARG]>) -> Self {
         let mut bytes = args.len().to_bytes();
-        for arg in args {
-            let texts: [&str; TEXTS_PER_ARG] = [
-                &arg.name,
-                &arg.type_name,
-                arg.space().name(),
-                &arg.ty.to_string(),
-            ];
-            texts
-                .iter()
-                .for_each(|text| put_slice(text.as_bytes(), &mut bytes));
+        for text in args.flatten() {
+            put_slice(text.as_bytes(), &mut bytes);
         }
         Self(bytes.into())
     }
@@ -88,39 +79,17 @@ pub struct ReportedKernel {
     pub work_group: Option<[usize; 3]>,
 }
 
-impl KernelSummary {
-    /// `read` is clbake's own reading, which counts only if it has the compiler's number of arguments.
-    pub fn new(reported: ReportedKernel, read: Option<&Kernel>) -> Self {
-        let args = match read {
-            Some(read) if Some(read.args.len()) == reported.arg_count => {
-                Some(Args::new(&read.args))
-            }
-            _ => None,
-        };
-        Self {
-            name: reported.name,
-            work_group: reported.work_group,
-            args,
-        }
-    }
-}
+/// A program that a live driver has built, as far as a list of its kernels needs it.
+pub trait BuiltProgram {
+    type Error;
 
-/// The signatures as one compiler sees them. Where they depend on its macros, `kernel_names_in` is
-/// given a probe and its options, and has that compiler name the probe's kernels.
-pub fn signatures_as_compiled(
-    source: &Spliced,
-    options: &[String],
-    kernel_names_in: impl FnOnce(&str, &[String]) -> Option<Vec<String>>,
-) -> Option<Signatures> {
-    let assumptions = Assumptions::new(options, &[]);
-    let typical = read_signatures(source, &assumptions, None).ok()?;
-    if !typical.depends_on_device {
-        return Some(typical);
-    }
-    let probe = BranchProbe::new(source);
-    // The probe uses few of the program's macros, and must not fail for a warning.
-    let mut options = options.to_vec();
-    options.retain(|option| option != "-Werror");
-    let answer = kernel_names_in(probe.source(), &options)?;
-    read_signatures(source, &assumptions, Some(&probe.taken(&answer)?)).ok()
+    fn kernel_names(&self) -> Result<Vec<String>, Self::Error>;
+
+    /// Creates the kernel.
+    fn report(&self, name: String) -> Result<ReportedKernel, Self::Error>;
+
+    fn creating_compiles(&self) -> bool;
+
+    /// Has the same driver build another text, and name its kernels.
+    fn kernel_names_in(&self, text: &str, options: &[String]) -> Option<Vec<String>>;
 }

@@ -1,18 +1,9 @@
-//! A driver's log, with its places mapped to the user's files.
+//! Maps the places in a compiler's log to the user's files.
 
-use crate::quirks::Quirks;
-use clbake_source::{Diagnostic, Severity, Spliced, wire_struct};
+use crate::{BuildLog, Diagnostic, LogStyle, Severity, Spliced};
 
 /// Finding a line's text takes time in proportion to its file, and nobody reads more than this.
 const MAX_DIAGNOSTICS: usize = 100;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct BuildLog {
-    /// The whole log.
-    pub text: String,
-    pub diagnostics: Vec<Diagnostic>,
-}
-wire_struct!(BuildLog { text, diagnostics });
 
 const SEVERITIES: [(&str, Severity); 4] = [
     (": fatal error: ", Severity::Error),
@@ -21,18 +12,18 @@ const SEVERITIES: [(&str, Severity); 4] = [
     (": note: ", Severity::Note),
 ];
 
-impl BuildLog {
-    pub fn map(raw: &str, quirks: &Quirks, source: &Spliced) -> Self {
-        let mut log = Self::default();
+impl Spliced {
+    pub fn map_log(&self, raw: &str, style: LogStyle) -> BuildLog {
+        let mut log = BuildLog::default();
         for line in raw.lines() {
-            let reordered = if quirks.logs_severity_first {
+            let reordered = if style.severity_first {
                 with_place_first(line)
             } else {
                 None
             };
             match Located::parse(reordered.as_deref().unwrap_or(line)) {
                 Some(located) if log.diagnostics.len() < MAX_DIAGNOSTICS => {
-                    log.add(line, &located, quirks, source)
+                    self.add_to_log(&mut log, line, &located, style)
                 }
                 _ => log.text.extend([line, "\n"]),
             }
@@ -40,7 +31,7 @@ impl BuildLog {
         log
     }
 
-    fn add(&mut self, line: &str, located: &Located<'_>, quirks: &Quirks, source: &Spliced) {
+    fn add_to_log(&self, log: &mut BuildLog, line: &str, located: &Located<'_>, style: LogStyle) {
         let Located {
             file,
             column,
@@ -50,74 +41,31 @@ impl BuildLog {
             ..
         } = *located;
         let mut place = None;
-        if !quirks.ignores_line_marks {
-            place = source.place_in_file(file, located.line, column);
+        if !style.ignores_line_marks {
+            place = self.place_in_file(file, located.line, column);
         }
         // Any header that is not the user's is the driver's own.
         if place.is_none() && !file.ends_with(".h") {
-            place = source.place_of_line(located.line, column);
+            place = self.place_of_line(located.line, column);
         }
         match &place {
             Some(place) => {
-                self.text += &format!(
+                log.text += &format!(
                     "{}:{}:{}{label}{message}\n",
                     place.file, place.line, place.column
                 )
             }
-            None => self.text.extend([line, "\n"]),
+            None => log.text.extend([line, "\n"]),
         }
         // The quotes are those of an `#error` that stands for an include.
         let unquoted = message
             .strip_prefix('"')
             .and_then(|rest| rest.strip_suffix('"'));
-        self.diagnostics.push(Diagnostic {
+        log.diagnostics.push(Diagnostic {
             severity,
             message: unquoted.unwrap_or(message).into(),
             place: place.map(Box::new),
         });
-    }
-
-    /// Each error in rustc's style, with its notes, and without the leading `error: `.
-    pub fn errors(&self) -> Vec<String> {
-        let mut errors = Vec::new();
-        for group in self
-            .diagnostics
-            .chunk_by(|_, next| next.severity == Severity::Note)
-        {
-            if group[0].severity != Severity::Error {
-                continue;
-            }
-            let mut text = group[0].to_string();
-            for note in group[1..].iter().filter(|note| note.place.is_some()) {
-                text += &format!("\n{}", note.labelled());
-            }
-            errors.push(text);
-        }
-        if errors.is_empty() {
-            errors.push(format!(
-                "the driver rejected the program:\n{}",
-                self.text.trim_end()
-            ));
-        }
-        errors
-    }
-
-    pub fn has_error_with_place(&self) -> bool {
-        self.diagnostics
-            .iter()
-            .any(|diagnostic| diagnostic.severity == Severity::Error && diagnostic.place.is_some())
-    }
-
-    /// Each warning about the user's own files, in rustc's style.
-    pub fn warnings(&self) -> Vec<String> {
-        let is_shown = |diagnostic: &&Diagnostic| {
-            diagnostic.severity == Severity::Warning && diagnostic.place.is_some()
-        };
-        self.diagnostics
-            .iter()
-            .filter(is_shown)
-            .map(ToString::to_string)
-            .collect()
     }
 }
 
