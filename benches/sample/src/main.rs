@@ -66,6 +66,7 @@ fn main() -> Result<()> {
             print(&generic::compare(file, runs.parse()?)?);
             return Ok(());
         }
+        ["sizes", workload] => floor::sizes(Workload::named(workload)?.recipe),
         ["launches"] => steady::launches(),
         ["stores"] => steady::stores(),
         ["contexts", route] => steady::contexts(route == "clbake"),
