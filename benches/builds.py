@@ -1,6 +1,7 @@
 """What clbake adds to `cargo build`, on PoCL 3.1."""
 
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -49,6 +50,24 @@ def kernel_edit(rounds: int, scratch: Path) -> Iterator[Comparison]:
         crate.build({"CLBAKE_PRECOMPILE": "off"})
         ways.append(partial(crate.build_after_edit, basic))
     yield compare(rounds, "rebuild after an edit to basic.cl", ways[0], "with its size finished", ways[1])
+
+
+def edit_loop(rounds: int, scratch: Path) -> Iterator[Comparison]:
+    """The edit changes the code, since PoCL's cache does not see a comment."""
+    basic = shutil.copytree(DARKTABLE, scratch / "loop-kernels") / "basic.cl"
+    text = basic.read_text()
+    ours, bare = Crate.answering(scratch / "loop", basic), Crate.answering_with_opencl3(scratch / "loop-bare", basic)
+
+    def edit_and_run(crate: Crate, mode: str) -> Sample:
+        basic.write_text(f"{text}kernel void answer(global int *out) {{ *out = 42 + !{time.time_ns()}; }}\n")
+        return crate.run(["cargo", "run", "--offline"], {"CLBAKE_PRECOMPILE": mode})
+
+    baseline = partial(edit_and_run, bare, "off")
+    baseline()
+    for mode in ["quick", "try"]:
+        edit_and_run(ours, "off")
+        what = f"from an edit of basic.cl to a result, with `{mode}`"
+        yield compare(rounds, what, partial(edit_and_run, ours, mode), "opencl3 alone", baseline)
 
 
 def other_commands(scratch: Path) -> Iterator[Comparison]:

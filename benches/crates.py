@@ -24,6 +24,19 @@ fn main() {
     println!("{{\\"ms\\": {}}}", started.elapsed().as_secs_f64() * 1e3);
 }
 """
+ANSWER = """
+fn answer(context: &opencl3::context::Context, kernel: opencl3::kernel::Kernel) {
+    let queue = opencl3::command_queue::CommandQueue::create_default(context, 0).unwrap();
+    let mut result = [0i32];
+    unsafe {
+        let out = opencl3::memory::Buffer::<i32>::create(context, 0, 1, std::ptr::null_mut()).unwrap();
+        kernel.set_arg(0, &out).unwrap();
+        queue.enqueue_nd_range_kernel(kernel.get(), 1, std::ptr::null(), &1, &1, &[]).unwrap();
+        queue.enqueue_read_buffer(&out, 1, 0, &mut result, &[]).unwrap();
+    }
+    assert_eq!(result, [42]);
+}
+"""
 
 
 @dataclass(frozen=True)
@@ -38,6 +51,8 @@ class Crate:
         manifest = f'[package]\nname = "{root.name}"\nedition = "2024"\n[workspace]\n{dependencies}'
         (root / "Cargo.toml").write_text(manifest)
         (root / "src/main.rs").write_text(items + MAIN)
+        if dependencies == WITH_CLBAKE:
+            (root / "build.rs").write_text("fn main() { clbake_build::precompile(); }")
         shutil.copy(ROOT / "Cargo.lock", root)
         return Crate(root)
 
@@ -45,15 +60,13 @@ class Crate:
     def with_clbake(root: Path, files: list[Path], fields: str = "") -> "Crate":
         modules = [f'mod p{index} {{ sources: ["{file}"], {fields} }}' for index, file in enumerate(files)]
         recipes = ", ".join(f"p{index}::PROGRAM" for index in range(len(files)))
-        crate = Crate.write(root, WITH_CLBAKE, f"""
+        return Crate.write(root, WITH_CLBAKE, f"""
             use clbake::opencl3;
             clbake::cl_program! {{ {" ".join(modules)} }}
             fn load(context: &opencl3::context::Context, index: usize) {{
                 let program = [{recipes}][index].load(context).unwrap();
                 assert_eq!(program.origin(), clbake::Origin::Embedded);
             }}""")
-        (root / "build.rs").write_text("fn main() { clbake_build::precompile(); }")
-        return crate
 
     @staticmethod
     def with_opencl3(root: Path, files: list[Path]) -> "Crate":
@@ -61,6 +74,25 @@ class Crate:
         return Crate.write(root, WITH_OPENCL3, f"""
             fn load(context: &opencl3::context::Context, index: usize) {{
                 opencl3::program::Program::create_and_build_from_source(context, [{sources}][index], "").unwrap();
+            }}""")
+
+    @staticmethod
+    def answering(root: Path, file: Path) -> "Crate":
+        """Its executable runs the kernel `answer`."""
+        return Crate.write(root, WITH_CLBAKE, f"""{ANSWER}
+            use clbake::opencl3;
+            clbake::cl_program! {{ mod p {{ sources: ["{file}"] }} }}
+            fn load(context: &opencl3::context::Context, _: usize) {{
+                answer(context, p::PROGRAM.load(context).unwrap().kernel("answer").unwrap());
+            }}""")
+
+    @staticmethod
+    def answering_with_opencl3(root: Path, file: Path) -> "Crate":
+        return Crate.write(root, WITH_OPENCL3, f"""{ANSWER}
+            fn load(context: &opencl3::context::Context, _: usize) {{
+                let build = opencl3::program::Program::create_and_build_from_source;
+                let program = build(context, include_str!("{file}"), "-I{file.parent}").unwrap();
+                answer(context, opencl3::kernel::Kernel::create(&program, "answer").unwrap());
             }}""")
 
     @property

@@ -46,6 +46,7 @@ def steady_rows(samples: Path, names: list[str], rounds: int, scratch: Path) -> 
 def edit_rows(rounds: int, scratch: Path) -> Iterator[Comparison]:
     yield from builds.rust_edits(rounds, scratch)
     yield from builds.kernel_edit(rounds, scratch)
+    yield from builds.edit_loop(rounds, scratch)
     yield from builds.other_commands(scratch)
 
 
