@@ -9,6 +9,7 @@ use clbake_entry::{self as stored};
 use clbake_source::{ArgSummary, KernelSummary};
 use opencl3::device::Device;
 use std::fmt;
+use std::io;
 use std::path::Path;
 
 /// A verified binary with its description: the format of the cache, of baked files, and of
@@ -41,25 +42,18 @@ impl Entry {
     /// Reads and verifies an entry.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let unusable = |cause: &str| stored::Miss::Io(path.into(), cause.into());
-        let miss = match stored::Entry::open(path) {
-            Ok(entry) => return Ok(Self(entry)),
-            Err(stored::Miss::Absent) => unusable("it does not exist"),
-            Err(miss @ stored::Miss::Io(..)) => miss,
-            Err(miss) => {
-                let error = Error::entry(miss);
-                return Err(error.reworded(|cause| unusable(cause).to_string()));
-            }
-        };
-        // A miss keeps only the words of the system's error, so ask again. To open a pipe would wait.
-        let again = match std::fs::metadata(path) {
-            Ok(metadata) if metadata.is_file() => std::fs::File::open(path).err(),
-            other => other.err(),
-        };
-        Err(match again {
-            Some(cause) => Error::entry(miss).with_io(cause),
-            None => Error::entry(miss),
-        })
+        let unusable = |cause: &str| stored::Miss::unusable(path, cause);
+        stored::Entry::open(path)
+            .map(Self)
+            .map_err(|miss| match miss {
+                stored::Miss::Absent => Error::entry(unusable("it does not exist"))
+                    .with_io(io::ErrorKind::NotFound.into()),
+                stored::Miss::Io(.., Some(code)) => {
+                    Error::entry(miss).with_io(io::Error::from_raw_os_error(code))
+                }
+                stored::Miss::Io(..) => Error::entry(miss),
+                _ => Error::entry(miss).reworded(|cause| unusable(cause).to_string()),
+            })
     }
 
     /// Writes the entry so that readers see all of it or none.

@@ -48,7 +48,7 @@ impl Store {
         });
         match metadata {
             Ok(metadata) if !metadata.is_dir() => {
-                Err(Miss::Io(store.dir, "it is not a folder".into()))
+                Err(Miss::unusable(store.dir, "it is not a folder"))
             }
             Ok(metadata) => store
                 .check_trust(&store.dir, &metadata)
@@ -90,12 +90,12 @@ impl Store {
     pub fn write(&self, entry: &Entry, tag: &str) -> Result<(), Miss> {
         let path = self.path(entry.key, tag, EXTENSION);
         if !self.is_writable() {
-            return Err(Miss::Io(path, "the cache is read-only".into()));
+            return Err(Miss::unusable(path, "the cache is read-only"));
         }
         if entry.bytes().len() as u64 > self.limit {
-            return Err(Miss::Io(
+            return Err(Miss::unusable(
                 path,
-                "the entry is larger than the cache's limit".into(),
+                "the entry is larger than the cache's limit",
             ));
         }
         let written = self

@@ -18,7 +18,8 @@ pub enum Miss {
     NoCacheFolder,
     Untrusted(PathBuf),
     Absent,
-    Io(PathBuf, String),
+    /// With the system's number for the error, if it is the system's.
+    Io(PathBuf, String, Option<i32>),
     Damaged(&'static str),
     NewerFormat(u32),
     /// The header has a field of this name, which this version does not know and may not skip.
@@ -48,7 +49,11 @@ impl Miss {
     }
 
     pub fn io(path: &std::path::Path, error: &std::io::Error) -> Self {
-        Self::Io(path.into(), error.to_string())
+        Self::Io(path.into(), error.to_string(), error.raw_os_error())
+    }
+
+    pub fn unusable(path: impl Into<PathBuf>, cause: impl Into<String>) -> Self {
+        Self::Io(path.into(), cause.into(), None)
     }
 }
 
@@ -89,7 +94,7 @@ impl fmt::Display for Miss {
                 path.display()
             ),
             Self::Absent => f.write_str("the cache has no entry for this program and device"),
-            Self::Io(path, cause) => write!(f, "cannot use `{}`: {cause}", path.display()),
+            Self::Io(path, cause, _) => write!(f, "cannot use `{}`: {cause}", path.display()),
             Self::Damaged(cause) => write!(f, "the entry is damaged: {cause}"),
             Self::NewerFormat(version) => {
                 write!(f, "the entry has format {version}, from a newer clbake")
