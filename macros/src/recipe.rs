@@ -2,11 +2,9 @@
 
 use crate::embedding::Embedding;
 use crate::findings::Findings;
-use clbake_source::{DeclaredSize, Define, Digest, Kernel, plain_sizes};
+use clbake_source::{DeclaredSize, Define, Digest, Kernel, VendorSpec, plain_sizes};
 use clbake_syntax::baked::DEPENDENCIES_VARIABLE;
-use clbake_syntax::{
-    AnalysedFile, Precompile, ProgramSyntax, SourceAnalysis, Spec, VendorSpec, out_dir,
-};
+use clbake_syntax::{AnalysedFile, Precompile, ProgramSyntax, SourceAnalysis, Spec, out_dir};
 use std::path::Path;
 
 fn list<T>(items: impl IntoIterator<Item = T>, code: impl FnMut(T) -> String) -> String {

@@ -14,6 +14,7 @@ mod options;
 mod preprocessing;
 mod signatures;
 mod tokens;
+mod vendor_spec;
 
 pub use clbake_data::*;
 
@@ -39,3 +40,4 @@ pub use signatures::exports::{Exports, Item, read_exports};
 pub use signatures::reader::read_signatures;
 pub use signatures::signature::{Arg, Kernel, Signatures};
 pub use signatures::types::{Aggregate, Enumeration, Field, Scalar, Space, Type};
+pub use vendor_spec::VendorSpec;

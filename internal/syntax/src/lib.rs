@@ -24,4 +24,4 @@ pub use mishap::tells_of_mishap;
 pub use mode::Precompile;
 pub use outcome::{BuildRecord, CompilerOutcome, Verdict};
 pub use package::{MemberPath, is_foreign};
-pub use spec::{Blame, Location, Source, Spec, VendorSpec};
+pub use spec::{Blame, Location, Source, Spec};

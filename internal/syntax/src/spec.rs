@@ -2,7 +2,7 @@
 
 use clbake_entry::Identity;
 use clbake_source::{
-    Assumptions, DeclaredSize, Define, Defines, Digest, Hasher, wire_enum, wire_struct,
+    Assumptions, DeclaredSize, Define, Defines, Digest, Hasher, VendorSpec, wire_enum, wire_struct,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,24 +29,6 @@ pub enum Blame {
     LocalSize(usize),
     Export(usize),
 }
-
-/// What differs on one vendor's devices.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct VendorSpec {
-    pub name: String,
-    /// The default of each of its own.
-    pub defines: Defines,
-    /// Beyond the common ones.
-    pub options: Vec<String>,
-    /// Its own, then the common ones that those do not replace.
-    pub local_sizes: Vec<DeclaredSize>,
-}
-wire_struct!(VendorSpec {
-    name,
-    defines,
-    options,
-    local_sizes
-});
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Spec {

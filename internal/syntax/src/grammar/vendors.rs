@@ -3,9 +3,8 @@
 use super::defines::{Axis, axes};
 use super::items::{Mistakes, group};
 use super::local_sizes::{self, SizeSyntax};
-use crate::VendorSpec;
 use clbake_entry::parse_gpu_vendor;
-use clbake_source::{DeclaredSize, Defines, DriverOption, parse_option};
+use clbake_source::{DeclaredSize, Defines, DriverOption, VendorSpec, parse_option};
 use proc_macro2::Delimiter;
 use syn::ext::IdentExt;
 use syn::parse::ParseStream;
