@@ -9,7 +9,7 @@ use crate::{
     AsContext, AsDevice, CacheMode, DefineValue, Error, Key, KeyPart, Program, Recipe, load,
 };
 use clbake_driver::Built;
-use clbake_source::{Define, Defines, DriverOption, Input, parse_option};
+use clbake_source::{Define, Defines, DriverOption, Input, KeyParts, parse_option};
 use opencl3::device::Device;
 use opencl3::types::cl_program;
 use std::collections::BTreeMap;
@@ -48,7 +48,7 @@ pub struct Builder {
     pub(crate) options: Vec<String>,
     vendors: BTreeMap<&'static str, VendorSettings>,
     pub(crate) il: Option<Arc<[u8]>>,
-    pub(crate) key_parts: Vec<(u8, Box<[u8]>)>,
+    pub(crate) key_parts: KeyParts,
     pub(crate) generator: Option<Arc<dyn Fn() -> String + Send + Sync>>,
     pub(crate) settings: Settings,
     pub(crate) mistakes: Vec<String>,

@@ -7,7 +7,7 @@ use crate::recipe::EmbeddedProgram;
 use crate::request::Request;
 use crate::resolved::{Generator, ResolvedProgram};
 use clbake_driver::{DeviceInContext, describe_device};
-use clbake_source::{Define, Defines, Digest, Hasher, Input, Inputs, Tree, program_digest};
+use clbake_source::{Define, Defines, Digest, Input, Inputs, Tree, keyed_digest, program_digest};
 use opencl3::device::Device;
 
 impl Builder {
@@ -109,20 +109,8 @@ impl Builder {
     fn digest(&self, digest: Digest) -> Digest {
         let has_no_code =
             self.il.is_none() && self.sources.is_empty() && self.declaration.is_none();
-        let name = if self.generator.is_some() || has_no_code {
-            Some(self.name.clone())
-        } else {
-            None
-        };
-        if name.is_none() && self.il.is_none() && self.key_parts.is_empty() {
-            return digest;
-        }
-        Hasher::new("clbake program with key parts")
-            .value(&digest)
-            .value(&self.key_parts)
-            .value(&name)
-            .bytes(self.il.as_deref().unwrap_or_default())
-            .finish()
+        let name = (self.generator.is_some() || has_no_code).then_some(&*self.name);
+        keyed_digest(digest, &self.key_parts, name, self.il.as_deref())
     }
 
     fn gather(&self, defines: &Defines) -> Result<Tree, String> {

@@ -61,3 +61,24 @@ pub fn program_digest(tree: Digest, defines: &Defines, options: &Vec<String>) ->
     }
     hasher.finish()
 }
+
+/// A tag for the kind of value, and its bytes.
+pub type KeyParts = Vec<(u8, Box<[u8]>)>;
+
+/// Adds what else decides a program. `name` counts where some of the code is not digested.
+pub fn keyed_digest(
+    program: Digest,
+    key_parts: &KeyParts,
+    name: Option<&str>,
+    il: Option<&[u8]>,
+) -> Digest {
+    if name.is_none() && il.is_none() && key_parts.is_empty() {
+        return program;
+    }
+    Hasher::new("clbake program with key parts")
+        .value(&program)
+        .value(key_parts)
+        .value(&name.map(String::from))
+        .bytes(il.unwrap_or_default())
+        .finish()
+}
