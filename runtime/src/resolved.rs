@@ -70,9 +70,7 @@ impl ResolvedProgram {
         };
         if let Some(Generator { generate, text }) = &self.generator {
             let text = text.get_or_init(|| generate());
-            tree = tree
-                .append("<generated source>", text)
-                .map_err(Error::in_source)?;
+            tree = tree.with_generated(text).map_err(Error::in_source)?;
         }
         tree.splice(&self.defines)
             .map(Some)

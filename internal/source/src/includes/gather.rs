@@ -54,11 +54,12 @@ impl Tree {
         Gathered { tree, probed }
     }
 
-    /// Adds a source that can include only what the tree already holds.
-    pub fn append(self, name: &str, text: &str) -> Result<Self, Diagnostic> {
+    /// Adds what `source_on_miss` made, which can include only what the tree already holds.
+    pub fn with_generated(self, text: &str) -> Result<Self, Diagnostic> {
+        const NAME: &str = "<generated source>";
         let mut finder = Finder::new(self, None);
-        finder.add_text(name, text).map_err(Diagnostic::error)?;
-        finder.tree.sources.push(name.into());
+        finder.add_text(NAME, text).map_err(Diagnostic::error)?;
+        finder.tree.sources.push(NAME.into());
         Ok(finder.tree)
     }
 
