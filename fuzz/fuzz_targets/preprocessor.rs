@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     };
     tree.sources.clear();
     let Ok(spliced) = tree
-        .append("fuzzed.cl", main)
+        .with_generated(main)
         .and_then(|tree| tree.splice(&Defines::default()))
     else {
         return;

@@ -91,3 +91,11 @@ impl Exceptions {
             })
     }
 }
+
+pub fn parse_extension(name: &str) -> Result<String, String> {
+    let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_word && name.starts_with("cl") {
+        return Ok(name.into());
+    }
+    Err("expected the name of one extension, such as `\"cl_khr_fp64\"`".into())
+}

@@ -2,6 +2,7 @@
 
 use super::items::{Mistakes, group};
 use crate::{Location, Source};
+use clbake_entry::extensions::parse_extension;
 use proc_macro2::{Delimiter, Span};
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, Ident, LitStr, Path, Result, Token};
@@ -68,14 +69,6 @@ pub fn device(input: ParseStream<'_>) -> Result<String> {
 pub fn extensions(input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<Vec<String>> {
     mistakes.list(input, "[\"cl_khr_fp64\"]", |input, _| {
         let literal: LitStr = input.parse()?;
-        let name = literal.value();
-        let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if !is_word || !name.starts_with("cl") {
-            return Err(Error::new(
-                literal.span(),
-                "expected the name of one extension, such as `\"cl_khr_fp64\"`",
-            ));
-        }
-        Ok(name)
+        parse_extension(&literal.value()).map_err(|cause| Error::new(literal.span(), cause))
     })
 }
