@@ -130,6 +130,7 @@ impl Coverage {
 
     pub fn omit(&mut self, subject: Subject<'_>, id: &str, mut omission: Omission) {
         omission.cause = omission.cause.as_deref().map(text::first_line);
+        omission.program = text::one_word(&omission.program);
         let targets = self.omissions.entry(subject.fingerprint()).or_default();
         targets.insert(id.into(), omission);
     }
@@ -147,9 +148,11 @@ impl Coverage {
         let current: BTreeSet<String> = current.iter().map(Subject::fingerprint).collect();
         self.omissions.retain(|fingerprint, targets| {
             current.contains(fingerprint)
-                || targets
-                    .values()
-                    .any(|omission| disabled.contains(&omission.program))
+                || targets.values().any(|omission| {
+                    disabled
+                        .iter()
+                        .any(|name| text::one_word(name) == omission.program)
+                })
         });
     }
 }

@@ -33,6 +33,14 @@ pub fn abridge(device: &Identity) -> Identity {
     Identity { parts }
 }
 
+/// A recorded program can have any name.
+pub fn one_word(name: &str) -> String {
+    match name {
+        "" => "_".into(),
+        _ => name.replace(|c: char| c.is_whitespace() || c.is_control(), "_"),
+    }
+}
+
 pub fn first_line(text: &str) -> String {
     let line = text.trim().lines().next().unwrap_or_default();
     line.replace(char::is_control, " ").trim().into()
