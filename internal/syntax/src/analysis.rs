@@ -1,13 +1,15 @@
 //! Everything about a declared program that can be known without a driver.
 
 mod named;
+mod sources;
 
 use crate::out_dir::text_name;
-use crate::{Blame, Location, Source, Spec};
+use crate::{Blame, Spec};
 use clbake_source::{
-    Diagnostic, Digest, Exports, GatherError, Input, Inputs, LocalSizes, ProbedPaths, Signatures,
-    StampChecker, Tree, Type, program_digest, read_signatures, wire_struct,
+    Diagnostic, Digest, Exports, LocalSizes, ProbedPaths, Signatures, StampChecker, Tree, Type,
+    read_signatures, wire_struct,
 };
+use sources::Sources;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -66,31 +68,19 @@ pub enum Analysed {
 
 impl SourceAnalysis {
     pub fn take(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Analysed {
-        let inputs = match inputs(spec, root, out_dir) {
-            Ok(inputs) => inputs,
-            Err(blame) => {
-                return Analysed::Faulty(
-                    vec![(blame, Diagnostic::error("`out_dir` needs a build script"))],
-                    Vec::new(),
-                );
-            }
-        };
-        let gathered = Tree::default().gather(&inputs, &spec.combinations);
-        let blame = |error: GatherError| match error {
-            GatherError::Source(index, diagnostic) => (Blame::Source(index), diagnostic),
-            GatherError::IncludeDir(index, diagnostic) => (Blame::IncludeDir(index), diagnostic),
-            GatherError::Selectable(index, diagnostic) => (Blame::Header(index), diagnostic),
-        };
-        let tree = match gathered.tree {
-            Ok(tree) => tree,
-            Err(errors) => {
-                return Analysed::Faulty(errors.into_iter().map(blame).collect(), gathered.probed);
-            }
+        let Sources {
+            tree,
+            tree_digest,
+            digests,
+            probed,
+        } = match Sources::read(spec, root, out_dir) {
+            Ok(sources) => sources,
+            Err((mistakes, probed)) => return Analysed::Faulty(mistakes, probed),
         };
         let (signatures, typed) = match signatures(spec, &tree) {
             Ok(read) => read,
             Err(diagnostic) => {
-                return Analysed::Faulty(vec![(Blame::Source(0), diagnostic)], gathered.probed);
+                return Analysed::Faulty(vec![(Blame::Source(0), diagnostic)], probed);
             }
         };
         let (local_sizes, exports) =
@@ -99,10 +89,9 @@ impl SourceAnalysis {
                 (local_sizes, exports) => {
                     let mut mistakes = local_sizes.err().unwrap_or_default();
                     mistakes.extend(exports.err().unwrap_or_default());
-                    return Analysed::Faulty(mistakes, gathered.probed);
+                    return Analysed::Faulty(mistakes, probed);
                 }
             };
-        let tree_digest = tree.digest();
         let files = tree.files.values().map(|file| AnalysedFile {
             name: file.name.clone(),
             first_name: file.first_name.clone(),
@@ -116,21 +105,13 @@ impl SourceAnalysis {
                 ..tree.clone()
             },
             tree_digest,
-            digests: (0..spec.combinations.len())
-                .map(|index| {
-                    program_digest(
-                        tree_digest,
-                        &spec.combinations[index],
-                        &spec.options_of(index),
-                    )
-                })
-                .collect(),
+            digests,
             warnings: vendors_warnings(spec, &tree, &signatures, typed),
             local_sizes,
             exports,
             signatures,
             typed,
-            probed: gathered.probed,
+            probed,
         };
         Analysed::Sound(Box::new(analysis), tree)
     }
@@ -138,36 +119,6 @@ impl SourceAnalysis {
     pub fn is_fresh(&self, files: &mut StampChecker) -> bool {
         self.probed.iter().all(|stamp| files.is_fresh(stamp))
     }
-}
-
-fn inputs(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Result<Inputs, Blame> {
-    let path = |location: &Location| match location {
-        Location::Package(path) => Some(PathBuf::from(path.replace('\\', "/"))),
-        Location::OutDir(path) => Some(out_dir?.join(path)),
-    };
-    let mut inputs = Inputs {
-        root: Some(root.into()),
-        out_dir: out_dir.map(PathBuf::from),
-        ignored: spec.ignored.clone(),
-        ..Inputs::default()
-    };
-    for (index, source) in spec.sources.iter().enumerate() {
-        inputs.sources.push(match source {
-            Source::File(location) => Input::Path(path(location).ok_or(Blame::Source(index))?),
-            Source::Inline(text) => {
-                Input::Text(format!("<inline source {}>", index + 1), text.clone())
-            }
-        });
-    }
-    for (index, folder) in spec.include_dirs.iter().enumerate() {
-        let folder = path(folder).ok_or(Blame::IncludeDir(index))?;
-        inputs.include_dirs.push(folder);
-    }
-    for (index, header) in spec.headers.iter().enumerate() {
-        let header = path(header).ok_or(Blame::Header(index))?;
-        inputs.selectable.push(header);
-    }
-    Ok(inputs)
 }
 
 fn read(spec: &Spec, tree: &Tree, combination: usize) -> Result<Signatures, Diagnostic> {

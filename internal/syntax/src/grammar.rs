@@ -1,5 +1,6 @@
-//! The grammar of `cl_program!`.
+//! The grammar of `cl_program!` and `cl_bundle!`.
 
+mod bundle;
 mod defines;
 mod fields;
 mod items;
@@ -8,6 +9,7 @@ mod programs;
 mod values;
 mod vendors;
 
+pub use bundle::BundleSyntax;
 pub use programs::ProgramSyntax;
 
 use syn::parse::{Parse, ParseStream};

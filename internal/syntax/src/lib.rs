@@ -15,13 +15,15 @@ mod mode;
 pub mod out_dir;
 mod outcome;
 mod package;
+mod recordings;
 mod spec;
 
 pub use analysis::{Analysed, AnalysedFile, SourceAnalysis};
-pub use grammar::{MacroInput, ModuleSyntax, ProgramSyntax};
+pub use grammar::{BundleSyntax, MacroInput, ModuleSyntax, ProgramSyntax};
 pub use judgement::{Complaints, judge, listed};
 pub use mishap::tells_of_mishap;
 pub use mode::Precompile;
 pub use outcome::{BuildRecord, CompilerOutcome, Verdict};
 pub use package::{MemberPath, is_foreign};
+pub use recordings::{RecordedProgram, Recordings};
 pub use spec::{Blame, Location, Source, Spec};

@@ -1,9 +1,11 @@
-//! One program as it was declared: plain data, with no trace of where its tokens stood.
+//! One program as it was declared or recorded: plain data, with no trace of where its tokens stood.
 
 use clbake_entry::Identity;
 use clbake_source::{
     Assumptions, DeclaredSize, Define, Defines, Digest, Hasher, VendorSpec, wire_enum, wire_struct,
 };
+use std::fmt;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Location {
@@ -12,6 +14,33 @@ pub enum Location {
     OutDir(String),
 }
 wire_enum!(Location { 0 => Package(path), 1 => OutDir(path) });
+
+impl Location {
+    /// From the package root, or absolute. `None` if it needs an `out_dir`, and there is none.
+    pub fn path(&self, out_dir: Option<&Path>) -> Option<PathBuf> {
+        match self {
+            Self::Package(path) => Some(path.replace('\\', "/").into()),
+            Self::OutDir(path) => Some(out_dir?.join(path)),
+        }
+    }
+
+    pub fn join(&self, name: &str) -> Self {
+        let below = |folder: &str| format!("{}/{name}", folder.trim_end_matches('/'));
+        match self {
+            Self::Package(folder) => Self::Package(below(folder)),
+            Self::OutDir(folder) => Self::OutDir(below(folder)),
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Package(path) => f.write_str(path),
+            Self::OutDir(path) => write!(f, "<out_dir>/{path}"),
+        }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -54,6 +83,8 @@ pub struct Spec {
     /// For each combination, the place among `vendors` of the one that it is for. `None` stands for
     /// all devices that are none of theirs.
     pub audiences: Vec<Option<usize>>,
+    /// Where its files are, if it was recorded. It then has no `sources`.
+    pub recording: Option<Location>,
 }
 wire_struct!(Spec {
     sources,
@@ -69,7 +100,8 @@ wire_struct!(Spec {
     set_requires,
     exports,
     vendors,
-    audiences
+    audiences,
+    recording
 });
 
 impl Spec {
@@ -165,6 +197,11 @@ impl Spec {
         let mut varying: Vec<String> = varying
             .map(|define| format!("{}={}", define.head(), define.value()))
             .collect();
+        varying.extend(
+            self.recording
+                .as_ref()
+                .map(|file| format!("the recording {file}")),
+        );
         varying.extend(
             self.vendor_of(combination)
                 .map(|vendor| format!("{}'s settings", vendor.name)),

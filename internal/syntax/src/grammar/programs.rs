@@ -28,6 +28,24 @@ pub struct ProgramSyntax {
 }
 
 impl ProgramSyntax {
+    /// For a program that has no tokens of its own. All its mistakes are shown at `span`.
+    pub fn at(span: Span, name: String, spec: Spec) -> Self {
+        Self {
+            name,
+            variant: None,
+            spec,
+            span,
+            source_spans: Vec::new(),
+            include_spans: Vec::new(),
+            header_spans: Vec::new(),
+            size_spans: Vec::new(),
+            export_spans: Vec::new(),
+            sized_kernels: Vec::new(),
+            types_from: None,
+            derives: Vec::new(),
+        }
+    }
+
     pub fn span_of(&self, blame: Blame) -> Span {
         let span = match blame {
             Blame::Source(index) => self.source_spans.get(index),
