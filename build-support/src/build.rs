@@ -76,7 +76,8 @@ impl Build {
 
     /// Adds a declaration that cannot be found in the package's files, such as one that another
     /// macro makes. Give what stands inside `cl_program! { … }`. The macro finds the result by the
-    /// digest of the fields, so the module's name need not match.
+    /// digest of the fields, so the module's name need not match. For a bundle, give the whole of
+    /// `cl_bundle!("recorded")`.
     ///
     /// ```no_run
     /// clbake_build::Build::new()

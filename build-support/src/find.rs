@@ -8,12 +8,13 @@ pub use cfgs::Cfgs;
 
 pub use tokens::parse_declarations;
 
-use clbake_syntax::Spec;
+use clbake_syntax::{Location, Recordings, Spec};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 const MACRO: &str = "cl_program";
+const BUNDLE_MACRO: &str = "cl_bundle";
 
 /// Cargo's usual folders. An edit in the first rebuilds the package anyway.
 const USUAL_FOLDERS: [&str; 4] = ["src", "examples", "tests", "benches"];
@@ -26,6 +27,27 @@ pub struct Found {
     pub disabled: Vec<String>,
     /// The files that hold declarations or decide whether they are enabled, and `src`.
     pub watched: BTreeSet<PathBuf>,
+    /// The folder of each bundle, and whether it is enabled.
+    pub bundles: Vec<(Location, bool)>,
+}
+
+impl Found {
+    /// Adds the bundles' recordings to the programs. The macro reports those that cannot be read.
+    pub fn read_bundles(&mut self, root: &Path, out_dir: Option<&Path>) {
+        for (folder, is_enabled) in &self.bundles {
+            let Some(path) = folder.path(out_dir) else {
+                continue;
+            };
+            for program in Recordings::read(folder, &root.join(path)).programs {
+                if *is_enabled {
+                    self.programs
+                        .push((program.recording.name.clone(), program.spec()));
+                } else {
+                    self.disabled.push(program.recording.name);
+                }
+            }
+        }
+    }
 }
 
 /// `targets` are the root files of the package's targets, each with its required features.
@@ -76,7 +98,7 @@ fn find_in_folders(
                     .filter_map(|name| Some(file.parent()?.join(name))),
             );
         }
-        if text.contains(MACRO) {
+        if text.contains(MACRO) || text.contains(BUNDLE_MACRO) {
             let lacks_features = targets.iter().any(|(target, features)| {
                 *target == file && features.iter().any(|name| cfgs.lacks_feature(name))
             });

@@ -1,5 +1,5 @@
 //! The `build.rs` half of [clbake](https://docs.rs/clbake): finds a package's `cl_program!`
-//! declarations, and compiles them for this machine's OpenCL devices.
+//! declarations and `cl_bundle!` recordings, and compiles them for this machine's OpenCL devices.
 //!
 //! ```no_run
 //! // In `fn main` of build.rs:
@@ -34,6 +34,7 @@ mod drivers;
 mod find;
 mod hardware;
 mod installed_file;
+mod leftovers;
 mod libraries;
 #[doc(hidden)]
 mod manifest;
@@ -57,7 +58,7 @@ pub use clbake_syntax::Precompile;
 
 /// Precompiles every program that the package declares, with the default settings.
 ///
-/// Call it once, after writing any `out_dir` sources. It tells Cargo what to watch, which ends
+/// Call it once, after writing any `out_dir` sources or recordings. It tells Cargo what to watch, which ends
 /// Cargo's habit of rerunning the script on any change: name your own inputs with `cargo:rerun-if-changed`.
 pub fn precompile() {
     Build::new().precompile();

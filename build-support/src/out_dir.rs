@@ -114,7 +114,7 @@ pub fn set_old_date(path: &Path) {
     set_date(path, SystemTime::now() - BACKDATING);
 }
 
-fn set_date(path: &Path, date: SystemTime) {
+pub fn set_date(path: &Path, date: SystemTime) {
     let mut options = fs::File::options();
     options.read(true);
     // FILE_WRITE_ATTRIBUTES, and FILE_FLAG_BACKUP_SEMANTICS to open a folder.

@@ -7,6 +7,7 @@ use crate::compilers::{Goal, OfflineCompiler, SEARCH_VARIABLES, TargetList};
 use crate::dependencies::{Application, libraries_of};
 use crate::drivers::Drivers;
 use crate::find::{Cfgs, Found, find, parse_declarations};
+use crate::leftovers::remove_leftover_recordings;
 use crate::manifest::Manifest;
 use crate::out_dir::OutDir;
 use crate::packing::pack_entries;
@@ -23,7 +24,7 @@ use clbake_driver::{CacheSettings, Store};
 use clbake_entry::Miss;
 use clbake_source::{Stamp, StampChecker};
 use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, record_name};
-use clbake_syntax::{BuildRecord, Complaints, MemberPath, Precompile, judge};
+use clbake_syntax::{BuildRecord, Complaints, Location, MemberPath, Precompile, judge};
 use std::collections::BTreeSet;
 use std::env;
 use std::path::Path;
@@ -318,6 +319,16 @@ fn declarations(
         .iter()
         .try_for_each(|text| parse_declarations(text, &Cfgs::OfThisBuild, &mut found))?;
     watched.add_all(&found.watched);
+    for (folder, _) in &found.bundles {
+        let path = package
+            .root
+            .join(folder.path(Some(&package.out_dir)).unwrap_or_default());
+        match folder {
+            Location::Package(_) => watched.add_or_await(&path),
+            Location::OutDir(_) => remove_leftover_recordings(&path),
+        }
+    }
+    found.read_bundles(&package.root, Some(&package.out_dir));
     Ok(found)
 }
 

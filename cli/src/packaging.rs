@@ -4,7 +4,7 @@ use crate::Result;
 use crate::packages::Package;
 use crate::workspace::cargo;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Component, Path, PathBuf};
 
 pub fn left_out_of_package(package: &Package) -> Result<Vec<String>> {
     let mut errors = Vec::new();
@@ -45,6 +45,10 @@ fn packaged_files(package: &Package) -> Result<BTreeSet<PathBuf>> {
 fn needed_files(package: &Package) -> BTreeSet<PathBuf> {
     let mut needed = BTreeSet::new();
     for (record, _) in &package.programs {
+        if let Some(recording) = &record.spec.recording {
+            needed.extend(recording.path(None).as_deref().map(without_dots));
+            continue;
+        }
         for file in &record.analysis.files {
             if !file.name.starts_with('<') {
                 needed.insert(PathBuf::from(&file.name));
@@ -67,4 +71,10 @@ fn needed_files(package: &Package) -> BTreeSet<PathBuf> {
         needed.insert(path.strip_prefix(&package.root).unwrap_or(&path).into());
     }
     needed
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    path.components()
+        .filter(|step| *step != Component::CurDir)
+        .collect()
 }

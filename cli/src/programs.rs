@@ -63,7 +63,9 @@ fn from_records(build_folder: &Path) -> Result<Programs> {
 /// `cargo check` has passed, so a declaration with a mistake is one that rustc does not compile.
 fn from_files(root: &Path, out_dir: Option<&Path>) -> Programs {
     let mut programs = Programs::default();
-    for (name, spec) in declarations(root).programs {
+    let mut found = declarations(root);
+    found.read_bundles(root, out_dir);
+    for (name, spec) in found.programs {
         let Analysed::Sound(analysis, tree) = SourceAnalysis::take(&spec, root, out_dir) else {
             continue;
         };

@@ -141,7 +141,11 @@ fn read_library(user: Node, watched: &mut Watched) -> Result<Library, String> {
     } else {
         CompiledFor::Nothing
     };
-    let found = find_in_library(root, &Cfgs::OfLibrary(user.features));
+    let mut found = find_in_library(root, &Cfgs::OfLibrary(user.features));
+    // Recordings may be in its own `OUT_DIR`, so a bundle counts as a program for every device.
+    if found.bundles.iter().any(|(_, is_enabled)| *is_enabled) {
+        found.programs.push(Default::default());
+    }
     let folders = Folder::all_of_build(root, &user.name)?;
     for folder in &folders {
         watched.add_or_await(&folder.record());

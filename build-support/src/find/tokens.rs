@@ -1,7 +1,7 @@
 //! Reads Rust files as token trees, so that other macros do not hide a declaration.
 
-use super::{Cfgs, Found, MACRO};
-use clbake_syntax::MacroInput;
+use super::{BUNDLE_MACRO, Cfgs, Found, MACRO};
+use clbake_syntax::{BundleSyntax, MacroInput};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 fn is_word(token: &TokenTree, word: &str) -> bool {
@@ -56,26 +56,37 @@ fn walk(text: &str, cfgs: &Cfgs, visit: &mut dyn FnMut(&[TokenTree], bool)) {
         .for_each(|stream| level(stream, true, cfgs, visit));
 }
 
-pub fn scan(text: &str, cfgs: &Cfgs, file_enabled: bool, found: &mut Found) {
-    let mut names = vec![MACRO.to_string()];
-    if text.contains(&format!("{MACRO} as ")) {
-        walk(text, cfgs, &mut |tokens, _| match tokens {
-            [original, keyword, alias, ..]
-                if is_word(original, MACRO) && is_word(keyword, "as") =>
-            {
+/// The macro's own name, and those that the file imports it as.
+fn names_of(name: &str, text: &str) -> Vec<String> {
+    let mut names = vec![name.to_string()];
+    if text.contains(&format!("{name} as ")) {
+        walk(text, &Cfgs::Unknown, &mut |tokens, _| match tokens {
+            [original, keyword, alias, ..] if is_word(original, name) && is_word(keyword, "as") => {
                 names.push(alias.to_string())
             }
             _ => {}
         });
     }
-    walk(text, cfgs, &mut |tokens, enabled| match tokens {
-        [name, bang, TokenTree::Group(body), ..]
-            if is_punct(bang, '!') && names.iter().any(|known| is_word(name, known)) =>
-        {
-            // The macro reports a mistake in it. One with `$` in it is left to `Build::declare`.
+    names
+}
+
+/// The macros report their own mistakes. A use with `$` in it is left to `Build::declare`.
+pub fn scan(text: &str, cfgs: &Cfgs, file_enabled: bool, found: &mut Found) {
+    let (programs, bundles) = (names_of(MACRO, text), names_of(BUNDLE_MACRO, text));
+    walk(text, cfgs, &mut |tokens, enabled| {
+        let [name, bang, TokenTree::Group(body), ..] = tokens else {
+            return;
+        };
+        let is_one_of = |names: &[String]| {
+            is_punct(bang, '!') && names.iter().any(|known| is_word(name, known))
+        };
+        if is_one_of(&programs) {
             let _ = add(body.stream(), cfgs, file_enabled && enabled, found);
+        } else if is_one_of(&bundles)
+            && let Ok(BundleSyntax { folder, .. }) = syn::parse2(body.stream())
+        {
+            found.bundles.push((folder, file_enabled && enabled));
         }
-        _ => {}
     });
 }
 
@@ -105,10 +116,17 @@ fn add(tokens: TokenStream, cfgs: &Cfgs, enabled: bool, found: &mut Found) -> sy
 }
 
 pub fn parse_declarations(text: &str, cfgs: &Cfgs, found: &mut Found) -> Result<(), String> {
-    let added = text
-        .parse()
-        .map_err(syn::Error::from)
-        .and_then(|tokens| add(tokens, cfgs, true, found));
+    let added = match text.trim().strip_prefix(&format!("{BUNDLE_MACRO}!")) {
+        Some(rest) => {
+            let inside = rest.trim().trim_start_matches('(');
+            let bundle = syn::parse_str::<BundleSyntax>(inside.strip_suffix(')').unwrap_or(inside));
+            bundle.map(|bundle| found.bundles.push((bundle.folder, true)))
+        }
+        None => {
+            let tokens = text.parse().map_err(syn::Error::from);
+            tokens.and_then(|tokens| add(tokens, cfgs, true, found))
+        }
+    };
     added.map_err(|error| format!("in the text given to `Build::declare`: {error}\n{text}"))
 }
 
