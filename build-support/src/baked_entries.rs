@@ -6,15 +6,17 @@ use crate::watched::Watched;
 use clbake_driver::vendor;
 use clbake_entry::{Entry, Target};
 use clbake_source::Digest;
-use clbake_syntax::baked::{DEPENDENCIES, DEPENDENCIES_VARIABLE, Folder, how_to_set_variable};
+use clbake_syntax::baked::{
+    Claims, DEPENDENCIES, DEPENDENCIES_VARIABLE, Folder, how_to_set_variable,
+};
 use clbake_syntax::coverage::{Coverage, Subject, id_of};
 use clbake_syntax::{BuildRecord, Verdict};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
 pub struct BakedEntries {
-    /// The sound ones.
-    entries: Vec<Entry>,
+    /// The sound ones, by program.
+    entries: BTreeMap<Digest, Vec<Entry>>,
     pub records: Vec<Coverage>,
 }
 
@@ -28,16 +30,13 @@ impl BakedEntries {
     ) -> Result<Self, String> {
         cargo::watch_variables([DEPENDENCIES_VARIABLE]);
         warn_of_unused_dependencies(package);
-        let mut digests: Vec<Digest> = Vec::new();
-        for program in programs {
-            digests.extend(&program.analysis.digests);
-        }
+        let claims = Claims::new(programs.iter().flat_map(|one| one.analysis.digests.clone()));
         let mut baked = Self::default();
         for folder in Folder::all_of_build(&package.root, &package.name)? {
             watched.add_or_await(&folder.path);
             for file in folder.list() {
-                match file.claims(&digests).map(|index| file.open(digests[index])) {
-                    Some(Ok(entry)) => baked.entries.push(entry),
+                match claims.open(&file) {
+                    Some(Ok(entry)) => baked.entries.entry(entry.program).or_default().push(entry),
                     Some(Err(miss)) => cargo::warning(&file.damage_warning(&miss)),
                     None if file.is_of_any(disabled) => {}
                     None => cargo::warning(&file.stale_warning()),
@@ -57,9 +56,7 @@ impl BakedEntries {
     }
 
     pub fn of(&self, program: Digest) -> impl Iterator<Item = &Entry> {
-        self.entries
-            .iter()
-            .filter(move |entry| entry.program == program)
+        self.entries.get(&program).into_iter().flatten()
     }
 
     pub fn has_any(&self, program: Digest) -> bool {
@@ -81,9 +78,8 @@ impl BakedEntries {
         compiler: &dyn Compiler,
     ) -> bool {
         let analysis = &program.analysis;
-        self.entries.iter().any(|entry| {
-            entry.program == analysis.digests[combination]
-                && compiler.target().includes(&entry.header.target)
+        self.of(analysis.digests[combination]).any(|entry| {
+            compiler.target().includes(&entry.header.target)
                 && !compiler.disowns(&entry.header)
                 && vendor::is_complete(&entry.header, &analysis.local_sizes[combination])
         })

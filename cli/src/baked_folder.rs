@@ -6,7 +6,7 @@ use clbake_driver::vendor;
 use clbake_entry::{Entry, Key, Miss, Reach, publish};
 use clbake_source::Digest;
 use clbake_syntax::BuildRecord;
-use clbake_syntax::baked::{self, BakedFile, Folder};
+use clbake_syntax::baked::{self, BakedFile, Claims, Folder};
 use clbake_syntax::coverage::{Coverage, Evidence, Inventory, id_of};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -27,11 +27,7 @@ pub struct BakedFolder<'a> {
 
 impl<'a> BakedFolder<'a> {
     pub fn read(package: &'a Package) -> Result<Self> {
-        let digests: Vec<Digest> = package
-            .combinations()
-            .iter()
-            .map(Combination::digest)
-            .collect();
+        let claims = Claims::new(package.combinations().iter().map(Combination::digest));
         let mut folder = Self {
             package,
             current: BTreeMap::new(),
@@ -41,7 +37,7 @@ impl<'a> BakedFolder<'a> {
             made: BTreeMap::new(),
         };
         for file in package.folder.list() {
-            match file.claims(&digests).map(|index| file.open(digests[index])) {
+            match claims.open(&file) {
                 Some(Ok(entry)) => {
                     folder.coverage.add_entry(&entry.header);
                     let made = folder.made.entry(entry.program).or_default();

@@ -1,9 +1,9 @@
 //! What a program's embedded entries cover, and under `require`, whether that is all that is owed.
 
 use crate::findings::Package;
-use clbake_syntax::baked::{self, Folder};
+use clbake_syntax::baked::Folder;
 use clbake_syntax::coverage::{Audit, Coverage, Gap, Inventory, how_to_close};
-use clbake_syntax::{ProgramSyntax, out_dir};
+use clbake_syntax::out_dir;
 use std::collections::BTreeSet;
 
 /// The record of each of the package's folders of baked entries.
@@ -15,7 +15,8 @@ pub struct Records {
 }
 
 impl Records {
-    pub fn read(package: &Package, declared: &ProgramSyntax, is_required: bool) -> Self {
+    /// `names` are those of the programs that it is read for, as files' names have them.
+    pub fn read(package: &Package, names: &BTreeSet<String>, is_required: bool) -> Self {
         let mut records = Self::default();
         for folder in &package.baked_folders {
             let (mut coverage, error) = match Coverage::recorded_in(folder) {
@@ -27,7 +28,7 @@ impl Records {
                 coverage.forget_members();
             } else if is_required {
                 records.errors.extend(error);
-                add_entries(&mut coverage, folder, package, declared);
+                add_entries(&mut coverage, folder, package, names);
             }
             records.all.push(coverage);
         }
@@ -65,13 +66,12 @@ fn add_entries(
     coverage: &mut Coverage,
     folder: &Folder,
     package: &Package,
-    declared: &ProgramSyntax,
+    names: &BTreeSet<String>,
 ) {
     let mut files = folder.list();
     if coverage.is_recorded {
         // The record speaks for the other programs, so that each need not open the entries of all.
-        let own = baked::file_stem(&declared.name);
-        files.retain(|file| file.name == own);
+        files.retain(|file| names.contains(&file.name));
     } else if let Some(build_folder) = &package.build_folder {
         let disabled: Vec<String> =
             out_dir::read_sealed(&build_folder.join(out_dir::DISABLED)).unwrap_or_default();

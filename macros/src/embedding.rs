@@ -1,10 +1,9 @@
 //! Judges the build script's outcomes, and picks the entries to embed. Each is verified here.
 
-use crate::coverage::Records;
 use crate::findings::{Findings, Package};
+use crate::shelf::Shelf;
 use clbake_entry::{Entry, Key, Pack, Reach};
 use clbake_source::Digest;
-use clbake_syntax::baked::{self, Folder};
 use clbake_syntax::coverage::{Audit, Evidence, Inventory, Promise, Reason, Row, id_of};
 use clbake_syntax::out_dir::unseal;
 use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, Verdict, judge};
@@ -16,8 +15,6 @@ use std::path::PathBuf;
 pub struct Embedding {
     pub entries: Vec<PathBuf>,
     pub packs: Vec<PathBuf>,
-    /// Files that rustc has to watch, since no build script does.
-    pub watched: Vec<PathBuf>,
     /// Why a declared combination may have no entry, for `builds()` to tell.
     pub why_none: &'static str,
     pub inventory: Inventory,
@@ -34,8 +31,8 @@ pub struct Embedding {
 }
 
 impl Embedding {
-    pub fn choose(package: &Package, declared: &ProgramSyntax, findings: &Findings) -> Self {
-        let record = findings.record.as_ref();
+    pub fn choose(shelf: &Shelf<'_>, declared: &ProgramSyntax, findings: &Findings) -> Self {
+        let (package, record) = (shelf.package, findings.record.as_ref());
         let mode = match record {
             Some(record) => record.mode,
             None => package.mode.unwrap_or(Precompile::Try),
@@ -46,9 +43,7 @@ impl Embedding {
             ..Self::default()
         };
         embedding.add_built(package, declared, findings);
-        for folder in &package.baked_folders {
-            embedding.add_baked(package, folder, declared, findings);
-        }
+        embedding.add_baked(shelf, &findings.analysis.digests);
         if let Some(record) = record {
             embedding.errors = judge(record, |index| embedding.baked.contains(&index)).errors;
             for platform in record.crashed_platforms() {
@@ -65,7 +60,7 @@ impl Embedding {
             embedding.entries.clear();
             embedding.made.fill(BTreeSet::new());
         }
-        let records = Records::read(package, declared, mode == Precompile::Require);
+        let records = shelf.records(mode == Precompile::Require);
         let was_compiled = record.is_some() && !matches!(mode, Precompile::Off | Precompile::Check);
         embedding.inventory = Inventory::take(&Evidence {
             package: &package.name,
@@ -134,40 +129,25 @@ impl Embedding {
         }
     }
 
-    fn add_baked(
-        &mut self,
-        package: &Package,
-        folder: &Folder,
-        declared: &ProgramSyntax,
-        findings: &Findings,
-    ) {
-        let digests = &findings.analysis.digests;
-        let mut warnings = Vec::new();
-        for file in folder.list() {
-            let Some(combination) = file.claims(digests) else {
-                if file.name == baked::file_stem(&declared.name) {
-                    warnings.push(file.stale_warning());
-                }
-                continue;
-            };
-            match file.open(digests[combination]) {
-                Ok(entry) => {
-                    self.add(combination, &entry, file.path);
-                    // Several combinations can be one program.
-                    for index in (0..digests.len()).filter(|index| digests[*index] == entry.program)
-                    {
-                        self.baked.insert(index);
-                        self.made[index].insert(id_of(&entry.header.target));
+    fn add_baked(&mut self, shelf: &Shelf<'_>, digests: &[Digest]) {
+        // Several combinations can be one program.
+        for (combination, digest) in digests.iter().enumerate() {
+            let is_first = !digests[..combination].contains(digest);
+            for file in shelf.files_of(*digest) {
+                match file.open(*digest) {
+                    Ok(entry) => {
+                        self.baked.insert(combination);
+                        self.made[combination].insert(id_of(&entry.header.target));
+                        if is_first {
+                            self.add(combination, &entry, file.path.clone());
+                        }
                     }
+                    // Where there is a build script, that has warned.
+                    Err(miss) if is_first && shelf.package.build_folder.is_none() => {
+                        self.warnings.push(file.damage_warning(&miss));
+                    }
+                    Err(_) => {}
                 }
-                Err(miss) => warnings.push(file.damage_warning(&miss)),
-            }
-        }
-        // A build script sees all declarations, and so knows better which entries are stale.
-        if package.build_folder.is_none() {
-            self.warnings.extend(warnings);
-            if folder.record().is_file() {
-                self.watched.push(folder.record());
             }
         }
     }

@@ -17,7 +17,7 @@ pub struct Package {
     pub root: PathBuf,
     pub is_foreign: bool,
     pub member_path: MemberPath,
-    out_dir: Option<PathBuf>,
+    pub out_dir: Option<PathBuf>,
     /// The folder that `precompile()` filled, if it ran for this package.
     pub build_folder: Option<PathBuf>,
     pub baked_folders: Vec<Folder>,
@@ -51,6 +51,14 @@ impl Package {
             mode: Precompile::or_environment(None).map_err(fail)?,
             files: RefCell::default(),
         })
+    }
+
+    /// Files that rustc has to watch, since no build script does.
+    pub fn watched(&self) -> Vec<PathBuf> {
+        let records = self.baked_folders.iter().map(Folder::record);
+        records
+            .filter(|record| self.build_folder.is_none() && record.is_file())
+            .collect()
     }
 
     /// Makes the build script run again at the next build, once.
@@ -111,7 +119,11 @@ impl Findings {
             }
             Analysed::Faulty(mistakes, _) => {
                 let error = |(blame, diagnostic): (Blame, Diagnostic)| {
-                    let message = package.member_path.locate(&diagnostic.to_string());
+                    let mut message = package.member_path.locate(&diagnostic.to_string());
+                    if declared.spec.recording.is_some() {
+                        let program = declared.spec.describe(&declared.name, 0);
+                        message += &format!("\n  = note: this is in {program}");
+                    }
                     Error::new(declared.span_of(blame), message)
                 };
                 let all = mistakes.into_iter().map(error).reduce(|mut all, next| {

@@ -2,10 +2,12 @@
 
 use crate::embedding::Embedding;
 use crate::findings::{Findings, Package};
-use crate::{bindings, recipe, text};
+use crate::shelf::Shelf;
+use crate::text::{self, warning};
+use crate::{bindings, literals, recipe};
 use clbake_syntax::{MacroInput, ModuleSyntax, ProgramSyntax};
 use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
+use quote::quote;
 use syn::Error;
 
 pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
@@ -73,7 +75,8 @@ fn program(
     declared: &ProgramSyntax,
 ) -> syn::Result<TokenStream> {
     let findings = Findings::gather(package, declared)?;
-    let embedding = Embedding::choose(package, declared, &findings);
+    let shelf = Shelf::new(package, [&declared.name]);
+    let embedding = Embedding::choose(&shelf, declared, &findings);
     let signatures = &findings.analysis.signatures;
 
     let mut errors = Vec::new();
@@ -89,12 +92,13 @@ fn program(
             errors.push(Error::new(name.span(), message));
         }
     }
-    let mut warnings = embedding.warnings.clone();
+    let mut warnings = shelf.stale_warnings(&findings.analysis.digests);
+    warnings.extend_from_slice(&embedding.warnings);
     if signatures.kernels.is_empty() && errors.is_empty() {
         warnings.push(format!("`{}` has no kernel; check its sources and defines, and `ignore_includes` for a header that defines `kernel` away", declared.name));
     }
 
-    let code = recipe::code(declared, &findings, &embedding);
+    let code = literals::watching(package) + &recipe::code(declared, &findings, &embedding);
     let mut items = quote!(use #krate::__private as __clbake;);
     items.extend(text::tokens(&code)?);
     items.extend(bindings::items(declared, &findings.analysis)?);
@@ -103,15 +107,4 @@ fn program(
         items.extend(warning(declared.span, message));
     }
     Ok(items)
-}
-
-/// Stable Rust lets a macro warn only through a deprecation.
-fn warning(span: Span, message: &str) -> TokenStream {
-    quote_spanned! {span=>
-        const _: () = {
-            #[deprecated(note = #message)]
-            const clbake_warning: () = ();
-            clbake_warning
-        };
-    }
 }

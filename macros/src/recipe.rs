@@ -2,22 +2,9 @@
 
 use crate::embedding::Embedding;
 use crate::findings::Findings;
-use clbake_source::{DeclaredSize, Define, Digest, Kernel, VendorSpec, plain_sizes};
-use clbake_syntax::baked::DEPENDENCIES_VARIABLE;
-use clbake_syntax::{AnalysedFile, Precompile, ProgramSyntax, SourceAnalysis, Spec, out_dir};
-use std::path::Path;
-
-fn list<T>(items: impl IntoIterator<Item = T>, code: impl FnMut(T) -> String) -> String {
-    items.into_iter().map(code).collect::<Vec<_>>().join(", ")
-}
-
-fn include(path: &Path) -> String {
-    format!("::core::include_bytes!({:?})", path.to_string_lossy())
-}
-
-fn digest(digest: &Digest) -> String {
-    format!("*b\"{}\"", digest.bytes.escape_ascii())
-}
+use crate::literals::{binaries, digest, include, list};
+use clbake_source::{DeclaredSize, Define, Kernel, VendorSpec, plain_sizes};
+use clbake_syntax::{AnalysedFile, ProgramSyntax, SourceAnalysis, Spec, out_dir};
 
 fn define(define: &Define) -> String {
     format!("{:?}", (define.head(), define.value()))
@@ -108,22 +95,16 @@ fn vendor(vendor: &VendorSpec) -> String {
 pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding) -> String {
     let (spec, analysis) = (&declared.spec, &findings.analysis);
     format!(
-        "const _: ::core::option::Option<&str> = ::core::option_env!({variable:?});
-        const _: ::core::option::Option<&str> = ::core::option_env!({DEPENDENCIES_VARIABLE:?});
-        const _: &[&[u8]] = &[{watched}];
-        static __DECLARATION: __clbake::EmbeddedProgram = __clbake::EmbeddedProgram {{
+        "static __DECLARATION: __clbake::EmbeddedProgram = __clbake::EmbeddedProgram {{
             name: {name:?}, files: &[{files}], sources: &{sources:?}, include_dirs: &{include_dirs:?}, ignored: &{ignored:?},
             tree_digest: {tree_digest}, defines: &[{defines}], options: &{options:?}, requires: &{requires:?},
-            local_sizes: &[{local_sizes}], vendors: &[{vendors}],
+            local_sizes: &[{local_sizes}], devices: &{devices:?}, vendors: &[{vendors}],
             digests: &[{digests}], combinations: &[{combinations}], incomplete: {incomplete},
-            entries: &[{entries}], packs: &[{packs}], inventory: b\"{inventory}\", why_none: {why_none:?},
-            crashed_platforms: &{crashed_platforms:?},
+            binaries: {binaries},
             kernels: &[{kernels}], typed: {typed}, depends_on_device: {depends_on_device},
         }};
         /// The program: call `load` on it.
         pub const PROGRAM: __clbake::Recipe = unsafe {{ __clbake::recipe(&__DECLARATION) }};",
-        variable = Precompile::VARIABLE,
-        watched = list(&embedding.watched, |path| include(path)),
         name = declared.name,
         files = list(&analysis.files, |analysed| file(analysed, findings)),
         sources = analysis.arrangement.sources,
@@ -138,11 +119,8 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
         digests = list(&analysis.digests, digest),
         combinations = list(0..spec.combinations.len(), |index| combination(spec, analysis, index)),
         incomplete = spec.incomplete,
-        entries = list(&embedding.entries, |path| include(path)),
-        packs = list(&embedding.packs, |path| include(path)),
-        inventory = embedding.inventory.embedded().escape_ascii(),
-        why_none = embedding.why_none,
-        crashed_platforms = embedding.crashed_platforms,
+        devices = spec.devices,
+        binaries = binaries(embedding),
         kernels = list(&analysis.signatures.kernels, kernel),
         typed = analysis.typed,
         depends_on_device = analysis.signatures.depends_on_device,

@@ -2,6 +2,7 @@
 //! times faster than an unoptimised macro can.
 
 use proc_macro2::{Span, TokenStream};
+use quote::quote_spanned;
 use syn::Error;
 
 pub fn tokens(code: &str) -> syn::Result<TokenStream> {
@@ -13,4 +14,15 @@ pub fn tokens(code: &str) -> syn::Result<TokenStream> {
         let message = format!("clbake made code that does not parse: {error}");
         Error::new(Span::call_site(), message)
     })
+}
+
+/// Stable Rust lets a macro warn only through a deprecation.
+pub fn warning(span: Span, message: &str) -> TokenStream {
+    quote_spanned! {span=>
+        const _: () = {
+            #[deprecated(note = #message)]
+            const clbake_warning: () = ();
+            clbake_warning
+        };
+    }
 }

@@ -1,9 +1,11 @@
 //! What happened when a program was loaded on one device.
 
 use crate::Key;
+use crate::bundle::Sought;
 use clbake_driver::Readiness;
 use opencl3::types::cl_device_id;
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// The route by which a program reached a device.
@@ -68,9 +70,19 @@ impl BinaryType {
 pub struct Miss {
     pub(crate) route: Origin,
     pub(crate) cause: clbake_entry::Miss,
+    /// What a bundle lacks.
+    pub(crate) sought: Option<Arc<Sought>>,
 }
 
 impl Miss {
+    pub(crate) fn new(route: Origin, cause: clbake_entry::Miss) -> Self {
+        Self {
+            route,
+            cause,
+            sought: None,
+        }
+    }
+
     /// The route that did not serve.
     pub fn route(&self) -> Origin {
         self.route
@@ -79,7 +91,11 @@ impl Miss {
 
 impl fmt::Display for Miss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "not {}: {}", self.route, self.cause)
+        write!(f, "not {}: {}", self.route, self.cause)?;
+        match &self.sought {
+            Some(sought) => write!(f, "; {sought}"),
+            None => Ok(()),
+        }
     }
 }
 

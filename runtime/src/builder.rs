@@ -1,15 +1,20 @@
 //! Describes a program at run time.
 
-use crate::recipe::{EmbeddedProgram, owned};
+mod recording;
 mod resolving;
 mod vendors;
 
-use crate::request::Settings;
+use crate::bundle::Bundle;
+use crate::recipe::{EmbeddedProgram, owned};
+use crate::request::{Request, Settings};
 use crate::{
     AsContext, AsDevice, CacheMode, DefineValue, Error, Key, KeyPart, Program, Recipe, load,
 };
 use clbake_driver::Built;
-use clbake_source::{Define, Defines, DriverOption, Input, KeyParts, parse_option};
+use clbake_entry::extensions::parse_extension;
+use clbake_source::{
+    DeclaredSize, Define, Defines, DriverOption, Input, KeyParts, Recording, Side, parse_option,
+};
 use opencl3::device::Device;
 use opencl3::types::cl_program;
 use std::collections::BTreeMap;
@@ -39,6 +44,9 @@ pub(crate) type DeviceValue = Arc<dyn Fn(&Device, usize) -> String + Send + Sync
 pub struct Builder {
     pub(crate) name: String,
     pub(crate) declaration: Option<&'static EmbeddedProgram>,
+    /// What it starts from, if it came out of a bundle.
+    recorded: Option<Arc<Recording>>,
+    bundles: Vec<Bundle>,
     pub(crate) defines: Defines,
     pub(crate) device_defines: Vec<(Define, DeviceValue)>,
     pub(crate) functions: Vec<(String, String)>,
@@ -46,6 +54,8 @@ pub struct Builder {
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) include_dirs: Vec<PathBuf>,
     pub(crate) options: Vec<String>,
+    requires: Vec<String>,
+    local_sizes: Vec<DeclaredSize>,
     vendors: BTreeMap<&'static str, VendorSettings>,
     pub(crate) il: Option<Arc<[u8]>>,
     pub(crate) key_parts: KeyParts,
@@ -61,6 +71,8 @@ impl Builder {
         Self {
             name: name.into(),
             declaration: None,
+            recorded: None,
+            bundles: Vec::new(),
             defines: Defines::default(),
             device_defines: Vec::new(),
             functions: Vec::new(),
@@ -68,6 +80,8 @@ impl Builder {
             headers: Vec::new(),
             include_dirs: Vec::new(),
             options: Vec::new(),
+            requires: Vec::new(),
+            local_sizes: Vec::new(),
             vendors: BTreeMap::new(),
             il: None,
             key_parts: Vec::new(),
@@ -178,6 +192,40 @@ impl Builder {
         }
     }
 
+    /// The twin of the field `requires`. A load on a device without the extension is an error, and
+    /// a [`Bundle`] owes such devices no code.
+    pub fn requires(self, extension: &str) -> Self {
+        self.apply(parse_extension(extension), |builder, extension| {
+            builder.requires.push(extension)
+        })
+    }
+
+    /// The twin of one item of the field `local_sizes`, for every kernel. A [`Bundle`] finishes code
+    /// for it, and typed launches prefer it to their declaration's.
+    pub fn local_size<const D: usize>(self, size: [usize; D]) -> Self {
+        const {
+            assert!(
+                D >= 1 && D <= 3,
+                "a local size has one, two or three numbers"
+            )
+        };
+        let declared = DeclaredSize {
+            kernel: None,
+            sides: size.map(Side::Number).into(),
+        };
+        let checked = match declared.with_values(|_| Ok(1)) {
+            _ if size.contains(&0) => Err("a local size cannot be zero".into()),
+            checked => checked.map_err(|mistake| mistake.to_string()),
+        };
+        self.apply(checked, |builder, _| builder.local_sizes.push(declared))
+    }
+
+    /// Looks for this program's binaries in `bundle`, before the cache. Several bundles can be given.
+    pub fn bundle(mut self, bundle: &Bundle) -> Self {
+        self.bundles.push(*bundle);
+        self
+    }
+
     /// Gives the program as a SPIR-V module. Devices that take none use the sources, if there are any.
     pub fn il(self, module: impl AsRef<[u8]>) -> Self {
         const MAGIC: u32 = 0x0723_0203;
@@ -205,13 +253,16 @@ impl Builder {
     /// The key cannot cover that text, and has the builder's name instead: the name and the key
     /// parts must tell apart everything that `generate` can make, in every version of your code.
     /// The text can include [headers](Self::header), but no file that is not part of the key already.
+    ///
+    /// A [`Bundle`] finds it by that key too. [`record`](Self::record), [`Bundle::contains`],
+    /// `CLBAKE_RECORD` and `CLBAKE_EMBEDDED=require` do call `generate`, and take other text for stale.
     pub fn source_on_miss(mut self, generate: impl Fn() -> String + Send + Sync + 'static) -> Self {
         self.generator = Some(Arc::new(generate));
         self
     }
 
     /// The twin of `CLBAKE_EMBEDDED`: with `false`, no embedded binary is used, nor anything that was
-    /// made from one. Like the settings below, it wins over its variable.
+    /// made from one. Like the settings below, it wins over its variable, but `true` leaves `require` in force.
     pub fn embedded(mut self, is_used: bool) -> Self {
         self.settings.uses_embedded = Some(is_used);
         self
@@ -319,7 +370,7 @@ impl Builder {
 impl Builder {
     /// Loads the program on every device of `context`: embedded, else from the cache, else compiled.
     pub fn load(&self, context: &impl AsContext) -> Result<Program, Error> {
-        Program::new(&self.name, load::on_each(self.requests(context)?))
+        self.load_requests(self.requests(context)?)
     }
 
     /// Loads the program on one device of `context`.
@@ -328,8 +379,15 @@ impl Builder {
         context: &impl AsContext,
         device: impl AsDevice,
     ) -> Result<Program, Error> {
-        let request = self.request_on(context, device)?;
-        Program::new(&self.name, load::on_each(vec![request]))
+        self.load_requests(vec![self.request_on(context, device)?])
+    }
+
+    pub(crate) fn load_requests(&self, requests: Vec<Request>) -> Result<Program, Error> {
+        let outcomes = load::on_each(requests);
+        for loaded in outcomes.iter().filter_map(|one| one.loaded.as_ref().ok()) {
+            self.record_if_asked(&loaded.request);
+        }
+        Program::new(&self.name, outcomes)
     }
 
     /// Whether every device of `context` has a sound binary, embedded or cached. Builds nothing.

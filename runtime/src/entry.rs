@@ -115,10 +115,7 @@ impl Entry {
 
     /// Whether it can be loaded on `device`, and if not, which part of the identity differs.
     pub fn fits(&self, device: &Device) -> Result<(), Miss> {
-        let miss = |cause: stored::Miss| Miss {
-            route: Origin::Binary,
-            cause,
-        };
+        let miss = |cause: stored::Miss| Miss::new(Origin::Binary, cause);
         let device = describe_device(device.id())
             .map_err(|error| miss(stored::Miss::Refused(error.to_string())))?;
         let header = &self.0.header;

@@ -70,10 +70,7 @@ impl Error {
 
     pub(crate) fn entry(miss: clbake_entry::Miss) -> Self {
         let error = Self::new(ErrorKind::Entry, miss.to_string());
-        error.with_cause(Cause::Entry(Miss {
-            route: Origin::Binary,
-            cause: miss,
-        }))
+        error.with_cause(Cause::Entry(Miss::new(Origin::Binary, miss)))
     }
 
     pub(crate) fn driver(error: DriverError) -> Self {

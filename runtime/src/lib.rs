@@ -23,12 +23,13 @@
 //! }
 //! ```
 //!
-//! Programs made at run time use a [`Builder`]. [`Program::builds`] says which route served a load,
-//! and why the others did not.
+//! Programs made at run time use a [`Builder`], and ship through [`cl_bundle!`].
+//! [`Program::builds`] says which route served a load, and why the others did not.
 //!
 //! | variable | values |
 //! | --- | --- |
-//! | `CLBAKE_EMBEDDED` | `on` (default), or `off` to ignore every embedded binary |
+//! | `CLBAKE_EMBEDDED` | `on` (default), `off` to ignore every embedded binary, or `require` to fail a load that none serves |
+//! | `CLBAKE_RECORD` | a folder in which to [record](Builder::record) each undeclared program that is loaded |
 //! | `CLBAKE_SPECIALISE` | `off` (default), or `on` to let PoCL compile for each launch's sizes: see [`Builder::specialise`] |
 //! | `CLBAKE_CACHE` | `on` (default), `always`, `read-only`, `off`: see [`CacheMode`] |
 //! | `CLBAKE_CACHE_DIR` | the cache's folder; by default `clbake` in the user's cache folder |
@@ -38,8 +39,10 @@
 //!
 //! With the feature `ocl`, that crate's contexts, queues and buffers are taken as they are.
 
+mod binaries;
 mod build_info;
 mod builder;
+mod bundle;
 mod confirmed_types;
 mod entry;
 mod error;
@@ -65,6 +68,7 @@ mod with_ocl;
 
 pub use build_info::{BinaryType, BuildInfo, Miss, Origin, Status};
 pub use builder::Builder;
+pub use bundle::Bundle;
 pub use clbake_driver::CacheMode;
 pub use entry::{Entry, EntryArg, EntryKernel};
 pub use error::{Error, ErrorKind};
@@ -114,9 +118,27 @@ macro_rules! cl_program {
     };
 }
 
-/// For the code that [`cl_program!`] makes. Not a stable interface.
+/// Compiles a folder of [recordings](Builder::record), and gives a [`Bundle`] of their binaries.
+///
+/// It takes a path from the package root, or `out_dir("…")` for a folder that build.rs recorded into.
+///
+/// ```ignore
+/// static SHIPPED: clbake::Bundle = clbake::cl_bundle!("recorded");
+///
+/// let program = matmul(spec).bundle(&SHIPPED).load(&gpu)?;
+/// ```
+#[macro_export]
+macro_rules! cl_bundle {
+    ($($folder:tt)*) => {
+        $crate::__private::cl_bundle! { $crate $($folder)* }
+    };
+}
+
+/// For the code that the macros make. Not a stable interface.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::binaries::Binaries;
+    pub use crate::bundle::{BundledProgram, EmbeddedBundle, bundle};
     pub use crate::kernel_info::{arg, kernel};
     pub use crate::launch::{Arguments, Binder, check};
     pub use crate::plain::zeroed;
@@ -124,5 +146,5 @@ pub mod __private {
     pub use crate::{
         AsImage, AsSampler, Error, Global, Launcher, Local, Memory, Plain, Program, Recipe,
     };
-    pub use clbake_macros::cl_program;
+    pub use clbake_macros::{cl_bundle, cl_program};
 }

@@ -7,9 +7,9 @@ use clbake_entry::Miss as Cause;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MissKind {
-    /// The program was declared, but the build embedded no binary of it.
+    /// The build embedded no binary of the program.
     NotPrecompiled,
-    /// Its defines, options or sources are not among those declared.
+    /// Its defines, options or sources are not among those declared or recorded.
     OtherProgram,
     /// The binary is for another device or driver.
     OtherDevice,
@@ -37,8 +37,10 @@ impl Miss {
     /// Why the route did not serve.
     pub fn kind(&self) -> MissKind {
         match self.cause {
-            Cause::NotPrecompiled(_) => MissKind::NotPrecompiled,
-            Cause::OtherProgram => MissKind::OtherProgram,
+            Cause::NotPrecompiled(_) | Cause::NoBundle => MissKind::NotPrecompiled,
+            Cause::OtherProgram | Cause::NotBundled | Cause::StaleRecording => {
+                MissKind::OtherProgram
+            }
             Cause::OtherDevice { .. } | Cause::UnfitCompiler { .. } => MissKind::OtherDevice,
             Cause::EmbeddedOff | Cause::CacheOff => MissKind::Off,
             Cause::Absent => MissKind::Absent,

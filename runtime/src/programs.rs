@@ -1,11 +1,11 @@
 //! A table of programs for one context.
 
 use crate::handles::RawContext;
-use crate::load;
 use crate::request::Request;
-use crate::{AsContext, Builder, Error, Program};
+use crate::{AsContext, Builder, Bundle, Error, Program};
 use clbake_driver::Store;
 use clbake_entry::Key;
+use clbake_source::wire::Wire;
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -18,6 +18,10 @@ struct Wanted {
     key: Key,
     uses_embedded: bool,
     specialises: bool,
+    /// Their addresses.
+    bundles: Vec<usize>,
+    requires: Vec<String>,
+    local_sizes: Vec<u8>,
     store: Option<Store>,
 }
 
@@ -27,6 +31,14 @@ impl Wanted {
             key: request.key,
             uses_embedded: request.uses_embedded,
             specialises: request.specialises,
+            bundles: request
+                .resolved
+                .bundles
+                .iter()
+                .map(Bundle::address)
+                .collect(),
+            requires: request.resolved.own_requires.clone(),
+            local_sizes: request.resolved.own_local_sizes.to_bytes(),
             store: request.store.as_ref().ok().cloned(),
         }
     }
@@ -73,7 +85,8 @@ impl Programs {
         let wanted: Vec<Wanted> = requests.iter().map(Wanted::by).collect();
         let slot = self.slots().entry(wanted.clone()).or_default().clone();
         let load = || {
-            Program::new(&builder.name, load::on_each(requests))
+            builder
+                .load_requests(requests)
                 .inspect_err(|_| drop(self.slots().remove(&wanted)))
         };
         slot.get_or_init(load).clone()

@@ -1,5 +1,6 @@
 //! A program that `cl_program!` declared.
 
+use crate::binaries::Binaries;
 use crate::resolved::ResolvedProgram;
 use crate::{AsContext, AsDevice, Builder, DefineValue, Error, KernelInfo, Program};
 use clbake_source::{
@@ -21,6 +22,7 @@ pub struct EmbeddedProgram {
     pub options: &'static [&'static str],
     pub requires: &'static [&'static str],
     pub local_sizes: Sizes,
+    pub devices: &'static [&'static str],
     pub vendors: &'static [EmbeddedVendor],
     /// Of each declared combination of defines.
     pub digests: &'static [[u8; 32]],
@@ -28,14 +30,7 @@ pub struct EmbeddedProgram {
     pub combinations: &'static [Combination],
     /// How many combinations at the start may not be meant to compile.
     pub incomplete: usize,
-    pub entries: &'static [&'static [u8]],
-    /// More entries, for sibling chips.
-    pub packs: &'static [&'static [u8]],
-    /// What it has code for and why not the rest, which `cargo clbake verify` finds in the built file.
-    pub inventory: &'static [u8],
-    pub why_none: &'static str,
-    /// The platforms whose driver crashed on the program during the build.
-    pub crashed_platforms: &'static [&'static str],
+    pub binaries: Binaries,
     pub kernels: &'static [KernelInfo],
     /// The index of the digest that `kernels` was typed from.
     pub typed: usize,
@@ -121,20 +116,20 @@ impl EmbeddedProgram {
         Some(found?.0)
     }
 
-    pub(crate) fn declared_sizes(&self, program: &ResolvedProgram) -> Vec<DeclaredSize> {
+    /// On one vendor's devices, or on all others.
+    pub(crate) fn declared_sizes(&self, vendor: Option<&str>) -> Vec<DeclaredSize> {
         let size = |&(kernel, sides): &(&str, &[&str])| DeclaredSize {
             kernel: kernel_named(kernel),
             sides: sides.iter().copied().map(Side::from).collect(),
         };
-        let sizes = self
-            .vendor(program)
-            .map_or(self.local_sizes, |vendor| vendor.local_sizes);
+        let own = self.vendors.iter().find(|own| Some(own.name) == vendor);
+        let sizes = own.map_or(self.local_sizes, |own| own.local_sizes);
         sizes.iter().map(size).collect()
     }
 
     /// A program's local sizes, if they are known without reading its source.
     pub(crate) fn local_sizes(&self, program: &ResolvedProgram) -> Option<LocalSizes> {
-        if let Some(sizes) = plain_sizes(&self.declared_sizes(program)) {
+        if let Some(sizes) = plain_sizes(&self.declared_sizes(program.gpu_vendor)) {
             return Some(sizes);
         }
         let mut sizes = LocalSizes::default();

@@ -1,14 +1,16 @@
 //! One program for one device, and the cache that it may use.
 
 use crate::error::Error;
-use crate::recipe::owned;
 use crate::resolved::ResolvedProgram;
 use clbake_driver::{
     Built, CacheSettings, CrashGuard, DeviceInContext, DriverError, Loading, Quirks, Rank, Risk,
     Store, Vendor, vendor,
 };
-use clbake_entry::{Device, Entry, Key, Miss, Reach, Target, parse_choice, variable};
+use clbake_entry::{
+    Device, Entry, Key, Miss, Reach, Target, parse_choice, record_folder, variable,
+};
 use clbake_source::{Judgement, Spliced, TypeCheck};
+use std::path::PathBuf;
 
 const EMBEDDED_VARIABLE: &str = "CLBAKE_EMBEDDED";
 const SPECIALISE_VARIABLE: &str = "CLBAKE_SPECIALISE";
@@ -29,7 +31,35 @@ pub struct Request {
     pub key: Key,
     pub store: Result<Store, Miss>,
     pub uses_embedded: bool,
+    /// Whether no other route may serve.
+    pub requires_embedded: bool,
     pub specialises: bool,
+    /// Where to record the program, once it is loaded.
+    pub record_into: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum EmbeddedUse {
+    On,
+    Off,
+    Require,
+}
+
+impl EmbeddedUse {
+    fn chosen(from_code: Option<bool>) -> Result<Self, String> {
+        let choices = [
+            ("on", Self::On),
+            ("off", Self::Off),
+            ("require", Self::Require),
+        ];
+        let by_variable = variable(None, EMBEDDED_VARIABLE, |text| parse_choice(text, &choices));
+        match (from_code, by_variable) {
+            (Some(false), _) => Ok(Self::Off),
+            (Some(true), Ok(Some(Self::Require))) => Ok(Self::Require),
+            (Some(true), _) => Ok(Self::On),
+            (None, chosen) => Ok(chosen?.unwrap_or(Self::On)),
+        }
+    }
 }
 
 impl Request {
@@ -41,8 +71,7 @@ impl Request {
     ) -> Result<Self, Error> {
         let cache = settings.cache.or_environment().map_err(Error::input)?;
         let on_or_off = |text: &str| parse_choice(text, &[("on", true), ("off", false)]);
-        let uses_embedded =
-            variable(settings.uses_embedded, EMBEDDED_VARIABLE, on_or_off).map_err(Error::input)?;
+        let embedded = EmbeddedUse::chosen(settings.uses_embedded).map_err(Error::input)?;
         let specialises =
             variable(settings.specialises, SPECIALISE_VARIABLE, on_or_off).map_err(Error::input)?;
         Ok(Self {
@@ -52,7 +81,9 @@ impl Request {
             device,
             resolved,
             store: Store::open(&cache),
-            uses_embedded: uses_embedded.unwrap_or(true),
+            uses_embedded: embedded != EmbeddedUse::Off,
+            requires_embedded: embedded == EmbeddedUse::Require,
+            record_into: record_folder(),
             specialises: specialises.unwrap_or(false),
         })
     }
@@ -78,7 +109,7 @@ impl Request {
         &self,
         source: &Spliced,
     ) -> Result<(Built, Option<Judgement>), DriverError> {
-        let requires = owned(&self.resolved.requires());
+        let requires = self.resolved.requires();
         let options = &self.resolved.options;
         TypeCheck::new(source, options, &requires)
             .compile(|text| self.handle.try_source(self.quirks(), text, options))

@@ -1,8 +1,10 @@
 //! A program made definite for one device: its files read, its defines known, its digest taken.
 
+use crate::binaries::Binaries;
+use crate::bundle::{Bundle, Sought};
 use crate::error::Error;
-use crate::recipe::EmbeddedProgram;
-use clbake_source::{Defines, Digest, Spliced, Tree};
+use crate::recipe::{EmbeddedProgram, owned};
+use clbake_source::{Defines, Digest, KeyParts, LocalSizes, Recording, Spliced, Tree};
 use std::sync::{Arc, OnceLock};
 
 pub struct ResolvedProgram {
@@ -17,6 +19,11 @@ pub struct ResolvedProgram {
     /// `None` for the declaration's own files, which a load of a binary never touches.
     pub tree: Option<Tree>,
     pub generator: Option<Generator>,
+    pub key_parts: KeyParts,
+    pub bundles: Vec<Bundle>,
+    /// These two are the builder's, beyond its declaration's.
+    pub own_requires: Vec<String>,
+    pub own_local_sizes: LocalSizes,
 }
 
 /// What was given to `source_on_miss`, and the text once it is made. The devices of one load share that.
@@ -39,6 +46,10 @@ impl ResolvedProgram {
             defines: Defines::default(),
             tree: None,
             generator: None,
+            key_parts: Vec::new(),
+            bundles: Vec::new(),
+            own_requires: Vec::new(),
+            own_local_sizes: LocalSizes::default(),
         }
     }
 
@@ -51,11 +62,56 @@ impl ResolvedProgram {
     }
 
     /// The extensions that a device must have.
-    pub fn requires(&self) -> Vec<&'static str> {
-        match self.declaration {
-            Some(declaration) => declaration.requires(self),
-            None => Vec::new(),
+    pub fn requires(&self) -> Vec<String> {
+        let declared = self.declaration.map(|known| known.requires(self));
+        let mut requires = owned(&declared.unwrap_or_default());
+        requires.extend_from_slice(&self.own_requires);
+        requires
+    }
+
+    /// Whether it is one of the combinations that `cl_program!` declares.
+    pub fn is_declared(&self) -> bool {
+        self.declaration
+            .is_some_and(|declaration| declaration.digests.contains(&self.digest.bytes))
+    }
+
+    /// What its bundles hold under its key, each with the digest that it was compiled as.
+    pub fn bundled(&self) -> impl Iterator<Item = (Digest, &'static Binaries)> {
+        self.bundles
+            .iter()
+            .flat_map(|bundle| bundle.find(self.digest))
+    }
+
+    /// Without the generated one.
+    pub fn files(&self) -> Tree {
+        match (&self.tree, self.declaration) {
+            (Some(tree), _) => tree.clone(),
+            (None, Some(declaration)) => declaration.tree(),
+            (None, None) => Tree::default(),
         }
+    }
+
+    /// For a message on why no bundle has it.
+    pub fn sought(&self) -> Sought {
+        Sought {
+            bundles: self.bundles.clone(),
+            vendor: self.gpu_vendor,
+            program: Recording {
+                name: self.name.clone(),
+                tree: self.files(),
+                generated: self.generator.as_ref().map(|_| String::new()),
+                key_parts: self.key_parts.clone(),
+                defines: self.defines.clone(),
+                options: self.options.clone(),
+                ..Recording::default()
+            },
+        }
+    }
+
+    /// Runs the generator, if there is one and it has not run yet.
+    pub fn generated(&self) -> Option<&str> {
+        let Generator { generate, text } = self.generator.as_ref()?;
+        Some(text.get_or_init(|| generate()))
     }
 
     /// The source, if there is any. Runs the generator.
@@ -63,13 +119,8 @@ impl ResolvedProgram {
         if !self.has_source() {
             return Ok(None);
         }
-        let mut tree = match (&self.tree, self.declaration) {
-            (Some(tree), _) => tree.clone(),
-            (None, Some(declaration)) => declaration.tree(),
-            (None, None) => Tree::default(),
-        };
-        if let Some(Generator { generate, text }) = &self.generator {
-            let text = text.get_or_init(|| generate());
+        let mut tree = self.files();
+        if let Some(text) = self.generated() {
             tree = tree.with_generated(text).map_err(Error::in_source)?;
         }
         tree.splice(&self.defines)

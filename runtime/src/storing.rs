@@ -1,5 +1,6 @@
 //! Puts what was compiled into the cache. A failure here is never a load's failure.
 
+use crate::binaries::Binaries;
 use crate::request::Request;
 use clbake_driver::finishing::Made;
 use clbake_driver::{Built, CacheMode, CompileLock, DriverError, Questioned, Risk, Store};
@@ -63,8 +64,10 @@ pub fn make_entry(
 
 fn crashed_the_build(request: &Request) -> bool {
     let platform = request.device.identity.get("platform");
-    let declaration = request.resolved.declaration;
-    declaration.is_some_and(|declaration| declaration.crashed_platforms.contains(&platform))
+    let has_crashed = |binaries: &Binaries| binaries.crashed_platforms.contains(&platform);
+    let declared = request.resolved.declaration.map(|known| &known.binaries);
+    let mut bundled = request.resolved.bundled();
+    declared.is_some_and(has_crashed) || bundled.any(|(_, binaries)| has_crashed(binaries))
 }
 
 fn has_at_most(kernels: usize, request: &Request, built: &Built) -> bool {

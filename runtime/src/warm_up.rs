@@ -2,7 +2,7 @@
 
 use crate::recipe::Combination;
 use crate::request::Request;
-use crate::{AsContext, Builder, CacheMode, Error, ErrorKind, Program, Recipe, load};
+use crate::{AsContext, Builder, CacheMode, Error, ErrorKind, Program, Recipe};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 
@@ -50,7 +50,7 @@ type Outcome = Result<Option<Program>, Error>;
 
 /// One combination of one program, on the devices that have what it requires.
 struct Job {
-    name: String,
+    builder: Builder,
     requests: Vec<Request>,
     /// Whether it lacks names that `define_sets` gives, and so may not be meant to compile.
     is_incomplete: bool,
@@ -60,7 +60,7 @@ struct Job {
 /// compile, however long that takes. It is for an installer or a splash screen, on a machine that
 /// no embedded binary serves.
 ///
-/// It takes recipes, or builders for other settings. It uses several threads on drivers that
+/// It takes recipes, a [`Bundle`](crate::Bundle), or builders for other settings. It uses several threads on drivers that
 /// compile faster that way, and calls `progress` on this thread after each combination. One that
 /// requires an extension is left out on devices that lack it. A failure stops nothing else, and
 /// the error names all that failed.
@@ -132,11 +132,11 @@ fn add_jobs(mut base: Builder, context: &impl AsContext, jobs: &mut Vec<Job>) ->
             continue;
         }
         requests.retain(|request| {
-            let has = |extension: &&str| request.device.identity.has_extension(extension);
+            let has = |extension: &String| request.device.identity.has_extension(extension);
             request.resolved.requires().iter().all(has)
         });
         jobs.push(Job {
-            name: builder.name,
+            builder,
             requests,
             is_incomplete: index < incomplete,
         });
@@ -186,14 +186,14 @@ fn run_all(jobs: Vec<Job>, report: &mut dyn FnMut(&str, Outcome)) {
 
 fn run(job: Job) -> (String, Outcome) {
     if job.requests.is_empty() {
-        return (job.name, Ok(None));
+        return (job.builder.name, Ok(None));
     }
-    let outcome = match Program::new(&job.name, load::on_each(job.requests)) {
+    let outcome = match job.builder.load_requests(job.requests) {
         Ok(program) => Ok(Some(program)),
         Err(error) if job.is_incomplete && error.kind() == ErrorKind::Build => Ok(None),
         Err(error) => Err(error),
     };
-    (job.name, outcome)
+    (job.builder.name, outcome)
 }
 
 /// So that a slice of recipes is a list of programs.

@@ -1,5 +1,15 @@
 //! Reads settings from environment variables.
 
+use std::path::PathBuf;
+
+pub const RECORD_VARIABLE: &str = "CLBAKE_RECORD";
+
+/// Where every program that is made at run time is to be recorded.
+pub fn record_folder() -> Option<PathBuf> {
+    let folder = std::env::var_os(RECORD_VARIABLE)?;
+    (!folder.is_empty()).then(|| folder.into())
+}
+
 /// `from_code`, or else the variable. An empty one counts as unset.
 pub fn variable<T>(
     from_code: Option<T>,

@@ -23,7 +23,7 @@ mod target;
 
 pub use device::Device;
 pub use entry::Entry;
-pub use environment::{parse_choice, parse_size, variable};
+pub use environment::{RECORD_VARIABLE, parse_choice, parse_size, record_folder, variable};
 pub use figures::{Figure, KernelFigures};
 pub use files::{TEMPORARY, open_regular, publish, publish_with, unique_name};
 pub use format::{EXTENSION, FORMAT_VERSION, MAGIC, MAX_BYTES};

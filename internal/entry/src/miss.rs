@@ -8,6 +8,11 @@ pub enum Miss {
     /// With what the build had to say.
     NotPrecompiled(&'static str),
     OtherProgram,
+    /// It is made at run time, and was given no bundle.
+    NoBundle,
+    NotBundled,
+    /// Its `source_on_miss` now makes other text.
+    StaleRecording,
     EmbeddedOff,
     OtherDevice {
         part: String,
@@ -70,6 +75,11 @@ impl fmt::Display for Miss {
             Self::NotPrecompiled(reason) => write!(f, "nothing was precompiled: {reason}"),
             Self::OtherProgram => f.write_str(
                 "these defines, options or sources are not among those that `cl_program!` declares",
+            ),
+            Self::NoBundle => f.write_str("the program is made at run time, and was given no `bundle`"),
+            Self::NotBundled => f.write_str("the bundle lacks this program"),
+            Self::StaleRecording => f.write_str(
+                "the bundle's recording is stale: `source_on_miss` now makes other text; record it again",
             ),
             Self::OtherDevice {
                 part,

@@ -2,7 +2,8 @@
 //! for its dependencies.
 
 use clbake_entry::{EXTENSION, Entry, Miss};
-use clbake_source::Digest;
+use clbake_source::{Digest, file_stem};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub const FOLDER: &str = "clbake";
@@ -32,11 +33,6 @@ pub struct BakedFile {
     /// As messages name it.
     pub shown: String,
     program: String,
-}
-
-/// A program's name as it stands in a file name.
-pub fn file_stem(name: &str) -> String {
-    name.replace("::", "-")
 }
 
 pub fn file_name(name: &str, entry: &Entry) -> String {
@@ -120,13 +116,35 @@ impl Folder {
     }
 }
 
+/// As [`BakedFile::claim`] gives it.
+pub fn claim_of(program: Digest) -> u64 {
+    let start = program.bytes.first_chunk().copied();
+    u64::from_be_bytes(start.unwrap_or_default())
+}
+
+/// A package's programs, by what their files' names claim.
+pub struct Claims(BTreeMap<u64, Digest>);
+
+impl Claims {
+    pub fn new(programs: impl IntoIterator<Item = Digest>) -> Self {
+        Self(
+            programs
+                .into_iter()
+                .map(|one| (claim_of(one), one))
+                .collect(),
+        )
+    }
+
+    /// `None` if the file is of none of the programs.
+    pub fn open(&self, file: &BakedFile) -> Option<Result<Entry, Miss>> {
+        Some(file.open(*self.0.get(&file.claim()?)?))
+    }
+}
+
 impl BakedFile {
-    /// The index of the digest that its name claims.
-    pub fn claims(&self, digests: &[Digest]) -> Option<usize> {
-        let claimed = u64::from_str_radix(&self.program, 16).ok()?.to_be_bytes();
-        digests
-            .iter()
-            .position(|digest| digest.bytes.starts_with(&claimed))
+    /// The start of the digest that its name claims.
+    pub fn claim(&self) -> Option<u64> {
+        u64::from_str_radix(&self.program, 16).ok()
     }
 
     pub fn open(&self, program: Digest) -> Result<Entry, Miss> {

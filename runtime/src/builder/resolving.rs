@@ -3,11 +3,12 @@
 use super::Builder;
 use crate::error::Error;
 use crate::handles::{AsContext, AsDevice, retain};
-use crate::recipe::EmbeddedProgram;
 use crate::request::Request;
 use crate::resolved::{Generator, ResolvedProgram};
 use clbake_driver::{DeviceInContext, describe_device};
-use clbake_source::{Define, Defines, Digest, Input, Inputs, Tree, keyed_digest, program_digest};
+use clbake_source::{
+    Define, Defines, Digest, Input, Inputs, Tree, keyed_digest, plain_sizes, program_digest,
+};
 use opencl3::device::Device;
 
 impl Builder {
@@ -80,7 +81,10 @@ impl Builder {
                 (None, Digest::new(declaration.tree_digest))
             }
             _ => {
-                let tree = self.gather(&defines).map_err(mistake)?;
+                let tree = match &self.recorded {
+                    Some(recorded) if self.adds_no_text() => recorded.tree.clone(),
+                    _ => self.gather(&defines).map_err(mistake)?,
+                };
                 let digest = tree.digest();
                 (Some(tree), digest)
             }
@@ -95,6 +99,10 @@ impl Builder {
             defines,
             tree,
             generator,
+            key_parts: self.key_parts.clone(),
+            bundles: self.bundles.clone(),
+            own_requires: self.requires.clone(),
+            own_local_sizes: plain_sizes(&self.local_sizes).unwrap_or_default(),
         })
     }
 
@@ -107,17 +115,20 @@ impl Builder {
 
     /// Frozen: it is part of users' keys.
     fn digest(&self, digest: Digest) -> Digest {
-        let has_no_code =
-            self.il.is_none() && self.sources.is_empty() && self.declaration.is_none();
+        let has_no_code = self.il.is_none()
+            && self.sources.is_empty()
+            && self.declaration.is_none()
+            && self.recorded.is_none();
         let name = (self.generator.is_some() || has_no_code).then_some(&*self.name);
         keyed_digest(digest, &self.key_parts, name, self.il.as_deref())
     }
 
     fn gather(&self, defines: &Defines) -> Result<Tree, String> {
-        let declared = self
-            .declaration
-            .map(EmbeddedProgram::tree)
-            .unwrap_or_default();
+        let declared = match (self.declaration, &self.recorded) {
+            (Some(declaration), _) => declaration.tree(),
+            (None, Some(recorded)) => recorded.tree.clone(),
+            (None, None) => Tree::default(),
+        };
         let mut sources = Vec::new();
         for (index, (signature, body)) in self.functions.iter().enumerate() {
             let name = format!("<function {}>", index + 1);

@@ -3,7 +3,7 @@
 use super::Builder;
 use crate::DefineValue;
 use clbake_entry::parse_gpu_vendor;
-use clbake_source::{Define, Defines, DriverOption, parse_option};
+use clbake_source::{Define, Defines, DriverOption, VendorSpec, parse_option};
 
 #[derive(Clone, Default)]
 pub struct VendorSettings {
@@ -27,6 +27,14 @@ impl Builder {
     /// [`vendor_define`](Self::vendor_define).
     pub fn vendor_option(self, vendor: &str, option: impl AsRef<str>) -> Self {
         self.set_for(vendor, parse_option(option.as_ref()))
+    }
+
+    pub(super) fn with_vendor(self, recorded: &VendorSpec) -> Self {
+        self.apply(parse_gpu_vendor(&recorded.name), |builder, name| {
+            let own = builder.vendors.entry(name).or_default();
+            own.defines.clone_from(&recorded.defines);
+            own.options.clone_from(&recorded.options);
+        })
     }
 
     fn set_for(mut self, vendor: &str, setting: Result<DriverOption, String>) -> Self {

@@ -5,7 +5,7 @@ use super::code_watch::CodeWatch;
 use super::grid::Shape;
 use super::sizing::{Sizes, Sizing};
 use crate::on_device::OnDevice;
-use crate::recipe::{EmbeddedProgram, owned};
+use crate::recipe::EmbeddedProgram;
 use crate::resolved::ResolvedProgram;
 use crate::{Error, KernelInfo};
 use cl3::kernel::{CL_KERNEL_LOCAL_MEM_SIZE, get_kernel_work_group_info};
@@ -42,9 +42,10 @@ impl Ready {
             required = summary.work_group;
         }
         let declared = local_sizes(declaration, &loaded.request.resolved);
+        let own = loaded.request.resolved.own_local_sizes.of(info.name);
         let sizing = Sizing {
             required,
-            declared: declared.map(|sizes| sizes.of(info.name)),
+            declared: declared.map(|sizes| [own, sizes.of(info.name)].concat()),
             most_items: kernel.max_work_group(target.id()),
             most_per_axis: target.max_work_item_sizes(),
         };
@@ -133,7 +134,11 @@ fn local_sizes(
     let Some(source) = program.source_at_hand() else {
         return Err("the program's source is not at hand".into());
     };
-    let assumptions = Assumptions::new(&program.options, &owned(&program.requires()));
-    read_sizes(&declaration.declared_sizes(program), &source, &assumptions)
-        .map_err(|(_, mistake)| mistake.to_string())
+    let assumptions = Assumptions::new(&program.options, &program.requires());
+    read_sizes(
+        &declaration.declared_sizes(program.gpu_vendor),
+        &source,
+        &assumptions,
+    )
+    .map_err(|(_, mistake)| mistake.to_string())
 }

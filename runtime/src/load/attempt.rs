@@ -1,6 +1,7 @@
 //! The routes of a load on one device, in their order.
 
-use super::{cached, embedded};
+use super::cached;
+use super::embedded::{self, Embedded};
 use crate::build_info::{self, BinaryType, BuildInfo, Origin, Status};
 use crate::error::{Error, ErrorKind};
 use crate::key::Key;
@@ -11,6 +12,7 @@ use clbake_driver::finishing::Made;
 use clbake_driver::{Built, DriverError, Readiness};
 use clbake_entry::{Entry, Miss};
 use clbake_source::{Judgement, Spliced};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// What became of one device.
@@ -89,12 +91,17 @@ impl<'r> Attempt<'r> {
                 return Ok(served);
             }
         }
-        let has_suspect = self
-            .info
-            .misses
-            .iter()
-            .any(|miss| miss.cause == Miss::DiedLoading);
-        if let Some(served) = self.take(Origin::Cache, cached::load(request, has_suspect)) {
+        if request.requires_embedded {
+            return self
+                .by_assembling(&candidates.intermediate)
+                .ok_or_else(|| self.refusal());
+        }
+        let has_suspect = self.has_missed(&Miss::DiedLoading);
+        // The cache goes by the same name and key parts, so it may hold the old text's code too.
+        let is_stale = self.has_missed(&Miss::StaleRecording);
+        if !is_stale
+            && let Some(served) = self.take(Origin::Cache, cached::load(request, has_suspect))
+        {
             return Ok(served);
         }
         if let Some(entry) = twin.and_then(OnDevice::entry_if_cheap) {
@@ -109,15 +116,10 @@ impl<'r> Attempt<'r> {
         {
             return Ok(served);
         }
-        for candidate in candidates.intermediate {
-            if let Some((built, Some(entry))) = self.take(
-                Origin::Embedded,
-                embedded::assemble_and_load(request, candidate),
-            ) {
-                self.info.stored =
-                    Some(permit.and_then(|permit| permit.write(&entry, Made::AfterMiss)));
-                return Ok((built, Some(entry)));
-            }
+        if let Some((built, Some(entry))) = self.by_assembling(&candidates.intermediate) {
+            self.info.stored =
+                Some(permit.and_then(|permit| permit.write(&entry, Made::AfterMiss)));
+            return Ok((built, Some(entry)));
         }
         let (built, source) = self.compile()?;
         let permit = permit.and_then(|permit| permit.unless_slow(&built));
@@ -125,16 +127,33 @@ impl<'r> Attempt<'r> {
         Ok(self.by_what_was_stored().unwrap_or(compiled))
     }
 
+    fn has_missed(&self, cause: &Miss) -> bool {
+        self.info.misses.iter().any(|miss| miss.cause == *cause)
+    }
+
+    fn by_assembling(&mut self, intermediate: &[Embedded]) -> Option<Served> {
+        intermediate.iter().find_map(|candidate| {
+            let loaded = embedded::assemble_and_load(self.request, *candidate);
+            self.take(Origin::Embedded, loaded)
+        })
+    }
+
+    /// The cache is refused too: a warm one would hide what the executable lacks.
+    fn refusal(&self) -> Error {
+        let mut message =
+            String::from("CLBAKE_EMBEDDED is `require`, and no embedded binary serves");
+        for miss in &self.info.misses {
+            message += &format!("\n  {miss}");
+        }
+        Error::new(ErrorKind::NotFound, message)
+    }
+
     /// Storing made generic code for every kernel, and launches of the source's program would
     /// compile each again. That is of use only to `save`, which is how a program made at run time
     /// gets specialised code. A declared one goes on as if it had been embedded.
     fn by_what_was_stored(&self) -> Option<Served> {
         let request = self.request;
-        let is_declared = request
-            .resolved
-            .declaration?
-            .digests
-            .contains(&request.resolved.digest.bytes);
+        let is_declared = request.resolved.is_declared();
         let would_compile_again = request.quirks().launches_add_code && !request.specialises;
         if !(is_declared && would_compile_again && self.info.stored()) {
             return None;
@@ -175,7 +194,7 @@ impl<'r> Attempt<'r> {
 
     fn check_requirements(&self) -> Result<(), Error> {
         for extension in self.request.resolved.requires() {
-            if !self.request.device.identity.has_extension(extension) {
+            if !self.request.device.identity.has_extension(&extension) {
                 let message = format!("the device lacks the required extension {extension}");
                 return Err(Error::new(ErrorKind::Unsupported, message));
             }
@@ -184,7 +203,11 @@ impl<'r> Attempt<'r> {
     }
 
     fn pass_over(&mut self, route: Origin, cause: Miss) {
-        self.info.misses.push(build_info::Miss { route, cause });
+        let mut miss = build_info::Miss::new(route, cause);
+        if miss.cause == Miss::NotBundled {
+            miss.sought = Some(Arc::new(self.request.resolved.sought()));
+        }
+        self.info.misses.push(miss);
     }
 
     /// Takes what a route gave, or notes why it gave nothing.

@@ -1,8 +1,10 @@
 //! The entries in the executable.
 
+use crate::binaries::Binaries;
 use crate::request::Request;
 use clbake_driver::{Built, Rank, Risk, vendor};
 use clbake_entry::{Entry, Header, Miss, Pack, Reach, Target};
+use clbake_source::{Digest, Recording};
 
 #[derive(Clone, Copy)]
 pub enum Embedded {
@@ -34,45 +36,72 @@ pub struct Candidates {
     pub miss: Option<Miss>,
 }
 
+/// The binaries that were built of this very program, each with the digest that it was compiled as.
+/// The error is `None` where nobody expects any.
+fn binaries_of(request: &Request) -> Result<Vec<(Digest, &'static Binaries)>, Option<Miss>> {
+    let program = &request.resolved;
+    if program.declaration.is_none() && program.bundles.is_empty() {
+        return Err(request.requires_embedded.then_some(Miss::NoBundle));
+    }
+    // Nothing here reads an inventory, and it has to be linked in whenever its program is.
+    std::hint::black_box((program.declaration, &program.bundles));
+    if !request.uses_embedded {
+        return Err(Some(Miss::EmbeddedOff));
+    }
+    let mut found = Vec::from_iter(program.bundled());
+    if !found.is_empty() && (request.requires_embedded || request.record_into.is_some()) {
+        let current = Recording::compiled_digest(program.digest, program.generated());
+        found.retain(|(compiled, _)| *compiled == current);
+        if found.is_empty() {
+            return Err(Some(Miss::StaleRecording));
+        }
+    }
+    match program.declaration {
+        Some(declaration) if program.is_declared() => {
+            found.push((program.digest, &declaration.binaries));
+        }
+        _ if program.bundles.is_empty() => return Err(Some(Miss::OtherProgram)),
+        _ if found.is_empty() => return Err(Some(Miss::NotBundled)),
+        _ => {}
+    }
+    Ok(found)
+}
+
 /// Hashes no source, and decodes only whom each entry is for.
 pub fn candidates(request: &Request) -> Candidates {
     let mut candidates = Candidates::default();
-    let Some(declaration) = request.resolved.declaration else {
-        return candidates;
+    let found = match binaries_of(request) {
+        Ok(found) => found,
+        Err(miss) => return Candidates { miss, ..candidates },
     };
-    // Nothing here reads it, and it has to be linked in whenever the program is.
-    std::hint::black_box(declaration.inventory);
-    if !request.uses_embedded {
-        candidates.miss = Some(Miss::EmbeddedOff);
-        return candidates;
-    }
-    let digest = request.resolved.digest;
-    let mut miss = if declaration.digests.contains(&digest.bytes) {
-        Miss::NotPrecompiled(declaration.why_none)
-    } else {
-        Miss::OtherProgram
-    };
+    let mut miss = Miss::NotPrecompiled(found[0].1.why_none);
     let mut best_nearness = None;
     let mut ranked = Vec::new();
     let mut others = Vec::new();
-    for &bytes in declaration.entries {
-        let Some((key, program)) = Entry::claims(bytes) else {
-            continue;
-        };
-        if key == request.key {
-            ranked.push((Rank::Exact, Embedded::Whole(bytes)));
-        } else if program == digest
-            && let Ok((target, reach)) = Entry::target_and_reach(bytes)
-        {
-            others.push((target, reach, Embedded::Whole(bytes)));
+    for (digest, binaries) in found {
+        let mut exact = request.key;
+        if digest != request.resolved.digest {
+            exact = request.device.identity.key(digest);
         }
-    }
-    for &bytes in declaration.packs {
-        if Pack::is_of(bytes, digest)
-            && let Some(pack) = Pack::at_start_of(bytes)
-        {
-            for (place, member) in pack.members.into_iter().enumerate() {
-                others.push((member.target, member.reach, Embedded::Packed(bytes, place)));
+        for &bytes in binaries.entries {
+            let Some((key, program)) = Entry::claims(bytes) else {
+                continue;
+            };
+            if key == exact {
+                ranked.push((Rank::Exact, Embedded::Whole(bytes)));
+            } else if program == digest
+                && let Ok((target, reach)) = Entry::target_and_reach(bytes)
+            {
+                others.push((target, reach, Embedded::Whole(bytes)));
+            }
+        }
+        for &bytes in binaries.packs {
+            if Pack::is_of(bytes, digest)
+                && let Some(pack) = Pack::at_start_of(bytes)
+            {
+                for (place, member) in pack.members.into_iter().enumerate() {
+                    others.push((member.target, member.reach, Embedded::Packed(bytes, place)));
+                }
             }
         }
     }
@@ -121,7 +150,7 @@ pub fn assemble_and_load(request: &Request, embedded: Embedded) -> Result<(Built
         if let Target::Offline(target) = &intermediate.header.target {
             header.assembled_from = Some(target.clone());
         }
-        let entry = Entry::new(intermediate.program, header, payload)?;
+        let entry = Entry::new(request.resolved.digest, header, payload)?;
         Ok((request.build_entry(&entry)?, entry))
     })
 }

@@ -1,0 +1,46 @@
+//! The code that a declaration and a bundle have in common. Users' text enters it only through `{:?}`.
+
+use crate::embedding::Embedding;
+use crate::findings::Package;
+use clbake_source::Digest;
+use clbake_syntax::Precompile;
+use clbake_syntax::baked::DEPENDENCIES_VARIABLE;
+use std::path::Path;
+
+pub fn list<T>(items: impl IntoIterator<Item = T>, code: impl FnMut(T) -> String) -> String {
+    items.into_iter().map(code).collect::<Vec<_>>().join(", ")
+}
+
+pub fn include(path: &Path) -> String {
+    format!("::core::include_bytes!({:?})", path.to_string_lossy())
+}
+
+pub fn digest(digest: &Digest) -> String {
+    format!("*b\"{}\"", digest.bytes.escape_ascii())
+}
+
+/// An item that makes Cargo build again when the variable changes.
+pub fn watching_variable(name: &str) -> String {
+    format!("const _: ::core::option::Option<&str> = ::core::option_env!({name:?});")
+}
+
+/// Likewise, for all that the macros read beside a program's own files.
+pub fn watching(package: &Package) -> String {
+    let variables = [Precompile::VARIABLE, DEPENDENCIES_VARIABLE].map(watching_variable);
+    let files = list(package.watched(), |path| include(&path));
+    format!("{} const _: &[&[u8]] = &[{files}];", variables.concat())
+}
+
+pub fn binaries(embedding: &Embedding) -> String {
+    format!(
+        "__clbake::Binaries {{
+            entries: &[{entries}], packs: &[{packs}], inventory: b\"{inventory}\", why_none: {why_none:?},
+            crashed_platforms: &{crashed_platforms:?},
+        }}",
+        entries = list(&embedding.entries, |path| include(path)),
+        packs = list(&embedding.packs, |path| include(path)),
+        inventory = embedding.inventory.embedded().escape_ascii(),
+        why_none = embedding.why_none,
+        crashed_platforms = embedding.crashed_platforms,
+    )
+}
