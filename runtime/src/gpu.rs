@@ -3,13 +3,17 @@
 mod choice;
 mod discovery;
 mod launch_log;
+mod profile;
+
+pub(crate) use profile::KernelName;
+pub use profile::{KernelTime, Profile};
 
 use crate::handles::sealed::Sealed;
 use crate::{AsContext, AsDevice, AsQueue, Error, Plain};
 use clbake_driver::{DriverError, Quirks};
 use discovery::Found;
 use launch_log::{Backlog, LaunchLog};
-use opencl3::command_queue::CommandQueue;
+use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 use opencl3::device::Device;
 use opencl3::error_codes::ClError;
@@ -17,6 +21,7 @@ use opencl3::event::Event;
 use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::{CL_BLOCKING, cl_command_queue, cl_context, cl_device_id};
 use std::ffi::c_void;
+use std::io::{self, Write};
 use std::{fmt, ptr};
 
 /// One device, with a context and an in-order queue. It is taken wherever one of those three is.
@@ -48,20 +53,24 @@ impl Gpu {
     /// `CLBAKE_DEVICE` chooses instead: an index into [`all`](Self::all), or part of the name of a
     /// device or its platform, in any case. Threads may call this at the same time.
     pub fn open() -> Result<Self, Error> {
+        Profile::from_environment()?;
         discovery::with_devices(|found| choice::open(found, Self::on))
     }
 
     /// Opens every device that works, in the platforms' order. To find none is an error.
     pub fn all() -> Result<Vec<Self>, Error> {
+        Profile::from_environment()?;
         discovery::with_devices(|found| choice::open_all(found, Self::on))
     }
 
     fn on(found: &Found) -> Result<Self, Error> {
         let context = Context::from_device(&found.device).map_err(failed("clCreateContext"))?;
-        let queue =
-            CommandQueue::create_default(&context, 0).map_err(failed("clCreateCommandQueue"))?;
+        let profile = Profile::from_environment()?;
+        let properties = profile.as_ref().map_or(0, |_| CL_QUEUE_PROFILING_ENABLE);
+        let queue = CommandQueue::create_default(&context, properties)
+            .map_err(failed("clCreateCommandQueue"))?;
         Ok(Self {
-            launches: LaunchLog::default(),
+            launches: LaunchLog::new(profile),
             queue,
             context,
             device: found.device,
@@ -89,9 +98,23 @@ impl Gpu {
         &self.queue
     }
 
+    /// The times of the typed launches that it was given, once those have ended.
+    ///
+    /// It is empty unless `CLBAKE_PROFILE=1` was set when this `Gpu` was opened. It is then also
+    /// printed to standard error when the `Gpu` is dropped.
+    pub fn profile(&self) -> Profile {
+        if self.launches.is_profiling() {
+            // A launch that fails is left out, and is for `read` to report.
+            let _ = self.queue.finish();
+        }
+        self.launches.profile()
+    }
+
     /// Takes note of a typed launch that has just been enqueued.
-    pub(crate) fn follow(&self, kernel: &'static str, event: &Event, quirks: &Quirks) {
-        if self.launches.record(kernel, event) == Backlog::NeedsFlush && !quirks.flushing_waits {
+    pub(crate) fn follow(&self, name: KernelName, event: &Event, is_timed: bool, quirks: &Quirks) {
+        if self.launches.record(name, event, is_timed) == Backlog::NeedsFlush
+            && !quirks.flushing_waits
+        {
             // A queue that cannot be flushed fails the next read too.
             let _ = self.queue.flush();
         }
@@ -246,6 +269,19 @@ impl Gpu {
 
 fn failed(call: &'static str) -> impl Fn(ClError) -> Error {
     move |ClError(code)| Error::driver(DriverError::of(call)(code))
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        if !self.launches.is_profiling() {
+            return;
+        }
+        let profile = self.profile();
+        if !profile.kernels().is_empty() {
+            let report = format!("Typed launches on {self}:\n{profile}\n");
+            let _ = io::stderr().write_all(report.as_bytes());
+        }
+    }
 }
 
 impl Sealed for Gpu {}

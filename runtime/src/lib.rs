@@ -36,6 +36,7 @@
 //! | `CLBAKE_CACHE_SIZE` | the cache's limit, such as `500M`; by default `1G` |
 //! | `CLBAKE_CACHE_SHARED` | `yes` to load from a folder that other users can write |
 //! | `CLBAKE_DEVICE` | the device for [`Gpu::open`]: part of a name, or an index |
+//! | `CLBAKE_PROFILE` | `1` to time typed launches: see [`Gpu::profile`] |
 //!
 //! With the feature `ocl`, that crate's contexts, queues and buffers are taken as they are.
 
@@ -72,7 +73,7 @@ pub use bundle::Bundle;
 pub use clbake_driver::CacheMode;
 pub use entry::{Entry, EntryArg, EntryKernel};
 pub use error::{Error, ErrorKind};
-pub use gpu::Gpu;
+pub use gpu::{Gpu, KernelTime, Profile};
 pub use handles::{
     AsContext, AsDevice, AsEvent, AsImage, AsQueue, AsSampler, RawContext, RawImage, RawQueue,
     RawSampler,

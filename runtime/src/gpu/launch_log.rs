@@ -2,6 +2,7 @@
 //!
 //! A queue does not remember: on most drivers, a read that comes after the failure succeeds.
 
+use super::profile::{KernelName, Profile};
 use crate::launch::status_of;
 use crate::{Error, ErrorKind};
 use cl3::event::{CL_COMPLETE, retain_event};
@@ -19,7 +20,6 @@ const FLUSH_EVERY: usize = 1024;
 /// One for each thread that has not read since. Threads that never do must not add up.
 const MAX_FAILURES: usize = 1024;
 
-#[derive(Default)]
 pub struct LaunchLog(Mutex<State>);
 
 #[derive(Default)]
@@ -28,11 +28,14 @@ struct State {
     under_way: VecDeque<Launch>,
     launches_since_an_end: usize,
     failures: VecDeque<FailedLaunch>,
+    profile: Option<Profile>,
 }
 
 struct Launch {
     event: Event,
-    kernel: &'static str,
+    name: KernelName,
+    /// Not if its grid is empty.
+    is_timed: bool,
     thread: ThreadId,
 }
 
@@ -59,21 +62,33 @@ fn this_thread() -> ThreadId {
 }
 
 impl LaunchLog {
+    pub fn new(profile: Option<Profile>) -> Self {
+        Self(Mutex::new(State {
+            profile,
+            ..State::default()
+        }))
+    }
+
+    pub fn is_profiling(&self) -> bool {
+        self.state().profile.is_some()
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn record(&self, kernel: &'static str, event: &Event) -> Backlog {
+    pub fn record(&self, name: KernelName, event: &Event, is_timed: bool) -> Backlog {
         let thread = this_thread();
         let mut state = self.state();
         // SAFETY: the event is live, and the new `Event` releases this reference.
         match unsafe { retain_event(event.get()) } {
             Ok(()) => state.under_way.push_back(Launch {
                 event: Event::new(event.get()),
-                kernel,
+                name,
+                is_timed,
                 thread,
             }),
-            Err(code) => state.note_failure(kernel, thread, code),
+            Err(code) => state.note_failure(name.kernel, thread, code),
         }
         state.launches_since_an_end += 1;
         if state.launches_since_an_end.is_multiple_of(SWEEP_EVERY) {
@@ -90,18 +105,29 @@ impl LaunchLog {
     /// Fails once for whichever thread asks next, and once for the thread that made the launch.
     pub fn check(&self) -> Result<(), Error> {
         let mut state = self.state();
-        // Threads need not record their launches in the queue's order.
-        let mut index = 0;
-        while index < state.under_way.len() {
-            if !state.settle(index) {
-                index += 1;
-            }
-        }
+        state.settle_all();
         state.take_news()
+    }
+
+    /// Of the launches that have ended.
+    pub fn profile(&self) -> Profile {
+        let mut state = self.state();
+        state.settle_all();
+        state.profile.clone().unwrap_or_default()
     }
 }
 
 impl State {
+    fn settle_all(&mut self) {
+        // Threads need not record their launches in the queue's order.
+        let mut index = 0;
+        while index < self.under_way.len() {
+            if !self.settle(index) {
+                index += 1;
+            }
+        }
+    }
+
     fn sweep(&mut self) {
         // NVIDIA takes 1.5 µs to find out a status, and then knows those of all earlier launches.
         if let Some(late) = self.under_way.iter().nth_back(TOO_RECENT) {
@@ -121,10 +147,14 @@ impl State {
             return false;
         }
         self.launches_since_an_end = 0;
-        if let Some(launch) = self.under_way.remove(index)
-            && status < CL_COMPLETE
-        {
-            self.note_failure(launch.kernel, launch.thread, status);
+        match (self.under_way.remove(index), &mut self.profile) {
+            (Some(launch), _) if status < CL_COMPLETE => {
+                self.note_failure(launch.name.kernel, launch.thread, status);
+            }
+            (Some(launch), Some(profile)) if launch.is_timed => {
+                profile.add(launch.name, &launch.event)
+            }
+            _ => {}
         }
         true
     }

@@ -5,6 +5,7 @@ use super::events::prepare_wait;
 use super::grid::{Grid, Shape};
 use super::ready::Ready;
 use super::sizing::Sizes;
+use crate::gpu::KernelName;
 use crate::on_device::OnDevice;
 use crate::recipe::EmbeddedProgram;
 use crate::{AsQueue, Error, KernelInfo, Program};
@@ -194,7 +195,16 @@ impl Untyped {
             let event = unsafe { enqueue(raw_queue, ready.kernel.raw(), grid, &sizes) }
                 .map_err(|code| enqueue_error(code, ready, grid, &sizes))?;
             if let Some(gpu) = queue.as_clbake_gpu() {
-                gpu.follow(name, &event, quirks);
+                let program = self.declaration.name;
+                gpu.follow(
+                    KernelName {
+                        program,
+                        kernel: name,
+                    },
+                    &event,
+                    !sizes.is_empty(),
+                    quirks,
+                );
             }
             Ok(event)
         })
