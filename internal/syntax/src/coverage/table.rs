@@ -7,6 +7,8 @@ use super::names::{VENDOR_NAMES, is_ptx, vendor_of};
 const DEVICES: &str = "devices";
 /// More targets than this end a cell with an ellipsis.
 const MAX_NAMED: usize = 2;
+/// More combinations than this that fare alike are counted, even where others fare otherwise.
+const MAX_LINES_ALIKE: usize = 4;
 const GUTTER: usize = 3;
 
 fn column_of(id: &str) -> &str {
@@ -23,17 +25,7 @@ impl Audit {
             .rows
             .chunk_by(|a, b| a.program() == b.program() && a.defines != b.defines)
         {
-            let mut own = Vec::new();
-            for row in rows {
-                let mut line = vec![row.describe(&row.program()).replace('`', "")];
-                line.extend(columns.iter().map(|column| cell(row, column)));
-                own.push(line);
-            }
-            if own.len() > 1 && own.iter().all(|line| line[1..] == own[0][1..]) {
-                own[0][0] = format!("{} ({} combinations)", rows[0].program(), own.len());
-                own.truncate(1);
-            }
-            lines.extend(own);
+            lines.extend(lines_of(rows, &columns));
         }
         aligned(&lines)
     }
@@ -48,6 +40,37 @@ impl Audit {
         columns.dedup();
         columns
     }
+}
+
+/// For the combinations of one program.
+fn lines_of(rows: &[Row], columns: &[&str]) -> Vec<Vec<String>> {
+    let mut alike: Vec<(Vec<String>, Vec<&Row>)> = Vec::new();
+    for row in rows {
+        let cells: Vec<String> = columns.iter().map(|column| cell(row, column)).collect();
+        match alike.iter_mut().find(|(known, _)| *known == cells) {
+            Some((_, members)) => members.push(row),
+            None => alike.push((cells, vec![row])),
+        }
+    }
+    let (program, all) = (rows[0].program(), rows.len());
+    let mut lines = Vec::new();
+    for (cells, members) in alike {
+        let labels = match members.len() {
+            count @ 2.. if count == all => vec![format!("{program} ({all} combinations)")],
+            count if count > MAX_LINES_ALIKE => {
+                vec![format!("{program} ({count} of {all} combinations)")]
+            }
+            _ => Vec::from_iter(
+                members
+                    .iter()
+                    .map(|row| row.describe(&program).replace('`', "")),
+            ),
+        };
+        for label in labels {
+            lines.push([vec![label], cells.clone()].concat());
+        }
+    }
+    lines
 }
 
 fn cell(row: &Row, column: &str) -> String {
