@@ -2,8 +2,8 @@
 
 use crate::compilers::{Compiler, OfflineCompiler, TargetList};
 use clbake_source::Digest;
-use clbake_syntax::coverage::{AcceptedGap, Audit, Coverage, Evidence, Inventory, Promise, id_of};
-use clbake_syntax::{BuildRecord, Verdict};
+use clbake_syntax::BuildRecord;
+use clbake_syntax::coverage::{AcceptedGap, Audit, Coverage, Inventory, Promise, id_of};
 use std::collections::BTreeSet;
 
 /// Of the program with this name, before any compiler was looked for.
@@ -42,27 +42,7 @@ pub fn warning_of_unknown_targets(
         if record.promise.unknown.is_empty() {
             continue;
         }
-        let mut made = Vec::new();
-        for (digest, outcomes) in record.analysis.digests.iter().zip(&record.outcomes) {
-            let mut ids = baked(*digest);
-            for outcome in outcomes {
-                if matches!(outcome.verdict, Verdict::Accepted(_)) {
-                    ids.insert(outcome.target.clone());
-                }
-            }
-            made.push(ids);
-        }
-        let inventory = Inventory::take(&Evidence {
-            package,
-            name: &record.name,
-            spec: &record.spec,
-            promise: &record.promise,
-            digests: &record.analysis.digests,
-            made: &made,
-            outcomes: &record.outcomes,
-            records: coverages,
-            why_not_compiled: None,
-        });
+        let inventory = Inventory::of_record(package, record, coverages, &baked);
         audit.add(&inventory, &record.promise.listed);
     }
     audit.warning_of_unknown_targets()

@@ -7,7 +7,7 @@ use super::reason::{Reason, gist};
 use super::record::Coverage;
 use super::subject::{Subject, kind_of_device};
 use crate::out_dir::{seal, unseal};
-use crate::outcome::CompilerOutcome;
+use crate::outcome::{BuildRecord, CompilerOutcome, Verdict};
 use crate::spec::Spec;
 use clbake_source::wire::{Wire, put_slice, take_slice};
 use clbake_source::{Digest, wire_struct};
@@ -91,6 +91,36 @@ impl Inventory {
             why_not_compiled: evidence.why_not_compiled.map(String::from),
             combinations: complete.map(|index| evidence.holding(index)).collect(),
         }
+    }
+
+    /// Of a program whose compilers were asked. `baked` gives the ids of the targets that are baked for a digest.
+    pub fn of_record(
+        package: &str,
+        record: &BuildRecord,
+        records: &[Coverage],
+        baked: impl Fn(Digest) -> BTreeSet<String>,
+    ) -> Self {
+        let mut made = Vec::new();
+        for (digest, outcomes) in record.analysis.digests.iter().zip(&record.outcomes) {
+            let mut ids = baked(*digest);
+            for outcome in outcomes {
+                if matches!(outcome.verdict, Verdict::Accepted(_)) {
+                    ids.insert(outcome.target.clone());
+                }
+            }
+            made.push(ids);
+        }
+        Self::take(&Evidence {
+            package,
+            name: &record.name,
+            spec: &record.spec,
+            promise: &record.promise,
+            digests: &record.analysis.digests,
+            made: &made,
+            outcomes: &record.outcomes,
+            records,
+            why_not_compiled: None,
+        })
     }
 
     /// As an executable holds it.
