@@ -83,7 +83,15 @@ pub fn figures(log: &str) -> Vec<KernelFigures> {
                 number_before(" bytes smem").unwrap_or(0),
             );
         }
-        if let Some(bytes) = number_before(" bytes spill stores") {
+        // The functions that are not inlined spill for the kernel too.
+        let mut before_each = Vec::from_iter(section.split(" bytes spill stores"));
+        before_each.pop();
+        let stores = before_each
+            .iter()
+            .map(|text| text.rsplit(' ').next()?.parse::<u64>().ok());
+        if !before_each.is_empty()
+            && let Some(bytes) = stores.sum::<Option<u64>>()
+        {
             figures.set(Figure::SpilledBytes, bytes);
         }
         all.push(figures);
