@@ -26,6 +26,7 @@ mod offline_packs;
 mod offline_reach;
 mod offline_vendors;
 mod publishing;
+mod recordings;
 mod sharing;
 mod sizes;
 mod sources;
