@@ -5,6 +5,7 @@
 mod build_faults;
 mod builder;
 mod building;
+mod bundles;
 mod cache_faults;
 mod command;
 mod devices;
