@@ -21,6 +21,7 @@ mod launch_faults;
 mod launches;
 mod manual;
 mod offline;
+mod offline_bundles;
 mod offline_compilers;
 mod offline_limits;
 mod offline_packs;
