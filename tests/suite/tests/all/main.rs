@@ -27,6 +27,7 @@ mod offline_limits;
 mod offline_packs;
 mod offline_reach;
 mod offline_vendors;
+mod profiling;
 mod publishing;
 mod recordings;
 mod sharing;
