@@ -6,8 +6,10 @@ use crate::error::{Error, ErrorKind};
 use crate::request::Request;
 use crate::storing::{Binary, Permit, is_worth_sharing, make_entry};
 use clbake_driver::finishing::Made;
+use clbake_driver::notes::{self, Note};
 use clbake_driver::{Built, CodeFiles, Kernel, Questioned, Readiness};
-use clbake_entry::{Entry, Miss};
+use clbake_entry::{Entry, Miss, publish};
+use clbake_source::wire::Wire;
 use clbake_source::{Judgement, KernelSummary, Spliced, TypeVerdict, summarise};
 use opencl3::types::cl_program;
 use std::collections::BTreeMap;
@@ -64,6 +66,29 @@ impl OnDevice {
             judgement,
             confirmed: OnceLock::new(),
         })
+    }
+
+    /// For `cargo clbake test`: Oclgrind knows a line's number, and not its text.
+    pub fn show_files_if_asked(&self) {
+        let Some(folder) = notes::folder() else {
+            return;
+        };
+        let program = &self.request.resolved;
+        let mut files = program.files();
+        if let Some(text) = program.generator.as_ref().and_then(|made| made.text.get())
+            && let Ok(whole) = files.clone().with_generated(text)
+        {
+            files = whole;
+        }
+        let name = notes::file_name(program.digest);
+        if publish(
+            &folder.join(&name),
+            &(self.kernel_names.clone(), files).to_bytes(),
+        )
+        .is_ok()
+        {
+            Note::Loaded(name).send(&folder);
+        }
     }
 
     pub fn has_kernel(&self, name: &str) -> bool {

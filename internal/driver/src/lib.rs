@@ -10,6 +10,7 @@ mod device;
 pub mod finishing;
 mod installation;
 mod loading;
+pub mod notes;
 mod processor;
 mod questioning;
 mod quirks;

@@ -1,6 +1,7 @@
 //! What generated code uses to pass its arguments. Refuses those that a driver may crash on.
 
 use super::memory::{Local, Memory, Pointer};
+use super::witness::Extent;
 use crate::{ArgInfo, AsImage, AsSampler};
 use cl3::error_codes::CL_INVALID_ARG_SIZE;
 use cl3::kernel::{set_kernel_arg, set_kernel_arg_svm_pointer};
@@ -53,6 +54,8 @@ pub struct Binder<'k> {
     local_bytes: u64,
     /// With the argument's index.
     pub(super) failure: Option<(u32, BindError)>,
+    /// Likewise. `None` unless there is a witness.
+    pub(super) extents: Option<Vec<(u32, Extent)>>,
 }
 
 #[derive(Clone, Copy)]
@@ -91,6 +94,7 @@ impl<'k> Binder<'k> {
             demands,
             local_bytes: demands.own_local_bytes,
             failure: None,
+            extents: None,
         }
     }
 
@@ -115,6 +119,13 @@ impl<'k> Binder<'k> {
         match checked {
             Ok(()) => self.value(&handle),
             failure => self.next(failure),
+        }
+    }
+
+    #[inline]
+    fn note(&mut self, extent: Extent) {
+        if let Some(extents) = &mut self.extents {
+            extents.push((self.index, extent));
         }
     }
 
@@ -190,7 +201,10 @@ impl<'k> Binder<'k> {
     pub fn memory(&mut self, memory: &dyn Memory) {
         match memory.as_raw_pointer() {
             Pointer::Buffer(buffer) if buffer.is_null() => self.value(&buffer),
-            Pointer::Buffer(buffer) => self.handle(buffer, self.check_memory(buffer)),
+            Pointer::Buffer(buffer) => {
+                self.note(Extent::Buffer(buffer));
+                self.handle(buffer, self.check_memory(buffer));
+            }
             Pointer::Svm(pointer) => {
                 // SAFETY: the kernel is this binder's alone, and the pointer is into shared virtual memory.
                 let result =
@@ -203,7 +217,13 @@ impl<'k> Binder<'k> {
     #[inline]
     pub fn local<T>(&mut self, local: &Local<T>) {
         match self.count_local_bytes(local.count, local.per_item, size_of::<T>()) {
-            Ok(bytes) => self.set(bytes, std::ptr::null()),
+            Ok(bytes) => {
+                // Oclgrind's address would not tell an argument from one of the kernel's variables.
+                if self.demands.own_local_bytes == 0 {
+                    self.note(Extent::LocalBytes(bytes));
+                }
+                self.set(bytes, std::ptr::null());
+            }
             Err(failure) => self.next(Err(failure)),
         }
     }

@@ -5,6 +5,7 @@ use super::events::prepare_wait;
 use super::grid::{Grid, Shape};
 use super::ready::Ready;
 use super::sizing::Sizes;
+use super::witness::Extent;
 use crate::gpu::KernelName;
 use crate::on_device::OnDevice;
 use crate::recipe::EmbeddedProgram;
@@ -179,7 +180,7 @@ impl Untyped {
         let (name, raw_queue) = (self.info.name, queue.as_raw_queue());
         self.with_kernel(queue, |ready, loaded| {
             let sizes = ready.sizing.choose(grid).map_err(Error::input)?;
-            self.set_arguments(ready, grid, &sizes, bind)?;
+            let extents = self.set_arguments(ready, grid, &sizes, bind)?;
             let quirks = loaded.request.quirks();
             if !grid.events.is_empty() {
                 let context = loaded.request.handle.context.raw();
@@ -194,6 +195,11 @@ impl Untyped {
             // SAFETY: the arguments are set, and the caller vouches for them.
             let event = unsafe { enqueue(raw_queue, ready.kernel.raw(), grid, &sizes) }
                 .map_err(|code| enqueue_error(code, ready, grid, &sizes))?;
+            if let Some(witness) = &ready.witness
+                && !sizes.is_empty()
+            {
+                witness.tell_when_ended(&event, &extents);
+            }
             if let Some(gpu) = queue.as_clbake_gpu() {
                 let program = self.declaration.name;
                 gpu.follow(
@@ -216,7 +222,7 @@ impl Untyped {
         grid: &Shape,
         sizes: &Sizes,
         bind: &dyn Fn(&mut Binder),
-    ) -> Result<(), Error> {
+    ) -> Result<Vec<(u32, Extent)>, Error> {
         let demands = &ready.demands;
         if demands.own_local_bytes > demands.device_local_bytes {
             return Err(Error::input(format!(
@@ -227,10 +233,11 @@ impl Untyped {
         // SAFETY: whoever has `ready` holds the kernel's lock.
         let mut binder =
             unsafe { Binder::new(ready.kernel.raw(), sizes.items_in_group(), demands) };
+        binder.extents = ready.witness.as_ref().map(|_| Vec::new());
         bind(&mut binder);
         match binder.failure {
             Some((index, failure)) => Err(self.argument_error(index, failure, ready, grid)),
-            None => Ok(()),
+            None => Ok(binder.extents.unwrap_or_default()),
         }
     }
 

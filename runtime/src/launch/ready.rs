@@ -4,6 +4,7 @@ use super::binder::Demands;
 use super::code_watch::CodeWatch;
 use super::grid::Shape;
 use super::sizing::{Sizes, Sizing};
+use super::witness::Witness;
 use crate::on_device::OnDevice;
 use crate::recipe::EmbeddedProgram;
 use crate::resolved::ResolvedProgram;
@@ -16,6 +17,7 @@ pub(super) struct Ready {
     pub kernel: Kernel,
     pub sizing: Sizing,
     pub demands: Demands,
+    pub witness: Option<Box<Witness>>,
     files: CodeFiles,
     watch: CodeWatch,
     /// Whether it has `local` memory, and has not been warned of yet.
@@ -66,6 +68,7 @@ impl Ready {
             kernel,
             sizing,
             demands,
+            witness: Witness::new(loaded, info).map(Box::new),
             files,
             watch: CodeWatch::new(),
             is_warning_due: has_local_argument || own_bytes.is_some(),
