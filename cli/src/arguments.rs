@@ -32,9 +32,24 @@ impl Arguments {
         if words.get(1).is_some_and(|word| word == "clbake") {
             words.remove(1);
         }
-        let mut arguments = Self::parse_from(words);
+        let mut arguments = Self::parse_from(&words);
+        // clap drops a `--` that comes before all of Cargo's arguments.
+        if let Command::Test { cargo } = &mut arguments.command
+            && words
+                .iter()
+                .rev()
+                .nth(cargo.len())
+                .is_some_and(|word| word == "--")
+        {
+            cargo.insert(0, "--".into());
+        }
         // Once one of Cargo's arguments has come, clap takes all the rest for Cargo's too.
-        if let Command::Build { cargo } = &mut arguments.command {
+        if let Command::Build { cargo } | Command::Test { cargo } = &mut arguments.command {
+            let end = cargo
+                .iter()
+                .position(|word| word == "--")
+                .unwrap_or(cargo.len());
+            let of_the_harness = cargo.split_off(end);
             let mut rest = CargoArguments {
                 words: std::mem::take(cargo),
             };
@@ -49,7 +64,7 @@ impl Arguments {
                 ];
                 arguments.color = Self::parse_from::<_, OsString>(alone).color;
             }
-            *cargo = rest.words;
+            *cargo = [rest.words, of_the_harness].concat();
         }
         arguments
     }
@@ -60,6 +75,16 @@ pub enum Command {
     /// Run `cargo build` with the application's targets for every package, and verify what it makes
     Build {
         /// Those of `cargo build`, such as --release or --target
+        #[arg(
+            value_name = "CARGO'S ARGUMENTS",
+            trailing_var_arg = true,
+            allow_hyphen_values = true
+        )]
+        cargo: Vec<OsString>,
+    },
+    /// Run `cargo test` on Oclgrind, and fail on any stray access, race or divergent barrier
+    Test {
+        /// Those of `cargo test`
         #[arg(
             value_name = "CARGO'S ARGUMENTS",
             trailing_var_arg = true,

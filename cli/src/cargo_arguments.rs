@@ -1,4 +1,4 @@
-//! The arguments that `build` passes on to Cargo, as far as it has to understand them.
+//! The arguments that `build` and `test` pass on to Cargo, as far as they have to understand them.
 
 use crate::arguments::Selection;
 use std::ffi::OsString;

@@ -29,6 +29,8 @@ mod selecting;
 mod shell;
 mod survey;
 mod targets;
+#[cfg(unix)]
+mod testing;
 mod unreached;
 mod verify;
 mod workspace;
@@ -57,6 +59,15 @@ fn main() -> ExitCode {
                 words: cargo.clone(),
             },
         ),
+        #[cfg(unix)]
+        Command::Test { cargo } => testing::test(
+            &shell,
+            &cargo_arguments::CargoArguments {
+                words: cargo.clone(),
+            },
+        ),
+        #[cfg(not(unix))]
+        Command::Test { .. } => Err("`cargo clbake test` needs Linux or macOS".into()),
         Command::Verify(arguments) => verify::verify(&shell, arguments),
         Command::Bake {
             packages,

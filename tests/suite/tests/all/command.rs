@@ -4,6 +4,7 @@ mod dependencies;
 mod layouts;
 mod release;
 mod targets;
+mod testing;
 
 use crate::runner;
 use clbake_tests::Driver::{self, Oclgrind, Pocl, Rusticl};
