@@ -1,7 +1,7 @@
 //! The command line.
 
 use crate::cargo_arguments::CargoArguments;
-use clap::{Args, ColorChoice, Parser, Subcommand};
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -144,6 +144,8 @@ pub enum Command {
         #[command(flatten)]
         packages: Selection,
     },
+    /// Show each kernel's registers, spills and memory on each target; needs no GPU
+    Stats(Stats),
     /// Show each device's identity, and how its binaries are finished
     Devices,
     /// Run built-in kernels on each device by every route, and compare with a plain source build
@@ -259,4 +261,31 @@ pub struct Doctor {
     /// Serve as a worker: for this device, with this file as standard output
     #[arg(long, hide = true, num_args = 2)]
     pub worker: Option<Vec<PathBuf>>,
+}
+
+#[derive(Args)]
+pub struct Stats {
+    /// A built file, an entry or a folder of entries, instead of the package; and part of a kernel's or program's name
+    #[arg(value_name = "PATH|FILTER", num_args = 0..=2)]
+    pub words: Vec<OsString>,
+    /// Targets and vendors, with commas between [default: all that a file holds; the package's list, or else every vendor]
+    #[arg(long, value_name = "NAMES")]
+    pub target: Vec<String>,
+    /// Give each target a line, even where several agree
+    #[arg(long)]
+    pub all: bool,
+    /// Exit with 1 if there is any, and with 2 if that cannot be known
+    #[arg(long, value_name = "WHAT")]
+    pub deny: Option<Denied>,
+    /// Serve as a worker, on the entries in this folder
+    #[arg(long, hide = true)]
+    pub worker: Option<PathBuf>,
+    #[command(flatten)]
+    pub packages: Selection,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Denied {
+    /// Registers that do not fit, and go to memory
+    Spills,
 }

@@ -27,6 +27,7 @@ mod remedies;
 mod reminders;
 mod selecting;
 mod shell;
+mod stats;
 mod survey;
 mod targets;
 #[cfg(unix)]
@@ -40,7 +41,7 @@ use serde_json::{Value, json};
 use shell::Shell;
 use std::process::ExitCode;
 
-/// What a command found: `data` is printed under `--json`.
+/// What a command found: `data` is printed under `--json`. With `is_undecided` in it, the status is 2.
 struct Report {
     ok: bool,
     data: Value,
@@ -94,12 +95,14 @@ fn main() -> ExitCode {
         } => dropping::drop(&shell, packages, names, *dependencies),
         Command::Targets { manifest_path } => targets::targets(&shell, manifest_path.as_deref()),
         Command::Check { packages } => check::check(&shell, packages),
+        Command::Stats(arguments) => stats::stats(&shell, arguments),
         Command::Devices => devices::devices(&shell),
         Command::Doctor(arguments) => doctor::doctor(&shell, arguments),
         Command::Inspect { path } => inspect::inspect(&shell, path),
         Command::Cache { action } => cache::cache(&shell, action),
     };
     let (mut data, code) = match result {
+        Ok(Report { data, .. }) if data["is_undecided"] == true => (data, 2),
         Ok(Report { ok, data }) => (data, u8::from(!ok)),
         Err(error) => {
             shell.error(&error);

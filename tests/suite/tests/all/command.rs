@@ -2,6 +2,7 @@ mod bad_day;
 mod coverage;
 mod dependencies;
 mod layouts;
+mod offline_stats;
 mod release;
 mod targets;
 mod testing;

@@ -1,0 +1,104 @@
+//! Compiles a package's programs for `stats`, unless a build has done so.
+
+use super::Gathered;
+use crate::Result;
+use crate::arguments::Selection;
+use crate::machine::{Machine, judge_all};
+use crate::packages::Package;
+use crate::selecting::{Dependencies, select};
+use crate::shell::Shell;
+use clbake_build::__private::{
+    Answer, Compiler, Goal, Memory, Plan, Question, TargetList, note_unknown_targets,
+};
+use clbake_driver::CacheSettings;
+use clbake_entry::Entry;
+use clbake_source::Tree;
+use clbake_syntax::coverage::{Audit, Inventory, Reason, VENDOR_NAMES};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+struct Collector<'a> {
+    package: &'a Package,
+    entries: Mutex<Vec<Entry>>,
+}
+
+impl Memory for Collector<'_> {
+    fn tree(&self, question: &Question<'_>) -> Result<Tree> {
+        Ok(self.package.combination_of(question).tree.clone())
+    }
+
+    fn recall(&self, _: &Question<'_>) -> Result<Option<Answer>> {
+        Ok(None)
+    }
+
+    fn sharing(&self) -> Option<(&Path, &CacheSettings)> {
+        self.package.sharing()
+    }
+
+    fn wants_declared_sizes(&self) -> bool {
+        false
+    }
+
+    fn keep_entry(&self, _: &Question<'_>, entry: &Entry) -> Result<Option<String>> {
+        let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
+        entries.push(entry.clone());
+        Ok(None)
+    }
+}
+
+/// With no targets named, this machine's devices are compiled for too.
+pub fn in_packages(
+    shell: &Shell,
+    machine: &Machine,
+    selection: &Selection,
+    named: &TargetList,
+    filter: &str,
+) -> Result<Gathered> {
+    let mut gathered = Gathered::default();
+    for mut package in select(shell, selection, Dependencies::None)? {
+        package.programs.retain(|(record, _)| {
+            let mut kernels = record.analysis.signatures.kernels.iter();
+            record.name.contains(filter) || kernels.any(|kernel| kernel.name.contains(filter))
+        });
+        let is_asked_for = !named.is_empty() || !package.targets.is_empty();
+        if !named.is_empty() {
+            package.targets = named.clone();
+        } else if !is_asked_for {
+            package.targets = TargetList::parse(&VENDOR_NAMES)?;
+        }
+        let offline = machine.offline_compilers(shell, &package.targets);
+        let mut compilers = machine.compilers(&offline);
+        compilers
+            .retain(|one: &&dyn Compiler| named.is_empty() || one.target().identity().is_none());
+        let (mut records, entries) = (package.records(), Mutex::default());
+        let memory = Collector {
+            package: &package,
+            entries,
+        };
+        let plan = Plan::new(&records, &compilers, Goal::Entry, &memory)?;
+        machine.run(shell, plan)?.add_to(&mut records);
+        note_unknown_targets(&mut records, &offline);
+        gathered.has_errors |= !judge_all(shell, &package, &records).errors.is_empty();
+        gathered.entries.extend(
+            memory
+                .entries
+                .into_inner()
+                .unwrap_or_else(PoisonError::into_inner),
+        );
+
+        let mut audit = Audit::default();
+        for record in &records {
+            let inventory =
+                Inventory::of_record(&package.name, record, &[], |_| Default::default());
+            audit.add(&inventory, &record.promise.listed);
+        }
+        // Nobody asked for the targets that the compilers at hand do not know.
+        let is_absent = |reason: &Reason| matches!(reason, Reason::Unknown | Reason::NoCompiler(_));
+        gathered.gaps.extend(
+            audit.explain(|gap| {
+                !gap.reason.is_excuse() && (is_asked_for || !is_absent(&gap.reason))
+            }),
+        );
+    }
+    Ok(gathered)
+}
