@@ -150,7 +150,7 @@ fn what_is_left_out_is_settled_until_its_program_changes() {
         );
         user.main(&format!("clbake::cl_program! {{ {declarations} }}"), "");
     };
-    declare("__amdgcn_feature_xnack__");
+    declare(r"\n#ifdef __amdgcn_feature_xnack__\n2 *\n#endif\n1");
     exits(0, with_compilers(clbake(&user, &[Oclgrind], "bake")))
         .has("`odd` was not precompiled for amd:gfx1030");
     check(0, &user).has("`odd` is left out for amd:gfx1030");
