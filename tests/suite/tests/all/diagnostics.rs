@@ -141,5 +141,8 @@ fn a_run_time_failure_is_mapped_on_nvidia() {
 
 #[test]
 fn misuse_of_the_macro_and_of_launches_does_not_compile() {
+    let foreign = std::path::Path::new(env!("OUT_DIR")).join("foreign");
+    std::fs::create_dir_all(&foreign).unwrap();
+    std::fs::write(foreign.join("kernel.cl"), "kernel void k() {}\n").unwrap();
     trybuild::TestCases::new().compile_fail("ui/*.rs");
 }

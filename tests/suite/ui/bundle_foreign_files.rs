@@ -1,0 +1,3 @@
+static SHIPPED: clbake::Bundle = clbake::cl_bundle!(out_dir("foreign"));
+
+fn main() {}

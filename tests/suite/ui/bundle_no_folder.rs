@@ -1,0 +1,3 @@
+static SHIPPED: clbake::Bundle = clbake::cl_bundle!();
+
+fn main() {}

@@ -1,0 +1,4 @@
+const FOLDER: &str = "recorded";
+static SHIPPED: clbake::Bundle = clbake::cl_bundle!(FOLDER);
+
+fn main() {}
