@@ -16,7 +16,7 @@ pub enum ErrorKind {
     Input,
     /// A driver rejected the program.
     Build,
-    /// A device lacks a required extension, or takes no SPIR-V.
+    /// A device lacks a required extension or an image's format or size, or takes no SPIR-V.
     Unsupported,
     /// The program is not in the cache and has no source, or has no such kernel.
     NotFound,

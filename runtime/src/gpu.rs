@@ -2,11 +2,16 @@
 
 mod choice;
 mod discovery;
+mod images;
 mod launch_log;
+mod pixel;
 mod profile;
+mod sampling;
 
+pub use pixel::ImagePixel;
 pub(crate) use profile::KernelName;
 pub use profile::{KernelTime, Profile};
+pub use sampling::Sampling;
 
 use crate::handles::sealed::Sealed;
 use crate::{AsContext, AsDevice, AsQueue, Error, Plain};
@@ -159,29 +164,14 @@ impl Gpu {
     /// If a typed launch that was given this `Gpu` has failed, the next read is an error that names
     /// the kernel. So is the next read of the thread that launched it, if that is another.
     pub fn read<T: Plain>(&self, buffer: &Buffer<T>) -> Result<Vec<T>, Error> {
-        let len = self.len_of(buffer, "read")?;
-        let mut values: Vec<T> = Vec::new();
-        if values.try_reserve_exact(len).is_err() {
-            return Err(Error::input(format!(
-                "cannot read a buffer of {len} elements: the host has no memory for them"
-            )));
-        }
-        // SAFETY: there is room for `len` values, and any bytes make a `T`, so the vector is sound
-        // whatever the driver writes or leaves out. The call returns once it has stopped writing.
+        let mut values: Vec<T> = zeroed_vec(self.len_of(buffer, "read")?)?;
+        // SAFETY: the vector has the buffer's size, and the call returns once it has stopped writing.
         let copied = unsafe {
-            values.as_mut_ptr().write_bytes(0, len);
-            values.set_len(len);
             self.queue
                 .enqueue_read_buffer(buffer, CL_BLOCKING, 0, &mut values, &[])
         };
-        let copied = self.complete("clEnqueueReadBuffer", copied);
-        // First, since a copy may fail for no other reason.
-        self.launches.check().map_err(|error| {
-            error.reworded(|cause| {
-                format!("cannot read on {self}, as the data may be stale: {cause}")
-            })
-        })?;
-        copied.map(|()| values)
+        self.complete_read("clEnqueueReadBuffer", copied)?;
+        Ok(values)
     }
 
     /// Replaces the whole of one of this `Gpu`'s buffers, which must be as long as `values`.
@@ -244,12 +234,7 @@ impl Gpu {
     }
 
     fn len_of<T>(&self, buffer: &Buffer<T>, verb: &str) -> Result<usize, Error> {
-        // A driver that is handed another driver's buffer may crash.
-        if buffer.context().map_err(failed("clGetMemObjectInfo"))? != self.context.get() {
-            return Err(Error::input(format!(
-                "cannot {verb} this buffer on {self}: another `Gpu` or context made it"
-            )));
-        }
+        self.check_is_own(buffer, &format!("{verb} this buffer"))?;
         let bytes = buffer.size().map_err(failed("clGetMemObjectInfo"))?;
         let element = size_of::<T>();
         if element == 0 || !bytes.is_multiple_of(element) {
@@ -260,11 +245,52 @@ impl Gpu {
         Ok(bytes / element)
     }
 
+    /// A driver that is handed another driver's object may crash.
+    fn check_is_own(&self, memory: &impl ClMem, action: &str) -> Result<(), Error> {
+        if memory.context().map_err(failed("clGetMemObjectInfo"))? == self.context.get() {
+            return Ok(());
+        }
+        Err(Error::input(format!(
+            "cannot {action} on {self}: another `Gpu` or context made it"
+        )))
+    }
+
+    fn complete_read(
+        &self,
+        call: &'static str,
+        enqueued: Result<Event, ClError>,
+    ) -> Result<(), Error> {
+        let copied = self.complete(call, enqueued);
+        // First, since a copy may fail for no other reason.
+        self.launches.check().map_err(|error| {
+            error.reworded(|cause| {
+                format!("cannot read on {self}, as the data may be stale: {cause}")
+            })
+        })?;
+        copied
+    }
+
     /// A command can fail after it was enqueued, as when the launch before it did.
     fn complete(&self, call: &'static str, enqueued: Result<Event, ClError>) -> Result<(), Error> {
         let completed = enqueued.and_then(|event| event.wait());
         completed.map_err(|code| failed(call)(code).reworded(|cause| format!("on {self}: {cause}")))
     }
+}
+
+/// Sound whatever a driver then writes or leaves out.
+fn zeroed_vec<T: Plain>(len: usize) -> Result<Vec<T>, Error> {
+    let mut values: Vec<T> = Vec::new();
+    if values.try_reserve_exact(len).is_err() {
+        return Err(Error::input(format!(
+            "cannot read {len} elements: the host has no memory for them"
+        )));
+    }
+    // SAFETY: there is room for `len` values, and any bytes make a `T`.
+    unsafe {
+        values.as_mut_ptr().write_bytes(0, len);
+        values.set_len(len);
+    }
+    Ok(values)
 }
 
 fn failed(call: &'static str) -> impl Fn(ClError) -> Error {

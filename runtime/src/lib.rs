@@ -73,7 +73,7 @@ pub use bundle::Bundle;
 pub use clbake_driver::CacheMode;
 pub use entry::{Entry, EntryArg, EntryKernel};
 pub use error::{Error, ErrorKind};
-pub use gpu::{Gpu, KernelTime, Profile};
+pub use gpu::{Gpu, ImagePixel, KernelTime, Profile, Sampling};
 pub use handles::{
     AsContext, AsDevice, AsEvent, AsImage, AsQueue, AsSampler, RawContext, RawImage, RawQueue,
     RawSampler,
