@@ -6,6 +6,7 @@ use crate::types::{Derives, Types};
 use crate::{exports, text};
 use clbake_syntax::{ProgramSyntax, SourceAnalysis};
 use proc_macro2::TokenStream;
+use quote::quote_spanned;
 use syn::Error;
 
 pub fn items(declared: &ProgramSyntax, analysis: &SourceAnalysis) -> syn::Result<TokenStream> {
@@ -14,7 +15,7 @@ pub fn items(declared: &ProgramSyntax, analysis: &SourceAnalysis) -> syn::Result
     // Kernels choose their names first: users type those.
     let launches = Launches::new(&signatures.kernels, &mut type_names);
     let mut derives = Derives::new(&declared.derives);
-    let mut types = Types::default();
+    let mut types = Types::new(declared.half_as_f16.is_some());
     types.define(signatures, &mut type_names, &mut derives);
     // Last, so that an export renames nothing.
     let exported = &analysis.exports;
@@ -30,5 +31,12 @@ pub fn items(declared: &ProgramSyntax, analysis: &SourceAnalysis) -> syn::Result
     items.extend(types.items(declared.types_from.as_ref())?);
     items.extend(text::tokens(&(exports + &launches.code(&types)))?);
     items.extend(derives.errors().into_iter().map(Error::into_compile_error));
+    if let Some(span) = declared.half_as_f16 {
+        let message =
+            "`half: f16` needs clbake's feature `half`: run `cargo add clbake --features half`";
+        items.extend(
+            quote_spanned!(span=> const _: () = ::core::assert!(__clbake::HAS_HALF, #message);),
+        );
+    }
     Ok(items)
 }

@@ -2,7 +2,7 @@
 
 use crate::docs;
 use crate::names::Scope;
-use crate::types::{Rust, Types};
+use crate::types::Types;
 use clbake_source::{Arg, Kernel, Space, Type};
 use std::fmt::Write;
 
@@ -127,7 +127,7 @@ fn binding(arg: &Arg, types: &Types) -> (String, &'static str) {
         },
         Type::Image(_) => ("&'a dyn __clbake::AsImage".into(), "image"),
         Type::Sampler => ("&'a dyn __clbake::AsSampler".into(), "sampler"),
-        Type::Vector(element, 3) => (Rust::scalar(*element).array(3).code, "three"),
+        Type::Vector(element, 3) => (types.scalar(*element).array(3).code, "three"),
         ty => (rust(ty).unwrap_or_default(), "value"),
     }
 }

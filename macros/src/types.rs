@@ -17,14 +17,22 @@ use sharing::Definition;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-#[derive(Default)]
 pub struct Types {
+    half_is_f16: bool,
     /// By the keys of the signatures.
     named: BTreeMap<String, Rust>,
     definitions: Vec<Definition>,
 }
 
 impl Types {
+    pub fn new(half_is_f16: bool) -> Self {
+        Self {
+            half_is_f16,
+            named: BTreeMap::new(),
+            definitions: Vec::new(),
+        }
+    }
+
     /// Adds the types of `signatures` that are not here yet.
     pub fn define(&mut self, signatures: &Signatures, scope: &mut Scope, derives: &mut Derives) {
         for (key, enumeration) in &signatures.enumerations {
@@ -51,7 +59,12 @@ impl Types {
 
     fn add(&mut self, key: &str, rust: Rust, mut code: String) {
         // A key covers the type's name, members and layout, and those of the types within it.
-        let digest = Hasher::new("clbake C type").bytes(key.as_bytes()).finish();
+        let kind = if rust.holds.f16 {
+            "clbake C type with f16"
+        } else {
+            "clbake C type"
+        };
+        let digest = Hasher::new(kind).bytes(key.as_bytes()).finish();
         let fingerprint = format!("0x{}", digest.short());
         let name = rust.code.clone();
         let _ = write!(
@@ -66,13 +79,20 @@ impl Types {
         self.named.insert(key.into(), rust);
     }
 
+    pub fn scalar(&self, scalar: Scalar) -> Rust {
+        match scalar {
+            Scalar::Half if self.half_is_f16 => Rust::f16(),
+            _ => Rust::scalar(scalar),
+        }
+    }
+
     /// The type as it lies in memory, if its layout is known.
     pub fn in_memory(&self, ty: &Type) -> Option<Rust> {
         match ty {
             Type::Bool => Some(Rust::scalar(Scalar::Uchar)),
-            Type::Scalar(element) => Some(Rust::scalar(*element)),
+            Type::Scalar(element) => Some(self.scalar(*element)),
             Type::Vector(element, lanes) => {
-                Some(Rust::scalar(*element).array(lanes.next_power_of_two()))
+                Some(self.scalar(*element).array(lanes.next_power_of_two()))
             }
             Type::Array(element, length @ ..=0xffff_ffff) => {
                 Some(self.in_memory(element)?.array(*length))

@@ -38,7 +38,8 @@
 //! | `CLBAKE_DEVICE` | the device for [`Gpu::open`]: part of a name, or an index |
 //! | `CLBAKE_PROFILE` | `1` to time typed launches: see [`Gpu::profile`] |
 //!
-//! With the feature `ocl`, that crate's contexts, queues and buffers are taken as they are.
+//! With the feature `ocl`, that crate's contexts, queues and buffers are taken as they are. With the
+//! feature `half`, so is `half::f16`.
 
 mod binaries;
 mod build_info;
@@ -148,4 +149,11 @@ pub mod __private {
         AsImage, AsSampler, Error, Global, Launcher, Local, Memory, Plain, Program, Recipe,
     };
     pub use clbake_macros::{cl_bundle, cl_program};
+
+    pub const HAS_HALF: bool = cfg!(feature = "half");
+    #[cfg(feature = "half")]
+    pub use half::f16;
+    // So that a missing feature is one error.
+    #[cfg(not(feature = "half"))]
+    pub use u16 as f16;
 }

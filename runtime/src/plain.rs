@@ -3,7 +3,7 @@
 /// A type that holds only numbers, so that whatever a kernel stores in it is a value of it.
 ///
 /// Integers, floats, arrays of them, and every type that [`cl_program!`](crate::cl_program) makes
-/// from a C type have it.
+/// from a C type have it. So does `half::f16`, with the feature `half`.
 ///
 /// # Safety
 /// Any bytes at all must make a valid value: the type holds no reference, pointer, `bool`, `char`
@@ -25,6 +25,8 @@ macro_rules! numbers {
     )*};
 }
 numbers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f32, f64);
+#[cfg(feature = "half")]
+numbers!(half::f16);
 
 // SAFETY: an array holds nothing but its elements.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}

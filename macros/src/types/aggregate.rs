@@ -96,8 +96,8 @@ impl<'a> Layout<'a> {
         let mut holds = Holds {
             overaligned: self.align() > self.natural_align,
             union: is_union,
-            float: false,
             gap,
+            ..Holds::default()
         };
         for member in &self.members {
             holds.add(member.rust.holds);

@@ -17,6 +17,7 @@ pub struct Holds {
     pub overaligned: bool,
     pub union: bool,
     pub float: bool,
+    pub f16: bool,
     /// Bytes that belong to no field, and so may be uninitialised.
     pub gap: bool,
 }
@@ -26,6 +27,7 @@ impl Holds {
         self.overaligned |= member.overaligned;
         self.union |= member.union;
         self.float |= member.float;
+        self.f16 |= member.f16;
         self.gap |= member.gap;
     }
 }
@@ -49,6 +51,18 @@ impl Rust {
             align: scalar.size(),
             holds: Holds {
                 float: matches!(scalar, Scalar::Float | Scalar::Double),
+                ..Holds::default()
+            },
+        }
+    }
+
+    pub fn f16() -> Self {
+        Self {
+            code: "__clbake::f16".into(),
+            align: 2,
+            holds: Holds {
+                float: true,
+                f16: true,
                 ..Holds::default()
             },
         }

@@ -68,7 +68,7 @@ fn import(definition: &Definition, module: &Path) -> syn::Result<TokenStream> {
     let fingerprint = text::tokens(&definition.fingerprint)?;
     let is_same = quote!(<#name as __clbake::Plain>::C_TYPE == #fingerprint);
     let message = format!(
-        "`{name}` is another C type here than in the module of `types_from`; give both programs the same header and defines"
+        "`{name}` is another C type here than in the module of `types_from`; give both programs the same header, defines and `half`"
     );
     Ok(quote_spanned! {span=>
         #[allow(unused_imports)]

@@ -117,6 +117,18 @@ impl Consumer {
         );
     }
 
+    /// Depends on a crate, and turns on clbake's feature of its name.
+    pub fn add_with_feature(&self, name: &str, version: &str) {
+        let manifest = fs::read_to_string(self.root.join("Cargo.toml")).unwrap();
+        let both = format!(
+            "[dependencies.{name}]\nversion = {version:?}\n[dependencies.clbake]\nfeatures = [{name:?}]"
+        );
+        self.write(
+            "Cargo.toml",
+            manifest.replace("[dependencies.clbake]", &both),
+        );
+    }
+
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

@@ -31,6 +31,7 @@ const FIELDS: &[(&str, Reader)] = &[
     ("export", Fields::export),
     ("types_from", Fields::types_from),
     ("derive", Fields::derive),
+    ("half", Fields::half),
 ];
 
 /// One item of `define_sets`.
@@ -74,6 +75,7 @@ pub struct Fields {
     pub vendors: Vec<VendorSyntax>,
     pub types_from: Option<Path>,
     pub derives: Vec<Path>,
+    pub half_as_f16: Option<Span>,
 }
 
 impl Fields {
@@ -327,6 +329,16 @@ impl Fields {
             self.derives.push(path);
             Ok(())
         })?;
+        Ok(())
+    }
+
+    fn half(&mut self, input: ParseStream<'_>, _: &mut Mistakes) -> Result<()> {
+        let span = input.span();
+        match input.parse::<Ident>() {
+            Ok(name) if name == "f16" => self.half_as_f16 = Some(span),
+            Ok(name) if name == "u16" => {}
+            _ => return Err(Error::new(span, "expected `f16` or `u16`")),
+        }
         Ok(())
     }
 }

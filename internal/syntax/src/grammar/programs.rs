@@ -25,6 +25,8 @@ pub struct ProgramSyntax {
     /// Paths are as seen from the program's own module, which for a variant is the inner one.
     pub types_from: Option<Path>,
     pub derives: Vec<Path>,
+    /// Where `half: f16` stands, if it does.
+    pub half_as_f16: Option<Span>,
 }
 
 impl ProgramSyntax {
@@ -43,6 +45,7 @@ impl ProgramSyntax {
             sized_kernels: Vec::new(),
             types_from: None,
             derives: Vec::new(),
+            half_as_f16: None,
         }
     }
 
@@ -86,6 +89,7 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
         sized_kernels: fields.sized_kernels.clone(),
         types_from: fields.types_from.clone(),
         derives: fields.derives.clone(),
+        half_as_f16: fields.half_as_f16,
     };
     let mut base: Vec<&Axis> = fields.defines.iter().collect();
     if let Some(variant) = variant {

@@ -16,6 +16,7 @@ mod examples;
 mod fields;
 mod finishing;
 mod gpu;
+mod halves;
 mod images;
 mod keys;
 mod launch_faults;
