@@ -6,6 +6,7 @@ mod embedded;
 
 pub use attempt::Outcome;
 
+use crate::on_device::OnDevice;
 use crate::request::Request;
 use attempt::{Attempt, attempt};
 use clbake_driver::Built;
@@ -19,12 +20,17 @@ pub fn on_each(requests: Vec<Request>) -> Vec<Outcome> {
             .iter()
             .filter_map(|outcome| outcome.loaded.as_ref().ok());
         let twin = earlier.find(|other| other.request.key == request.key);
-        let outcome = attempt(request, |attempt: &mut Attempt<'_>| {
-            attempt.by_any_route(twin)
-        });
+        let outcome = on_one(request, twin);
         outcomes.push(outcome);
     }
     outcomes
+}
+
+/// `twin` has the same program on a device of the same kind.
+pub fn on_one(request: Request, twin: Option<&OnDevice>) -> Outcome {
+    attempt(request, |attempt: &mut Attempt<'_>| {
+        attempt.by_any_route(twin)
+    })
 }
 
 /// Whether a load would need no compiler.

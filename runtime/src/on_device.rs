@@ -1,5 +1,7 @@
 //! A loaded program on one device.
 
+mod lending;
+
 use crate::build_info::Origin;
 use crate::confirmed_types::ConfirmedTypes;
 use crate::error::{Error, ErrorKind};
@@ -11,7 +13,6 @@ use clbake_driver::{Built, CodeFiles, Kernel, Questioned, Readiness};
 use clbake_entry::{Entry, Miss, publish};
 use clbake_source::wire::Wire;
 use clbake_source::{Judgement, KernelSummary, Spliced, TypeVerdict, summarise};
-use opencl3::types::cl_program;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, Once, OnceLock, PoisonError};
 
@@ -26,7 +27,7 @@ pub struct OnDevice {
     delivered: Mutex<BTreeMap<String, CodeFiles>>,
     has_spares: Once,
     /// What `raw` lends, where that is not `built`.
-    lent: OnceLock<Option<Built>>,
+    lent: OnceLock<Result<Option<Built>, Error>>,
     summaries: OnceLock<Vec<KernelSummary>>,
     /// From the build, if that was from source.
     judgement: Option<Judgement>,
@@ -143,32 +144,6 @@ impl OnDevice {
                 .call_once(|| loading.deliver_spares(entry, &self.built));
         }
         Ok(kernel)
-    }
-
-    /// A handle that takes any call. PoCL aborts when asked for the binary of a program that has no
-    /// bitcode, so a second one is lent, unless it would have variables of its own.
-    pub fn raw(&self) -> cl_program {
-        let lent = self.lent.get_or_init(|| self.with_bitcode());
-        if let Some(lent) = lent {
-            return lent.raw();
-        }
-        self.deliver_all();
-        self.built.raw()
-    }
-
-    fn with_bitcode(&self) -> Option<Built> {
-        let (entry, handle) = (self.entry.as_ref()?, &self.request.handle);
-        let loading = self.request.vendor.loading.specialising()?;
-        if self.built.readiness != Readiness::Ready || self.built.has_variables() {
-            return None;
-        }
-        // SAFETY: the device has taken this entry.
-        let built = unsafe { loading.load(entry, handle) }.ok()?;
-        for name in &self.kernel_names {
-            // SAFETY: it was just built from this entry. What is not delivered, it compiles.
-            let _ = unsafe { loading.deliver(entry, &built, name) };
-        }
-        Some(built)
     }
 
     pub fn kernel(&self, name: &str) -> Result<(Kernel, CodeFiles), Error> {

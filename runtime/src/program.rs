@@ -144,7 +144,8 @@ impl Program {
     /// The raw handle, for a program on one device. It is borrowed: retain it to keep it longer than `self`.
     ///
     /// On PoCL, kernels that are created from it compile at launches of undeclared sizes. Those from
-    /// [`kernel`](Self::kernel) do not.
+    /// [`kernel`](Self::kernel) do not. Intel's drivers before 22.49 crash in `clGetKernelArgInfo` on
+    /// offline code, so there this loads a second program from the cache or the source, if it can.
     pub fn raw(&self) -> Result<cl_program, Error> {
         self.raw_on(self.only("raw")?.request.handle.id())
     }

@@ -23,6 +23,7 @@ pub struct Settings {
     pub specialises: Option<bool>,
 }
 
+#[derive(Clone)]
 pub struct Request {
     pub handle: DeviceInContext,
     pub device: Device,

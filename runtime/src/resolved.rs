@@ -7,6 +7,7 @@ use crate::recipe::{EmbeddedProgram, owned};
 use clbake_source::{Defines, Digest, KeyParts, LocalSizes, Recording, Spliced, Tree};
 use std::sync::{Arc, OnceLock};
 
+#[derive(Clone)]
 pub struct ResolvedProgram {
     pub name: String,
     pub declaration: Option<&'static EmbeddedProgram>,

@@ -35,6 +35,8 @@ pub struct Quirks {
     pub renaming_prefix: &'static str,
     /// Kernels that it lists although no source has them.
     pub phantom_kernels: &'static [&'static str],
+    /// The first version that can be asked about the arguments of an offline compiler's kernel. Earlier ones crash.
+    pub tells_offline_arguments_since: Option<&'static str>,
     pub log_style: LogStyle,
 }
 
@@ -55,6 +57,7 @@ impl Quirks {
         unchanging_version: None,
         renaming_prefix: "",
         phantom_kernels: &[],
+        tells_offline_arguments_since: None,
         log_style: LogStyle::CLANG,
     };
 }
