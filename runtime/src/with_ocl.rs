@@ -2,8 +2,10 @@
 
 use crate::handles::sealed::Sealed;
 use crate::launch::memory::Pointer;
+use crate::on_device::OnDevice;
 use crate::{
-    AsContext, AsDevice, AsEvent, AsImage, AsQueue, AsSampler, Error, Global, Memory, Program,
+    AsContext, AsDevice, AsEvent, AsImage, AsQueue, AsSampler, Error, ErrorKind, Global, Memory,
+    Program,
 };
 use ocl::{OclPrm, prm};
 use opencl3::types::{cl_command_queue, cl_context, cl_device_id, cl_event, cl_mem, cl_sampler};
@@ -100,23 +102,62 @@ vectors! {
     f64: Double, Double2 = 2, Double3 = 4, Double4 = 4, Double8 = 8, Double16 = 16;
 }
 
-/// The same program, which may outlive this one. It must be loaded on one device, as
-/// [`load_on`](crate::Recipe::load_on) does.
+/// The same code on the same devices. It may outlive this program.
+///
+/// On several devices it is a second program, and so it is on Intel's drivers before 22.49, where
+/// `ocl`'s questions crash offline code. That is an error for one with variables at program scope.
 impl TryFrom<&Program> for ocl::Program {
     type Error = Error;
 
     fn try_from(program: &Program) -> Result<Self, Error> {
-        let devices = program.builds().len();
-        if devices > 1 {
-            return Err(Error::input(format!(
-                "`{}` is loaded on {devices} devices, and each has a program of its own; convert the result of `load_on`",
-                program.name()
-            )));
-        }
-        let raw = program.raw()?;
-        // SAFETY: the handle is live, and `ocl` takes a reference of its own.
-        Ok(unsafe { ocl::core::Program::from_raw_copied_ptr(raw) }.into())
+        let convert = || {
+            let joined;
+            let raw = match program.devices() {
+                [only] => only.lend()?.raw(),
+                all => {
+                    joined = join(all)?;
+                    joined.raw()
+                }
+            };
+            // SAFETY: the handle is live, and `ocl` takes a reference of its own.
+            Ok(unsafe { ocl::core::Program::from_raw_copied_ptr(raw) }.into())
+        };
+        convert().map_err(|error: Error| {
+            error
+                .reworded(|cause| format!("cannot convert `{}` for `ocl`: {cause}", program.name()))
+        })
     }
+}
+
+/// Each device has a program of its own, and `ocl` has one for all.
+fn join(all: &[OnDevice]) -> Result<clbake_driver::Program, Error> {
+    let options = &all[0].request.resolved.options;
+    let mut parts = Vec::new();
+    for loaded in all {
+        let refusal = |obstacle: &str| {
+            let device = &loaded.request.device;
+            let message = format!("on {device}, {obstacle}; convert the result of `load_on`");
+            Error::new(ErrorKind::Unsupported, message)
+        };
+        if loaded.built.has_variables() {
+            return Err(refusal(
+                "it has variables, which one program for all devices would not share",
+            ));
+        }
+        if loaded.request.resolved.options != *options {
+            return Err(refusal("it has other options than on the first device"));
+        }
+        let built = loaded.lend()?;
+        let binary = built
+            .binary(loaded.request.quirks())
+            .map_err(Error::driver)?;
+        if binary.is_empty() {
+            return Err(refusal("the driver hands out no binary"));
+        }
+        parts.push((built, binary));
+    }
+    // SAFETY: the driver has just made the binaries.
+    unsafe { clbake_driver::Program::join(&parts, options) }.map_err(Error::driver)
 }
 
 impl TryFrom<Program> for ocl::Program {

@@ -2,9 +2,10 @@
 
 mod context;
 mod error;
+mod joining;
 mod program;
 pub mod query;
 
 pub use context::{Context, DeviceInContext};
 pub use error::DriverError;
-pub use program::{Built, Kernel};
+pub use program::{Built, Kernel, Program};

@@ -21,7 +21,7 @@ pub mod vendor;
 mod workarounds;
 
 pub use calls::query::{all_devices, parent_device};
-pub use calls::{Built, Context, DeviceInContext, DriverError, Kernel};
+pub use calls::{Built, Context, DeviceInContext, DriverError, Kernel, Program};
 pub use device::{describe_device, set_variables};
 pub use loading::{CodeFiles, Loading, Rank};
 pub use processor::features as processor_features;

@@ -16,7 +16,7 @@ use std::ptr;
 macro_rules! owned_handle {
     ($name:ident($raw:ty), $release:path) => {
         #[derive(Debug)]
-        pub struct $name($raw);
+        pub struct $name(pub(super) $raw);
 
         impl $name {
             pub fn raw(&self) -> $raw {

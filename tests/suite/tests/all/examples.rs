@@ -1,9 +1,10 @@
-use clbake_tests::Driver::{self, NewPocl, Oclgrind, Pocl};
-use clbake_tests::{Consumer, Run, Said, checkout, workspace_cargo};
+use clbake_tests::Driver::{self, NewPocl, Pocl};
+use clbake_tests::{Run, Said, checkout, workspace_cargo};
 use std::path::Path;
 use std::process::Command;
 
 fn run(scratch: &Path, package: &str, arguments: &[&str]) -> Said {
+    let has_two_devices = ["two-devices", "with-ocl"].contains(&package);
     let mut command = workspace_cargo();
     Driver::show(&[Pocl], scratch, &mut command);
     command
@@ -15,7 +16,7 @@ fn run(scratch: &Path, package: &str, arguments: &[&str]) -> Said {
     // A folder that stays the same, so that the examples are not rebuilt for each test.
     command
         .env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd")
-        .envs((package == "two-devices").then_some(("POCL_DEVICES", "basic pthread")))
+        .envs(has_two_devices.then_some(("POCL_DEVICES", "basic pthread")))
         .said()
 }
 
@@ -53,7 +54,7 @@ fn two_devices_share_a_job() {
 }
 
 #[test]
-fn an_ocl_application_uses_clbakes_programs() {
+fn an_ocl_application_uses_clbakes_programs_in_a_context_of_two_devices() {
     run(tempfile::tempdir().unwrap().path(), "with-ocl", &[])
         .has("Embedded: the sum of 2x + 1 for x below 1024 is 1048576");
 }
@@ -110,22 +111,4 @@ fn nbodys_tests_pass_in_parallel_on_pocl() {
 #[test]
 fn nbodys_tests_pass_in_parallel_on_new_pocl() {
     nbodys_tests_pass_in_parallel(NewPocl);
-}
-
-#[test]
-fn the_ocl_feature_takes_each_kind_of_object_and_is_no_part_of_other_builds() {
-    let user = Consumer::new("ocl-user");
-    let tree = user.cargo(&[], "tree --prefix none").succeeds();
-    tree.has("opencl3 v").lacks("ocl v").lacks("bytemuck");
-
-    let manifest = std::fs::read_to_string(user.root.join("Cargo.toml")).unwrap();
-    let with_feature =
-        "[dependencies.ocl]\nversion = \"0.19\"\n[dependencies.clbake]\nfeatures = [\"ocl\"]";
-    user.write(
-        "Cargo.toml",
-        manifest.replace("[dependencies.clbake]", with_feature),
-    );
-    user.write("src/main.rs", include_str!("../../users/with_ocl.rs"));
-    user.build(&[Oclgrind]).succeeds().lacks("warning");
-    user.run(Oclgrind).succeeds().has("Embedded: 7 4 3.5");
 }

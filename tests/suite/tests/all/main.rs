@@ -38,6 +38,7 @@ mod sources;
 mod systems;
 mod types;
 mod warming_up;
+mod with_ocl;
 
 use clbake::Builder;
 use clbake_tests::{Driver, Runner};
