@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import drivers
 from crates import Crate
 from measure import ROOT, Figure, Sample, interleave, run
 from report import Comparison
@@ -25,15 +26,15 @@ def compare(rounds: int, what: str, way: Way, baseline_is: str, baseline: Way, f
 def clean_build(rounds: int, scratch: Path) -> Iterator[Comparison]:
     ours = Crate.with_clbake(scratch / "minimal", [SAXPY], "local_sizes: [[64]]")
     bare = Crate.with_opencl3(scratch / "minimal-bare", [SAXPY])
-    yield compare(rounds, "clean build, one kernel", ours.build_from_nothing, "opencl3 alone", bare.build_from_nothing)
+    for profile in ["dev", "release"]:
+        way, baseline = (partial(crate.build_from_nothing, profile) for crate in [ours, bare])
+        yield compare(rounds, f"clean {profile} build, one kernel", way, "opencl3 alone", baseline)
 
 
 def rust_edits(rounds: int, scratch: Path) -> Iterator[Comparison]:
     for name, what, files in [("small", "one kernel", [SAXPY]), ("large", "darktable", sorted(DARKTABLE.glob("*.cl")))]:
-        # Compiling all of darktable would take minutes, and is no part of such a rebuild.
-        mode = {"CLBAKE_PRECOMPILE": "try" if name == "small" else "off"}
         crates = Crate.with_clbake(scratch / name, files), Crate.with_opencl3(scratch / f"{name}-bare", files)
-        ours, bare = (partial(crate.build_after_rust_edit, mode) for crate in crates)
+        ours, bare = (crate.build_after_rust_edit for crate in crates)
         ours()
         bare()
         yield compare(rounds * 5, f"rebuild after a Rust edit, {what}", ours, "opencl3 alone", bare)
@@ -88,6 +89,17 @@ def more_programs(rounds: int, scratch: Path) -> Iterator[Comparison]:
     few.build()
     yield compare(rounds, "building 20 programs", many.build_without_dependencies, "2", few.build_without_dependencies)
     yield compare(rounds * 10, "one load among 20 programs", many.load, "among 2", few.load, "ms")
+
+
+def larger_bundle(rounds: int, scratch: Path) -> Iterator[Comparison]:
+    """On rusticl, since PoCL would take a quarter of an hour to compile them."""
+    rusticl = drivers.show(["rusticl"])
+    few, many = (Crate.with_bundle(scratch / f"bundle{count}", count) for count in [10, 1000])
+    few.build(rusticl)
+    build_many, build_few = (partial(crate.build_without_dependencies, rusticl) for crate in [many, few])
+    yield compare(1, "building a bundle of 1,000 programs", build_many, "of 10", build_few)
+    load_many, load_few = (partial(crate.load, rusticl) for crate in [many, few])
+    yield compare(rounds * 20, "one load from a bundle of 1,000", load_many, "of 10", load_few, "ms")
 
 
 def more_devices(rounds: int, scratch: Path) -> Iterator[Comparison]:

@@ -37,6 +37,11 @@ fn answer(context: &opencl3::context::Context, kernel: opencl3::kernel::Kernel) 
     assert_eq!(result, [42]);
 }
 """
+GENERATOR = """
+fn generated(index: usize) -> clbake::Builder {
+    clbake::Builder::new("generated").source(format!("kernel void k(global int *out) {{ *out = {index}; }}"))
+}
+"""
 
 
 @dataclass(frozen=True)
@@ -95,6 +100,25 @@ class Crate:
                 answer(context, opencl3::kernel::Kernel::create(&program, "answer").unwrap());
             }}""")
 
+    @staticmethod
+    def with_bundle(root: Path, count: int) -> "Crate":
+        crate = Crate.write(root, WITH_CLBAKE, f"""{GENERATOR}
+            use clbake::opencl3;
+            static SHIPPED: clbake::Bundle = clbake::cl_bundle!(out_dir("recorded"));
+            fn load(context: &opencl3::context::Context, index: usize) {{
+                let program = generated(index).bundle(&SHIPPED).load(context).unwrap();
+                assert_eq!(program.origin(), clbake::Origin::Embedded);
+            }}""")
+        with (root / "Cargo.toml").open("a") as manifest:
+            manifest.write(f'clbake.path = "{ROOT}/runtime"\n')
+        (root / "build.rs").write_text(f"""{GENERATOR}
+            fn main() {{
+                let folder = std::env::var("OUT_DIR").unwrap() + "/recorded";
+                (0..{count}).for_each(|index| generated(index).record(&folder).unwrap());
+                clbake_build::precompile();
+            }}""")
+        return crate
+
     @property
     def target(self) -> Path:
         return self.root.parent / "target"
@@ -106,21 +130,22 @@ class Crate:
     def build(self, variables: Variables = {}) -> Sample:
         return self.run(["cargo", "build", "--offline"], variables)
 
-    def build_from_nothing(self) -> Sample:
+    def build_from_nothing(self, profile: str) -> Sample:
+        """Cargo compiles a path dependency incrementally and a downloaded one not. Users download both."""
         shutil.rmtree(self.target, ignore_errors=True)
-        return self.build()
+        return self.run(["cargo", "build", "--offline", "--profile", profile], {"CARGO_INCREMENTAL": "0"})
 
     def build_without_dependencies(self, variables: Variables = {}) -> Sample:
         self.run(["cargo", "clean", "--offline", "--package", self.root.name])
         return self.build(variables)
 
-    def build_after_edit(self, file: Path, variables: Variables = {}) -> Sample:
+    def build_after_edit(self, file: Path) -> Sample:
         with file.open("a") as text:
             text.write("// An edit.\n")
-        return self.build(variables)
+        return self.build()
 
-    def build_after_rust_edit(self, variables: Variables = {}) -> Sample:
-        return self.build_after_edit(self.root / "src/main.rs", variables)
+    def build_after_rust_edit(self) -> Sample:
+        return self.build_after_edit(self.root / "src/main.rs")
 
-    def load(self) -> Sample:
-        return self.run([self.target / "debug" / self.root.name])
+    def load(self, variables: Variables = {}) -> Sample:
+        return self.run([self.target / "debug" / self.root.name], variables)

@@ -53,6 +53,7 @@ def edit_rows(rounds: int, scratch: Path) -> Iterator[Comparison]:
 def build_rows(rounds: int, scratch: Path) -> Iterator[Comparison]:
     yield from builds.clean_build(rounds, scratch)
     yield from builds.more_programs(rounds, scratch)
+    yield from builds.larger_bundle(rounds, scratch)
     yield from builds.more_devices(rounds, scratch)
 
 
