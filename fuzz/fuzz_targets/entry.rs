@@ -5,7 +5,7 @@ use clbake_driver::vendor;
 use clbake_entry::{Device, Entry, Header, PACK_MAGIC, entries_at_start_of};
 use clbake_source::checksum;
 
-/// Right for format 2. The offsets are those of `docs/entry-format.md`.
+/// Right for format 2. The offsets are those of `internal/entry/FORMAT.md`.
 fn resealed(data: &[u8]) -> Option<Vec<u8>> {
     let mut bytes = data.to_vec();
     let body = bytes.len().checked_sub(108)?;

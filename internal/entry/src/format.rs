@@ -1,5 +1,5 @@
 //! The bytes of an entry: a prefix that every version shares, a header, and a payload.
-//! `docs/entry-format.md` describes them.
+//! The crate's `FORMAT.md` describes them.
 
 pub mod v1;
 pub mod v2;

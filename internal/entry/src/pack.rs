@@ -1,5 +1,5 @@
 //! One program's entries for sibling chips, as an executable holds them. Most are kept as their
-//! difference from another. `docs/entry-format.md` describes the bytes.
+//! difference from another. The crate's `FORMAT.md` describes the bytes.
 
 use crate::delta::{self, Base};
 use crate::entry::Entry;

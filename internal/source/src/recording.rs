@@ -1,5 +1,5 @@
 //! The inputs of a program that was made at run time, kept so that a build can compile it.
-//! `docs/formats.md` describes the text.
+//! The crate's `RECORDING.md` describes the text.
 
 mod reading;
 mod words;
