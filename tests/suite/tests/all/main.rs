@@ -32,6 +32,7 @@ mod offline_vendors;
 mod profiling;
 mod publishing;
 mod recordings;
+mod reloading;
 mod sharing;
 mod sizes;
 mod sources;

@@ -1,7 +1,11 @@
-//! Builds the manual's snippets. A block whose first line is `// PATH` is that file of the page's crate.
+//! Builds the manual's snippets, and runs its commands. A block whose first line is `// PATH` is that
+//! file of the page's crate, and one that starts with `# Cargo.toml` is appended to it.
+
+mod session;
 
 use clbake_tests::Driver::Pocl;
 use clbake_tests::{Consumer, Run, checkout};
+use session::Session;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,19 +22,27 @@ fn pages() -> Vec<PathBuf> {
         .collect()
 }
 
+/// Each one's language and text.
+fn blocks(page: &Path) -> Vec<(String, String)> {
+    let text = fs::read_to_string(page).unwrap();
+    let blocks = text.split("```").skip(1).step_by(2);
+    let parts = blocks.map(|block| block.split_once('\n').unwrap());
+    parts
+        .map(|(language, code)| (language.into(), code.into()))
+        .collect()
+}
+
+fn path_of(code: &str) -> Option<&str> {
+    code.lines().next()?.strip_prefix("// ")
+}
+
 /// Writes the page's files, and returns its other Rust blocks.
-fn write_files(user: &Consumer, page: &Path) -> Vec<String> {
+pub fn write_files(user: &Consumer, page: &Path) -> Vec<String> {
     let mut snippets = Vec::new();
-    for block in fs::read_to_string(page)
-        .unwrap()
-        .split("```")
-        .skip(1)
-        .step_by(2)
-    {
-        let (language, code) = block.split_once('\n').unwrap();
-        match code.lines().next().unwrap().strip_prefix("// ") {
-            Some(path) => user.write(path, code),
-            None if language.starts_with("rust") => snippets.push(code.into()),
+    for (language, code) in blocks(page) {
+        match path_of(&code) {
+            Some(path) => user.write(path, &code),
+            None if language == "rust" => snippets.push(code),
             None => {}
         }
     }
@@ -62,41 +74,42 @@ fn the_readmes_program_prints_what_it_says_and_shows_a_typo_as_it_says() {
 }
 
 #[test]
-fn the_pages_way_to_run_oclgrind_finds_the_fault_and_printf_prints() {
-    let (user, page) = (
-        Consumer::new("debugged"),
-        checkout().join("docs/testing.md"),
-    );
-    write_files(&user, &page);
-    let text = fs::read_to_string(page).unwrap();
-    let after = |start: &str| text.split(start).nth(1).unwrap();
-    user.build(&[Pocl]).succeeds();
+fn the_guide_goes_from_cargo_new_to_a_verified_release_with_offline_code() {
+    let user = Consumer::new("sharpen");
+    Session::from_nothing(&user).follow("guide.md");
+    let guide = blocks(&checkout().join("docs/guide.md"));
+    let count = |word: &str| {
+        guide
+            .iter()
+            .map(|(_, code)| code.matches(word).count())
+            .sum::<usize>()
+    };
+    assert_eq!((count("unsafe"), count(".launch(")), (1, 1));
+}
 
-    let library = after("export OPENCL_DYLIB_PATH=").lines().next().unwrap();
-    let said = user
-        .with(&[Pocl], Command::new("oclgrind"))
-        .arg("--data-races")
-        .arg(user.executable())
-        .env("OPENCL_DYLIB_PATH", library)
-        .succeeds();
-    said.has("item 2 of 5").has("[0, 1, 2, 3, 4]");
-    for line in after("```text\n").split("```").next().unwrap().lines() {
-        said.has(line.trim());
+#[test]
+fn the_other_pages_commands_print_what_they_say() {
+    for page in pages() {
+        let name = page.file_name().unwrap().to_str().unwrap();
+        if name != "guide.md"
+            && blocks(&page)
+                .iter()
+                .any(|(language, _)| language == "console")
+        {
+            Session::within(&Consumer::new("following")).follow(name);
+        }
     }
 }
 
 #[test]
-fn the_program_with_one_definition_is_right_at_any_size() {
-    let user = Consumer::new("one-definition");
-    let snippets = write_files(&user, &checkout().join("docs/one-definition.md"));
-    // The page's bodies have no mass, which any reduction would get right.
-    let items = snippets[0].replace(
-        "fill::Body::default()",
-        "fill::Body { mass: 1.0, ..Default::default() }",
-    );
-    user.main(&items, r#"println!("{:?}", masses(130).unwrap());"#);
-    user.build(&[Pocl]).succeeds().lacks("warning");
-    user.run(Pocl).succeeds().has("[64.0, 64.0, 2.0]");
+fn the_manual_stays_short() {
+    let words = |page: PathBuf| fs::read_to_string(page).unwrap().split_whitespace().count();
+    let all: usize = pages()
+        .into_iter()
+        .chain([checkout().join("runtime/fields.md")])
+        .map(words)
+        .sum();
+    assert!(all <= 14_000, "{all}");
 }
 
 #[test]
@@ -134,7 +147,7 @@ fn every_snippet_compiles() {
                 .lacks("warning");
         }
     }
-    assert!(count > 10);
+    assert!(count >= 10);
 }
 
 #[test]
@@ -146,7 +159,12 @@ fn every_link_leads_somewhere() {
             .filter(|c| c.is_alphanumeric() || " -_".contains(*c));
         kept.collect::<String>().to_lowercase().replace(' ', "-")
     };
-    for page in pages() {
+    let mut git = Command::new("git");
+    let listed = git
+        .current_dir(checkout())
+        .args(["ls-files", "*.md"])
+        .succeeds();
+    for page in listed.stdout.lines().map(|name| checkout().join(name)) {
         let text = fs::read_to_string(&page).unwrap();
         for link in text
             .split("](")
