@@ -52,7 +52,7 @@ pub fn test(shell: &Shell, arguments: &CargoArguments) -> Result<Report> {
     if launches == 0 && findings.is_empty() && have_passed {
         shell.status(
             "Counting",
-            "no launch was typed, so the tests run again to see whether any kernel runs",
+            "launches in a second run of the tests, since none was typed",
         );
         launches = count_launches(command(), &pipe)?;
         obey_interrupt();
@@ -75,6 +75,10 @@ pub fn test(shell: &Shell, arguments: &CargoArguments) -> Result<Report> {
     };
     match &error {
         Some(error) => shell.error(error),
+        None if typed_launches > 0 => {
+            let typed = count(typed_launches, "typed launch", "typed launches");
+            shell.status("Checked", &format!("{typed}, and any others, on Oclgrind"));
+        }
         None => shell.status(
             "Checked",
             &format!("{} on Oclgrind", count(launches, "launch", "launches")),

@@ -65,7 +65,7 @@ fn each_fault_fails_with_its_test_and_line_and_so_does_a_check_of_nothing() {
     user.write("kernels/main.cl", FAULTS);
     user.main(TESTS, "");
     let test = |filter: &str| clbake(&user, &[Pocl], &format!("test {filter}"));
-    exits(0, test("all_is_well")).has("Checked 1 launch on Oclgrind");
+    exits(0, test("all_is_well")).has("Checked 1 typed launch, and any others, on Oclgrind");
     exits(0, test("-- raw_and_well")).has("Checked 1 launch on Oclgrind");
     exits(1, test("writes_too_far"))
         .has("Invalid write of size 4 in global memory, in the kernel `stray` of the test `tests::writes_too_far`")
@@ -107,5 +107,5 @@ fn the_examples_tests_pass_on_oclgrind() {
     exits(0, command)
         .has("5 passed")
         .has("2 passed")
-        .has("launches on Oclgrind");
+        .has("typed launches, and any others, on Oclgrind");
 }
