@@ -22,11 +22,17 @@ pub fn source(input: ParseStream<'_>) -> Result<(Span, Source)> {
     if let Some(path) = input.parse::<Option<LitStr>>()? {
         return Ok((path.span(), Source::File(Location::Package(path.value()))));
     }
+    let is_inline = (input.fork().parse::<Ident>()).is_ok_and(|name| name == "inline");
     match call(input) {
         Ok((name, text)) if name == "inline" => Ok((text.span(), Source::Inline(text.value()))),
         Ok((name, path)) if name == "out_dir" => {
             Ok((path.span(), Source::File(Location::OutDir(path.value()))))
         }
+        _ if is_inline => Err(Error::new(
+            span,
+            "`inline` takes one string literal, since a build script cannot read a constant or a macro; \
+             put the text here, or in a file",
+        )),
         _ => Err(Error::new(
             span,
             "expected a path in a string, `inline(\"…\")` or `out_dir(\"…\")`",

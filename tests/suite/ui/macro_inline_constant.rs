@@ -1,0 +1,3 @@
+clbake::cl_program! { mod p { sources: [inline(SOURCE)] } }
+
+fn main() {}
