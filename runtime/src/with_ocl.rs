@@ -167,3 +167,10 @@ impl TryFrom<Program> for ocl::Program {
         Self::try_from(&program)
     }
 }
+
+/// Lets `?` work in a function that returns `ocl::Result`. Only the message is kept.
+impl From<Error> for ocl::Error {
+    fn from(error: Error) -> Self {
+        error.to_string().into()
+    }
+}
