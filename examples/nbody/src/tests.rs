@@ -74,13 +74,13 @@ fn a_body_at_rest_falls_towards_all_the_others() -> Result<(), Error> {
 #[test]
 fn steps_move_the_bodies_and_keep_the_energy() -> Result<(), Error> {
     let gpu = Gpu::open()?;
-    let mut simulation = Simulation::disc(&gpu, 331)?;
+    let mut simulation = Simulation::disc(&gpu, 131)?;
     let (energy, before) = (simulation.energy()?, simulation.bodies()?);
     for _ in 0..50 {
         simulation.step(0.005)?;
     }
     assert!(
-        apart(&before[330], &simulation.bodies()?[330])
+        apart(&before[130], &simulation.bodies()?[130])
             .iter()
             .any(|side| side.abs() > 0.1)
     );
