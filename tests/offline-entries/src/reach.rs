@@ -14,7 +14,8 @@ pub fn count(pool: &Pool, target: &str, tasks: &[Task]) -> ExitCode {
         let cause = match compiler.compile(pool, task, Goal::Entry) {
             Ok(_) if !has_runtime => return Some(true),
             Ok(output) => {
-                match runtime::load(target, &Entry::verify(output.bytes.into()).unwrap()).built {
+                let entry = Entry::verify(output.bytes.into()).unwrap();
+                match runtime::try_load(target, &entry).and_then(|attempt| attempt.built) {
                     Ok(_) => return Some(true),
                     Err(cause) => cause,
                 }
@@ -23,13 +24,7 @@ pub fn count(pool: &Pool, target: &str, tasks: &[Task]) -> ExitCode {
             Err(Failure::LeftOut(cause)) if cause.ends_with("has no kernel") => return None,
             Err(failure) => format!("{failure:?}"),
         };
-        if has_runtime
-            && runtime::build(target, task, &[])
-                .built
-                .unwrap_or_default()
-                .0
-                .is_empty()
-        {
+        if has_runtime && !driver_builds(target, task) {
             return None;
         }
         println!("{} is lost: {cause:.300}", task.name);
@@ -46,4 +41,15 @@ pub fn count(pool: &Pool, target: &str, tasks: &[Task]) -> ExitCode {
         tasks.len() - built
     );
     exit_code(built > 0 && reached * 100 >= built * 95)
+}
+
+fn driver_builds(target: &str, task: &Task) -> bool {
+    match runtime::try_build(target, task, &[]) {
+        Ok(attempt) => attempt.built.is_ok_and(|(kernels, _)| !kernels.is_empty()),
+        // Intel's dies of some of hashcat's programs.
+        Err(death) => {
+            println!("{} kills the bare driver: {death:.200}", task.name);
+            false
+        }
+    }
 }

@@ -17,19 +17,25 @@ pub struct Attempt {
 wire_struct!(Attempt { device, built });
 
 pub fn build(target: &str, task: &Task, variables: &[(&str, &str)]) -> Attempt {
-    ask(
-        target,
-        task.source().unwrap().text().as_bytes(),
-        &task.options,
-        variables,
-    )
+    try_build(target, task, variables).unwrap()
 }
 
-pub fn load(target: &str, entry: &Entry) -> Attempt {
+/// The error says how the process died.
+pub fn try_build(target: &str, task: &Task, variables: &[(&str, &str)]) -> Result<Attempt, String> {
+    let source = task.source().unwrap();
+    ask(target, source.text().as_bytes(), &task.options, variables)
+}
+
+pub fn try_load(target: &str, entry: &Entry) -> Result<Attempt, String> {
     ask(target, entry.bytes(), &[], &[])
 }
 
-fn ask(target: &str, input: &[u8], options: &[String], variables: &[(&str, &str)]) -> Attempt {
+fn ask(
+    target: &str,
+    input: &[u8],
+    options: &[String],
+    variables: &[(&str, &str)],
+) -> Result<Attempt, String> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("input"), input).unwrap();
     let mut words = Vec::new();
@@ -48,9 +54,9 @@ fn ask(target: &str, input: &[u8], options: &[String], variables: &[(&str, &str)
         .current_dir(folder.path());
     let output = command.envs(variables.iter().copied()).output().unwrap();
     let Ok(answer) = fs::read(folder.path().join("answer")) else {
-        panic!("the runtime gave no answer: {output:?}");
+        return Err(format!("the runtime gave no answer: {output:?}"));
     };
-    Attempt::from_bytes(&answer).unwrap()
+    Ok(Attempt::from_bytes(&answer).unwrap())
 }
 
 /// The other side of [`ask`].
