@@ -7,9 +7,13 @@ use proc_macro2::{Delimiter, Span};
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, Ident, LitStr, Path, Result, Token};
 
+fn comes_next(input: ParseStream<'_>, name: &str) -> bool {
+    input.fork().parse::<Ident>().is_ok_and(|word| word == name)
+}
+
 /// Takes `name:` if that word comes next.
 pub fn takes_field(input: ParseStream<'_>, name: &str) -> Result<bool> {
-    if !input.fork().parse::<Ident>().is_ok_and(|word| word == name) {
+    if !comes_next(input, name) {
         return Ok(false);
     }
     input.parse::<Ident>()?;
@@ -22,7 +26,7 @@ pub fn source(input: ParseStream<'_>) -> Result<(Span, Source)> {
     if let Some(path) = input.parse::<Option<LitStr>>()? {
         return Ok((path.span(), Source::File(Location::Package(path.value()))));
     }
-    let is_inline = (input.fork().parse::<Ident>()).is_ok_and(|name| name == "inline");
+    let is_inline = comes_next(input, "inline");
     match call(input) {
         Ok((name, text)) if name == "inline" => Ok((text.span(), Source::Inline(text.value()))),
         Ok((name, path)) if name == "out_dir" => {
