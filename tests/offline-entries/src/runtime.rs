@@ -5,9 +5,12 @@ use clbake_driver::{DeviceInContext, all_devices, describe_device, vendor};
 use clbake_entry::{Device, Entry};
 use clbake_source::wire::Wire;
 use clbake_source::wire_struct;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::{env, fs};
+
+const SIGSEGV: i32 = 11;
 
 pub struct Attempt {
     pub device: Device,
@@ -20,7 +23,7 @@ pub fn build(target: &str, task: &Task, variables: &[(&str, &str)]) -> Attempt {
     try_build(target, task, variables).unwrap()
 }
 
-/// The error says how the process died.
+/// The error is a crash of the driver.
 pub fn try_build(target: &str, task: &Task, variables: &[(&str, &str)]) -> Result<Attempt, String> {
     let source = task.source().unwrap();
     ask(target, source.text().as_bytes(), &task.options, variables)
@@ -54,7 +57,10 @@ fn ask(
         .current_dir(folder.path());
     let output = command.envs(variables.iter().copied()).output().unwrap();
     let Ok(answer) = fs::read(folder.path().join("answer")) else {
-        return Err(format!("the runtime gave no answer: {output:?}"));
+        let silence = format!("the runtime gave no answer: {output:?}");
+        // A lack of memory, or a fault of this tool, is no verdict on the program.
+        assert_eq!(output.status.signal(), Some(SIGSEGV), "{silence}");
+        return Err(silence);
     };
     Ok(Attempt::from_bytes(&answer).unwrap())
 }
