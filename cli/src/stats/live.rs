@@ -19,7 +19,8 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-const DEVICE_FILE: &str = "device";
+/// Which device, and how many entries.
+const QUESTION_FILE: &str = "question";
 const ANSWER_FILE: &str = "answer";
 const CL_KERNEL_SPILL_MEM_SIZE_INTEL: u32 = 0x4109;
 
@@ -91,19 +92,22 @@ fn ask(
     if let Some(library) = &driver.library {
         command.envs(isolate(library, &folder.join("vendors"))?);
     }
+    // NVIDIA's driver removes files with names like `0` from its cache.
+    let cache = folder.join("cache");
     for name in vendor::ALL
         .iter()
         .filter_map(|vendor| vendor.quirks.cache_variable)
     {
-        command.env(name, folder);
+        command.env(name, &cache);
     }
     command
         .env("CLBAKE_CACHE", "off")
         .env_remove("CLBAKE_PROFILE");
-    fs::create_dir_all(folder)?;
+    fs::create_dir_all(cache)?;
+    let device = id_of(&Target::Device(driver.device.identity.clone()));
     fs::write(
-        folder.join(DEVICE_FILE),
-        id_of(&Target::Device(driver.device.identity.clone())),
+        folder.join(QUESTION_FILE),
+        serde_json::to_vec(&(device, entries.len()))?,
     )?;
     for (place, entry) in entries.iter().enumerate() {
         fs::write(folder.join(place.to_string()), entry.bytes())?;
@@ -124,7 +128,8 @@ pub fn serve(folder: &Path) -> Result<()> {
 }
 
 fn answer(folder: &Path) -> Attempt<()> {
-    let wanted = fs::read_to_string(folder.join(DEVICE_FILE))?;
+    let (wanted, count): (String, usize) =
+        serde_json::from_slice(&fs::read(folder.join(QUESTION_FILE))?)?;
     let is_the_one = |gpu: &Gpu| {
         describe_device(gpu.device().id())
             .is_ok_and(|found| id_of(&Target::Device(found.identity)) == wanted)
@@ -134,7 +139,8 @@ fn answer(folder: &Path) -> Attempt<()> {
         .find(is_the_one)
         .ok_or("the device is gone")?;
     let mut all = Vec::new();
-    while let Ok(entry) = clbake::Entry::open(folder.join(all.len().to_string())) {
+    for place in 0..count {
+        let entry = clbake::Entry::open(folder.join(place.to_string()))?;
         let kernels = entry.load(&gpu)?.kernels()?.into_iter();
         all.push(Costs::from_iter(
             kernels.map(|(name, kernel)| (name, reported(&gpu, &kernel))),
