@@ -117,9 +117,7 @@ impl Gpu {
 
     /// Takes note of a typed launch that has just been enqueued.
     pub(crate) fn follow(&self, name: KernelName, event: &Event, is_timed: bool, quirks: &Quirks) {
-        if self.launches.record(name, event, is_timed) == Backlog::NeedsFlush
-            && !quirks.flushing_waits
-        {
+        if self.launches.record(name, event, is_timed, quirks) == Backlog::NeedsFlush {
             // A queue that cannot be flushed fails the next read too.
             let _ = self.queue.flush();
         }

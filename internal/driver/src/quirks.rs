@@ -26,6 +26,8 @@ pub struct Quirks {
     pub needs_every_device_built: bool,
     /// Whether flushing a queue runs all its commands, and so may wait for a user's event.
     pub flushing_waits: bool,
+    /// Whether asking for an event's status costs a good part of a launch.
+    pub status_is_slow: bool,
     /// How its own devices' names start, and the processor of the machines that have them. A process
     /// for another processor, which the system translates, has binaries of its own.
     pub native_processor: Option<(&'static str, &'static str)>,
@@ -53,6 +55,7 @@ impl Quirks {
         launches_add_code: false,
         needs_every_device_built: false,
         flushing_waits: false,
+        status_is_slow: false,
         native_processor: None,
         unchanging_version: None,
         renaming_prefix: "",

@@ -5,7 +5,8 @@
 use super::profile::{KernelName, Profile};
 use crate::launch::status_of;
 use crate::{Error, ErrorKind};
-use cl3::event::{CL_COMPLETE, retain_event};
+use cl3::event::{CL_COMPLETE, retain_event, wait_for_events};
+use clbake_driver::Quirks;
 use opencl3::event::Event;
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -77,7 +78,13 @@ impl LaunchLog {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn record(&self, name: KernelName, event: &Event, is_timed: bool) -> Backlog {
+    pub fn record(
+        &self,
+        name: KernelName,
+        event: &Event,
+        is_timed: bool,
+        quirks: &Quirks,
+    ) -> Backlog {
         let thread = this_thread();
         let mut state = self.state();
         // SAFETY: the event is live, and the new `Event` releases this reference.
@@ -92,10 +99,13 @@ impl LaunchLog {
         }
         state.launches_since_an_end += 1;
         if state.launches_since_an_end.is_multiple_of(SWEEP_EVERY) {
-            state.sweep();
+            if quirks.status_is_slow && state.profile.is_none() {
+                state.settle_together();
+            }
+            while state.under_way.len() > TOO_RECENT && state.settle(0) {}
         }
         let waited = state.launches_since_an_end;
-        if waited > 0 && waited.is_multiple_of(FLUSH_EVERY) {
+        if waited > 0 && waited.is_multiple_of(FLUSH_EVERY) && !quirks.flushing_waits {
             Backlog::NeedsFlush
         } else {
             Backlog::Moving
@@ -128,12 +138,22 @@ impl State {
         }
     }
 
-    fn sweep(&mut self) {
-        // NVIDIA takes 1.5 µs to find out a status, and then knows those of all earlier launches.
-        if let Some(late) = self.under_way.iter().nth_back(TOO_RECENT) {
-            let _ = status_of(late.event.get());
+    /// Lets go of all but the latest launches with two calls, if they have all ended well.
+    fn settle_together(&mut self) {
+        let Some(late) = self.under_way.iter().nth_back(TOO_RECENT) else {
+            return;
+        };
+        if status_of(late.event.get()) != Ok(CL_COMPLETE) {
+            return;
         }
-        while self.under_way.len() > TOO_RECENT && self.settle(0) {}
+        // One thread's launches are in the queue's order, so the wait is over at once.
+        let earlier = self.under_way.range(..self.under_way.len() - TOO_RECENT);
+        let of_its_thread = earlier.take_while(|launch| launch.thread == late.thread);
+        let events = Vec::from_iter(of_its_thread.map(|launch| launch.event.get()));
+        if !events.is_empty() && wait_for_events(&events).is_ok() {
+            self.under_way.drain(..events.len());
+            self.launches_since_an_end = 0;
+        }
     }
 
     /// Lets go of a launch if it has ended, and says whether it has.

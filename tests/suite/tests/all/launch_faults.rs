@@ -385,6 +385,14 @@ fn the_next_read_names_a_launch_that_failed() {
 }
 
 #[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn the_next_read_names_a_launch_that_failed_on_nvidia() {
+    assert!(Gpu::open().unwrap().name().contains("NVIDIA"));
+    a_read_tells_of_a_failed_launch();
+    a_read_that_waits_behind_a_failing_launch_names_it();
+}
+
+#[test]
 fn a_read_names_a_launch_that_fails_meanwhile() {
     in_child(&[Rusticl, Oclgrind], &[], |_| {
         a_read_that_waits_behind_a_failing_launch_names_it()
