@@ -82,12 +82,25 @@ fn images_are_sampled_on_new_pocl() {
     in_child(&[NewPocl], &[], |_| kernels_see_what_the_table_says());
 }
 
+macro_rules! each_comes_back {
+    ($gpu:expr, $($number:ty),*) => {$(
+        comes_back($gpu, |n| n as $number);
+        comes_back($gpu, |n| [n, 1].map(|n| n as $number));
+        comes_back($gpu, |n| [n, 1, 2, n].map(|n| n as $number));
+    )*};
+}
+
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn images_are_sampled_on_nvidia() {
     assert!(Gpu::open().unwrap().name().contains("NVIDIA"));
     kernels_see_what_the_table_says();
-    every_type_comes_back();
+    let gpu = Gpu::open().unwrap();
+    each_comes_back!(&gpu, u8, u16, i16, u32, i32, f32);
+    let lacked = gpu.image([1], &[0i8]).unwrap_err();
+    assert_eq!(lacked.kind(), ErrorKind::Unsupported);
+    let integers = gpu.integer_image([2], &[-1i8, 1]).unwrap();
+    assert_eq!(gpu.read_image::<i8>(&integers).unwrap(), [-1, 1]);
 }
 
 fn comes_back<P: ImagePixel + PartialEq + Debug>(gpu: &Gpu, pixel: impl Fn(u8) -> P) {
@@ -101,21 +114,12 @@ fn comes_back<P: ImagePixel + PartialEq + Debug>(gpu: &Gpu, pixel: impl Fn(u8) -
     }
 }
 
-fn every_type_comes_back() {
-    let gpu = Gpu::open().unwrap();
-    macro_rules! each {
-        ($($number:ty),*) => {$(
-            comes_back(&gpu, |n| n as $number);
-            comes_back(&gpu, |n| [n, 1].map(|n| n as $number));
-            comes_back(&gpu, |n| [n, 1, 2, n].map(|n| n as $number));
-        )*};
-    }
-    each!(u8, i8, u16, i16, u32, i32, f32);
-}
-
 #[test]
 fn every_type_of_pixel_comes_back_in_one_two_and_three_dimensions() {
-    in_child(&[Oclgrind], &[], |_| every_type_comes_back());
+    in_child(&[Oclgrind], &[], |_| {
+        let gpu = Gpu::open().unwrap();
+        each_comes_back!(&gpu, u8, i8, u16, i16, u32, i32, f32);
+    });
 }
 
 #[test]
