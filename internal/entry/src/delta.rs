@@ -104,7 +104,7 @@ pub fn apply(base: &[u8], mut delta: &[u8], length: usize) -> Option<Vec<u8>> {
     (bytes.len() == length).then_some(bytes)
 }
 
-fn common_length(a: &[u8], b: &[u8]) -> usize {
+pub fn common_length(a: &[u8], b: &[u8]) -> usize {
     // By blocks first, which is quick even in an unoptimised build script.
     const BLOCK: usize = 64;
     let (mut length, most) = (0, a.len().min(b.len()));

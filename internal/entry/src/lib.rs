@@ -14,6 +14,7 @@ mod files;
 mod format;
 mod header;
 mod identity;
+mod lz4;
 mod miss;
 mod pack;
 mod parts;

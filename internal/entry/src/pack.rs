@@ -4,6 +4,7 @@
 use crate::delta::{self, Base};
 use crate::entry::Entry;
 use crate::format::MAX_BYTES;
+use crate::lz4;
 use crate::miss::Miss;
 use crate::parts::Packing;
 use crate::reach::Reach;
@@ -62,8 +63,9 @@ impl<'a> Pack<'a> {
                     Packing::Small.pack(delta)
                 }
                 None => {
-                    bases.push((place, Base::new(plain.clone())));
-                    Packing::Fast.pack(plain)
+                    let stored = lz4::compress(&plain);
+                    bases.push((place, Base::new(plain)));
+                    stored
                 }
             };
             member.put(&mut bytes);
