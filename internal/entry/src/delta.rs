@@ -4,6 +4,7 @@
 //! how many new bytes come, how many are then copied from the base, and how far the copy lies from
 //! where the base was left (zigzag). Frozen: it is in executables.
 
+use crate::room;
 use clbake_data::wire::{put_slice, take_slice};
 
 /// A copy from a new place has to be this long to pay for its step.
@@ -84,7 +85,8 @@ impl Base {
 /// `None` unless the delta is well formed, and gives exactly `length` bytes.
 pub fn apply(base: &[u8], mut delta: &[u8], length: usize) -> Option<Vec<u8>> {
     let mut steps = take_slice(&mut delta)?;
-    let mut bytes = Vec::with_capacity(length);
+    let mut bytes = room::zeros(length);
+    bytes.clear();
     let mut left: usize = 0;
     while !steps.is_empty() {
         let new = delta.split_off(..take_number(&mut steps)?)?;

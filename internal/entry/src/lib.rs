@@ -20,6 +20,7 @@ mod pack;
 mod parts;
 mod reach;
 pub mod rocm;
+mod room;
 mod target;
 
 pub use device::Device;

@@ -1,5 +1,6 @@
 //! The pieces of a binary, each of which can be unpacked by itself.
 
+use crate::room;
 use clbake_data::{wire_enum, wire_struct};
 use std::borrow::Cow;
 
@@ -36,24 +37,19 @@ impl Packing {
     }
 
     pub(crate) fn unpack(self, stored: &[u8], length: usize) -> Option<Cow<'_, [u8]>> {
-        let bytes: Cow<'_, [u8]> = match self {
-            Self::None => stored.into(),
+        if self == Self::None {
+            return (stored.len() == length).then_some(stored.into());
+        }
+        let mut bytes = room::zeros(length);
+        let written = if self == Self::Fast {
             // Without lz4_flex's `safe-decode`, which takes twice as long in users' debug builds. The
             // decoder still checks every length, sees only checksummed bytes, and is fuzzed.
-            Self::Fast => lz4_flex::block::decompress(stored, length).ok()?.into(),
-            Self::Small => {
-                let mut bytes = vec![0; length];
-                let inflate = miniz_oxide::inflate::decompress_slice_iter_to_slice;
-                let written = inflate(&mut bytes, std::iter::once(stored), false, true).ok()?;
-                bytes.truncate(written);
-                bytes.into()
-            }
-        };
-        if bytes.len() == length {
-            Some(bytes)
+            lz4_flex::block::decompress_into(stored, &mut bytes).ok()?
         } else {
-            None
-        }
+            let inflate = miniz_oxide::inflate::decompress_slice_iter_to_slice;
+            inflate(&mut bytes, std::iter::once(stored), false, true).ok()?
+        };
+        (written == length).then_some(bytes.into())
     }
 }
 
