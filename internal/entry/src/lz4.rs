@@ -9,7 +9,7 @@ const MAX_DISTANCE: usize = u16::MAX as usize;
 const NO_MATCH_STARTS: usize = 12;
 const NO_MATCH_ENDS: usize = 5;
 /// How many earlier places are tried for each match. More would slow the build script for little.
-const TRIES: usize = 12;
+const TRIES: usize = 48;
 /// Half a token holds lengths below this.
 const LONG: usize = 15;
 
