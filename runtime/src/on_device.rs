@@ -13,7 +13,7 @@ use clbake_driver::{Built, CodeFiles, Kernel, Questioned, Readiness};
 use clbake_entry::{Entry, Miss, publish};
 use clbake_source::wire::Wire;
 use clbake_source::{Judgement, KernelSummary, Spliced, TypeVerdict, summarise};
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::{Mutex, Once, OnceLock, PoisonError};
 
 pub struct OnDevice {
@@ -24,7 +24,7 @@ pub struct OnDevice {
     pub kernel_names: Vec<String>,
     origin: Origin,
     /// The kernels whose code the driver has been given.
-    delivered: Mutex<BTreeMap<String, CodeFiles>>,
+    delivered: Mutex<HashMap<String, CodeFiles>>,
     has_spares: Once,
     /// What `raw` lends, where that is not `built`.
     lent: OnceLock<Result<Option<Built>, Error>>,

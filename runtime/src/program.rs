@@ -6,7 +6,7 @@ use crate::storing::Binary;
 use crate::{AsDevice, BuildInfo, Entry, Error, Origin};
 use opencl3::kernel::Kernel;
 use opencl3::types::{cl_device_id, cl_program};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
@@ -105,7 +105,7 @@ impl Program {
 
     /// The names of the kernels that the driver found, on any device.
     pub fn kernel_names(&self) -> Vec<String> {
-        let mut seen = BTreeSet::new();
+        let mut seen = HashSet::new();
         self.devices()
             .iter()
             .flat_map(|loaded| &loaded.kernel_names)
@@ -134,11 +134,11 @@ impl Program {
 
     /// Every kernel by its name, for one of the program's devices.
     pub fn kernels_on(&self, device: impl AsDevice) -> Result<BTreeMap<String, Kernel>, Error> {
-        self.on(&device)?
-            .kernel_names
-            .iter()
-            .map(|name| Ok((name.clone(), self.kernel_on(&device, name)?)))
-            .collect()
+        let mut kernels = BTreeMap::new();
+        for name in &self.on(&device)?.kernel_names {
+            kernels.insert(name.clone(), self.kernel_on(&device, name)?);
+        }
+        Ok(kernels)
     }
 
     /// The raw handle, for a program on one device. It is borrowed: retain it to keep it longer than `self`.

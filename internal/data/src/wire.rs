@@ -187,7 +187,10 @@ impl<K: Wire + Ord, V: Wire> Wire for BTreeMap<K, V> {
         }
     }
     fn take(input: &mut &[u8]) -> Option<Self> {
-        Vec::take(input).map(Self::from_iter)
+        // Not `from_iter`, which would compile a sort for each kind of map.
+        let mut map = Self::new();
+        map.extend(Vec::<(K, V)>::take(input)?);
+        Some(map)
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::quirks::Quirks;
 use clbake_data::checksum;
 use clbake_entry::Identity;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
@@ -20,7 +20,7 @@ pub fn of(device: &Identity, quirks: &Quirks) -> Option<String> {
     }
     let maps = fs::read("/proc/self/maps").ok()?;
     let maps = String::from_utf8_lossy(&maps);
-    let mut paths = BTreeSet::new();
+    let mut paths = HashSet::new();
     for line in maps.lines() {
         if let Some(start) = line.find('/')
             && libraries.iter().any(|name| line.contains(name))
@@ -28,8 +28,10 @@ pub fn of(device: &Identity, quirks: &Quirks) -> Option<String> {
             paths.insert(Path::new(&line[start..]));
         }
     }
-    let described: BTreeSet<String> = paths.into_iter().map(describe).collect();
-    (!described.is_empty()).then(|| Vec::from_iter(described).join(" and "))
+    let mut described = Vec::from_iter(paths.into_iter().map(describe));
+    described.sort();
+    described.dedup();
+    (!described.is_empty()).then(|| described.join(" and "))
 }
 
 /// A library that an upgrade has replaced under a running program is listed as `(deleted)`. It

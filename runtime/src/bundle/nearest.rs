@@ -89,7 +89,8 @@ fn sources(program: &Recording) -> Vec<String> {
 }
 
 fn of_defines(now: &Defines, then: &Defines) -> Vec<Difference> {
-    let heads: BTreeSet<&str> = now.iter().chain(then.iter()).map(Define::head).collect();
+    let mut heads = BTreeSet::new();
+    heads.extend(now.iter().chain(then.iter()).map(Define::head));
     let mut found = Vec::new();
     for head in heads {
         let [now, then] =
@@ -107,7 +108,13 @@ fn of_defines(now: &Defines, then: &Defines) -> Vec<Difference> {
 }
 
 fn of_files(now: &Tree, then: &Tree) -> Vec<Difference> {
-    let names: BTreeSet<&String> = now.files.keys().chain(then.files.keys()).collect();
+    let mut names = BTreeSet::new();
+    names.extend(
+        now.files
+            .keys()
+            .chain(then.files.keys())
+            .map(String::as_str),
+    );
     let mut found = Vec::new();
     for name in names {
         match (now.files.get(name), then.files.get(name)) {

@@ -3,14 +3,14 @@
 use crate::Error;
 use clbake_entry::{parse_choice, variable};
 use opencl3::event::Event;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fmt;
 use std::time::Duration;
 
 const VARIABLE: &str = "CLBAKE_PROFILE";
 
 /// A kernel of a declared program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct KernelName {
     pub program: &'static str,
     pub kernel: &'static str,
@@ -18,7 +18,7 @@ pub struct KernelName {
 
 /// What [`Gpu::profile`](crate::Gpu::profile) gives. Its `Display` is a table.
 #[derive(Clone, Debug, Default)]
-pub struct Profile(BTreeMap<KernelName, KernelTime>);
+pub struct Profile(HashMap<KernelName, KernelTime>);
 
 /// One kernel's launches, timed by the driver from each one's start on the device to its end.
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +56,7 @@ impl Profile {
     /// Those that were launched, the one with the most time first.
     pub fn kernels(&self) -> Vec<KernelTime> {
         let mut kernels = Vec::from_iter(self.0.values().copied());
-        kernels.sort_by_key(|time| std::cmp::Reverse(time.total));
+        kernels.sort_by_key(|time| (std::cmp::Reverse(time.total), time.name));
         kernels
     }
 }

@@ -6,7 +6,7 @@ use crate::on_device::OnDevice;
 use crate::recipe::EmbeddedProgram;
 use crate::{Error, ErrorKind, KernelInfo, Program};
 use clbake_source::{Args, Finding, KernelSummary};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
 #[doc(hidden)]
 pub struct Checked<'p> {
@@ -37,7 +37,7 @@ pub fn check<'p>(
 }
 
 fn difference(loaded: &OnDevice, declaration: &EmbeddedProgram) -> Option<String> {
-    let listed: BTreeSet<&str> = loaded.kernel_names.iter().map(String::as_str).collect();
+    let listed: HashSet<&str> = loaded.kernel_names.iter().map(String::as_str).collect();
     let mut present = Vec::new();
     for kernel in declaration.kernels.iter().filter(|kernel| kernel.typed) {
         if listed.contains(kernel.name) || loaded.has_kernel(kernel.name) {
@@ -57,7 +57,7 @@ fn difference(loaded: &OnDevice, declaration: &EmbeddedProgram) -> Option<String
         None if is_as_declared => return None,
         None => (loaded.summaries(), None),
     };
-    let summaries: BTreeMap<&str, &KernelSummary> = summaries
+    let summaries: HashMap<&str, &KernelSummary> = summaries
         .iter()
         .map(|summary| (&*summary.name, summary))
         .collect();

@@ -15,7 +15,7 @@ use crate::signatures::reader::Reading;
 use crate::signatures::wording::WrittenArg;
 use crate::tokens::lexer::Lexer;
 use crate::{Arg, Type};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 
 const LABEL: &str = "clbake_claim_";
@@ -80,7 +80,7 @@ impl Claims {
     }
 
     /// For each kernel that `log` blames: the failures, in the order of the claims.
-    pub fn failures(&self, log: &str) -> BTreeMap<String, Vec<FailedClaim>> {
+    pub fn failures(&self, log: &str) -> HashMap<String, Vec<FailedClaim>> {
         let mut numbers = BTreeSet::new();
         let mut is_note = false;
         for line in log.lines() {
@@ -96,7 +96,7 @@ impl Claims {
                 }
             }
         }
-        let mut failures: BTreeMap<String, Vec<FailedClaim>> = BTreeMap::new();
+        let mut failures: HashMap<String, Vec<FailedClaim>> = HashMap::new();
         for number in numbers {
             let (failure, group) = &self.claims[number];
             for kernel in &self.groups[*group] {

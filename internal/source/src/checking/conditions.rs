@@ -2,7 +2,7 @@
 
 use crate::signatures::reader::Reading;
 use crate::{Aggregate, Scalar, Type};
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 /// What the conditions use. A function that is only declared makes no code.
 pub const PRELUDE: &str = "\
@@ -99,8 +99,8 @@ pub struct TypeWalk<'r> {
     /// Starts the names of the walk's typedefs.
     prefix: String,
     /// Each field is entered once, however many paths lead to its struct.
-    entered: BTreeSet<(&'r str, usize)>,
-    enumerations: BTreeSet<&'r str>,
+    entered: HashSet<(&'r str, usize)>,
+    enumerations: HashSet<&'r str>,
     pub lines: Vec<Line>,
 }
 
@@ -109,8 +109,8 @@ impl<'r> TypeWalk<'r> {
         Self {
             reading,
             prefix,
-            entered: BTreeSet::new(),
-            enumerations: BTreeSet::new(),
+            entered: HashSet::new(),
+            enumerations: HashSet::new(),
             lines: Vec::new(),
         }
     }

@@ -1,10 +1,10 @@
 //! Lists a program's kernels for an entry, from a compiler's report and clbake's own reading.
 
+use crate::signatures::reader::by_name;
 use crate::{
     Arg, Args, Assumptions, BranchProbe, BuiltProgram, Judgement, Kernel, KernelSummary,
     ReportedKernel, Signatures, Spliced, read_signatures,
 };
-use std::collections::BTreeMap;
 
 /// `read` is clbake's own reading, which counts only if it has the compiler's number of arguments.
 pub fn summary_of(reported: ReportedKernel, read: Option<&Kernel>) -> KernelSummary {
@@ -43,11 +43,7 @@ pub fn summarise<P: BuiltProgram>(
     };
     let trusts_source = built.creating_compiles()
         && source.is_some_and(|source| !may_require_sizes(source, options));
-    let by_name: BTreeMap<&str, &Kernel> = signatures
-        .kernels
-        .iter()
-        .map(|kernel| (&*kernel.name, kernel))
-        .collect();
+    let by_name = by_name(signatures);
     let mut summaries = Vec::new();
     for name in built.kernel_names()? {
         let read = by_name.get(&*name).copied();

@@ -6,7 +6,7 @@ use crate::signatures::reader::{Reading, by_name};
 use crate::{Assumptions, BranchProbe, Spliced};
 use crate::{Finding, Judgement, LocalElement, TypeVerdict};
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// Kernels that are still unconfirmed after this many compiles are refused.
 const MAX_PROBES: usize = 64;
@@ -39,7 +39,7 @@ pub struct ReadProgram<'p> {
 pub fn settle_kernels(
     read: &ReadProgram<'_>,
     kernels: &[String],
-    first_failures: Option<BTreeMap<String, Vec<FailedClaim>>>,
+    first_failures: Option<HashMap<String, Vec<FailedClaim>>>,
     probe: &mut dyn FnMut(&str) -> Probed,
 ) -> Option<Judgement> {
     let on_device = OnceCell::new();
@@ -47,15 +47,14 @@ pub fn settle_kernels(
         read,
         probe,
         on_device: &on_device,
-        open: BTreeMap::new(),
+        open: HashMap::new(),
         confirmed: Vec::new(),
         findings: BTreeMap::new(),
         probes: 0,
     };
     trial.open_cases(kernels, first_failures.is_none())?;
     trial.withdraw(first_failures.unwrap_or_default())?;
-    let names: Vec<String> = trial.open.keys().cloned().collect();
-    trial.settle(&names)?;
+    trial.settle(kernels)?;
     Some(trial.into_judgement())
 }
 
@@ -72,7 +71,7 @@ struct Trial<'r, 'f> {
     probe: &'f mut dyn FnMut(&str) -> Probed,
     /// The reading under the branches that the compiler takes, once it was asked for them.
     on_device: &'r OnceCell<Reading>,
-    open: BTreeMap<String, Case<'r>>,
+    open: HashMap<String, Case<'r>>,
     confirmed: Vec<Subject<'r>>,
     findings: BTreeMap<String, Finding>,
     probes: usize,
@@ -186,7 +185,7 @@ impl<'r> Trial<'r, '_> {
     }
 
     /// Moves each blamed kernel on: to the size that the log spells, to its second reading, or to a refusal.
-    fn withdraw(&mut self, failures: BTreeMap<String, Vec<FailedClaim>>) -> Option<()> {
+    fn withdraw(&mut self, failures: HashMap<String, Vec<FailedClaim>>) -> Option<()> {
         for (name, failures) in failures {
             let Some(case) = self.open.get_mut(&name) else {
                 continue;

@@ -3,7 +3,7 @@
 use crate::includes::file::File;
 use crate::includes::stamp::{RawFile, Stamp};
 use crate::tokens::text;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -35,7 +35,7 @@ pub struct Inputs {
 pub type ProbedPaths = Vec<Stamp>;
 
 /// What two names of one file have in common.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq, Hash)]
 enum FileId {
     RealPath(PathBuf),
     #[cfg(unix)]
@@ -69,7 +69,7 @@ pub enum WayBack {
 pub(crate) struct Disk {
     /// The folders that names start from, by the name's first part; `""` is the package root.
     mounts: Vec<(&'static str, PathBuf)>,
-    first_names: BTreeMap<FileId, String>,
+    first_names: HashMap<FileId, String>,
     pub probed: BTreeMap<PathBuf, Stamp>,
 }
 
@@ -102,7 +102,7 @@ impl Disk {
         }
         Self {
             mounts,
-            first_names: BTreeMap::new(),
+            first_names: HashMap::new(),
             probed: BTreeMap::new(),
         }
     }

@@ -5,7 +5,7 @@ use crate::preprocessing::preprocess::{Choice, Preprocessor, Turn, refusal};
 use crate::signatures::top_level::read_declarations;
 use crate::signatures::wording::Wording;
 use crate::{Assumptions, Branches, Diagnostic, Kernel, Signatures, Spliced, Type};
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 /// Extra readings spent on kernels that only some devices have. Any beyond stay reachable by name.
 const MAX_EXTRA_READINGS: usize = 16;
@@ -132,7 +132,7 @@ impl Reading {
     }
 }
 
-pub fn by_name(signatures: &Signatures) -> BTreeMap<&str, &Kernel> {
+pub fn by_name(signatures: &Signatures) -> HashMap<&str, &Kernel> {
     let kernels = signatures.kernels.iter();
     kernels.map(|kernel| (&*kernel.name, kernel)).collect()
 }

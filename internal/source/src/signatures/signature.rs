@@ -1,7 +1,7 @@
 //! What a host needs to know to call a program's kernels.
 
 use crate::{Aggregate, Enumeration, Space, Type, wire_struct};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Arg {
@@ -69,7 +69,7 @@ wire_struct!(Signatures {
 impl Signatures {
     /// Adds another reading of the same program. A kernel that only one of them has is optional.
     pub fn merge(&mut self, other: Self) {
-        let names = |kernels: &[Kernel]| -> BTreeSet<String> {
+        let names = |kernels: &[Kernel]| -> HashSet<String> {
             kernels.iter().map(|kernel| kernel.name.clone()).collect()
         };
         let ours = names(&self.kernels);
@@ -95,7 +95,7 @@ impl Signatures {
 
     /// Drops the structs, unions and enums that none of `pending` holds or points to.
     pub(crate) fn keep_types_of(&mut self, mut pending: Vec<Type>) {
-        let mut used = BTreeSet::new();
+        let mut used = HashSet::new();
         while let Some(ty) = pending.pop() {
             if let (Type::Aggregate(key) | Type::Enumeration(key), _) = ty.innermost()
                 && used.insert(key.clone())

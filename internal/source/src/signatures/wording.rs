@@ -1,6 +1,6 @@
 //! How a program words its kernels and types: what it takes to ask a compiler about them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 #[derive(Clone, Debug)]
 pub struct WrittenArg {
@@ -30,11 +30,11 @@ pub struct WrittenKernel {
 
 #[derive(Clone, Debug, Default)]
 pub struct Wording {
-    pub kernels: BTreeMap<String, WrittenKernel>,
+    pub kernels: HashMap<String, WrittenKernel>,
     /// The type of each atomic field, by the key of its struct and its name.
-    pub atomic_fields: BTreeMap<(String, String), String>,
+    pub atomic_fields: HashMap<(String, String), String>,
     /// The alignments that typedefs give a struct, by its key.
-    pub realigned: BTreeMap<String, BTreeSet<u64>>,
+    pub realigned: HashMap<String, BTreeSet<u64>>,
     /// The program's own macros that are still defined at its end.
     pub macros: BTreeSet<String>,
     pub enabled_extensions: BTreeSet<String>,
