@@ -76,25 +76,22 @@ pub(crate) fn owned(texts: &[&str]) -> Vec<String> {
 
 impl EmbeddedProgram {
     pub(crate) fn tree(&self) -> Tree {
-        let file = |&(name, first_name, text): &(&str, &str, &'static [u8])| {
-            let text = String::from_utf8_lossy(text.strip_suffix(b"\0").unwrap_or(text));
-            (
-                name.to_string(),
-                Arc::new(File {
-                    name: name.into(),
-                    first_name: first_name.into(),
-                    text,
-                    path: None,
-                }),
-            )
-        };
-        Tree {
-            files: self.files.iter().map(file).collect(),
+        let mut tree = Tree {
             sources: owned(self.sources),
             include_dirs: owned(self.include_dirs),
             ignored: owned(self.ignored),
             ..Tree::default()
+        };
+        for &(name, first_name, text) in self.files {
+            let file = File {
+                name: name.into(),
+                first_name: first_name.into(),
+                text: String::from_utf8_lossy(text.strip_suffix(b"\0").unwrap_or(text)),
+                path: None,
+            };
+            tree.files.insert(name.into(), Arc::new(file));
         }
+        tree
     }
 
     /// The one of `vendors` whose settings a program has.

@@ -1,13 +1,12 @@
 //! What a compiler told of a kernel's needs.
 
 use clbake_data::wire_struct;
-use std::collections::BTreeMap;
 
 /// Frozen: its encoding is in entries. Figures go by name, so that there can be more.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KernelFigures {
     pub kernel: String,
-    by_name: BTreeMap<String, u64>,
+    by_name: Vec<(String, u64)>,
 }
 wire_struct!(KernelFigures { kernel, by_name });
 
@@ -37,15 +36,23 @@ impl KernelFigures {
     pub fn new(kernel: &str) -> Self {
         Self {
             kernel: kernel.into(),
-            by_name: BTreeMap::new(),
+            by_name: Vec::new(),
         }
     }
 
     pub fn get(&self, figure: Figure) -> Option<u64> {
-        self.by_name.get(figure.name()).copied()
+        let (_, value) = self
+            .by_name
+            .iter()
+            .find(|(name, _)| name == figure.name())?;
+        Some(*value)
     }
 
     pub fn set(&mut self, figure: Figure, value: u64) {
-        self.by_name.insert(figure.name().into(), value);
+        let name = figure.name();
+        match self.by_name.binary_search_by_key(&name, |(name, _)| name) {
+            Ok(place) => self.by_name[place].1 = value,
+            Err(place) => self.by_name.insert(place, (name.into(), value)),
+        }
     }
 }

@@ -193,5 +193,7 @@ fn find_selectable(
             path.display()
         ));
     }
-    Ok(files.iter().map(|file| file.name.clone()).collect())
+    let mut names = BTreeSet::new();
+    names.extend(files.iter().map(|file| file.name.clone()));
+    Ok(names)
 }

@@ -56,6 +56,12 @@ struct Chain {
     after: BTreeSet<usize>,
 }
 
+fn only_the_first() -> BTreeSet<usize> {
+    let mut schemes = BTreeSet::new();
+    schemes.insert(0);
+    schemes
+}
+
 pub struct Numbering {
     /// Tells this copy's macro from those of other copies.
     copy: usize,
@@ -76,7 +82,7 @@ impl Numbering {
                 quoted_name,
             }],
             indices: HashMap::new(),
-            possible: BTreeSet::from([0]),
+            possible: only_the_first(),
             chains: Vec::new(),
         }
     }
@@ -151,20 +157,20 @@ impl Numbering {
         if self.chains.is_empty() {
             // The `#if` was in an earlier source.
             self.chains.push(Chain {
-                before: BTreeSet::from([0]),
+                before: only_the_first(),
                 after: BTreeSet::new(),
             });
         }
         if let Some(chain) = self.chains.last_mut() {
-            chain.after.append(&mut self.possible);
+            chain.after.extend(&self.possible);
             self.possible = chain.before.clone();
         }
     }
 
     pub fn close_chain(&mut self) {
         self.next_branch();
-        if let Some(mut chain) = self.chains.pop() {
-            self.possible.append(&mut chain.after);
+        if let Some(chain) = self.chains.pop() {
+            self.possible.extend(&chain.after);
         }
     }
 }

@@ -129,7 +129,7 @@ impl<'a> Pasting<'a> {
                 .prefixes
                 .iter()
                 .any(|prefix| pieces.may_start_with(prefix));
-        let mut spelled = sought.names.clone();
+        let mut spelled = Vec::from_iter(&sought.names);
         spelled.retain(|name| !is_complete || pieces.spell(name));
         if !may_start_family && spelled.is_empty() {
             return Pasted::default();
@@ -151,16 +151,20 @@ impl<'a> Pasting<'a> {
             }
         }
         // Those that are written out have been judged where they stand.
-        host.names
-            .retain(|name| !pieces.all.contains(name.as_str()) || pieces.spell(name));
+        let mut names = BTreeSet::new();
+        for name in host.names {
+            if !pieces.all.contains(name.as_str()) || pieces.spell(&name) {
+                names.insert(name);
+            }
+        }
         if host.is_ambiguous {
-            host.names.append(&mut spelled);
+            names.extend(spelled.into_iter().cloned());
         }
         Pasted {
             undetermined_at: pieces
                 .first_line
                 .filter(|_| host.is_ambiguous && may_start_family),
-            names: host.names,
+            names,
         }
     }
 

@@ -104,7 +104,13 @@ impl Signatures {
                 pending.extend(aggregate.fields.iter().map(|field| field.ty.clone()));
             }
         }
-        self.aggregates.retain(|key, _| used.contains(key));
-        self.enumerations.retain(|key, _| used.contains(key));
+        keep_only(&mut self.aggregates, &used);
+        keep_only(&mut self.enumerations, &used);
     }
+}
+
+/// Not `retain`, which takes as long to compile as all the rest of a map.
+fn keep_only<T>(types: &mut BTreeMap<String, T>, used: &HashSet<String>) {
+    let all = std::mem::take(types).into_iter();
+    types.extend(all.filter(|(key, _)| used.contains(key)));
 }
