@@ -1,12 +1,14 @@
 //! OpenCL C as text: includes, defines, the source map, digests and kernel signatures.
 //!
 //! The folders are its stages, in order: `tokens`, `macros`, `includes`, `preprocessing`, `signatures`, `checking`.
+//! Several of them use `constants`.
 //!
 //! Internal to [clbake](https://docs.rs/clbake). Nothing here is a stable interface.
 #![allow(missing_docs)]
 #![deny(unsafe_code)]
 
 mod checking;
+mod constants;
 mod declared_sizes;
 mod includes;
 mod macros;
@@ -21,6 +23,8 @@ pub use clbake_data::*;
 
 pub use checking::summary::{summarise, summary_of};
 pub use checking::type_check::{Judgement, TypeCheck};
+pub use constants::constant::Constant;
+pub use constants::scalar::Scalar;
 pub use declared_sizes::{DeclaredSize, Side, plain_sizes, read_sizes};
 pub use includes::disk::{Input, Inputs, ProbedPaths};
 pub use includes::file::File;
@@ -37,9 +41,8 @@ pub use preprocessing::device_macros::macros_of_half;
 pub use preprocessing::preprocess::preprocessed_tokens;
 pub use preprocessing::sought::Sought;
 pub use recording::{Recording, file_stem};
-pub use signatures::constant::Constant;
 pub use signatures::exports::{Exports, Item, read_exports};
 pub use signatures::reader::read_signatures;
 pub use signatures::signature::{Arg, Kernel, Signatures};
-pub use signatures::types::{Aggregate, Enumeration, Field, Scalar, Space, Type};
+pub use signatures::types::{Aggregate, Enumeration, Field, Space, Type};
 pub use vendor_spec::VendorSpec;

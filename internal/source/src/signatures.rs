@@ -1,6 +1,5 @@
 //! Fifth stage: reads kernels and their types from the preprocessed tokens.
 
-pub mod constant;
 pub mod declarations;
 pub mod exports;
 pub mod layout;

@@ -1,10 +1,10 @@
 //! Follows a program's conditionals and definitions, deciding what is the same on every device.
 
+use crate::constants::wide;
 use crate::includes::driver_names::may_be_predefined;
 use crate::includes::formula::Formula;
 use crate::includes::known_macros::{KnownMacros, Meaning};
 use crate::includes::reach::Reachability;
-use crate::macros::arithmetic;
 use crate::macros::definition::Macro;
 use crate::macros::expand::{Expander, Host, Runaway};
 use crate::tokens::lexer::{Token, join};
@@ -153,7 +153,7 @@ impl Conditionals {
         };
         let expanded = self.expander.expand_condition(&mut host, tokens.to_vec())?;
         Ok(if host.all_certain {
-            arithmetic::holds(&expanded)
+            wide::holds(&expanded)
         } else {
             None
         })

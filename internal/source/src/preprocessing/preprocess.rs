@@ -1,6 +1,6 @@
 //! The C preprocessor, over a spliced program, noting which tokens depend on the device.
 
-use crate::macros::arithmetic;
+use crate::constants::wide;
 use crate::macros::definition::Macro;
 use crate::macros::expand::{Expander, Host, Runaway};
 use crate::preprocessing::assumptions::Agreement;
@@ -359,7 +359,7 @@ impl<'a> Directives<'a> {
             ("if", _) => {
                 let tokens = self.expand_condition(self.answer_defined(operands))?;
                 self.met_device_macro |= tokens.iter().any(|token| token.dependence.varies);
-                Ok(arithmetic::holds(&tokens).unwrap_or(false))
+                Ok(wide::holds(&tokens).unwrap_or(false))
             }
             ("ifdef" | "ifndef", [name, ..]) => {
                 let (defined, varies) = self.is_defined(&name.text);

@@ -1,8 +1,8 @@
 //! C's grammar of constant expressions, with casts, `sizeof` and enumerators.
 
 use super::parser::Parser;
-use crate::macros::arithmetic;
-use crate::signatures::constant::Constant;
+use crate::constants::constant::Constant;
+use crate::constants::wide;
 use crate::tokens::lexer::{Kind, Token, closing};
 use crate::{Scalar, Type};
 
@@ -80,7 +80,7 @@ impl<'p, 'a> Parser<'p, 'a> {
                 _ => plain.push(token.clone()),
             }
         }
-        arithmetic::evaluate(&plain, &|name| {
+        wide::evaluate(&plain, &|name| {
             self.known.plain_enumerators.get(name).copied()
         })
     }
@@ -135,13 +135,13 @@ impl<'p, 'a> Parser<'p, 'a> {
         match (token.kind, &*token.text) {
             (Kind::Number, text) => Constant::literal(text, self.known.unsuffixed_floating()),
             (Kind::Char, _) => {
-                let code = arithmetic::evaluate(std::slice::from_ref(token), &|_| None)?;
+                let code = wide::evaluate(std::slice::from_ref(token), &|_| None)?;
                 Some(Constant::enumerator(code))
             }
             (_, "(") if self.starts_type() => {
                 let ty = self.type_name()?;
                 self.expect(")")?;
-                self.unary(context)?.cast(&ty)
+                cast(self.unary(context)?, &ty)
             }
             (_, "(") => {
                 let value = self.conditional(context)?;
@@ -171,5 +171,14 @@ impl<'p, 'a> Parser<'p, 'a> {
     fn type_name(&mut self) -> Option<Type> {
         let (base, attributes) = self.specifiers()?;
         Some(self.declarator(base, attributes)?.of.ty)
+    }
+}
+
+fn cast(value: Constant, ty: &Type) -> Option<Constant> {
+    match ty {
+        Type::Bool => Some(Constant::truth(value.is_true())),
+        Type::Enumeration(_) => value.convert(Scalar::Int),
+        Type::Scalar(scalar) => value.convert(*scalar),
+        _ => None,
     }
 }

@@ -1,7 +1,7 @@
 //! Numbers with their C types, and C's arithmetic on them.
 
+use crate::Scalar;
 use crate::wire::Wire;
-use crate::{Scalar, Type};
 
 /// A constant's value. Its type is `Float` or `Double`, or one of the integers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,16 +97,7 @@ impl Constant {
         Some(Self::floating(scalar, value))
     }
 
-    pub(crate) fn cast(self, ty: &Type) -> Option<Self> {
-        match ty {
-            Type::Bool => Some(Self::truth(self.is_true())),
-            Type::Enumeration(_) => self.convert(Scalar::Int),
-            Type::Scalar(scalar) => self.convert(*scalar),
-            _ => None,
-        }
-    }
-
-    fn convert(self, to: Scalar) -> Option<Self> {
+    pub(crate) fn convert(self, to: Scalar) -> Option<Self> {
         match (self, to) {
             (_, Scalar::Half) => None,
             (Self::Integer(_, value), Scalar::Float) => {

@@ -1,0 +1,5 @@
+//! C's constant expressions, for `#if`, array lengths, enumerators and exports.
+
+pub mod constant;
+pub mod scalar;
+pub mod wide;
