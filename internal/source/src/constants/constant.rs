@@ -124,6 +124,14 @@ impl Constant {
         }
     }
 
+    /// An `int` as a `long`.
+    pub(crate) fn widened(self) -> Self {
+        match self {
+            Self::Integer(Scalar::Int, value) => Self::Integer(Scalar::Long, value),
+            _ => self,
+        }
+    }
+
     /// Both in the type that C's usual conversions give them.
     pub(crate) fn balanced(self, other: Self) -> Option<(Self, Self)> {
         let (left, right) = (self.promoted(), other.promoted());
@@ -147,7 +155,10 @@ impl Constant {
         match operator {
             "&&" => return Some(Self::truth(self.is_true() && other.is_true())),
             "||" => return Some(Self::truth(self.is_true() || other.is_true())),
-            "<<" | ">>" => return self.shift(operator, other),
+            // OpenCL takes the count modulo the width.
+            "<<" | ">>" => {
+                return self.shift(operator, other, Some(8 * self.promoted().scalar().size()));
+            }
             _ => {}
         }
         let (left, right) = self.balanced(other)?;
@@ -180,19 +191,18 @@ impl Constant {
         }
     }
 
-    /// OpenCL takes the count modulo the width.
-    fn shift(self, operator: &str, count: Self) -> Option<Self> {
+    pub(crate) fn shift(self, operator: &str, count: Self, modulus: Option<u64>) -> Option<Self> {
         let (Self::Integer(scalar, value), Self::Integer(_, count)) = (self.promoted(), count)
         else {
             return None;
         };
-        let count = count.rem_euclid((8 * scalar.size()).into());
+        let count = modulus.map_or(count, |modulus| count.rem_euclid(modulus.into()));
         let shifted = if operator == "<<" {
-            value << count
+            value.checked_shl(count.try_into().ok()?)
         } else {
-            value >> count
+            value.checked_shr(count.try_into().ok()?)
         };
-        Some(Self::integer(scalar, shifted))
+        Some(Self::integer(scalar, shifted?))
     }
 }
 
@@ -208,24 +218,28 @@ fn compare<T: PartialOrd>(operator: &str, a: T, b: T) -> Option<Constant> {
     }))
 }
 
-/// Gives a literal in lower case the first type that its suffix allows and its value fits.
-fn integer_literal(text: &str) -> Option<Constant> {
-    let number = text.trim_end_matches(['u', 'l']);
-    let suffix = &text[number.len()..];
+/// The value of an integer literal, and its base.
+pub fn whole_number(text: &str) -> Option<(i128, u32)> {
+    let number = text.trim_end_matches(['u', 'U', 'l', 'L']);
     let (digits, radix) = match number.as_bytes() {
-        [b'0', b'x', ..] => (&number[2..], 16),
-        [b'0', b'b', ..] => (&number[2..], 2),
+        [b'0', b'x' | b'X', ..] => (&number[2..], 16),
+        [b'0', b'b' | b'B', ..] => (&number[2..], 2),
         [b'0', ..] => (number, 8),
         _ => (number, 10),
     };
-    let value = i128::from(u64::from_str_radix(digits, radix).ok()?);
+    Some((u64::from_str_radix(digits, radix).ok()?.into(), radix))
+}
+
+/// Gives a literal in lower case the first type that its suffix allows and its value fits.
+fn integer_literal(text: &str) -> Option<Constant> {
+    let (value, radix) = whole_number(text)?;
     for scalar in [Scalar::Int, Scalar::Uint, Scalar::Long] {
-        let sign_is_allowed = if suffix.contains('u') {
+        let sign_is_allowed = if text.contains('u') {
             scalar.is_unsigned()
         } else {
             radix != 10 || !scalar.is_unsigned()
         };
-        let width_is_allowed = scalar.size() == 8 || !suffix.contains('l');
+        let width_is_allowed = scalar.size() == 8 || !text.contains('l');
         let typed = Constant::Integer(scalar, value);
         if sign_is_allowed && width_is_allowed && Constant::integer(scalar, value) == typed {
             return Some(typed);
