@@ -4,7 +4,7 @@
 //! them. Whatever goes wrong here costs only a compile.
 
 use super::answer::Answer;
-use clbake_driver::{CacheMode, CacheSettings};
+use clbake_driver::{CacheMode, CacheSettings, recency};
 use clbake_entry::{Entry, Key, publish};
 use clbake_source::{Hasher, wire_struct};
 use clbake_syntax::out_dir::{read_sealed, seal};
@@ -106,24 +106,9 @@ impl SharedResults {
 
     /// Removes the least recently used files beyond the limit.
     pub(crate) fn prune(&self) {
-        if !self.is_writable {
-            return;
-        }
-        let mut files = Vec::new();
-        for item in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
-            if let Ok(metadata) = item.metadata()
-                && let Ok(last_used) = metadata.modified()
-            {
-                files.push((last_used, metadata.len(), item.path()));
-            }
-        }
-        files.sort();
-        let mut kept = 0;
-        for (_, size, path) in files.iter().rev() {
-            kept += size;
-            if kept > self.limit {
-                let _ = fs::remove_file(path);
-            }
+        if self.is_writable {
+            let mut files = recency::list(&self.folder, |_| true);
+            recency::remove(recency::split_off_beyond(&mut files, self.limit));
         }
     }
 }

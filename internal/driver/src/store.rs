@@ -8,7 +8,6 @@ mod trust;
 
 pub use compile_lock::CompileLock;
 pub use crash_guard::{CrashGuard, Risk};
-pub use prune::StoredFile;
 
 use crate::settings::{CacheMode, CacheSettings};
 use clbake_entry::{EXTENSION, Entry, Key, Miss, open_regular, publish_with};

@@ -4,23 +4,14 @@ use super::Store;
 use super::compile_lock::LOCK;
 use super::crash_guard::{EXTENSION as GUARD, MEMORY};
 use super::tally::EXTENSION as TALLY;
-use clbake_entry::EXTENSION;
-use clbake_entry::TEMPORARY;
-use std::fs;
-use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use crate::recency::{StoredFile, list, remove, split_off_beyond};
+use clbake_entry::{EXTENSION, TEMPORARY};
+use std::time::Duration;
 
 /// No write or compile is believed to last longer.
 const ABANDONED_AFTER: Duration = Duration::from_secs(10 * 60);
 /// Up to this many files, listing the folder costs little more than keeping a tally.
 const FEW_FILES: usize = 64;
-
-#[derive(Clone, Debug)]
-pub struct StoredFile {
-    pub path: PathBuf,
-    pub size: u64,
-    pub last_used: SystemTime,
-}
 
 impl StoredFile {
     fn is_entry(&self) -> bool {
@@ -48,21 +39,7 @@ fn is_own(name: &str) -> bool {
 
 impl Store {
     fn files(&self) -> Vec<StoredFile> {
-        let listing = fs::read_dir(&self.dir).into_iter().flatten().flatten();
-        let describe = |item: fs::DirEntry| {
-            let metadata = item.metadata().ok().filter(|metadata| !metadata.is_dir())?;
-            Some(StoredFile {
-                path: item.path(),
-                size: metadata.len(),
-                last_used: metadata.modified().ok()?,
-            })
-        };
-        let mut files: Vec<StoredFile> = listing
-            .filter(|item| item.file_name().to_str().is_some_and(is_own))
-            .filter_map(describe)
-            .collect();
-        files.sort_by(|a, b| (b.last_used, &b.path).cmp(&(a.last_used, &a.path)));
-        files
+        list(&self.dir, is_own)
     }
 
     /// The most recently used first.
@@ -108,20 +85,11 @@ fn entry_bytes(files: &[StoredFile]) -> u64 {
     entries.map(|file| file.size).sum()
 }
 
-/// Into what stays, and what goes.
+/// Into the entries that stay, and the files that go.
 fn split_at_limit(files: Vec<StoredFile>, limit: u64) -> (Vec<StoredFile>, Vec<StoredFile>) {
-    let mut bytes = 0;
-    files.into_iter().partition(|file| {
-        if !file.is_entry() {
-            return !file.is_abandoned();
-        }
-        bytes += file.size;
-        bytes <= limit
-    })
-}
-
-/// Returns what went.
-fn remove(mut files: Vec<StoredFile>) -> Vec<StoredFile> {
-    files.retain(|file| fs::remove_file(&file.path).is_ok());
-    files
+    let (mut entries, mut doomed): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(StoredFile::is_entry);
+    doomed.retain(StoredFile::is_abandoned);
+    doomed.extend(split_off_beyond(&mut entries, limit));
+    (entries, doomed)
 }
