@@ -141,7 +141,7 @@ impl OnDevice {
         if let Some(entry) = self.entry_in_use() {
             let loading = self.request.loading();
             self.has_spares
-                .call_once(|| loading.deliver_spares(entry, &self.built));
+                .call_once(|| loading.deliver_spares(entry, &self.built, name));
         }
         Ok(kernel)
     }

@@ -90,8 +90,8 @@ pub trait Loading: Sync {
         Ok(CodeFiles::default())
     }
 
-    /// Hands over just enough for any of the kernels to run, as far as that is quick and can be done.
-    fn deliver_spares(&self, _entry: &Entry, _built: &Built) {}
+    /// Hands over just enough for any of the other kernels to run, as far as that is quick and can be done.
+    fn deliver_spares(&self, _entry: &Entry, _built: &Built, _delivered: &str) {}
 }
 
 pub(crate) struct InOnePiece;
