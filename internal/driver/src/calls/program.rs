@@ -91,6 +91,7 @@ impl DeviceInContext {
             compilers_log: None,
             readiness: Readiness::FromSource,
             code_folder: None,
+            first_libraries: Vec::new(),
         };
         match result {
             Ok(()) => Ok(built),
@@ -113,6 +114,8 @@ pub struct Built {
     pub readiness: Readiness,
     /// Where the driver reads the code from at launches, if it does and that is known.
     pub(crate) code_folder: Option<PathBuf>,
+    /// What the load itself put there.
+    pub(crate) first_libraries: Vec<PathBuf>,
 }
 
 fn program_info(raw: cl_program, name: u32) -> Result<Vec<u8>, DriverError> {
@@ -146,6 +149,7 @@ impl Built {
                 compilers_log: None,
                 readiness: Readiness::FromSource,
                 code_folder: None,
+                first_libraries: Vec::new(),
             };
             let status = built.build_info(program::CL_PROGRAM_BUILD_STATUS);
             if status.map(number) == Some(0) {
