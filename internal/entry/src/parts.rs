@@ -37,17 +37,20 @@ impl Packing {
     }
 
     pub(crate) fn unpack(self, stored: &[u8], length: usize) -> Option<Cow<'_, [u8]>> {
-        if self == Self::None {
-            return (stored.len() == length).then_some(stored.into());
-        }
-        let mut bytes = room::zeros(length);
-        let written = if self == Self::Fast {
+        let mut bytes;
+        let written = match self {
+            Self::None => return (stored.len() == length).then_some(stored.into()),
             // Without lz4_flex's `safe-decode`, which takes twice as long in users' debug builds. The
             // decoder still checks every length, sees only checksummed bytes, and is fuzzed.
-            lz4_flex::block::decompress_into(stored, &mut bytes).ok()?
-        } else {
-            let inflate = miniz_oxide::inflate::decompress_slice_iter_to_slice;
-            inflate(&mut bytes, std::iter::once(stored), false, true).ok()?
+            Self::Fast => {
+                bytes = room::zeros(length);
+                lz4_flex::block::decompress_into(stored, &mut bytes).ok()?
+            }
+            Self::Small => {
+                bytes = room::zeros(length);
+                let inflate = miniz_oxide::inflate::decompress_slice_iter_to_slice;
+                inflate(&mut bytes, std::iter::once(stored), false, true).ok()?
+            }
         };
         (written == length).then_some(bytes.into())
     }
