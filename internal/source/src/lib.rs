@@ -1,6 +1,7 @@
 //! OpenCL C as text: includes, defines, the source map, digests and kernel signatures.
 //!
 //! The folders are its stages, in order: `tokens`, `macros`, `includes`, `preprocessing`, `signatures`, `checking`.
+//! `work_groups` reads the functions' bodies, which `signatures` skips.
 //! Several of them use `constants`.
 //!
 //! Internal to [clbake](https://docs.rs/clbake). Nothing here is a stable interface.
@@ -18,6 +19,7 @@ mod recording;
 mod signatures;
 mod tokens;
 mod vendor_spec;
+mod work_groups;
 
 pub use clbake_data::*;
 
@@ -46,3 +48,4 @@ pub use signatures::reader::read_signatures;
 pub use signatures::signature::{Arg, Kernel, Signatures};
 pub use signatures::types::{Aggregate, Enumeration, Field, Space, Type};
 pub use vendor_spec::VendorSpec;
+pub use work_groups::GroupUse;

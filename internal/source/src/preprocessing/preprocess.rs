@@ -21,6 +21,9 @@ pub enum Choice<'a> {
     Typical(&'a [Turn]),
     /// As a driver reported.
     Reported(&'a Branches),
+    /// Every branch that some device could take, one after another. Past the end of such a branch,
+    /// a macro that it defined stays a name, since it has several meanings.
+    Every,
 }
 
 /// One branch of a conditional, by the offsets of the `#if` and of the branch's own directive.
@@ -46,6 +49,8 @@ struct Slot<'a> {
     /// Of the program's last `#define`.
     line: Option<usize>,
     only_in_conditions: bool,
+    /// The offset of the innermost branch that the device decides, around the last `#define`.
+    device_branch: Option<usize>,
 }
 
 struct Chain {
@@ -86,7 +91,12 @@ struct Directives<'a> {
     line_shift: usize,
     counter: usize,
     hidden_kernels: Vec<Vec<Turn>>,
+    /// Under [`Choice::Every`]: each `#define` that was read.
+    definitions: Vec<Definition<'a>>,
 }
+
+/// A macro's name, and one of its meanings.
+pub type Definition<'a> = (Cow<'a, str>, Rc<Macro<'a>>);
 
 pub struct Preprocessor<'a> {
     directives: Directives<'a>,
@@ -113,6 +123,7 @@ impl<'a> Preprocessor<'a> {
                         varies: matches!(assumed.agreement, Agreement::Defined | Agreement::None),
                         line: None,
                         only_in_conditions: assumed.only_in_conditions,
+                        device_branch: None,
                     },
                 );
             }
@@ -133,6 +144,7 @@ impl<'a> Preprocessor<'a> {
             line_shift: 0,
             counter: 0,
             hidden_kernels: Vec::new(),
+            definitions: Vec::new(),
         };
         Self {
             directives,
@@ -237,6 +249,16 @@ impl<'a> Preprocessor<'a> {
     pub fn into_hidden_kernels(self) -> Vec<Vec<Turn>> {
         self.directives.hidden_kernels
     }
+
+    /// Whether `name` is a macro that [`Choice::Every`] leaves unexpanded here.
+    pub fn is_ambiguous(&self, name: &str) -> bool {
+        let slot = self.directives.macros.get(name);
+        slot.is_some_and(|slot| self.directives.is_ambiguous(slot))
+    }
+
+    pub fn into_definitions(self) -> Vec<Definition<'a>> {
+        self.directives.definitions
+    }
 }
 
 impl<'a> Directives<'a> {
@@ -246,6 +268,11 @@ impl<'a> Directives<'a> {
 
     fn is_on_device(&self) -> bool {
         self.chains.last().is_some_and(|chain| chain.on_device)
+    }
+
+    fn is_ambiguous(&self, slot: &Slot<'_>) -> bool {
+        let has_ended = |branch: usize| self.chains.iter().all(|chain| chain.current != branch);
+        matches!(self.choice, Choice::Every) && slot.device_branch.is_some_and(has_ended)
     }
 
     /// Obeys one directive. A `#pragma` is handed on as a token.
@@ -319,6 +346,13 @@ impl<'a> Directives<'a> {
                 slot.line = Some(name.line);
                 slot.only_in_conditions = false;
                 slot.definition = definition.and_then(Macro::parse).map(Rc::new);
+                if matches!(self.choice, Choice::Every) {
+                    let deciding = self.chains.iter().rfind(|chain| chain.asks_device);
+                    slot.device_branch = deciding.map(|chain| chain.current);
+                    if let Some(parsed) = &slot.definition {
+                        self.definitions.push((name.text.clone(), parsed.clone()));
+                    }
+                }
             }
         }
     }
@@ -340,16 +374,17 @@ impl<'a> Directives<'a> {
                 self.met_device_macro = true;
                 forced.iter().any(|turn| turn.branch == hash.offset)
             }
-            Choice::Typical(_) => undecided && self.holds(test, operands)?,
+            Choice::Typical(_) | Choice::Every => undecided && self.holds(test, operands)?,
         };
+        let may_go_either_way = matches!(self.choice, Choice::Every) && self.met_device_macro;
         chain.on_device |= self.met_device_macro;
         chain.asks_device |= self.met_device_macro;
         if undecided {
             chain.conditions.push(as_expression(test, operands));
         }
         chain.current = hash.offset;
-        chain.active = undecided && holds;
-        chain.taken |= chain.active;
+        chain.active = undecided && (holds || may_go_either_way);
+        chain.taken |= chain.active && !may_go_either_way;
         self.chains.push(chain);
         Ok(())
     }
@@ -492,6 +527,9 @@ impl<'a> Host<'a> for Directives<'a> {
                 return None;
             }
             name.dependence.varies |= slot.varies;
+            if !self.in_condition && self.is_ambiguous(slot) {
+                return None;
+            }
             return slot.definition.clone();
         }
         match &*name.text {

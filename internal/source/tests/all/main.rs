@@ -9,6 +9,7 @@ mod layouts;
 mod limits;
 mod preprocessing;
 mod signatures;
+mod work_groups;
 
 use clbake_source::{
     Assumptions, Defines, Diagnostic, GatherError, Input, Inputs, Signatures, Spliced, Tree,
