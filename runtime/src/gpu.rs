@@ -6,6 +6,7 @@ mod images;
 mod launch_log;
 mod pixel;
 mod profile;
+mod queues;
 mod sampling;
 
 pub use pixel::ImagePixel;
@@ -27,6 +28,7 @@ use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::{CL_BLOCKING, cl_command_queue, cl_context, cl_device_id};
 use std::ffi::c_void;
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::{fmt, ptr};
 
 /// One device, with a context and an in-order queue. It is taken wherever one of those three is.
@@ -44,7 +46,7 @@ use std::{fmt, ptr};
 /// ```
 pub struct Gpu {
     // Before the queue, so that its events are released first.
-    launches: LaunchLog,
+    launches: Arc<LaunchLog>,
     queue: CommandQueue,
     context: Context,
     device: Device,
@@ -74,8 +76,10 @@ impl Gpu {
         let properties = profile.as_ref().map_or(0, |_| CL_QUEUE_PROFILING_ENABLE);
         let queue = CommandQueue::create_default(&context, properties)
             .map_err(failed("clCreateCommandQueue"))?;
+        let launches = Arc::new(LaunchLog::new(profile));
+        queues::register(queue.get(), &launches);
         Ok(Self {
-            launches: LaunchLog::new(profile),
+            launches,
             queue,
             context,
             device: found.device,
@@ -98,12 +102,12 @@ impl Gpu {
         &self.context
     }
 
-    /// The queue. [`read`](Self::read) does not know of launches that are given this instead of the `Gpu`.
+    /// The queue. A typed launch that is given it is the same as one that is given the `Gpu`.
     pub fn queue(&self) -> &CommandQueue {
         &self.queue
     }
 
-    /// The times of the typed launches that it was given, once those have ended.
+    /// The times of the typed launches on its queue, once those have ended.
     ///
     /// It is empty unless `CLBAKE_PROFILE=1` was set when this `Gpu` was opened. It is then also
     /// printed to standard error when the `Gpu` is dropped.
@@ -114,13 +118,24 @@ impl Gpu {
         }
         self.launches.profile()
     }
+}
 
-    /// Takes note of a typed launch that has just been enqueued.
-    pub(crate) fn follow(&self, name: KernelName, event: &Event, is_timed: bool, quirks: &Quirks) {
-        if self.launches.record(name, event, is_timed, quirks) == Backlog::NeedsFlush {
-            // A queue that cannot be flushed fails the next read too.
-            let _ = self.queue.flush();
-        }
+/// Takes note of a typed launch that has just been enqueued, if the queue is a `Gpu`'s.
+pub(crate) fn follow(
+    queue: &dyn AsQueue,
+    name: KernelName,
+    event: &Event,
+    is_timed: bool,
+    quirks: &Quirks,
+) {
+    let record = |log: &LaunchLog| log.record(name, event, is_timed, quirks);
+    let backlog = match queue.as_clbake_gpu() {
+        Some(gpu) => Some(record(&gpu.launches)),
+        None => queues::log_of(queue.as_raw_queue()).map(|log| record(&log)),
+    };
+    if backlog == Some(Backlog::NeedsFlush) {
+        // A queue that cannot be flushed fails the next read too.
+        let _ = cl3::command_queue::flush(queue.as_raw_queue());
     }
 }
 
@@ -159,7 +174,7 @@ impl Gpu {
 
     /// The whole of one of this `Gpu`'s buffers, once the launches before it have ended.
     ///
-    /// If a typed launch that was given this `Gpu` has failed, the next read is an error that names
+    /// If a typed launch on this `Gpu`'s queue has failed, the next read is an error that names
     /// the kernel. So is the next read of the thread that launched it, if that is another.
     pub fn read<T: Plain>(&self, buffer: &Buffer<T>) -> Result<Vec<T>, Error> {
         let mut values: Vec<T> = zeroed_vec(self.len_of(buffer, "read")?)?;
@@ -297,6 +312,7 @@ fn failed(call: &'static str) -> impl Fn(ClError) -> Error {
 
 impl Drop for Gpu {
     fn drop(&mut self) {
+        queues::unregister(self.queue.get());
         if !self.launches.is_profiling() {
             return;
         }

@@ -6,7 +6,7 @@ use super::grid::{Grid, Shape};
 use super::ready::Ready;
 use super::sizing::Sizes;
 use super::witness::Extent;
-use crate::gpu::KernelName;
+use crate::gpu::{self, KernelName};
 use crate::on_device::OnDevice;
 use crate::recipe::EmbeddedProgram;
 use crate::{AsQueue, Error, KernelInfo, Program};
@@ -54,7 +54,7 @@ impl<A: Arguments> Launcher<A> {
     /// Enqueues the kernel on the queue's device, and returns at once.
     ///
     /// A buffer, image, sampler, event or queue of another context is an error, and so is more `local`
-    /// memory than the device has. If the launch fails later, its event says so. If `queue` is a
+    /// memory than the device has. If the launch fails later, its event says so. On the queue of a
     /// [`Gpu`](crate::Gpu), so does the next [`read`](crate::Gpu::read).
     ///
     /// # Safety
@@ -200,18 +200,11 @@ impl Untyped {
             {
                 witness.tell_when_ended(&event, &extents);
             }
-            if let Some(gpu) = queue.as_clbake_gpu() {
-                let program = self.declaration.name;
-                gpu.follow(
-                    KernelName {
-                        program,
-                        kernel: name,
-                    },
-                    &event,
-                    !sizes.is_empty(),
-                    quirks,
-                );
-            }
+            let name = KernelName {
+                program: self.declaration.name,
+                kernel: name,
+            };
+            gpu::follow(queue, name, &event, !sizes.is_empty(), quirks);
             Ok(event)
         })
     }

@@ -385,6 +385,35 @@ fn the_next_read_names_a_launch_that_failed() {
 }
 
 #[test]
+fn a_launch_that_is_given_the_gpus_queue_is_followed_too() {
+    in_child(&[Pocl, Rusticl, Oclgrind], &[], |_| {
+        let bench = Bench::new();
+        let raw = unsafe { clbake::RawQueue::new(bench.gpu.queue().get()) }.unwrap();
+        let other = CommandQueue::create_default(bench.gpu.context(), 0).unwrap();
+        fn fail_on(queue: &impl clbake::AsQueue, bench: &Bench) -> Result<i32, Error> {
+            let (gate, args) = (bench.gate(), sums::NegateArgs { x: &bench.x });
+            let launched = unsafe {
+                bench
+                    .kernels
+                    .negate
+                    .launch(queue, all().after([&gate]), args)
+            }?;
+            set_user_event_status(gate.get(), -5).unwrap();
+            let _ = launched.wait();
+            bench.first()
+        }
+        let named = ["launch of `negate`"];
+        assert_says(
+            fail_on(bench.gpu.queue(), &bench),
+            ErrorKind::Driver,
+            &named,
+        );
+        assert_says(fail_on(&raw, &bench), ErrorKind::Driver, &named);
+        assert_eq!(fail_on(&other, &bench).unwrap(), 0);
+    });
+}
+
+#[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn the_next_read_names_a_launch_that_failed_on_nvidia() {
     assert!(Gpu::open().unwrap().name().contains("NVIDIA"));

@@ -1,0 +1,25 @@
+//! Which queues belong to a `Gpu`, so that a launch is followed however it was given the queue.
+
+use super::launch_log::LaunchLog;
+use opencl3::types::cl_command_queue;
+use std::collections::BTreeMap;
+use std::sync::{Arc, PoisonError, RwLock};
+
+/// By the queue's address.
+static LOGS: RwLock<BTreeMap<usize, Arc<LaunchLog>>> = RwLock::new(BTreeMap::new());
+
+pub fn register(queue: cl_command_queue, log: &Arc<LaunchLog>) {
+    let mut logs = LOGS.write().unwrap_or_else(PoisonError::into_inner);
+    logs.insert(queue as usize, Arc::clone(log));
+}
+
+/// Call it before the queue is released, since the next queue may get its address.
+pub fn unregister(queue: cl_command_queue) {
+    let mut logs = LOGS.write().unwrap_or_else(PoisonError::into_inner);
+    logs.remove(&(queue as usize));
+}
+
+pub fn log_of(queue: cl_command_queue) -> Option<Arc<LaunchLog>> {
+    let logs = LOGS.read().unwrap_or_else(PoisonError::into_inner);
+    logs.get(&(queue as usize)).cloned()
+}
