@@ -1,12 +1,13 @@
 //! The events that a launch waits for.
 
 use crate::{Error, ErrorKind};
-use cl3::command_queue::flush;
+use cl3::command_queue::{enqueue_marker_with_wait_list, flush};
 use cl3::event::{
     CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_EVENT_COMMAND_QUEUE, CL_EVENT_CONTEXT,
-    CL_QUEUED, get_event_info,
+    CL_QUEUED, create_user_event, get_event_info, set_user_event_status,
 };
 use clbake_driver::{DriverError, Quirks};
+use opencl3::event::Event;
 use opencl3::types::{cl_command_queue, cl_context, cl_event};
 
 /// Above `CL_COMPLETE` while the command is under way, and below it if it failed.
@@ -47,4 +48,25 @@ pub(super) fn prepare_wait(
         }
     }
     Ok(())
+}
+
+/// Enqueues a command that does nothing, and waits for what a launch would wait for.
+///
+/// # Safety
+/// The queue and the events must be live, and belong to `context`.
+pub(super) unsafe fn enqueue_nothing(
+    events: &[cl_event],
+    queue: cl_command_queue,
+    context: cl_context,
+) -> Result<Event, i32> {
+    if events.is_empty() {
+        // A marker with no list waits for every command, even on an out-of-order queue.
+        let ended = Event::new(create_user_event(context)?);
+        set_user_event_status(ended.get(), CL_COMPLETE)?;
+        // SAFETY: the event was just made in that context.
+        return unsafe { enqueue_nothing(&[ended.get()], queue, context) };
+    }
+    // SAFETY: the list has this length.
+    unsafe { enqueue_marker_with_wait_list(queue, events.len() as u32, events.as_ptr()) }
+        .map(Event::new)
 }

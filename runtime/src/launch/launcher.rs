@@ -1,7 +1,7 @@
 //! Launches one kernel.
 
 use super::binder::{Arguments, BindError, Binder};
-use super::events::prepare_wait;
+use super::events::{enqueue_nothing, prepare_wait};
 use super::grid::{Grid, Shape};
 use super::ready::Ready;
 use super::sizing::Sizes;
@@ -11,8 +11,7 @@ use crate::on_device::OnDevice;
 use crate::recipe::EmbeddedProgram;
 use crate::{AsQueue, Error, KernelInfo, Program};
 use cl3::command_queue::{
-    CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, enqueue_marker_with_wait_list, enqueue_nd_range_kernel,
-    get_command_queue_info,
+    CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, enqueue_nd_range_kernel, get_command_queue_info,
 };
 use clbake_driver::{DriverError, parent_device};
 use opencl3::event::Event;
@@ -182,8 +181,8 @@ impl Untyped {
             let sizes = ready.sizing.choose(grid).map_err(Error::input)?;
             let extents = self.set_arguments(ready, grid, &sizes, bind)?;
             let quirks = loaded.request.quirks();
+            let context = loaded.request.handle.context.raw();
             if !grid.events.is_empty() {
-                let context = loaded.request.handle.context.raw();
                 prepare_wait(&grid.events, raw_queue, context, quirks)?;
             }
             if !sizes.is_empty() {
@@ -193,8 +192,14 @@ impl Untyped {
                 }
             }
             // SAFETY: the arguments are set, and the caller vouches for them.
-            let event = unsafe { enqueue(raw_queue, ready.kernel.raw(), grid, &sizes) }
-                .map_err(|code| enqueue_error(code, ready, grid, &sizes))?;
+            let enqueued = unsafe {
+                if sizes.is_empty() {
+                    enqueue_nothing(&grid.events, raw_queue, context)
+                } else {
+                    enqueue(raw_queue, ready.kernel.raw(), grid, &sizes)
+                }
+            };
+            let event = enqueued.map_err(|code| enqueue_error(code, ready, grid, &sizes))?;
             if let Some(witness) = &ready.witness
                 && !sizes.is_empty()
             {
@@ -301,20 +306,16 @@ unsafe fn enqueue(
     };
     // SAFETY: the lists have their stated lengths, and the caller vouches for the rest.
     let event = unsafe {
-        if sizes.is_empty() {
-            enqueue_marker_with_wait_list(queue, waits, events)
-        } else {
-            enqueue_nd_range_kernel(
-                queue,
-                kernel,
-                grid.dimensions as u32,
-                or_null(&grid.offset),
-                sizes.global.as_ptr(),
-                or_null(&sizes.local),
-                waits,
-                events,
-            )
-        }
+        enqueue_nd_range_kernel(
+            queue,
+            kernel,
+            grid.dimensions as u32,
+            or_null(&grid.offset),
+            sizes.global.as_ptr(),
+            or_null(&sizes.local),
+            waits,
+            events,
+        )
     };
     event.map(Event::new)
 }

@@ -342,6 +342,40 @@ fn a_launch_waits_for_another_queues_event() {
     });
 }
 
+#[test]
+fn an_empty_grid_waits_for_no_unrelated_launch() {
+    in_child(&[Pocl], &[], |_| {
+        an_empty_grid_waits_only_for_its_own_events()
+    });
+}
+
+#[test]
+fn an_empty_grid_waits_for_no_unrelated_launch_on_new_pocl() {
+    in_child(&[NewPocl], &[], |_| {
+        an_empty_grid_waits_only_for_its_own_events()
+    });
+}
+
+fn an_empty_grid_waits_only_for_its_own_events() {
+    let bench = Bench::new();
+    let out_of_order = clbake::opencl3::command_queue::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    let queue = CommandQueue::create_default(bench.gpu.context(), out_of_order).unwrap();
+    let add = |grid: Grid<'_, 1>| {
+        let args = sums::AddArgs { x: &bench.x, n: 3 };
+        unsafe { bench.kernels.add.launch(&queue, grid, args) }.unwrap()
+    };
+    let (unrelated, own) = (bench.gate(), bench.gate());
+    add(all().after([&unrelated]));
+    let waiting = add(Grid::new([0]).after([&own]));
+    add(Grid::new([0])).wait().unwrap();
+    assert_ne!(waiting.command_execution_status().unwrap().0, 0);
+    set_user_event_status(own.get(), 0).unwrap();
+    waiting.wait().unwrap();
+    set_user_event_status(unrelated.get(), 0).unwrap();
+    queue.finish().unwrap();
+    assert_eq!(bench.first().unwrap(), 3);
+}
+
 fn a_read_tells_of_a_failed_launch() {
     let bench = Bench::new();
     bench.fail_later();
