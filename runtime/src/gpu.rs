@@ -31,6 +31,9 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::{fmt, ptr};
 
+/// One fill of 2 GiB or more has hung NVIDIA's cards.
+const MAX_FILL_BYTES: usize = 256 << 20;
+
 /// One device, with a context and an in-order queue. It is taken wherever one of those three is.
 ///
 /// It is `Send` and `Sync`. Its copies wait for all that was enqueued before them. For anything
@@ -151,24 +154,26 @@ impl Gpu {
     pub fn zeros<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
         // SAFETY: there is nothing to copy, and the buffer is filled before anyone sees it.
         let buffer = unsafe { self.create::<T>(len, None) }?;
-        let zero = 0u8;
-        // SAFETY: the buffer has this many bytes, and the driver copies the pattern at once.
-        let filled = unsafe {
-            cl3::command_queue::enqueue_fill_buffer(
-                self.queue.get(),
-                buffer.get(),
-                ptr::from_ref(&zero).cast(),
-                1,
-                0,
-                len * size_of::<T>(),
-                0,
-                ptr::null(),
-            )
-        };
-        self.complete(
-            "clEnqueueFillBuffer",
-            filled.map(Event::new).map_err(ClError),
-        )?;
+        let (zero, bytes) = (0u8, len * size_of::<T>());
+        for start in (0..bytes).step_by(MAX_FILL_BYTES) {
+            // SAFETY: the piece is within the buffer, and the driver copies the pattern at once.
+            let filled = unsafe {
+                cl3::command_queue::enqueue_fill_buffer(
+                    self.queue.get(),
+                    buffer.get(),
+                    ptr::from_ref(&zero).cast(),
+                    1,
+                    start,
+                    MAX_FILL_BYTES.min(bytes - start),
+                    0,
+                    ptr::null(),
+                )
+            };
+            self.complete(
+                "clEnqueueFillBuffer",
+                filled.map(Event::new).map_err(ClError),
+            )?;
+        }
         Ok(buffer)
     }
 

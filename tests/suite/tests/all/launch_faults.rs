@@ -481,6 +481,16 @@ fn a_gpu_that_is_never_read_lets_go_of_its_launches() {
 }
 
 #[test]
+fn a_buffer_that_is_filled_in_pieces_is_zero_to_its_end() {
+    // The C library then hands out no memory that is zero already.
+    in_child(&[Pocl], &[("MALLOC_PERTURB_", "1")], |_| {
+        let (gpu, len) = (Gpu::open().unwrap(), (256 << 20) + 5);
+        let bytes: Vec<u8> = gpu.read(&gpu.zeros(len).unwrap()).unwrap();
+        assert!(bytes == vec![0; len]);
+    });
+}
+
+#[test]
 fn misuse_is_an_error_that_names_the_argument() {
     in_child(&[Pocl, Rusticl, Oclgrind], &[], |_| {
         let (bench, other) = (Bench::new(), Bench::new());
