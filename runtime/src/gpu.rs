@@ -16,7 +16,7 @@ pub use sampling::Sampling;
 
 use crate::handles::sealed::Sealed;
 use crate::{AsContext, AsDevice, AsQueue, Error, Plain};
-use clbake_driver::{DriverError, Quirks};
+use clbake_driver::{DriverError, Quirks, vendor};
 use discovery::Found;
 use launch_log::{Backlog, LaunchLog};
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
@@ -26,6 +26,7 @@ use opencl3::error_codes::ClError;
 use opencl3::event::Event;
 use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::{CL_BLOCKING, cl_command_queue, cl_context, cl_device_id};
+use profile::Clock;
 use std::ffi::c_void;
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -79,7 +80,11 @@ impl Gpu {
         let properties = profile.as_ref().map_or(0, |_| CL_QUEUE_PROFILING_ENABLE);
         let queue = CommandQueue::create_default(&context, properties)
             .map_err(failed("clCreateCommandQueue"))?;
-        let launches = Arc::new(LaunchLog::new(profile));
+        let clock = Clock {
+            quirks: &vendor::of_platform(&found.platform).quirks,
+            device_name: found.name.clone(),
+        };
+        let launches = Arc::new(LaunchLog::new(profile.map(|profile| (profile, clock))));
         queues::register(queue.get(), &launches);
         Ok(Self {
             launches,

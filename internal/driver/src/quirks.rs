@@ -1,6 +1,7 @@
 //! What is special about a driver and can be said as data.
 
 use clbake_data::LogStyle;
+use std::time::Duration;
 
 #[derive(Clone, Copy)]
 pub struct Quirks {
@@ -31,6 +32,8 @@ pub struct Quirks {
     /// How its own devices' names start, and the processor of the machines that have them. A process
     /// for another processor, which the system translates, has binaries of its own.
     pub native_processor: Option<(&'static str, &'static str)>,
+    /// The nanoseconds of one tick of its own devices' profiling clock, as a fraction.
+    pub native_tick: (u64, u64),
     /// A version that many of its releases report, and how the names of their libraries start.
     pub unchanging_version: Option<(&'static str, &'static [&'static str])>,
     /// What it puts before the name of a kernel that is named like a built-in function.
@@ -57,10 +60,20 @@ impl Quirks {
         flushing_waits: false,
         status_is_slow: false,
         native_processor: None,
+        native_tick: (1, 1),
         unchanging_version: None,
         renaming_prefix: "",
         phantom_kernels: &[],
         tells_offline_arguments_since: None,
         log_style: LogStyle::CLANG,
     };
+
+    /// The time between two of a device's profiling counters.
+    pub fn duration(&self, device_name: &str, ticks: u64) -> Duration {
+        let (nanoseconds, per) = match self.native_processor {
+            Some((devices, _)) if device_name.starts_with(devices) => self.native_tick,
+            _ => (1, 1),
+        };
+        Duration::from_nanos(ticks.saturating_mul(nanoseconds) / per)
+    }
 }

@@ -25,7 +25,10 @@ pub static ALL: [&Vendor; 9] = [
 ];
 
 pub fn of(device: &Identity) -> &'static Vendor {
-    let platform = device.get("platform");
+    of_platform(device.get("platform"))
+}
+
+pub fn of_platform(platform: &str) -> &'static Vendor {
     let known = ALL
         .into_iter()
         .find(|vendor| platform.contains(vendor.quirks.platform));

@@ -2,7 +2,7 @@
 //!
 //! A queue does not remember: on most drivers, a read that comes after the failure succeeds.
 
-use super::profile::{KernelName, Profile};
+use super::profile::{Clock, KernelName, Profile};
 use crate::launch::status_of;
 use crate::{Error, ErrorKind};
 use cl3::event::{CL_COMPLETE, retain_event, wait_for_events};
@@ -29,7 +29,7 @@ struct State {
     under_way: VecDeque<Launch>,
     launches_since_an_end: usize,
     failures: VecDeque<FailedLaunch>,
-    profile: Option<Profile>,
+    profile: Option<(Profile, Clock)>,
 }
 
 struct Launch {
@@ -63,7 +63,7 @@ fn this_thread() -> ThreadId {
 }
 
 impl LaunchLog {
-    pub fn new(profile: Option<Profile>) -> Self {
+    pub fn new(profile: Option<(Profile, Clock)>) -> Self {
         Self(Mutex::new(State {
             profile,
             ..State::default()
@@ -123,7 +123,8 @@ impl LaunchLog {
     pub fn profile(&self) -> Profile {
         let mut state = self.state();
         state.settle_all();
-        state.profile.clone().unwrap_or_default()
+        let profile = state.profile.as_ref().map(|(profile, _)| profile.clone());
+        profile.unwrap_or_default()
     }
 }
 
@@ -171,8 +172,8 @@ impl State {
             (Some(launch), _) if status < CL_COMPLETE => {
                 self.note_failure(launch.name.kernel, launch.thread, status);
             }
-            (Some(launch), Some(profile)) if launch.is_timed => {
-                profile.add(launch.name, &launch.event)
+            (Some(launch), Some((profile, clock))) if launch.is_timed => {
+                profile.add(launch.name, &launch.event, clock)
             }
             _ => {}
         }

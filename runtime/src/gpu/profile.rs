@@ -1,6 +1,7 @@
 //! How long a `Gpu`'s typed launches took on the device.
 
 use crate::Error;
+use clbake_driver::Quirks;
 use clbake_entry::{parse_choice, variable};
 use opencl3::event::Event;
 use std::collections::HashMap;
@@ -14,6 +15,12 @@ const VARIABLE: &str = "CLBAKE_PROFILE";
 pub struct KernelName {
     pub program: &'static str,
     pub kernel: &'static str,
+}
+
+/// What turns a device's profiling counters into times.
+pub struct Clock {
+    pub quirks: &'static Quirks,
+    pub device_name: String,
 }
 
 /// What [`Gpu::profile`](crate::Gpu::profile) gives. Its `Display` is a table.
@@ -37,7 +44,7 @@ impl Profile {
     }
 
     /// `event` is that of a launch that has ended.
-    pub(super) fn add(&mut self, name: KernelName, event: &Event) {
+    pub(super) fn add(&mut self, name: KernelName, event: &Event, clock: &Clock) {
         let (Ok(start), Ok(end)) = (
             event.profiling_command_start(),
             event.profiling_command_end(),
@@ -50,7 +57,9 @@ impl Profile {
             total: Duration::ZERO,
         });
         time.calls += 1;
-        time.total += Duration::from_nanos(end.saturating_sub(start));
+        time.total += clock
+            .quirks
+            .duration(&clock.device_name, end.saturating_sub(start));
     }
 
     /// Those that were launched, the one with the most time first.
