@@ -2,6 +2,7 @@
 
 mod choice;
 mod discovery;
+mod followed_event;
 mod images;
 mod launch_log;
 mod pixel;

@@ -29,6 +29,8 @@ pub struct Quirks {
     pub flushing_waits: bool,
     /// Whether asking for an event's status costs a good part of a launch.
     pub status_is_slow: bool,
+    /// Whether an event, and a kernel object, keep a launch's buffers alive after it has ended.
+    pub launches_hold_buffers: bool,
     /// How its own devices' names start, and the processor of the machines that have them. A process
     /// for another processor, which the system translates, has binaries of its own.
     pub native_processor: Option<(&'static str, &'static str)>,
@@ -59,6 +61,7 @@ impl Quirks {
         needs_every_device_built: false,
         flushing_waits: false,
         status_is_slow: false,
+        launches_hold_buffers: false,
         native_processor: None,
         native_tick: (1, 1),
         unchanging_version: None,

@@ -2,10 +2,10 @@
 //!
 //! A queue does not remember: on most drivers, a read that comes after the failure succeeds.
 
+use super::followed_event::FollowedEvent;
 use super::profile::{Clock, KernelName, Profile};
-use crate::launch::status_of;
 use crate::{Error, ErrorKind};
-use cl3::event::{CL_COMPLETE, retain_event, wait_for_events};
+use cl3::event::{CL_COMPLETE, wait_for_events};
 use clbake_driver::Quirks;
 use opencl3::event::Event;
 use std::collections::VecDeque;
@@ -33,7 +33,7 @@ struct State {
 }
 
 struct Launch {
-    event: Event,
+    event: FollowedEvent,
     name: KernelName,
     /// Not if its grid is empty.
     is_timed: bool,
@@ -87,10 +87,11 @@ impl LaunchLog {
     ) -> Backlog {
         let thread = this_thread();
         let mut state = self.state();
-        // SAFETY: the event is live, and the new `Event` releases this reference.
-        match unsafe { retain_event(event.get()) } {
-            Ok(()) => state.under_way.push_back(Launch {
-                event: Event::new(event.get()),
+        // A profile needs the event after the launch has ended.
+        let is_profiling = state.profile.is_some();
+        match FollowedEvent::new(event, quirks.launches_hold_buffers && !is_profiling) {
+            Ok(event) => state.under_way.push_back(Launch {
+                event,
                 name,
                 is_timed,
                 thread,
@@ -98,8 +99,10 @@ impl LaunchLog {
             Err(code) => state.note_failure(name.kernel, thread, code),
         }
         state.launches_since_an_end += 1;
-        if state.launches_since_an_end.is_multiple_of(SWEEP_EVERY) {
-            if quirks.status_is_slow && state.profile.is_none() {
+        if quirks.launches_hold_buffers && is_profiling {
+            while state.settle(0) {}
+        } else if state.launches_since_an_end.is_multiple_of(SWEEP_EVERY) {
+            if quirks.status_is_slow && !is_profiling {
                 state.settle_together();
             }
             while state.under_way.len() > TOO_RECENT && state.settle(0) {}
@@ -144,13 +147,14 @@ impl State {
         let Some(late) = self.under_way.iter().nth_back(TOO_RECENT) else {
             return;
         };
-        if status_of(late.event.get()) != Ok(CL_COMPLETE) {
+        if late.event.status() != CL_COMPLETE {
             return;
         }
         // One thread's launches are in the queue's order, so the wait is over at once.
         let earlier = self.under_way.range(..self.under_way.len() - TOO_RECENT);
         let of_its_thread = earlier.take_while(|launch| launch.thread == late.thread);
-        let events = Vec::from_iter(of_its_thread.map(|launch| launch.event.get()));
+        let kept = of_its_thread.map_while(|launch| launch.event.kept());
+        let events = Vec::from_iter(kept.map(Event::get));
         if !events.is_empty() && wait_for_events(&events).is_ok() {
             self.under_way.drain(..events.len());
             self.launches_since_an_end = 0;
@@ -162,8 +166,7 @@ impl State {
         let Some(launch) = self.under_way.get(index) else {
             return false;
         };
-        // A driver that cannot answer has lost the device.
-        let status = status_of(launch.event.get()).unwrap_or_else(|code| code);
+        let status = launch.event.status();
         if status > CL_COMPLETE {
             return false;
         }
@@ -173,7 +176,9 @@ impl State {
                 self.note_failure(launch.name.kernel, launch.thread, status);
             }
             (Some(launch), Some((profile, clock))) if launch.is_timed => {
-                profile.add(launch.name, &launch.event, clock)
+                if let Some(event) = launch.event.kept() {
+                    profile.add(launch.name, event, clock);
+                }
             }
             _ => {}
         }

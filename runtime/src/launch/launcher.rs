@@ -199,6 +199,10 @@ impl Untyped {
                     enqueue(raw_queue, ready.kernel.raw(), grid, &sizes)
                 }
             };
+            if quirks.launches_hold_buffers {
+                // SAFETY: whoever has `ready` holds the kernel's lock.
+                unsafe { Binder::unset_buffers(ready.kernel.raw(), &ready.demands) };
+            }
             let event = enqueued.map_err(|code| enqueue_error(code, ready, grid, &sizes))?;
             if let Some(witness) = &ready.witness
                 && !sizes.is_empty()

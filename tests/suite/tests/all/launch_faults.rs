@@ -491,6 +491,31 @@ fn a_buffer_that_is_filled_in_pieces_is_zero_to_its_end() {
 }
 
 #[test]
+fn a_buffer_that_is_dropped_after_its_launch_is_freed() {
+    const MEGABYTES: usize = 48;
+    fn resident_megabytes() -> usize {
+        let pages = fs::read_to_string("/proc/self/statm").unwrap();
+        pages.split(' ').nth(1).unwrap().parse::<usize>().unwrap() / 256
+    }
+    in_child(&[Rusticl, Pocl], &[], |_| {
+        let bench = Bench::new();
+        bench.negate(Grid::new([1])).unwrap().wait().unwrap();
+        let frame = vec![1; MEGABYTES << 18];
+        let before = resident_megabytes();
+        for _ in 0..3 {
+            let x = &bench.gpu.buffer(&frame).unwrap();
+            let (negate, args) = (&bench.kernels.negate, sums::NegateArgs { x });
+            let launched = unsafe { negate.launch(&bench.gpu, Grid::new([1]), args) };
+            launched.unwrap().wait().unwrap();
+        }
+        // A driver's own thread may be the last to let go.
+        clbake_tests::wait_until("no buffer is left", || {
+            resident_megabytes() < before + MEGABYTES / 2
+        });
+    });
+}
+
+#[test]
 fn misuse_is_an_error_that_names_the_argument() {
     in_child(&[Pocl, Rusticl, Oclgrind], &[], |_| {
         let (bench, other) = (Bench::new(), Bench::new());
