@@ -76,13 +76,17 @@ impl Gpu {
     }
 
     fn on(found: &Found) -> Result<Self, Error> {
+        let quirks = &vendor::of_platform(&found.platform).quirks;
+        if let Some(make_thread_safe) = quirks.make_thread_safe {
+            make_thread_safe(found.device.id());
+        }
         let context = Context::from_device(&found.device).map_err(failed("clCreateContext"))?;
         let profile = Profile::from_environment()?;
         let properties = profile.as_ref().map_or(0, |_| CL_QUEUE_PROFILING_ENABLE);
         let queue = CommandQueue::create_default(&context, properties)
             .map_err(failed("clCreateCommandQueue"))?;
         let clock = Clock {
-            quirks: &vendor::of_platform(&found.platform).quirks,
+            quirks,
             device_name: found.name.clone(),
         };
         let launches = Arc::new(LaunchLog::new(profile.map(|profile| (profile, clock))));

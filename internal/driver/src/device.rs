@@ -16,6 +16,9 @@ const KINDS: [(cl_device_type, &str); 3] = [
 pub fn describe_device(id: cl_device_id) -> Result<Device, DriverError> {
     let mut identity = identity_by_any_driver(id)?;
     let vendor = vendor::of(&identity);
+    if let Some(make_thread_safe) = vendor.quirks.make_thread_safe {
+        make_thread_safe(id);
+    }
     let architecture = vendor.loading.architecture(id, &identity);
     if let Some(architecture) = &architecture
         && vendor.loading.has_portable_entries()

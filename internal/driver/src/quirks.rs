@@ -1,5 +1,6 @@
 //! What is special about a driver and can be said as data.
 
+use cl3::types::cl_device_id;
 use clbake_data::LogStyle;
 use std::time::Duration;
 
@@ -31,6 +32,8 @@ pub struct Quirks {
     pub status_is_slow: bool,
     /// Whether an event, and a kernel object, keep a launch's buffers alive after it has ended.
     pub launches_hold_buffers: bool,
+    /// For one that two threads cannot call at once. It takes a live device of that driver.
+    pub make_thread_safe: Option<fn(cl_device_id)>,
     /// How its own devices' names start, and the processor of the machines that have them. A process
     /// for another processor, which the system translates, has binaries of its own.
     pub native_processor: Option<(&'static str, &'static str)>,
@@ -62,6 +65,7 @@ impl Quirks {
         flushing_waits: false,
         status_is_slow: false,
         launches_hold_buffers: false,
+        make_thread_safe: None,
         native_processor: None,
         native_tick: (1, 1),
         unchanging_version: None,

@@ -4,6 +4,7 @@ pub mod amd;
 mod definition;
 pub mod intel;
 pub mod nvidia;
+mod oclgrind;
 mod others;
 mod pocl;
 
@@ -19,7 +20,7 @@ pub static ALL: [&Vendor; 9] = [
     &others::CLOVER,
     &others::APPLE,
     &others::CLVK,
-    &others::OCLGRIND,
+    &oclgrind::VENDOR,
     &amd::VENDOR,
     &intel::VENDOR,
 ];

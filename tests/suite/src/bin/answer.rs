@@ -31,15 +31,12 @@ fn main() -> ExitCode {
         builder = builder.source(more);
     }
     let gpu = Gpu::first();
-    let launching = std::sync::Mutex::new(());
     let run = || -> Result<(), Error> {
         for _ in 0..number("ROUNDS", 1) {
             let program = match env::var_os("ENTRY") {
                 Some(path) => clbake::Entry::open(path)?.load(&gpu.context)?,
                 None => builder.load(&gpu.context)?,
             };
-            // Oclgrind runs one kernel at a time.
-            let _turn = launching.lock().unwrap();
             println!(
                 "{} {}\n{}",
                 program.origin(),

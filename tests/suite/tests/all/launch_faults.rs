@@ -516,6 +516,33 @@ fn a_buffer_that_is_dropped_after_its_launch_is_freed() {
 }
 
 #[test]
+fn threads_share_a_gpu_and_open_their_own_on_oclgrind() {
+    fn count_to(rounds: i32, bench: &Bench) {
+        for _ in 0..rounds / 10 {
+            let x = &bench.gpu.zeros::<i32>(ITEMS).unwrap();
+            for round in 0..10 {
+                let args = sums::AddArgs { x, n: 1 };
+                let launched =
+                    unsafe { bench.kernels.add.launch(&bench.gpu, all(), args) }.unwrap();
+                if round % 3 == 0 {
+                    launched.wait().unwrap();
+                }
+            }
+            assert_eq!(bench.gpu.read(x).unwrap(), [10; ITEMS]);
+        }
+    }
+    in_child(&[Oclgrind], &[("OCLGRIND_DATA_RACES", "1")], |_| {
+        let shared = Bench::new();
+        thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| count_to(100, &shared));
+                scope.spawn(|| count_to(20, &Bench::new()));
+            }
+        });
+    });
+}
+
+#[test]
 fn misuse_is_an_error_that_names_the_argument() {
     in_child(&[Pocl, Rusticl, Oclgrind], &[], |_| {
         let (bench, other) = (Bench::new(), Bench::new());
