@@ -79,7 +79,7 @@ wrap!(loader(), fn clCreateKernel(program: Handle, name: Handle, status: Handle)
 
 wrap!(loader(), fn clGetProgramInfo(program: Handle, name: u32, room: usize, value: *mut u8, size: Handle) -> i32, |real| {
     if name == PROGRAM_BINARIES {
-        log("read");
+        reach("read");
     }
     match (&*fault(), name) {
         ("empty-binary", PROGRAM_BINARIES) => 0,

@@ -22,6 +22,8 @@ const DAY: u64 = 24 * HOUR;
 /// In seconds, by the number of strikes. One is forgiven, as when memory was short.
 const PAUSES: [u64; 7] = [0, 0, 10 * MINUTE, HOUR, 6 * HOUR, DAY, 7 * DAY];
 const STRIKES_TO_PAUSE: u8 = 2;
+/// A first death while storing counts as `STRIKES_TO_PAUSE`, so this is the second in a row.
+const STRIKES_TO_STOP_STORING: u8 = STRIKES_TO_PAUSE + 1;
 const MAX_STRIKES: u8 = PAUSES.len() as u8 - 1;
 
 /// How long a file that no run looks at is kept.
@@ -34,7 +36,8 @@ pub enum Risk {
     LoadingFixed(u64),
     /// Loading whatever the cache holds. A first death may be Ctrl-C, and needs no pause.
     LoadingCached,
-    /// Asking for a binary, where that compiles every kernel. It would end the same way every time.
+    /// Asking for a binary, where that compiles every kernel. A first death may be Ctrl-C. A second
+    /// in a row is taken for a kernel that kills the compiler, as it would every time.
     Storing,
 }
 
@@ -189,7 +192,10 @@ impl CrashGuard {
             latest_was_death,
             ..
         } = self.history;
-        if self.risk == Risk::Storing && latest_was_death {
+        if self.risk == Risk::Storing {
+            if strikes < STRIKES_TO_STOP_STORING {
+                return Ok(());
+            }
             // Dates the file, so that it is not pruned.
             self.write();
             return Err(Miss::DiedStoring);

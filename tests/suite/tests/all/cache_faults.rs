@@ -283,6 +283,17 @@ fn another_processs_load_is_no_fault_and_an_interrupt_costs_one_compile() {
 }
 
 #[test]
+fn an_interrupt_while_pocl_makes_a_binary_costs_one_run() {
+    let runner = runner(Pocl);
+    let stuck = start(&mut runner.with_fault("hang-read"));
+    wait_until("it is inside the driver", || runner.calls("read") > 0);
+    signal(stuck, libc::SIGKILL);
+    runner.expect("Source").has("stored in the cache");
+    runner.expect("Cache");
+    runner.only_entry();
+}
+
+#[test]
 fn one_interrupt_or_refusal_keeps_an_entry_that_is_too_slow_to_store_again() {
     let runner = runner(Pocl);
     let more: String = (0..8)
@@ -728,7 +739,7 @@ fn uncompilable_kernels() -> [String; 2] {
     ]
 }
 
-fn an_unlaunched_kernel_kills_one_run_at_most(driver: Driver, kernels: &[String]) {
+fn an_unlaunched_kernel_kills_two_runs_at_most(driver: Driver, kernels: &[String]) {
     for more in kernels {
         let runner = runner(driver);
         let run = |mode: &str| {
@@ -738,6 +749,7 @@ fn an_unlaunched_kernel_kills_one_run_at_most(driver: Driver, kernels: &[String]
                 .env("CLBAKE_CACHE", mode)
                 .said()
         };
+        run("on");
         run("on");
         for mode in ["on", "always", "on"] {
             let said = run(mode);
@@ -755,12 +767,12 @@ fn an_unlaunched_kernel_kills_one_run_at_most(driver: Driver, kernels: &[String]
 }
 
 #[test]
-fn a_kernel_that_pocl_cannot_compile_kills_one_run_at_most() {
-    an_unlaunched_kernel_kills_one_run_at_most(Pocl, &uncompilable_kernels());
+fn a_kernel_that_pocl_cannot_compile_kills_two_runs_at_most() {
+    an_unlaunched_kernel_kills_two_runs_at_most(Pocl, &uncompilable_kernels());
 }
 
 #[test]
-fn a_kernel_that_new_pocl_cannot_compile_kills_one_run_at_most() {
+fn a_kernel_that_new_pocl_cannot_compile_kills_two_runs_at_most() {
     // This one rejects recursion when it builds.
-    an_unlaunched_kernel_kills_one_run_at_most(NewPocl, &uncompilable_kernels()[1..]);
+    an_unlaunched_kernel_kills_two_runs_at_most(NewPocl, &uncompilable_kernels()[1..]);
 }
