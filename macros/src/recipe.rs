@@ -97,6 +97,7 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
     format!(
         "static __DECLARATION: __clbake::EmbeddedProgram = __clbake::EmbeddedProgram {{
             name: {name:?}, files: &[{files}], sources: &{sources:?}, include_dirs: &{include_dirs:?}, ignored: &{ignored:?},
+            absent: {absent},
             tree_digest: {tree_digest}, defines: &[{defines}], options: &{options:?}, requires: &{requires:?},
             local_sizes: &[{local_sizes}], devices: &{devices:?}, vendors: &[{vendors}],
             digests: &[{digests}], combinations: &[{combinations}], incomplete: {incomplete},
@@ -110,6 +111,10 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
         sources = analysis.arrangement.sources,
         include_dirs = analysis.arrangement.include_dirs,
         ignored = analysis.arrangement.ignored,
+        absent = match &analysis.arrangement.absent {
+            Some(names) => format!("::core::option::Option::Some(&{names:?})"),
+            None => "::core::option::Option::None".into(),
+        },
         tree_digest = digest(&analysis.tree_digest),
         defines = list(spec.combinations[0].iter(), define),
         options = spec.options,

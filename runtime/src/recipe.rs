@@ -4,7 +4,8 @@ use crate::binaries::Binaries;
 use crate::resolved::ResolvedProgram;
 use crate::{AsContext, AsDevice, Builder, DefineValue, Error, KernelInfo, Program};
 use clbake_source::{
-    DeclaredSize, Define, Defines, File, LocalSize, LocalSizes, Side, Tree, plain_sizes,
+    DeclaredSize, Define, Defines, Diagnostic, File, LocalSize, LocalSizes, Side, Tree,
+    plain_sizes, use_has_include,
 };
 use std::fmt;
 use std::sync::Arc;
@@ -17,6 +18,8 @@ pub struct EmbeddedProgram {
     pub sources: &'static [&'static str],
     pub include_dirs: &'static [&'static str],
     pub ignored: &'static [&'static str],
+    /// See [`Tree::absent`].
+    pub absent: Option<&'static [&'static str]>,
     pub tree_digest: [u8; 32],
     pub defines: &'static [(&'static str, &'static str)],
     pub options: &'static [&'static str],
@@ -80,6 +83,7 @@ impl EmbeddedProgram {
             sources: owned(self.sources),
             include_dirs: owned(self.include_dirs),
             ignored: owned(self.ignored),
+            absent: self.absent.map(owned),
             ..Tree::default()
         };
         for &(name, first_name, text) in self.files {
@@ -92,6 +96,20 @@ impl EmbeddedProgram {
             tree.files.insert(name.into(), Arc::new(file));
         }
         tree
+    }
+
+    /// `extended` is its own tree with what a builder has added, if that is anything.
+    pub(crate) fn check_has_include(
+        &self,
+        extended: Option<&Tree>,
+        defines: &Defines,
+    ) -> Result<(), Diagnostic> {
+        // Most programs never ask, and their text is not touched.
+        if extended.is_none() && self.absent.is_none() && !use_has_include(defines) {
+            return Ok(());
+        }
+        let own = self.tree();
+        extended.unwrap_or(&own).check_has_include(defines, &own)
     }
 
     /// The one of `vendors` whose settings a program has.

@@ -123,6 +123,9 @@ impl ResolvedProgram {
         let mut tree = self.files();
         if let Some(text) = self.generated() {
             tree = tree.with_generated(text).map_err(Error::in_source)?;
+            let declared = self.declaration.map(EmbeddedProgram::tree);
+            tree.check_has_include(&self.defines, &declared.unwrap_or_default())
+                .map_err(Error::in_source)?;
         }
         tree.splice(&self.defines)
             .map(Some)

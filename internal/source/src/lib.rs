@@ -33,7 +33,7 @@ pub use includes::file::File;
 pub use includes::gather::{GatherError, Gathered};
 pub use includes::source_map::Spliced;
 pub use includes::stamp::{Stamp, StampChecker};
-pub use includes::tree::{KeyParts, Tree, keyed_digest, program_digest};
+pub use includes::tree::{KeyParts, Tree, keyed_digest, program_digest, use_has_include};
 pub use macros::defines::{Define, Defines, spell_f32, spell_f64};
 pub use options::{DriverOption, parse_option};
 pub use preprocessing::assumptions::Assumptions;

@@ -89,7 +89,7 @@ impl Builder {
                 (Some(tree), digest)
             }
         };
-        Ok(ResolvedProgram {
+        let resolved = ResolvedProgram {
             name: self.name.clone(),
             declaration: self.declaration,
             digest: self.digest(program_digest(tree_digest, &defines, &options)),
@@ -103,7 +103,16 @@ impl Builder {
             bundles: self.bundles.clone(),
             own_requires: self.requires.clone(),
             own_local_sizes: plain_sizes(&self.local_sizes).unwrap_or_default(),
-        })
+        };
+        // Before any stored code is looked for, since that may hold the wrong answer.
+        if let Some(declaration) = self.declaration
+            && !resolved.is_declared()
+        {
+            let files = resolved.tree.as_ref();
+            let checked = declaration.check_has_include(files, &resolved.defines);
+            checked.map_err(|diagnostic| mistake(diagnostic.to_string()))?;
+        }
+        Ok(resolved)
     }
 
     fn adds_no_text(&self) -> bool {

@@ -10,6 +10,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// The name of what `source_on_miss` made.
+pub const GENERATED: &str = "<generated source>";
+
 pub struct Finder {
     pub tree: Tree,
     disk: Option<Disk>,
@@ -157,6 +160,17 @@ impl Finder {
     /// Searches as C compilers do, and for `<name>` in the including file's folder last.
     /// `next` is for `#include_next`, which starts after the include folder that holds `from`.
     pub fn find(&mut self, from: &Found, header: &HeaderName, next: bool) -> Option<Found> {
+        for folder in self.folders(from, header, next) {
+            let (name, path) = self.place_in(&folder, header);
+            if let Some(file) = self.load(&name, path.as_deref()) {
+                let include_dir = folder.include_dir;
+                return Some(Found { file, include_dir });
+            }
+        }
+        None
+    }
+
+    fn folders(&mut self, from: &Found, header: &HeaderName, next: bool) -> Vec<Folder> {
         let mut folders = Vec::new();
         for (index, name) in self.tree.include_dirs.iter().enumerate() {
             folders.push(Folder {
@@ -172,26 +186,64 @@ impl Finder {
         } else {
             folders.insert(0, self.folder_of(&from.file));
         }
+        folders
+    }
+
+    /// The name and the path that `header` would have in `folder`.
+    fn place_in(&mut self, folder: &Folder, header: &HeaderName) -> (String, Option<PathBuf>) {
         let relative = header.path.replace('\\', "/");
-        for folder in folders {
-            let path = if Path::new(&relative).is_absolute() {
-                Some(PathBuf::from(&relative))
-            } else {
-                folder.path.map(|path| path.join(&relative))
-            };
-            let name = self.resolve(&folder.name, &relative);
-            if let Some(file) = self.load(&name, path.as_deref()) {
-                let include_dir = folder.include_dir;
-                return Some(Found { file, include_dir });
+        let path = if Path::new(&relative).is_absolute() {
+            Some(PathBuf::from(&relative))
+        } else {
+            folder.path.as_ref().map(|path| path.join(&relative))
+        };
+        (self.resolve(&folder.name, &relative), path)
+    }
+
+    fn note_absent(&mut self, from: &Found, header: &HeaderName, next: bool) {
+        for folder in self.folders(from, header, next) {
+            if let (name, Some(_)) = self.place_in(&folder, header)
+                && self.disk.is_some()
+                && let Some(absent) = &mut self.tree.absent
+                && let Err(index) = absent.binary_search(&name)
+            {
+                absent.insert(index, name);
             }
         }
-        None
+    }
+
+    /// Whether a header that the tree lacks may lie in a folder on disk where nobody looked for it.
+    pub fn may_have_missed(
+        &mut self,
+        declared: &Tree,
+        from: &Found,
+        header: &HeaderName,
+        next: bool,
+    ) -> bool {
+        let is_generated = from.file.name == GENERATED;
+        self.folders(from, header, next).iter().any(|folder| {
+            let was_on_disk = match folder.include_dir {
+                None => declared.files.contains_key(&from.file.name),
+                Some(_) if declared.include_dirs.contains(&folder.name) => true,
+                // The one with no name holds a builder's headers.
+                Some(_) => is_generated && !folder.name.is_empty(),
+            };
+            let (name, _) = self.place_in(folder, header);
+            was_on_disk
+                && !self
+                    .tree
+                    .absent
+                    .iter()
+                    .flatten()
+                    .any(|known| *known == name)
+        })
     }
 
     /// The answer to `__has_include`. A compiler would not find `<name>` beside the file that asks,
     /// so that counts only in the folder of a source, which programs commonly give to a driver.
     pub fn has(&mut self, from: &Found, header: &HeaderName, next: bool) -> bool {
         let Some(found) = self.find(from, header, next) else {
+            self.note_absent(from, header, next);
             return false;
         };
         let folder = names::folder_of(&from.file.name);

@@ -1,11 +1,11 @@
 //! The ways from a caller's inputs to a tree, and from a tree to the string that a driver gets.
 
 use crate::includes::disk::{Disk, Input, Inputs, ProbedPaths};
-use crate::includes::finder::{Finder, Found};
+use crate::includes::finder::{Finder, Found, GENERATED};
 use crate::includes::header_name::HeaderName;
 use crate::includes::names;
 use crate::includes::splice;
-use crate::includes::tree::Tree;
+use crate::includes::tree::{Tree, use_has_include};
 use crate::{Defines, Diagnostic, Spliced};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -56,11 +56,24 @@ impl Tree {
 
     /// Adds what `source_on_miss` made, which can include only what the tree already holds.
     pub fn with_generated(self, text: &str) -> Result<Self, Diagnostic> {
-        const NAME: &str = "<generated source>";
         let mut finder = Finder::new(self, None);
-        finder.add_text(NAME, text).map_err(Diagnostic::error)?;
-        finder.tree.sources.push(NAME.into());
+        finder
+            .add_text(GENERATED, text)
+            .map_err(Diagnostic::error)?;
+        finder.tree.sources.push(GENERATED.into());
+        if text.contains("__has_include") {
+            finder.tree.absent.get_or_insert_default();
+        }
         Ok(finder.tree)
+    }
+
+    /// Fails where `__has_include` would be false only because gathering did not foresee the question.
+    /// `declared` has the files and folders that were on the disk of a build.
+    pub fn check_has_include(&self, defines: &Defines, declared: &Self) -> Result<(), Diagnostic> {
+        if self.absent.is_none() && !use_has_include(defines) {
+            return Ok(());
+        }
+        splice::check_has_include(&mut Finder::new(self.clone(), None), defines, declared)
     }
 
     /// The one string that a driver gets.

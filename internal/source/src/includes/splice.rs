@@ -15,7 +15,7 @@ mod state;
 mod walk;
 
 use crate::includes::finder::Finder;
-use crate::{Defines, Diagnostic, Spliced};
+use crate::{Defines, Diagnostic, Spliced, Tree};
 use state::{Purpose, Splicer};
 use std::collections::BTreeSet;
 
@@ -37,7 +37,6 @@ pub fn explore(finder: &mut Finder, alternatives: &[Defines]) -> Result<(), (usi
 }
 
 pub fn splice(finder: &mut Finder, defines: &Defines) -> Result<Spliced, Diagnostic> {
-    let prelude: String = defines.iter().map(|define| define.directive()).collect();
     // Which definitions need markers is known only once the includes after them were seen.
     let mut marked = BTreeSet::new();
     loop {
@@ -45,13 +44,28 @@ pub fn splice(finder: &mut Finder, defines: &Defines) -> Result<Spliced, Diagnos
         splicer.chooser.marked = marked.clone();
         splicer.out.push(&undefine(defines));
         splicer
-            .program(prelude.clone())
+            .program(prelude(defines))
             .map_err(|(_, diagnostic)| diagnostic)?;
         if splicer.chooser.marked == marked {
             return Ok(splicer.out.sealed());
         }
         marked = splicer.chooser.marked;
     }
+}
+
+pub fn check_has_include(
+    finder: &mut Finder,
+    defines: &Defines,
+    declared: &Tree,
+) -> Result<(), Diagnostic> {
+    let mut splicer = Splicer::new(finder, Purpose::Splicing);
+    splicer.declared = Some(declared);
+    let walked = splicer.program(prelude(defines));
+    walked.map_err(|(_, diagnostic)| diagnostic)
+}
+
+fn prelude(defines: &Defines) -> String {
+    defines.iter().map(|define| define.directive()).collect()
 }
 
 /// Clears the way for defines that replace a driver's macros, which would be an error under `-Werror`.

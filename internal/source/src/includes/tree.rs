@@ -11,6 +11,9 @@ pub struct Tree {
     pub sources: Vec<String>,
     pub include_dirs: Vec<String>,
     pub ignored: Vec<String>,
+    /// The names that `__has_include` looked for on disk in vain, sorted. `None` if nothing uses it.
+    /// It is no part of the digest.
+    pub absent: Option<Vec<String>>,
     /// Whether the files hold a construct that the first release could splice wrongly. That changes
     /// the digest, so that what it compiled is not served. Gathering finds it out.
     pub mended: bool,
@@ -21,6 +24,7 @@ wire_struct!(Tree {
     sources,
     include_dirs,
     ignored,
+    absent,
     mended
 });
 
@@ -46,6 +50,11 @@ impl Tree {
     }
 }
 
+pub fn use_has_include(defines: &Defines) -> bool {
+    let mut all = defines.iter();
+    all.any(|define| define.value().contains("__has_include"))
+}
+
 /// Covers everything that a driver is given.
 pub fn program_digest(tree: Digest, defines: &Defines, options: &Vec<String>) -> Digest {
     let mut hasher = Hasher::new("clbake program")
@@ -53,10 +62,7 @@ pub fn program_digest(tree: Digest, defines: &Defines, options: &Vec<String>) ->
         .value(defines)
         .value(options);
     // A declared tree's digest is taken before the defines of a load are known.
-    if defines
-        .iter()
-        .any(|define| define.value().contains("__has_include"))
-    {
+    if use_has_include(defines) {
         hasher = hasher.bytes(MENDED);
     }
     hasher.finish()

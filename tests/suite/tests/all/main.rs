@@ -33,6 +33,7 @@ mod profiling;
 mod publishing;
 mod recordings;
 mod reloading;
+mod run_time_includes;
 mod sharing;
 mod sizes;
 mod sources;

@@ -117,6 +117,9 @@ impl Splicer<'_> {
         let mut answered = Vec::new();
         let mut index = 0;
         while let Some(token) = tokens.get(index) {
+            if asks(tokens, index) {
+                self.finder.tree.absent.get_or_insert_default();
+            }
             index += 1;
             let is_call =
                 is_has_include(token) && tokens.get(index).is_some_and(|open| open.is("("));
@@ -128,7 +131,7 @@ impl Splicer<'_> {
                 let is_next = token.is("__has_include_next");
                 let mut ways = String::from("0");
                 for header in self.headers(&tokens[index + 1..close])? {
-                    if self.finder.has(&site.found, &header.value, is_next) {
+                    if self.has(site, &header.value, is_next)? {
                         ways += " || ";
                         ways += header.condition.as_deref().unwrap_or("1");
                     }
@@ -140,6 +143,29 @@ impl Splicer<'_> {
             }
         }
         Ok(answered)
+    }
+
+    fn has(&mut self, site: &Site, header: &HeaderName, next: bool) -> Result<bool, Diagnostic> {
+        if self.finder.has(&site.found, header, next) {
+            return Ok(true);
+        }
+        if let Some(declared) = self.declared
+            && !self.is_dead()
+            && self
+                .finder
+                .may_have_missed(declared, &site.found, header, next)
+        {
+            let remedy = if declared.sources.is_empty() {
+                "generated text sees no folder; give the file with `header`"
+            } else {
+                "the build did not look for it; list it in `headers`, or if it may be missing, declare this value in `defines`"
+            };
+            return Err(Diagnostic::error(format!(
+                "`__has_include` cannot tell whether `{}` exists, since {remedy}",
+                header.path
+            )));
+        }
+        Ok(false)
     }
 
     /// Whether a macro in `operand` can change unseen.

@@ -10,7 +10,7 @@ use crate::includes::names;
 use crate::includes::numbering::Numbering;
 use crate::includes::outline::Outline;
 use crate::macros::expand::Runaway;
-use crate::{Diagnostic, Hasher, Spliced};
+use crate::{Diagnostic, Hasher, Spliced, Tree};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -80,6 +80,8 @@ pub struct Splicer<'f> {
     /// By first name.
     pub copies: HashMap<String, Copies>,
     pub directives: usize,
+    /// Only for [`Tree::check_has_include`].
+    pub declared: Option<&'f Tree>,
     outlines: HashMap<String, Rc<Outline>>,
     /// By first name. Hashing one is most of an include's cost in a debug build.
     once_macros: HashMap<String, String>,
@@ -98,6 +100,7 @@ impl<'f> Splicer<'f> {
             open_ifs: Vec::new(),
             copies: HashMap::new(),
             directives: 0,
+            declared: None,
             outlines: HashMap::new(),
             once_macros: HashMap::new(),
         }
