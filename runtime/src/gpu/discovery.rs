@@ -10,6 +10,14 @@ use std::sync::{Mutex, PoisonError};
 
 const WHAT_TO_INSTALL: &str = "Install your GPU vendor's OpenCL driver, or PoCL to run on the processor (on Debian or Ubuntu: `apt install pocl-opencl-icd`).";
 
+/// Only on Linux does the loader come apart from the drivers.
+const NO_LOADER: &str = if cfg!(target_os = "linux") {
+    "OpenCL's loader, libOpenCL.so.1, cannot be opened. Install it (on Debian or Ubuntu: `apt install ocl-icd-libopencl1`). \
+    It finds the drivers, so you also need your GPU vendor's, or PoCL to run on the processor."
+} else {
+    "OpenCL's library cannot be opened. Install your GPU vendor's OpenCL driver, or name its library in OPENCL_DYLIB_PATH."
+};
+
 pub struct Found {
     pub device: Device,
     pub kind: cl_device_type,
@@ -32,7 +40,8 @@ pub fn with_devices<T>(open: impl FnOnce(&[Found]) -> Result<T, Error>) -> Resul
             }
         }
         Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => {
-            problems.push("the OpenCL library is not installed".into());
+            let message = format!("there is no OpenCL device that works. {NO_LOADER}");
+            return Err(Error::new(ErrorKind::NotFound, message));
         }
         Err(code) => problems.push(format!("clGetPlatformIDs returned {code}")),
     }

@@ -81,6 +81,12 @@ fn with_no_device_the_error_says_what_to_install() {
         .env("FAULT", "platform-error")
         .succeeds()
         .has("clGetDeviceIDs returned CL_OUT_OF_HOST_MEMORY");
+    std::fs::write(scratch.path().join("libOpenCL.so.1"), "").unwrap();
+    reporter(&[Pocl], &scratch)
+        .env("LD_LIBRARY_PATH", scratch.path())
+        .succeeds()
+        .has("`apt install ocl-icd-libopencl1`")
+        .lacks("pocl-opencl-icd");
 }
 
 #[test]
