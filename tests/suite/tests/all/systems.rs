@@ -94,6 +94,22 @@ fn intels_prefixed_variables_are_in_the_identity_and_its_cache_is_not() {
     });
 }
 
+/// The runtime here is too old to read it, so only the key can be compared.
+#[test]
+fn intels_emulation_of_doubles_is_in_the_identity_under_each_name() {
+    let variables = [
+        ("NEO_FP64_EMULATION", "1"),
+        ("NEO_NEO_FP64_EMULATION", "1"),
+        ("NEO_OCL_NEO_FP64_EMULATION", "1"),
+    ];
+    on_intel(&variables, |gpu| {
+        let device = describe_device(gpu.device().id()).unwrap();
+        for (name, _) in variables {
+            assert_ne!(device.identity.get(name), "", "{name}");
+        }
+    });
+}
+
 /// No machine here gives rusticl two devices, so PoCL's two are made to abort as those do.
 #[test]
 fn storing_for_one_of_rusticls_two_devices_does_not_abort() {
