@@ -1,14 +1,17 @@
 //! The events that a launch waits for.
 
 use crate::{Error, ErrorKind};
-use cl3::command_queue::{enqueue_marker_with_wait_list, flush};
+use cl3::command_queue::{enqueue_fill_buffer, flush};
 use cl3::event::{
     CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_EVENT_COMMAND_QUEUE, CL_EVENT_CONTEXT,
-    CL_QUEUED, create_user_event, get_event_info, set_user_event_status,
+    CL_QUEUED, get_event_info,
 };
+use cl3::memory::create_buffer;
 use clbake_driver::{DriverError, Quirks};
 use opencl3::event::Event;
+use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::{cl_command_queue, cl_context, cl_event};
+use std::ptr;
 
 /// Above `CL_COMPLETE` while the command is under way, and below it if it failed.
 pub fn status_of(event: cl_event) -> Result<i32, i32> {
@@ -59,14 +62,24 @@ pub(super) unsafe fn enqueue_nothing(
     queue: cl_command_queue,
     context: cl_context,
 ) -> Result<Event, i32> {
-    if events.is_empty() {
-        // A marker with no list waits for every command, even on an out-of-order queue.
-        let ended = Event::new(create_user_event(context)?);
-        set_user_event_status(ended.get(), CL_COMPLETE)?;
-        // SAFETY: the event was just made in that context.
-        return unsafe { enqueue_nothing(&[ended.get()], queue, context) };
+    // Not a marker: on an out-of-order queue, PoCL's waits for every earlier command, and so does
+    // any driver's that has no list.
+    let (zero, bytes) = (0u32, size_of::<u32>());
+    let list = if events.is_empty() {
+        ptr::null()
+    } else {
+        events.as_ptr()
+    };
+    // SAFETY: the fill is as large as the buffer, which the driver keeps until the fill has ended.
+    unsafe {
+        let scratch = Buffer::<u32>::new(create_buffer(
+            context,
+            CL_MEM_READ_WRITE,
+            bytes,
+            ptr::null_mut(),
+        )?);
+        let (pattern, waits) = (ptr::from_ref(&zero).cast(), events.len() as u32);
+        enqueue_fill_buffer(queue, scratch.get(), pattern, bytes, 0, bytes, waits, list)
+            .map(Event::new)
     }
-    // SAFETY: the list has this length.
-    unsafe { enqueue_marker_with_wait_list(queue, events.len() as u32, events.as_ptr()) }
-        .map(Event::new)
 }
