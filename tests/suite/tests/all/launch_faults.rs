@@ -140,6 +140,47 @@ fn assert_says<T: std::fmt::Debug>(result: Result<T, Error>, kind: ErrorKind, pa
     assert!(is_said && error.kind() == kind, "{error}");
 }
 
+fn damaged_files_are_written_again(driver: clbake_tests::Driver) {
+    fn zero_all(folder: &Path) -> usize {
+        let paths = fs::read_dir(folder)
+            .unwrap()
+            .map(|item| item.unwrap().path());
+        let zero = |path: std::path::PathBuf| match path.extension().map(|end| end.to_str()) {
+            _ if path.is_dir() => zero_all(&path),
+            Some(Some("so" | "bc")) => {
+                fs::write(&path, vec![0; fs::read(&path).unwrap().len()]).unwrap();
+                1
+            }
+            _ => 0,
+        };
+        paths.map(zero).sum()
+    }
+    let runner = Runner::new(env!("CARGO_BIN_EXE_answer"), driver);
+    runner.command().env("SAVE", "1").succeeds();
+    for specialise in ["off", "on"] {
+        clean(runner.scratch());
+        let run = || {
+            runner
+                .command()
+                .env("CLBAKE_SPECIALISE", specialise)
+                .succeeds()
+        };
+        run().has("Cache 42");
+        assert!(zero_all(&runner.scratch().join("pocl")) >= 2);
+        run().has("Cache 42");
+    }
+}
+
+#[test]
+fn an_unpacked_file_with_its_length_and_other_bytes_is_written_again() {
+    damaged_files_are_written_again(Pocl);
+}
+
+#[test]
+fn an_unpacked_file_with_other_bytes_is_written_again_on_new_pocl() {
+    damaged_files_are_written_again(NewPocl);
+}
+
 #[test]
 fn threads_that_deliver_one_kernel_at_once_never_remove_its_code() {
     let runner = Runner::new(env!("CARGO_BIN_EXE_race"), Pocl);
