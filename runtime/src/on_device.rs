@@ -14,7 +14,7 @@ use clbake_entry::{Entry, Miss, publish};
 use clbake_source::wire::Wire;
 use clbake_source::{Judgement, KernelSummary, Spliced, TypeVerdict, summarise};
 use std::collections::HashMap;
-use std::sync::{Mutex, Once, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 pub struct OnDevice {
     pub request: Request,
@@ -23,11 +23,12 @@ pub struct OnDevice {
     pub entry: Option<Entry>,
     pub kernel_names: Vec<String>,
     origin: Origin,
-    /// The kernels whose code the driver has been given.
-    delivered: Mutex<HashMap<String, CodeFiles>>,
-    has_spares: Once,
-    /// What `raw` lends, where that is not `built`.
-    lent: OnceLock<Result<Option<Built>, Error>>,
+    /// The kernels whose code the driver has been given, by the address of their program.
+    delivered: Mutex<HashMap<(usize, String), CodeFiles>>,
+    /// What raw kernels come from, where that is not `built`.
+    for_raw_kernels: OnceLock<Built>,
+    /// What `raw` lends instead of offline code that the driver crashes on.
+    without_offline_code: OnceLock<Result<Built, Error>>,
     summaries: OnceLock<Vec<KernelSummary>>,
     /// From the build, if that was from source.
     judgement: Option<Judgement>,
@@ -61,8 +62,8 @@ impl OnDevice {
             kernel_names,
             origin,
             delivered: Mutex::default(),
-            has_spares: Once::new(),
-            lent: OnceLock::new(),
+            for_raw_kernels: OnceLock::new(),
+            without_offline_code: OnceLock::new(),
             summaries: OnceLock::new(),
             judgement,
             confirmed: OnceLock::new(),
@@ -104,7 +105,7 @@ impl OnDevice {
     }
 
     /// Makes sure that the driver has the finished code of a kernel, also if it was deleted.
-    pub fn deliver(&self, kernel: &str) -> Result<CodeFiles, Error> {
+    pub fn deliver(&self, built: &Built, kernel: &str) -> Result<CodeFiles, Error> {
         let Some(entry) = self.entry_in_use() else {
             return Ok(CodeFiles::default());
         };
@@ -112,41 +113,52 @@ impl OnDevice {
             .delivered
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        if let Some(files) = delivered.get(kernel)
+        let key = (built.raw() as usize, kernel.to_owned());
+        if let Some(files) = delivered.get(&key)
             && files.are_in_place()
         {
             return Ok(files.clone());
         }
+        let sizes = || {
+            let mut sizes = self.request.resolved.declared_sizes(kernel);
+            sizes.extend(
+                entry
+                    .header
+                    .local_sizes
+                    .iter()
+                    .flat_map(|own| own.of(kernel)),
+            );
+            sizes
+        };
         // SAFETY: the program was built from this entry.
-        let files = unsafe { self.request.loading().deliver(entry, &self.built, kernel) };
-        let files = files.map_err(|miss| {
-            Error::entry(miss).reworded(|cause| format!("its code cannot be put in place: {cause}"))
-        })?;
-        delivered.insert(kernel.into(), files.clone());
+        let files = unsafe { self.request.loading().deliver(entry, built, kernel, &sizes) };
+        let files = files.map_err(cannot_deliver)?;
+        delivered.insert(key, files.clone());
         Ok(files)
     }
 
     /// For callers that cannot report a failure.
-    fn deliver_all(&self) {
+    fn deliver_all(&self, built: &Built) {
         for name in &self.kernel_names {
-            if let Err(error) = self.deliver(name) {
-                log::warn!("`{name}` may not run on {}: {error}", self.request.device);
+            if let Err(error) = self.deliver(built, name) {
+                log::warn!(
+                    "`{name}` may be compiled at its launch on {}: {error}",
+                    self.request.device
+                );
             }
         }
     }
 
-    /// A kernel that leaves clbake leads to its program, of which anyone can make the others.
-    pub fn raw_kernel(&self, name: &str) -> Result<Kernel, Error> {
-        let (kernel, _) = self.kernel(name)?;
-        if let Some(entry) = self.entry_in_use() {
-            let loading = self.request.loading();
-            self.has_spares
-                .call_once(|| loading.deliver_spares(entry, &self.built, name));
-        }
-        Ok(kernel)
+    /// For typed launches, which look after its files.
+    pub fn kernel(&self, name: &str) -> Result<(Kernel, CodeFiles), Error> {
+        self.kernel_of(|| Ok(&self.built), name)
     }
 
-    pub fn kernel(&self, name: &str) -> Result<(Kernel, CodeFiles), Error> {
+    fn kernel_of<'b>(
+        &self,
+        program: impl FnOnce() -> Result<&'b Built, Error>,
+        name: &str,
+    ) -> Result<(Kernel, CodeFiles), Error> {
         let Request {
             resolved, device, ..
         } = &self.request;
@@ -161,8 +173,9 @@ impl OnDevice {
         let failed = |error: Error| {
             error.reworded(|cause| format!("cannot create `{name}` on {device}: {cause}"))
         };
-        let files = self.deliver(name).map_err(failed)?;
-        let kernel = self.built.kernel(name, self.request.quirks());
+        let built = program().map_err(failed)?;
+        let files = self.deliver(built, name).map_err(failed)?;
+        let kernel = built.kernel(name, self.request.quirks());
         Ok((kernel.map_err(Error::driver).map_err(failed)?, files))
     }
 
@@ -266,11 +279,27 @@ impl OnDevice {
 
     /// An entry with the code that the launches so far have made.
     pub fn latest_entry(&self, binary: Binary<'_>) -> Result<Entry, Miss> {
+        let of_raw_kernels = self.for_raw_kernels.get().unwrap_or(&self.built);
+        if let (Some(entry), Readiness::AtDeclaredSizes) = (&self.entry, of_raw_kernels.readiness) {
+            let Request { vendor, device, .. } = &self.request;
+            let Some(binary) = vendor
+                .loading
+                .binary_with_launched_code(entry, of_raw_kernels)
+            else {
+                return Ok(entry.clone());
+            };
+            return vendor.make_entry(
+                entry.program,
+                entry.header.clone(),
+                &device.identity,
+                binary,
+            );
+        }
         let has_more_code =
             self.request.quirks().launches_add_code && self.built.readiness != Readiness::Ready;
         // A program always hands out the first binary that was read from it, so a second is built.
         if has_more_code && self.origin != Origin::Binary {
-            self.deliver_all();
+            self.deliver_all(&self.built);
             if let Some((second, judgement)) = self.build_again() {
                 return self.read_entry(&second, judgement.as_ref(), binary);
             }
@@ -292,4 +321,8 @@ impl OnDevice {
             Err(miss) => Err(miss),
         }
     }
+}
+
+fn cannot_deliver(miss: Miss) -> Error {
+    Error::entry(miss).reworded(|cause| format!("its code cannot be put in place: {cause}"))
 }

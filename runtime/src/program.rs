@@ -116,8 +116,7 @@ impl Program {
 
     /// A new kernel object, for a program on one device.
     ///
-    /// On PoCL its code is a file in PoCL's cache, and its own `cl_program` cannot be asked for a binary.
-    /// [`Builder::specialise`](crate::Builder::specialise) lifts both limits.
+    /// On PoCL, its first launch at an undeclared local size compiles, as it would from source.
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
         self.kernel_on(self.only("kernel")?.request.handle.id(), name)
     }
@@ -143,16 +142,15 @@ impl Program {
 
     /// The raw handle, for a program on one device. It is borrowed: retain it to keep it longer than `self`.
     ///
-    /// On PoCL, kernels that are created from it compile at launches of undeclared sizes. Those from
-    /// [`kernel`](Self::kernel) do not. Intel's drivers before 22.49 crash in `clGetKernelArgInfo` on
-    /// offline code, so there this loads a second program from the cache or the source, if it can.
+    /// Intel's drivers before 22.49 crash in `clGetKernelArgInfo` on offline code, so there this
+    /// loads a second program from the cache or the source, if it can.
     pub fn raw(&self) -> Result<cl_program, Error> {
         self.raw_on(self.only("raw")?.request.handle.id())
     }
 
     /// The borrowed raw handle for one of the program's devices.
     pub fn raw_on(&self, device: impl AsDevice) -> Result<cl_program, Error> {
-        Ok(self.on(device)?.raw())
+        self.on(device)?.raw()
     }
 
     /// Stores the binaries in the cache now, with the code that the launches so far have made,

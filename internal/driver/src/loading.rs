@@ -65,6 +65,12 @@ pub trait Loading: Sync {
         None
     }
 
+    /// For a driver whose [`Readiness::Ready`] programs need clbake to look after every launch: the
+    /// loading of a program that needs no such care.
+    fn for_raw_kernels(&self) -> Option<&'static dyn Loading> {
+        None
+    }
+
     /// One binary that holds the code of these kernels.
     fn binary_for<'e>(&self, entry: &'e Entry, _kernels: &[&str]) -> Result<Cow<'e, [u8]>, Miss> {
         entry.part(entry.labels().next().unwrap_or_default())
@@ -78,6 +84,7 @@ pub trait Loading: Sync {
     }
 
     /// Hands over the code of a kernel, if `load` held it back or it has been deleted since.
+    /// No launch at one of `sizes` then compiles.
     ///
     /// # Safety
     /// `built` must be what `load` made of `entry`.
@@ -86,12 +93,16 @@ pub trait Loading: Sync {
         _entry: &Entry,
         _built: &Built,
         _kernel: &str,
+        _sizes: &dyn Fn() -> Vec<[usize; 3]>,
     ) -> Result<CodeFiles, Miss> {
         Ok(CodeFiles::default())
     }
 
-    /// Hands over just enough for any of the other kernels to run, as far as that is quick and can be done.
-    fn deliver_spares(&self, _entry: &Entry, _built: &Built, _delivered: &str) {}
+    /// The entry's binary with the code that the driver has compiled for launches of `built`, if
+    /// there is any that building the source again would not find.
+    fn binary_with_launched_code(&self, _entry: &Entry, _built: &Built) -> Option<Vec<u8>> {
+        None
+    }
 }
 
 pub(crate) struct InOnePiece;

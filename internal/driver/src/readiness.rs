@@ -10,6 +10,8 @@ pub enum Readiness {
     NoGenericCode,
     /// PoCL's bitcode, because the caller asked for code for each launch's sizes.
     Specialising,
+    /// PoCL's bitcode, with code for each declared size.
+    AtDeclaredSizes,
 }
 
 impl Readiness {
@@ -23,6 +25,9 @@ impl Readiness {
             Self::Ptx => "the driver was given PTX, which it has to assemble",
             Self::NoGenericCode => {
                 "this entry holds no code for every local size: an older clbake made it, or this device or version of PoCL runs none"
+            }
+            Self::AtDeclaredSizes => {
+                "PoCL was given the bitcode, so it compiles at an undeclared local size: the program has variables at program scope, or PoCL's cache is not where its variables say"
             }
             Self::Specialising => {
                 "code for each launch's sizes was asked for, by `specialise` or CLBAKE_SPECIALISE"

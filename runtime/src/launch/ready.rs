@@ -7,11 +7,9 @@ use super::sizing::{Sizes, Sizing};
 use super::witness::Witness;
 use crate::on_device::OnDevice;
 use crate::recipe::EmbeddedProgram;
-use crate::resolved::ResolvedProgram;
 use crate::{Error, KernelInfo};
 use cl3::kernel::{CL_KERNEL_LOCAL_MEM_SIZE, get_kernel_work_group_info};
 use clbake_driver::{CodeFiles, Kernel};
-use clbake_source::{Assumptions, LocalSizes, read_sizes};
 
 pub(super) struct Ready {
     pub kernel: Kernel,
@@ -43,7 +41,7 @@ impl Ready {
         {
             required = summary.work_group;
         }
-        let declared = local_sizes(declaration, &loaded.request.resolved);
+        let declared = loaded.request.resolved.local_sizes_by(declaration);
         let own = loaded.request.resolved.own_local_sizes.of(info.name);
         let sizing = Sizing {
             required,
@@ -88,7 +86,7 @@ impl Ready {
         }
         self.watch.before_launch(grid, sizes, || {
             if !self.files.are_in_place() {
-                self.files = loaded.deliver(name)?;
+                self.files = loaded.deliver(&loaded.built, name)?;
             }
             Ok(())
         })
@@ -124,24 +122,4 @@ fn local_elements(loaded: &OnDevice, info: &KernelInfo) -> Vec<(usize, usize)> {
         }
     }
     sizes
-}
-
-/// A define given at run time can change a macro that the sizes name, and then the source is read.
-fn local_sizes(
-    declaration: &EmbeddedProgram,
-    program: &ResolvedProgram,
-) -> Result<LocalSizes, String> {
-    if let Some(sizes) = declaration.local_sizes(program) {
-        return Ok(sizes);
-    }
-    let Some(source) = program.source_at_hand() else {
-        return Err("the program's source is not at hand".into());
-    };
-    let assumptions = Assumptions::new(&program.options, &program.requires());
-    read_sizes(
-        &declaration.declared_sizes(program.gpu_vendor),
-        &source,
-        &assumptions,
-    )
-    .map_err(|(_, mistake)| mistake.to_string())
 }

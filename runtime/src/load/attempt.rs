@@ -164,7 +164,11 @@ impl<'r> Attempt<'r> {
             return None;
         }
         let (built, entry) = cached::load(request, false).ok()?;
-        (built.readiness == Readiness::Ready).then_some((built, Some(entry)))
+        let is_finished = matches!(
+            built.readiness,
+            Readiness::Ready | Readiness::AtDeclaredSizes
+        );
+        is_finished.then_some((built, Some(entry)))
     }
 
     /// # Safety

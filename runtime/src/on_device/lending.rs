@@ -1,50 +1,55 @@
-//! The program that other libraries get, which must take any call.
+//! The kernels and the program that other libraries get, which must take any call.
 //!
-//! Where the loaded one would not, a second is lent, unless it would have variables of its own.
+//! Where the loaded program would not, they come from a second, unless that would have variables of its own.
 
-use super::OnDevice;
+use super::{OnDevice, cannot_deliver};
 use crate::error::{Error, ErrorKind};
 use crate::load;
 use crate::request::Request;
-use clbake_driver::{Built, Readiness};
+use clbake_driver::{Built, Kernel, Readiness};
 use clbake_entry::{Target, is_older_version};
 use opencl3::types::cl_program;
 
 impl OnDevice {
+    pub fn raw_kernel(&self, name: &str) -> Result<Kernel, Error> {
+        Ok(self.kernel_of(|| self.for_raw_kernels(), name)?.0)
+    }
+
     /// The error says which call the loaded program does not take, and why there is no other.
     pub fn lend(&self) -> Result<&Built, Error> {
-        let lent = self.lent.get_or_init(|| {
-            if self.crashes_on_arguments() {
-                return self.without_offline_code().map(Some);
-            }
-            Ok(self.with_bitcode())
-        });
-        if let Some(lent) = lent.as_ref().map_err(Error::clone)? {
-            return Ok(lent);
+        if self.crashes_on_arguments() {
+            let lent = self
+                .without_offline_code
+                .get_or_init(|| self.load_without_offline_code());
+            return lent.as_ref().map_err(Error::clone);
         }
-        self.deliver_all();
-        Ok(&self.built)
+        let built = self.for_raw_kernels()?;
+        self.deliver_all(built);
+        Ok(built)
     }
 
-    /// Few callers make the one call that is in question, so the others are not refused.
-    pub fn raw(&self) -> cl_program {
-        self.lend().unwrap_or(&self.built).raw()
+    pub fn raw(&self) -> Result<cl_program, Error> {
+        match self.lend() {
+            // Few callers make the one call that is in question, so the others are not refused.
+            Err(_) if self.crashes_on_arguments() => Ok(self.built.raw()),
+            lent => lent.map(Built::raw),
+        }
     }
 
-    /// PoCL aborts when asked for the binary of a program that has no bitcode.
-    fn with_bitcode(&self) -> Option<Built> {
-        let (entry, handle) = (self.entry.as_ref()?, &self.request.handle);
-        let loading = self.request.vendor.loading.specialising()?;
-        if self.built.readiness != Readiness::Ready || self.built.has_variables() {
-            return None;
+    /// clbake does not see a raw kernel's launches, so the driver must be able to make lost code again.
+    fn for_raw_kernels(&self) -> Result<&Built, Error> {
+        if let Some(built) = self.for_raw_kernels.get() {
+            return Ok(built);
         }
+        let loading = self.request.vendor.loading.for_raw_kernels();
+        let (Some(loading), Some(entry), Readiness::Ready) =
+            (loading, &self.entry, self.built.readiness)
+        else {
+            return Ok(&self.built);
+        };
         // SAFETY: the device has taken this entry.
-        let built = unsafe { loading.load(entry, handle) }.ok()?;
-        for name in &self.kernel_names {
-            // SAFETY: it was just built from this entry. What is not delivered, it compiles.
-            let _ = unsafe { loading.deliver(entry, &built, name) };
-        }
-        Some(built)
+        let built = unsafe { loading.load(entry, &self.request.handle) }.map_err(cannot_deliver)?;
+        Ok(self.for_raw_kernels.get_or_init(|| built))
     }
 
     fn crashes_on_arguments(&self) -> bool {
@@ -56,7 +61,7 @@ impl OnDevice {
     }
 
     /// From the cache, or else from source.
-    fn without_offline_code(&self) -> Result<Built, Error> {
+    fn load_without_offline_code(&self) -> Result<Built, Error> {
         let Request {
             resolved, device, ..
         } = &self.request;

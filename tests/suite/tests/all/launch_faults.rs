@@ -261,6 +261,9 @@ fn code_arrives_although_the_host_has_moved_pocls_cache_too_late() {
             let bench = Bench::new();
             bench.add(3, all().local([local])).unwrap();
             assert_eq!(bench.first().unwrap(), 3);
+            clean(scratch);
+            bench.add(3, all().local([local * 8])).unwrap();
+            assert_eq!(bench.first().unwrap(), 6);
         }
         assert!(!scratch.join("missing").exists());
     });
@@ -304,10 +307,11 @@ fn cleaning_and_a_full_disk_skip_no_launch_on_new_pocl() {
         a_read_tells_of_a_failed_launch();
         a_read_that_waits_behind_a_failing_launch_names_it();
 
-        // The variables' initialiser is a file of its own.
+        // Typed launches and raw kernels share the variables, whose initialiser is a file of its own.
         let bench = Bench::new();
         let program = counting::PROGRAM.load(&bench.gpu).unwrap();
-        assert_eq!(program.builds()[0].why_may_compile(), None);
+        let why = program.builds()[0].why_may_compile();
+        assert!(why.unwrap().contains("variables at program scope"));
         let (kernels, one) = (counting::Kernels::new(&program).unwrap(), || Grid::new([1]));
         clean(scratch);
         unsafe {
@@ -316,9 +320,15 @@ fn cleaning_and_a_full_disk_skip_no_launch_on_new_pocl() {
                 .bump
                 .launch(&bench.gpu, one(), counting::BumpArgs {})
                 .unwrap();
+            let raw = program.kernel("bump").unwrap();
+            let mut launch = ExecuteKernel::new(&raw);
+            launch
+                .set_global_work_size(1)
+                .enqueue_nd_range(bench.gpu.queue())
+                .unwrap();
             kernels.fetch.launch(&bench.gpu, one(), args).unwrap();
         }
-        assert_eq!(bench.first().unwrap(), 41);
+        assert_eq!(bench.first().unwrap(), 42);
 
         // Between a launch and its start, a cleaner is not stopped, but found out.
         let gate = bench.gate();
@@ -336,28 +346,32 @@ fn sibling(kernel: &Kernel, name: &std::ffi::CStr) -> Kernel {
     Kernel::new(create_kernel(kernel.program().unwrap() as cl_program, name).unwrap())
 }
 
+fn raw_kernels_take_anything(builder: clbake::Builder, scratch: &Path) {
+    let bench = Bench::loading(builder);
+    let add = bench.program.kernel("add").unwrap();
+    let negate = bench.program.kernel("negate").unwrap();
+    clean(scratch);
+    bench.add_untyped(&add, 5, 8);
+    clean(scratch);
+    bench.add_untyped(&sibling(&negate, c"add"), 2, 4);
+    assert_eq!(bench.first().unwrap(), 7);
+    let own = negate.program().unwrap() as cl_program;
+    let sizes = get_program_info(own, CL_PROGRAM_BINARY_SIZES).unwrap();
+    assert!(sizes.to_vec_size()[0] > 0);
+}
+
 #[test]
-fn a_kernels_own_program_makes_siblings() {
-    in_child(&[Pocl], &[], |_| {
-        let bench = Bench::new();
-        let negate = bench.program.kernel("negate").unwrap();
-        bench.add_untyped(&sibling(&negate, c"add"), 5, 8);
-        assert_eq!(bench.first().unwrap(), 5);
+fn raw_kernels_and_their_siblings_run_after_pocls_cache_was_cleaned() {
+    in_child(&[Pocl], &[], |scratch| {
+        raw_kernels_take_anything(sums::PROGRAM.builder(), scratch);
+        raw_kernels_take_anything(sums::PROGRAM.builder().specialise(true), scratch);
     });
 }
 
 #[test]
-fn with_specialise_a_raw_kernel_and_its_program_take_anything() {
-    in_child(&[Pocl], &[], |scratch| {
-        let bench = Bench::loading(sums::PROGRAM.builder().specialise(true));
-        let negate = bench.program.kernel("negate").unwrap();
-        let add = sibling(&negate, c"add");
-        let own = negate.program().unwrap() as cl_program;
-        let sizes = get_program_info(own, CL_PROGRAM_BINARY_SIZES).unwrap();
-        assert!(sizes.to_vec_size()[0] > 0);
-        clean(scratch);
-        bench.add_untyped(&add, 5, 8);
-        assert_eq!(bench.first().unwrap(), 5);
+fn raw_kernels_and_their_siblings_run_after_cleaning_on_new_pocl() {
+    in_child(&[NewPocl], &[], |scratch| {
+        raw_kernels_take_anything(sums::PROGRAM.builder(), scratch);
     });
 }
 
