@@ -46,6 +46,7 @@ mod build_info;
 mod builder;
 mod bundle;
 mod confirmed_types;
+mod driver_variables;
 mod entry;
 mod error;
 mod gpu;

@@ -42,7 +42,7 @@ impl Miss {
                 MissKind::OtherProgram
             }
             Cause::OtherDevice { .. } | Cause::UnfitCompiler { .. } => MissKind::OtherDevice,
-            Cause::EmbeddedOff | Cause::CacheOff => MissKind::Off,
+            Cause::EmbeddedOff | Cause::CacheOff | Cause::FileInVariable(_) => MissKind::Off,
             Cause::Absent => MissKind::Absent,
             Cause::Untrusted(_) => MissKind::Untrusted,
             Cause::NoCacheFolder | Cause::Io(..) => MissKind::Io,

@@ -1,5 +1,6 @@
 //! One program for one device, and the cache that it may use.
 
+use crate::driver_variables::DriverVariables;
 use crate::error::Error;
 use crate::resolved::ResolvedProgram;
 use clbake_driver::{
@@ -28,6 +29,7 @@ pub struct Request {
     pub handle: DeviceInContext,
     pub device: Device,
     pub vendor: &'static Vendor,
+    pub variables: DriverVariables,
     pub resolved: ResolvedProgram,
     pub key: Key,
     pub store: Result<Store, Miss>,
@@ -75,13 +77,21 @@ impl Request {
         let embedded = EmbeddedUse::chosen(settings.uses_embedded).map_err(Error::input)?;
         let specialises =
             variable(settings.specialises, SPECIALISE_VARIABLE, on_or_off).map_err(Error::input)?;
+        let vendor = vendor::of(&device.identity);
+        let mut variables = DriverVariables::default();
+        if !device.code_variables.is_empty() {
+            variables = DriverVariables::read(&vendor.quirks);
+        }
         Ok(Self {
             handle,
-            vendor: vendor::of(&device.identity),
+            vendor,
             key: device.identity.key(resolved.digest),
             device,
             resolved,
-            store: Store::open(&cache),
+            store: variables
+                .allow_stored_code()
+                .and_then(|()| Store::open(&cache)),
+            variables,
             uses_embedded: embedded != EmbeddedUse::Off,
             requires_embedded: embedded == EmbeddedUse::Require,
             record_into: record_folder(),
@@ -133,6 +143,7 @@ impl Request {
 
     /// Every entry is built here, so that none reaches a device that it does not fit.
     pub fn build_entry(&self, entry: &Entry) -> Result<Built, Miss> {
+        self.variables.allow_stored_code()?;
         self.rank(&entry.header.target, &entry.header.reach)?;
         self.device.check_installation(&entry.header)?;
         entry.check_compiler()?;

@@ -10,6 +10,8 @@ pub struct Quirks {
     pub platform: &'static str,
     /// Variables that change the code it makes. A final `*` stands for anything.
     pub code_variables: &'static [&'static str],
+    /// Those among them whose value is a file's name, and not a list of options.
+    pub file_variables: &'static [&'static str],
     /// Variables that change only which devices it offers.
     pub device_variables: &'static [&'static str],
     /// The variable that moves its own cache.
@@ -54,6 +56,7 @@ impl Quirks {
     pub const NONE: Self = Self {
         platform: "",
         code_variables: &[],
+        file_variables: &[],
         device_variables: &[],
         cache_variable: None,
         worker_variables: &[],

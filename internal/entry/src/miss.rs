@@ -20,6 +20,8 @@ pub enum Miss {
         found: String,
     },
     CacheOff,
+    /// This variable of the driver names a file, which no key covers.
+    FileInVariable(String),
     NoCacheFolder,
     Untrusted(PathBuf),
     Absent,
@@ -95,6 +97,7 @@ impl fmt::Display for Miss {
             }
             Self::EmbeddedOff => f.write_str("embedded binaries are switched off (CLBAKE_EMBEDDED)"),
             Self::CacheOff => f.write_str("the cache is off"),
+            Self::FileInVariable(name) => write!(f, "{name} names a file, which may have changed since any binary was made"),
             Self::NoCacheFolder => {
                 f.write_str("this user has no cache folder; set CLBAKE_CACHE_DIR")
             }

@@ -35,7 +35,7 @@ pub use includes::source_map::Spliced;
 pub use includes::stamp::{Stamp, StampChecker};
 pub use includes::tree::{KeyParts, Tree, keyed_digest, program_digest, use_has_include};
 pub use macros::defines::{Define, Defines, spell_f32, spell_f64};
-pub use options::{DriverOption, parse_option};
+pub use options::{DriverOption, ExtraOptions, parse_option};
 pub use preprocessing::assumptions::Assumptions;
 pub use preprocessing::branches::{BranchProbe, Branches};
 pub use preprocessing::dependence::{DeviceMacros, device_macros_used};

@@ -62,6 +62,59 @@ pub fn parse_option(text: &str) -> Result<DriverOption, String> {
     }
 }
 
+/// What the options in a driver's own variable add to every program.
+#[derive(Clone, Debug, Default)]
+pub struct ExtraOptions {
+    /// `#define` and `#undef` lines.
+    pub directives: String,
+    /// The files that `-include` and its kin put before the program.
+    pub included: Vec<String>,
+    pub names_files: bool,
+}
+
+impl ExtraOptions {
+    pub fn parse(text: &str) -> Self {
+        let mut extra = Self::default();
+        let mut words = text
+            .split([' ', '\t', '\n'])
+            .filter(|word| !["", "-Xclang"].contains(word));
+        while let Some(word) = words.next() {
+            let word = unquoted(word);
+            extra.names_files |= word.starts_with("-I") || reads_file(word);
+            let flags = [
+                "-D",
+                "-U",
+                "-include",
+                "--include=",
+                "--include",
+                "-imacros",
+                "--imacros=",
+                "--imacros",
+            ];
+            let Some((flag, joined)) = flags
+                .iter()
+                .find_map(|flag| Some((*flag, word.strip_prefix(flag)?)))
+            else {
+                continue;
+            };
+            let value = unquoted(if joined.is_empty() {
+                words.next().unwrap_or_default()
+            } else {
+                joined
+            });
+            match flag {
+                "-D" => {
+                    let (head, body) = value.split_once('=').unwrap_or((value, "1"));
+                    extra.directives += &format!("#define {head} {body}\n");
+                }
+                "-U" => extra.directives += &format!("#undef {value}\n"),
+                _ => extra.included.push(value.into()),
+            }
+        }
+        extra
+    }
+}
+
 /// Drivers take quotes around a folder, which is how one with a space is given to them.
 fn unquoted(folder: &str) -> &str {
     for quote in ['"', '\''] {
@@ -96,6 +149,22 @@ mod tests {
                 parse_option(option),
                 Ok(DriverOption::IncludeDir("a b".into()))
             );
+        }
+    }
+
+    #[test]
+    fn a_variables_options_are_read_word_by_word() {
+        let extra =
+            ExtraOptions::parse("-O2 -DA=4  -D B -UC -Xclang -include -Xclang a.h -imacros 'b.h'");
+        assert_eq!(extra.directives, "#define A 4\n#define B 1\n#undef C\n");
+        assert_eq!(extra.included, ["a.h", "b.h"]);
+        for (text, names_files) in [
+            ("-DI=1 -g", false),
+            ("-g -I x", true),
+            ("-isystem/x", true),
+            ("@x", true),
+        ] {
+            assert_eq!(ExtraOptions::parse(text).names_files, names_files, "{text}");
         }
     }
 

@@ -48,6 +48,7 @@ fn binaries_of(request: &Request) -> Result<Vec<(Digest, &'static Binaries)>, Op
     if !request.uses_embedded {
         return Err(Some(Miss::EmbeddedOff));
     }
+    request.variables.allow_stored_code()?;
     let mut found = Vec::from_iter(program.bundled());
     if !found.is_empty() && (request.requires_embedded || request.record_into.is_some()) {
         let current = Recording::compiled_digest(program.digest, program.generated());

@@ -19,7 +19,8 @@ fn main() -> ExitCode {
         |name: &str, default: usize| env::var(name).map_or(default, |text| text.parse().unwrap());
     let is_set = |name: &str| env::var_os(name).is_some();
     let source = include_str!("../../kernels/answer.cl");
-    let mut builder = Builder::new("answer").define("VALUE", number("VALUE", 42));
+    let mut builder =
+        Builder::new("answer").define("VALUE", env::var("VALUE").unwrap_or("42".into()));
     if is_set("DECLARED") {
         builder = declared::PROGRAM.builder();
     } else if is_set("WITH_SOURCE") {

@@ -776,3 +776,35 @@ fn a_kernel_that_new_pocl_cannot_compile_kills_two_runs_at_most() {
     // This one rejects recursion when it builds.
     an_unlaunched_kernel_kills_two_runs_at_most(NewPocl, &uncompilable_kernels()[1..]);
 }
+
+#[test]
+fn a_file_that_a_drivers_variable_names_bypasses_stored_code() {
+    let runner = runner(Oclgrind);
+    let header = runner.scratch().join("extra.h");
+    for value in [5, 6] {
+        fs::write(&header, format!("#define EXTRA {value}\n")).unwrap();
+        let mut command = runner.command();
+        command
+            .env(
+                "OCLGRIND_BUILD_OPTIONS",
+                format!("-include {}", header.display()),
+            )
+            .env("VALUE", "EXTRA")
+            .succeeds()
+            .has(&format!("Source {value}"))
+            .has("OCLGRIND_BUILD_OPTIONS names a file");
+    }
+    assert!(runner.files().is_empty());
+
+    let on_pocl = crate::runner(Pocl);
+    for (flags, second_origin) in [("-I/usr/include", "Source"), ("-DEXTRA", "Cache")] {
+        let run = || {
+            on_pocl
+                .command()
+                .env("POCL_EXTRA_BUILD_FLAGS", flags)
+                .succeeds()
+        };
+        run().has("Source 42");
+        run().has(&format!("{second_origin} 42"));
+    }
+}
