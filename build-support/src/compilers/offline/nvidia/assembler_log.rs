@@ -3,12 +3,9 @@
 use super::kernel_opened_by;
 use crate::compilers::offline::toolchain::{CompileError, Objection};
 use clbake_driver::finishing::Failure;
+use clbake_driver::vendor::nvidia::cubin::{REGISTERS_OF_A_GROUP, largest_group};
 use clbake_driver::vendor::nvidia::ptx_compiler::AssemblerError;
 use clbake_entry::{Figure, KernelFigures};
-
-const REGISTERS_OF_A_GROUP: u64 = 65536;
-const LARGEST_GROUP: u64 = 1024;
-const WARP: u64 = 32;
 
 pub fn failure(error: AssemblerError, ptx: &str) -> CompileError {
     let log = match error {
@@ -77,7 +74,10 @@ pub fn figures(log: &str) -> Vec<KernelFigures> {
         };
         if let Some(registers) = number_before(" registers") {
             figures.set(Figure::Registers, registers);
-            figures.set(Figure::LargestGroup, largest_group(registers));
+            figures.set(
+                Figure::LargestGroup,
+                largest_group(registers, REGISTERS_OF_A_GROUP),
+            );
             figures.set(
                 Figure::LocalBytes,
                 number_before(" bytes smem").unwrap_or(0),
@@ -97,12 +97,6 @@ pub fn figures(log: &str) -> Vec<KernelFigures> {
         all.push(figures);
     }
     all
-}
-
-/// Registers are given out by eights, and warps by fours.
-fn largest_group(registers: u64) -> u64 {
-    let warps = REGISTERS_OF_A_GROUP / (registers.max(1).next_multiple_of(8) * WARP);
-    LARGEST_GROUP.min(warps / 4 * 4 * WARP)
 }
 
 #[cfg(test)]
@@ -133,6 +127,9 @@ mod tests {
 
     #[test]
     fn registers_bound_a_group() {
-        assert_eq!([64, 65, 128, 255].map(largest_group), [1024, 896, 512, 256]);
+        assert_eq!(
+            [64, 65, 128, 255].map(|registers| largest_group(registers, REGISTERS_OF_A_GROUP)),
+            [1024, 896, 512, 256]
+        );
     }
 }
