@@ -29,6 +29,7 @@ pub struct OnDevice {
     for_raw_kernels: OnceLock<Built>,
     /// What `raw` lends instead of offline code that the driver crashes on.
     without_offline_code: OnceLock<Result<Built, Error>>,
+    true_group_limits: OnceLock<Option<HashMap<String, usize>>>,
     summaries: OnceLock<Vec<KernelSummary>>,
     /// From the build, if that was from source.
     judgement: Option<Judgement>,
@@ -64,6 +65,7 @@ impl OnDevice {
             delivered: Mutex::default(),
             for_raw_kernels: OnceLock::new(),
             without_offline_code: OnceLock::new(),
+            true_group_limits: OnceLock::new(),
             summaries: OnceLock::new(),
             judgement,
             confirmed: OnceLock::new(),
@@ -177,6 +179,26 @@ impl OnDevice {
         let files = self.deliver(built, name).map_err(failed)?;
         let kernel = built.kernel(name, self.request.quirks());
         Ok((kernel.map_err(Error::driver).map_err(failed)?, files))
+    }
+
+    /// `None` where the driver's own answers are right. It may take as long as assembling the program.
+    pub fn true_group_limits(&self) -> Option<&HashMap<String, usize>> {
+        let Request {
+            vendor,
+            device,
+            resolved,
+            ..
+        } = &self.request;
+        let find = || {
+            let entry = self.entry.as_ref();
+            vendor.loading.true_group_limits(
+                &self.built,
+                entry,
+                &device.identity,
+                &resolved.options,
+            )
+        };
+        self.true_group_limits.get_or_init(find).as_ref()
     }
 
     /// The kernels' arguments with the compiler's verdict on them. For a binary that came with none,

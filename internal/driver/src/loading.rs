@@ -5,6 +5,7 @@ use crate::readiness::Readiness;
 use cl3::types::cl_device_id;
 use clbake_entry::{Entry, Identity, Miss, Target};
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 /// How well an entry fits a device, the best first. A number counts the distance between architectures.
@@ -68,6 +69,18 @@ pub trait Loading: Sync {
     /// For a driver whose [`Readiness::Ready`] programs need clbake to look after every launch: the
     /// loading of a program that needs no such care.
     fn for_raw_kernels(&self) -> Option<&'static dyn Loading> {
+        None
+    }
+
+    /// For a driver that understates `CL_KERNEL_WORK_GROUP_SIZE`: the most work-items in a group of
+    /// each kernel for which that can be found out. `entry` holds the same code as `built`.
+    fn true_group_limits(
+        &self,
+        _built: &Built,
+        _entry: Option<&Entry>,
+        _device: &Identity,
+        _options: &[String],
+    ) -> Option<HashMap<String, usize>> {
         None
     }
 

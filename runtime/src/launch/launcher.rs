@@ -3,7 +3,7 @@
 use super::binder::{Arguments, BindError, Binder};
 use super::events::{enqueue_nothing, prepare_wait};
 use super::grid::{Grid, Shape};
-use super::ready::Ready;
+use super::ready::{Ready, learn_true_limit};
 use super::sizing::Sizes;
 use super::witness::Extent;
 use crate::gpu::{self, KernelName};
@@ -203,7 +203,10 @@ impl Untyped {
                 // SAFETY: whoever has `ready` holds the kernel's lock.
                 unsafe { Binder::unset_buffers(ready.kernel.raw(), &ready.demands) };
             }
-            let event = enqueued.map_err(|code| enqueue_error(code, ready, grid, &sizes))?;
+            let event = enqueued.map_err(|code| {
+                learn_true_limit(&mut ready.sizing, loaded, name);
+                enqueue_error(code, ready, grid, &sizes)
+            })?;
             if let Some(witness) = &ready.witness
                 && !sizes.is_empty()
             {

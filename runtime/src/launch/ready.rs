@@ -3,7 +3,7 @@
 use super::binder::Demands;
 use super::code_watch::CodeWatch;
 use super::grid::Shape;
-use super::sizing::{Sizes, Sizing};
+use super::sizing::{Sizes, Sizing, items_in};
 use super::witness::Witness;
 use crate::on_device::OnDevice;
 use crate::recipe::EmbeddedProgram;
@@ -43,12 +43,18 @@ impl Ready {
         }
         let declared = loaded.request.resolved.local_sizes_by(declaration);
         let own = loaded.request.resolved.own_local_sizes.of(info.name);
-        let sizing = Sizing {
+        let reported = kernel.max_work_group(target.id());
+        let mut sizing = Sizing {
             required,
             declared: declared.map(|sizes| [own, sizes.of(info.name)].concat()),
-            most_items: kernel.max_work_group(target.id()),
+            sure_items: reported,
+            most_items: reported,
             most_per_axis: target.max_work_item_sizes(),
         };
+        let mut declared = sizing.declared.iter().flatten();
+        if required.is_none() && declared.any(|size| items_in(*size) > reported) {
+            learn_true_limit(&mut sizing, loaded, info.name);
+        }
 
         let has_local_argument = info.args.iter().any(|arg| arg.address_space == "local");
         let own_bytes =
@@ -100,6 +106,15 @@ impl Ready {
                 self.sizing.why_none(grid)
             );
         }
+    }
+}
+
+pub(super) fn learn_true_limit(sizing: &mut Sizing, loaded: &OnDevice, kernel: &str) {
+    match loaded.true_group_limits().map(|limits| limits.get(kernel)) {
+        None => {}
+        Some(Some(&limit)) => (sizing.sure_items, sizing.most_items) = (limit, limit),
+        // The driver refuses a launch beyond the limit.
+        Some(None) => sizing.most_items = sizing.most_per_axis.iter().copied().fold(0, usize::max),
     }
 }
 

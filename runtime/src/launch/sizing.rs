@@ -10,6 +10,9 @@ pub(super) struct Sizing {
     pub required: Option<Size>,
     /// In order of preference; or why they cannot be read.
     pub declared: Result<Vec<Size>, String>,
+    /// A group of this many work-items is sure to launch.
+    pub sure_items: usize,
+    /// One of more is sure not to. The two differ only where the driver's answer is no guide.
     pub most_items: usize,
     pub most_per_axis: Vec<usize>,
 }
@@ -21,7 +24,7 @@ pub(super) struct Sizes {
     pub local: Option<Size>,
 }
 
-fn items_in(size: Size) -> usize {
+pub(super) fn items_in(size: Size) -> usize {
     size[0].saturating_mul(size[1]).saturating_mul(size[2])
 }
 
@@ -63,15 +66,15 @@ impl Sizing {
             Ok(declared) => declared,
             Err(cause) => return Err(format!("its `local_sizes` cannot be read: {cause}")),
         };
-        let mut is_one_too_large = false;
-        for size in declared {
-            if grid.takes(*size) {
-                if self.allows(*size) {
-                    return Ok(Some(*size));
-                }
-                is_one_too_large = true;
-            }
+        let mut taken = declared.iter().copied().filter(|size| grid.takes(*size));
+        let mut allowed = taken.clone().filter(|size| self.allows(*size));
+        let sure = allowed
+            .clone()
+            .find(|size| items_in(*size) <= self.sure_items);
+        if let Some(size) = sure.or_else(|| allowed.next()) {
+            return Ok(Some(size));
         }
+        let is_one_too_large = taken.next().is_some();
         let call = match grid.measure {
             Measure::Groups => "groups",
             // The caller counts on the declared size, perhaps for the length of a buffer.
@@ -161,6 +164,7 @@ mod tests {
         let sizing = Sizing {
             required: None,
             declared: Ok(declared.into()),
+            sure_items: 256,
             most_items: 256,
             most_per_axis: vec![256, 256, 64],
         };
