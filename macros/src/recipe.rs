@@ -68,8 +68,12 @@ fn combination(spec: &Spec, analysis: &SourceAnalysis, index: usize) -> String {
             format!("({kernel:?}, {:?})", size.size)
         });
     }
+    let letters = analysis.ignores_group[index]
+        .iter()
+        .map(|ignores| if *ignores { 'y' } else { 'n' });
+    let ignores_group = String::from_iter(letters);
     format!(
-        "__clbake::Combination {{ vendor: {:?}, defines: &[{}], requires: &{:?}, local_sizes: &[{local_sizes}] }}",
+        "__clbake::Combination {{ vendor: {:?}, defines: &[{}], requires: &{:?}, local_sizes: &[{local_sizes}], ignores_group: {ignores_group:?} }}",
         vendor.map_or("", |vendor| &vendor.name),
         list(changed, define),
         spec.set_requires[index],

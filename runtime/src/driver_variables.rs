@@ -3,6 +3,7 @@
 use clbake_driver::{Quirks, set_variables};
 use clbake_entry::Miss;
 use clbake_source::ExtraOptions;
+use std::fs;
 
 #[derive(Clone, Default)]
 pub struct DriverVariables(Vec<(String, ExtraOptions)>);
@@ -16,6 +17,32 @@ impl DriverVariables {
             all.push((name, extra));
         }
         Self(all)
+    }
+
+    pub fn add_text(&self) -> bool {
+        let adds =
+            |extra: &ExtraOptions| !extra.directives.is_empty() || !extra.included.is_empty();
+        self.0.iter().any(|(_, extra)| adds(extra))
+    }
+
+    /// The lines that the driver reads before a program.
+    pub fn prelude(&self) -> Result<String, String> {
+        let mut prelude = String::new();
+        for (name, extra) in &self.0 {
+            prelude += &extra.directives;
+            for path in &extra.included {
+                let unread = |cause: &str| {
+                    format!("{name} includes `{path}`, which clbake cannot follow: {cause}")
+                };
+                let bytes = fs::read(path).map_err(|error| unread(&error.to_string()))?;
+                let text = String::from_utf8_lossy(&bytes);
+                if text.contains("include") {
+                    return Err(unread("it may include more"));
+                }
+                prelude.extend([&text, "\n\n"]);
+            }
+        }
+        Ok(prelude)
     }
 
     /// A key covers the variables' values, and not the files that those name.

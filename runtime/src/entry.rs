@@ -148,7 +148,7 @@ impl Entry {
         for handle in handles {
             let device = clbake_driver::describe_device(handle.id()).map_err(Error::driver)?;
             let request = Request::new(
-                ResolvedProgram::of_entry(&self.0),
+                ResolvedProgram::of_entry(&self.0, device.identity.gpu_vendor()),
                 handle,
                 device,
                 &Settings::default(),

@@ -60,6 +60,7 @@ mod on_device;
 mod plain;
 mod program;
 mod programs;
+mod reading;
 mod recipe;
 mod request;
 mod resolved;

@@ -5,6 +5,7 @@ mod lending;
 use crate::build_info::Origin;
 use crate::confirmed_types::ConfirmedTypes;
 use crate::error::{Error, ErrorKind};
+use crate::reading::Reading;
 use crate::request::Request;
 use crate::storing::{Binary, Permit, is_worth_sharing, make_entry};
 use clbake_driver::finishing::Made;
@@ -12,7 +13,7 @@ use clbake_driver::notes::{self, Note};
 use clbake_driver::{Built, CodeFiles, Kernel, Questioned, Readiness};
 use clbake_entry::{Entry, Miss, publish};
 use clbake_source::wire::Wire;
-use clbake_source::{Judgement, KernelSummary, Spliced, TypeVerdict, summarise};
+use clbake_source::{GroupUse, Judgement, KernelSummary, Spliced, TypeVerdict, summarise};
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -22,6 +23,7 @@ pub struct OnDevice {
     /// The entry that it was loaded from, or stored as.
     pub entry: Option<Entry>,
     pub kernel_names: Vec<String>,
+    pub group_use: OnceLock<GroupUse>,
     origin: Origin,
     /// The kernels whose code the driver has been given, by the address of their program.
     delivered: Mutex<HashMap<(usize, String), CodeFiles>>,
@@ -61,6 +63,7 @@ impl OnDevice {
             built,
             entry,
             kernel_names,
+            group_use: OnceLock::new(),
             origin,
             delivered: Mutex::default(),
             for_raw_kernels: OnceLock::new(),
@@ -122,7 +125,16 @@ impl OnDevice {
             return Ok(files.clone());
         }
         let sizes = || {
-            let mut sizes = self.request.resolved.declared_sizes(kernel);
+            let (request, resolved) = (&self.request, &self.request.resolved);
+            let declared = resolved.declaration.and_then(|declaration| {
+                Reading {
+                    request,
+                    declaration,
+                }
+                .local_sizes(kernel)
+                .ok()
+            });
+            let mut sizes = declared.unwrap_or_else(|| resolved.own_local_sizes.of(kernel));
             sizes.extend(
                 entry
                     .header

@@ -63,6 +63,19 @@ pub struct Combination {
     pub requires: &'static [&'static str],
     /// With the macros' values, if the declared sizes name any.
     pub local_sizes: &'static [(&'static str, [usize; 3])],
+    /// A letter for each of the program's `kernels`: `y` if it does the same at any local size.
+    pub ignores_group: &'static str,
+}
+
+impl Combination {
+    pub(crate) fn sizes(&self) -> LocalSizes {
+        let mut sizes = LocalSizes::default();
+        for &(kernel, size) in self.local_sizes {
+            let kernel = kernel_named(kernel);
+            sizes.declared.push(LocalSize { kernel, size });
+        }
+        sizes
+    }
 }
 
 fn kernel_named(name: &str) -> Option<String> {
@@ -123,7 +136,7 @@ impl EmbeddedProgram {
         combination.vendor == self.vendor(program).map_or("", |vendor| vendor.name)
     }
 
-    fn combination(&self, program: &ResolvedProgram) -> Option<&Combination> {
+    pub(crate) fn combination(&self, program: &ResolvedProgram) -> Option<&Combination> {
         let mut all = self.combinations.iter().zip(self.digests);
         let found = all.find(|(combination, digest)| {
             **digest == program.digest.bytes && self.is_for(combination, program)
@@ -144,15 +157,8 @@ impl EmbeddedProgram {
 
     /// A program's local sizes, if they are known without reading its source.
     pub(crate) fn local_sizes(&self, program: &ResolvedProgram) -> Option<LocalSizes> {
-        if let Some(sizes) = plain_sizes(&self.declared_sizes(program.gpu_vendor)) {
-            return Some(sizes);
-        }
-        let mut sizes = LocalSizes::default();
-        for &(kernel, size) in self.combination(program)?.local_sizes {
-            let kernel = kernel_named(kernel);
-            sizes.declared.push(LocalSize { kernel, size });
-        }
-        Some(sizes)
+        let plain = plain_sizes(&self.declared_sizes(program.gpu_vendor));
+        plain.or_else(|| self.combination(program).map(Combination::sizes))
     }
 
     /// The extensions that a program needs. One that is not declared needs those of the

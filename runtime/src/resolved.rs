@@ -4,9 +4,7 @@ use crate::binaries::Binaries;
 use crate::bundle::{Bundle, Sought};
 use crate::error::Error;
 use crate::recipe::{EmbeddedProgram, owned};
-use clbake_source::{
-    Assumptions, Defines, Digest, KeyParts, LocalSizes, Recording, Spliced, Tree, read_sizes,
-};
+use clbake_source::{Define, Defines, Digest, KeyParts, LocalSizes, Recording, Spliced, Tree};
 use std::sync::{Arc, OnceLock};
 
 #[derive(Clone)]
@@ -38,15 +36,17 @@ pub struct Generator {
 
 impl ResolvedProgram {
     /// The program that an entry holds, of which there is no source.
-    pub fn of_entry(entry: &clbake_entry::Entry) -> Self {
+    pub fn of_entry(entry: &clbake_entry::Entry, gpu_vendor: Option<&'static str>) -> Self {
+        let pairs = entry.header.defines.iter().flatten();
+        let defines = Vec::from_iter(pairs.flat_map(|(head, value)| Define::new(head, value)));
         Self {
             name: entry.header.name.clone(),
             declaration: None,
             digest: entry.program,
-            gpu_vendor: None,
+            gpu_vendor,
             options: entry.header.options.clone(),
             il: None,
-            defines: Defines::default(),
+            defines: Defines::default().with(&defines),
             tree: None,
             generator: None,
             key_parts: Vec::new(),
@@ -76,28 +76,6 @@ impl ResolvedProgram {
     pub fn is_declared(&self) -> bool {
         self.declaration
             .is_some_and(|declaration| declaration.digests.contains(&self.digest.bytes))
-    }
-
-    /// A kernel's local sizes by this program's own declaration, as far as they can be read.
-    pub fn declared_sizes(&self, kernel: &str) -> Vec<[usize; 3]> {
-        let mut sizes = self.own_local_sizes.of(kernel);
-        if let Some(Ok(declared)) = self.declaration.map(|own| self.local_sizes_by(own)) {
-            sizes.extend(declared.of(kernel));
-        }
-        sizes
-    }
-
-    /// A define given at run time can change a macro that the sizes name, and then the source is read.
-    pub fn local_sizes_by(&self, declaration: &EmbeddedProgram) -> Result<LocalSizes, String> {
-        if let Some(sizes) = declaration.local_sizes(self) {
-            return Ok(sizes);
-        }
-        let Some(source) = self.source_at_hand() else {
-            return Err("the program's source is not at hand".into());
-        };
-        let assumptions = Assumptions::new(&self.options, &self.requires());
-        let declared = declaration.declared_sizes(self.gpu_vendor);
-        read_sizes(&declared, &source, &assumptions).map_err(|(_, mistake)| mistake.to_string())
     }
 
     /// What its bundles hold under its key, each with the digest that it was compiled as.

@@ -114,6 +114,7 @@ fn add_jobs(mut base: Builder, context: &impl AsContext, jobs: &mut Vec<Job>) ->
         defines: &[],
         requires: &[],
         local_sizes: &[],
+        ignores_group: "",
     }];
     let (combinations, incomplete) = match base.declaration {
         Some(declaration) => (declaration.combinations, declaration.incomplete),

@@ -6,8 +6,8 @@ mod sources;
 use crate::out_dir::text_name;
 use crate::{Blame, Spec};
 use clbake_source::{
-    Diagnostic, Digest, Exports, LocalSizes, ProbedPaths, Signatures, StampChecker, Tree, Type,
-    read_signatures, wire_struct,
+    Diagnostic, Digest, Exports, GroupUse, LocalSizes, ProbedPaths, Signatures, StampChecker, Tree,
+    Type, read_signatures, wire_struct,
 };
 use sources::Sources;
 use std::collections::BTreeSet;
@@ -41,6 +41,8 @@ pub struct SourceAnalysis {
     pub digests: Vec<Digest>,
     /// Also one for each combination.
     pub local_sizes: Vec<LocalSizes>,
+    /// For each combination, whether each kernel of `signatures` does the same at any local size.
+    pub ignores_group: Vec<Vec<bool>>,
     pub exports: Exports,
     pub signatures: Signatures,
     /// The combination that the signatures were typed from.
@@ -54,6 +56,7 @@ wire_struct!(SourceAnalysis {
     tree_digest,
     digests,
     local_sizes,
+    ignores_group,
     exports,
     signatures,
     typed,
@@ -108,6 +111,7 @@ impl SourceAnalysis {
             digests,
             warnings: vendors_warnings(spec, &tree, &signatures, typed),
             local_sizes,
+            ignores_group: ignores_group(spec, &tree, &signatures),
             exports,
             signatures,
             typed,
@@ -146,6 +150,23 @@ fn signatures(spec: &Spec, tree: &Tree) -> Result<(Signatures, usize), Diagnosti
         signatures.merge(read(spec, tree, index)?);
     }
     Ok((signatures, typed))
+}
+
+fn ignores_group(spec: &Spec, tree: &Tree, signatures: &Signatures) -> Vec<Vec<bool>> {
+    let mut all = Vec::new();
+    for (index, defines) in spec.combinations.iter().enumerate() {
+        let group_use = match tree.splice(defines) {
+            Ok(program) => GroupUse::read(program.text(), &spec.assumptions(index)),
+            Err(_) => GroupUse::unknown(),
+        };
+        let kernels = signatures.kernels.iter();
+        all.push(
+            kernels
+                .map(|kernel| group_use.is_ignored_by(&kernel.name))
+                .collect(),
+        );
+    }
+    all
 }
 
 /// The combinations that stand to each vendor as `typed` does to the other devices.

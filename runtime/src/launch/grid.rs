@@ -7,7 +7,11 @@ use std::marker::PhantomData;
 /// The work-items of one launch, in `D` dimensions: one, two or three.
 ///
 /// With no local size given, a launch takes the kernel's `reqd_work_group_size`, or else the first
-/// of the declared `local_sizes` that fits the grid and the device, or else leaves the choice to the driver.
+/// of the declared `local_sizes` that fits the grid and the device.
+///
+/// If there is none, the driver chooses, but only for a kernel that cannot tell: one that uses no
+/// `local` memory, no barrier, and no built-in about its work-group or sub-group. For any other, the
+/// launch is an error unless the grid has [`any_local`](Self::any_local).
 ///
 /// ```
 /// use clbake::Grid;
@@ -29,6 +33,7 @@ pub(super) struct Shape {
     pub size: [usize; 3],
     pub measure: Measure,
     pub local: Option<[usize; 3]>,
+    pub takes_any_local: bool,
     pub offset: Option<[usize; 3]>,
     pub events: Vec<cl_event>,
 }
@@ -58,6 +63,7 @@ impl<'a, const D: usize> Grid<'a, D> {
             size: padded(items, 1),
             measure: Measure::Items,
             local: None,
+            takes_any_local: false,
             offset: None,
             events: Vec::new(),
         };
@@ -90,6 +96,16 @@ impl<'a, const D: usize> Grid<'a, D> {
     #[inline]
     pub fn local(mut self, size: [usize; D]) -> Self {
         self.shape.local = Some(padded(size, 1));
+        self.shape.takes_any_local = false;
+        self
+    }
+
+    /// Leaves the size of a work-group to the driver, for a kernel that is right at any. Declared
+    /// sizes are not used, and a `reqd_work_group_size` still is.
+    #[inline]
+    pub fn any_local(mut self) -> Self {
+        self.shape.local = None;
+        self.shape.takes_any_local = true;
         self
     }
 

@@ -82,7 +82,7 @@ impl<A: Arguments> Launcher<A> {
     }
 
     /// The local size that a launch of `grid` on this queue would take, or `None` if it would leave
-    /// the choice to the driver. Use it to size a buffer that has an element for each work-group.
+    /// the choice to the driver. It fails where that launch would, for want of a size. Use it to size a buffer that has an element for each work-group.
     pub fn local_size<const D: usize>(
         &self,
         queue: &impl AsQueue,
@@ -162,9 +162,8 @@ impl Untyped {
     }
 
     fn local_size(&self, queue: &dyn AsQueue, grid: &Shape) -> Result<Option<[usize; 3]>, Error> {
-        self.with_kernel(queue, |ready, _| {
-            let sizes = ready.sizing.choose(grid).map_err(Error::input)?;
-            Ok(sizes.local)
+        self.with_kernel(queue, |ready, loaded| {
+            Ok(ready.choose_sizes(loaded, grid)?.local)
         })
     }
 
@@ -178,7 +177,7 @@ impl Untyped {
     ) -> Result<Event, Error> {
         let (name, raw_queue) = (self.info.name, queue.as_raw_queue());
         self.with_kernel(queue, |ready, loaded| {
-            let sizes = ready.sizing.choose(grid).map_err(Error::input)?;
+            let sizes = ready.choose_sizes(loaded, grid)?;
             let extents = self.set_arguments(ready, grid, &sizes, bind)?;
             let quirks = loaded.request.quirks();
             let context = loaded.request.handle.context.raw();
@@ -186,10 +185,7 @@ impl Untyped {
                 prepare_wait(&grid.events, raw_queue, context, quirks)?;
             }
             if !sizes.is_empty() {
-                ready.restore_code(loaded, name, grid, &sizes)?;
-                if sizes.local.is_none() {
-                    ready.warn_of_drivers_choice(name, grid);
-                }
+                ready.restore_code(loaded, grid, &sizes)?;
             }
             // SAFETY: the arguments are set, and the caller vouches for them.
             let enqueued = unsafe {

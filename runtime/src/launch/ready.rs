@@ -6,10 +6,12 @@ use super::grid::Shape;
 use super::sizing::{Sizes, Sizing, items_in};
 use super::witness::Witness;
 use crate::on_device::OnDevice;
+use crate::reading::Reading;
 use crate::recipe::EmbeddedProgram;
 use crate::{Error, KernelInfo};
 use cl3::kernel::{CL_KERNEL_LOCAL_MEM_SIZE, get_kernel_work_group_info};
 use clbake_driver::{CodeFiles, Kernel};
+use std::cell::OnceCell;
 
 pub(super) struct Ready {
     pub kernel: Kernel,
@@ -18,15 +20,17 @@ pub(super) struct Ready {
     pub witness: Option<Box<Witness>>,
     files: CodeFiles,
     watch: CodeWatch,
-    /// Whether it has `local` memory, and has not been warned of yet.
-    is_warning_due: bool,
+    declaration: &'static EmbeddedProgram,
+    name: &'static str,
+    /// Found out at the first launch that has no local size.
+    ignores_group: OnceCell<Result<bool, String>>,
 }
 
 impl Ready {
     pub fn new(
         loaded: &OnDevice,
-        declaration: &EmbeddedProgram,
-        info: &KernelInfo,
+        declaration: &'static EmbeddedProgram,
+        info: &'static KernelInfo,
     ) -> Result<Self, Error> {
         let (kernel, files) = loaded.kernel(info.name)?;
         let target = &loaded.request.handle;
@@ -41,12 +45,15 @@ impl Ready {
         {
             required = summary.work_group;
         }
-        let declared = loaded.request.resolved.local_sizes_by(declaration);
-        let own = loaded.request.resolved.own_local_sizes.of(info.name);
+        let request = &loaded.request;
+        let reading = Reading {
+            request,
+            declaration,
+        };
         let reported = kernel.max_work_group(target.id());
         let mut sizing = Sizing {
             required,
-            declared: declared.map(|sizes| [own, sizes.of(info.name)].concat()),
+            declared: reading.local_sizes(info.name),
             sure_items: reported,
             most_items: reported,
             most_per_axis: target.max_work_item_sizes(),
@@ -56,7 +63,6 @@ impl Ready {
             learn_true_limit(&mut sizing, loaded, info.name);
         }
 
-        let has_local_argument = info.args.iter().any(|arg| arg.address_space == "local");
         let own_bytes =
             get_kernel_work_group_info(kernel.raw(), target.id(), CL_KERNEL_LOCAL_MEM_SIZE);
         // A driver may count a byte or so of its own.
@@ -75,15 +81,41 @@ impl Ready {
             witness: Witness::new(loaded, info).map(Box::new),
             files,
             watch: CodeWatch::new(),
-            is_warning_due: has_local_argument || own_bytes.is_some(),
+            declaration,
+            name: info.name,
+            ignores_group: OnceCell::new(),
         })
+    }
+
+    /// The driver may choose the local size only if that cannot change the result, or the caller says so.
+    pub fn choose_sizes(&self, loaded: &OnDevice, grid: &Shape) -> Result<Sizes, Error> {
+        let sizes = self.sizing.choose(grid).map_err(Error::input)?;
+        if sizes.local.is_some() || grid.takes_any_local || sizes.is_empty() {
+            return Ok(sizes);
+        }
+        let ignores_group = self.ignores_group.get_or_init(|| {
+            let (request, declaration) = (&loaded.request, self.declaration);
+            Reading {
+                request,
+                declaration,
+            }
+            .ignores_group(self.name, &loaded.group_use)
+        });
+        let doubt = match ignores_group {
+            Ok(true) => return Ok(sizes),
+            Ok(false) => "it may use `local` memory, a barrier or a built-in about its work-group",
+            Err(cause) => cause,
+        };
+        Err(Error::input(format!(
+            "it needs a local size, since {doubt}: {}. If it is right at any size, call `any_local` on the grid",
+            self.sizing.why_none(grid)
+        )))
     }
 
     /// Puts the kernel's code back, if the driver is about to miss it.
     pub fn restore_code(
         &mut self,
         loaded: &OnDevice,
-        name: &str,
         grid: &Shape,
         sizes: &Sizes,
     ) -> Result<(), Error> {
@@ -92,20 +124,10 @@ impl Ready {
         }
         self.watch.before_launch(grid, sizes, || {
             if !self.files.are_in_place() {
-                self.files = loaded.deliver(&loaded.built, name)?;
+                self.files = loaded.deliver(&loaded.built, self.name)?;
             }
             Ok(())
         })
-    }
-
-    /// A kernel with `local` memory is usually written for one size, and silently wrong at another.
-    pub fn warn_of_drivers_choice(&mut self, name: &str, grid: &Shape) {
-        if std::mem::take(&mut self.is_warning_due) {
-            log::warn!(
-                "`{name}` has `local` memory, and is launched at a local size that the driver chooses: {}",
-                self.sizing.why_none(grid)
-            );
-        }
     }
 }
 

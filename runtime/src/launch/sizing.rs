@@ -62,7 +62,8 @@ impl Sizing {
         if let Some(size) = grid.local.or(self.required) {
             return Ok(Some(size));
         }
-        let declared = match &self.declared {
+        let declared: &[Size] = match &self.declared {
+            _ if grid.takes_any_local => &[],
             Ok(declared) => declared,
             Err(cause) => return Err(format!("its `local_sizes` cannot be read: {cause}")),
         };
@@ -106,6 +107,9 @@ impl Sizing {
     /// Why no declared size serves the grid, and what to do about it.
     #[cold]
     pub fn why_none(&self, grid: &Shape) -> String {
+        if grid.takes_any_local {
+            return "`any_local` leaves it to the driver".into();
+        }
         let declared = self.declared.as_deref().unwrap_or_default();
         let has_rank = |size: &&Size| size[grid.dimensions..].iter().all(|side| *side == 1);
         let of_rank: Vec<&Size> = declared.iter().filter(has_rank).collect();

@@ -24,6 +24,17 @@ impl Spliced {
         &self.text
     }
 
+    /// The program as a driver sees it that puts whole lines of its own first.
+    pub fn after(mut self, prelude: &str) -> Self {
+        let added = prelude.matches('\n').count();
+        self.text.insert_str(0, prelude);
+        self.lines += added;
+        for run in &mut self.runs {
+            run.spliced_line += added;
+        }
+        self
+    }
+
     /// For drivers that ignore `#line`: where a line of the whole string came from.
     pub fn place_of_line(&self, spliced_line: usize, column: usize) -> Option<Place> {
         let after = self

@@ -605,7 +605,12 @@ fn misuse_is_an_error_that_names_the_argument() {
         let staged = |gpu: &Gpu, x: &Buffer<i32>, first: usize, second: usize| {
             let (first, second) = (Local::new(first), Local::new(second));
             let args = sums::StagedArgs { x, first, second };
-            unsafe { bench.kernels.staged.launch(gpu, Grid::new([1]), args) }
+            unsafe {
+                bench
+                    .kernels
+                    .staged
+                    .launch(gpu, Grid::new([1]).local([1]), args)
+            }
         };
         let (gpu, x) = (&bench.gpu, &bench.x);
         let room = gpu.device().local_mem_size().unwrap() as usize / 4;

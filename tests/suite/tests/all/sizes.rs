@@ -3,7 +3,6 @@
 use clbake::{ErrorKind, Gpu, Grid, Local, Origin};
 use clbake_tests::Driver::{Oclgrind, Pocl, Rusticl};
 use clbake_tests::{Consumer, Run, in_child};
-use std::sync::Mutex;
 
 clbake::cl_program! {
     mod sum {
@@ -22,11 +21,31 @@ clbake::cl_program! {
         local_sizes: [[GROUP]],
     }
 
-    mod unsized_kernels {
+    mod telling {
         sources: [inline("
-            kernel void own(global int *out) { local int room[64]; room[get_local_id(0)] = 1; barrier(CLK_LOCAL_MEM_FENCE); *out = room[0]; }
-            kernel void none(global int *out) { *out = 1; }
+            int width(void) { return get_local_size(0); }
+            kernel void plain(global int *out) { out[get_global_id(0)] = WIDTH; }
+            kernel void by_call(global int *out) { out[get_global_id(0)] = width(); }
+            kernel void by_memory(global int *out) { local int room[16]; room[0] = 1; out[get_global_id(0)] = room[0]; }
         ")],
+        defines: { WIDTH: ["1", "width()"] },
+        local_sizes: [[16]],
+    }
+
+    mod reduction {
+        sources: [inline("
+            kernel void total(global const int *in, global int *sums) {
+                local int room[GROUP];
+                room[get_local_id(0)] = in[get_global_id(0)];
+                barrier(CLK_LOCAL_MEM_FENCE);
+                if (get_local_id(0) > 0) return;
+                int sum = 0;
+                for (uint index = 0; index < get_local_size(0); index++) sum += room[index];
+                sums[get_group_id(0)] = sum;
+            }
+        ")],
+        defines: { GROUP: [512, 1024] },
+        local_sizes: [[GROUP]],
     }
 
     mod huge { sources: [inline("kernel void k() {}")], local_sizes: [[65536]], devices: ["none"] }
@@ -79,13 +98,11 @@ fn per_item_refuses_a_size_that_the_driver_would_choose() {
     in_child(&[Oclgrind], &[], |_| {
         let gpu = Gpu::open().unwrap();
         let kernels = sum::Kernels::new(&sum::PROGRAM.load(&gpu).unwrap()).unwrap();
-        assert_eq!(
-            kernels.sum.local_size(&gpu, &Grid::new([101])).unwrap(),
-            None
-        );
-        let error = sum_below(&gpu, &kernels, 101, Grid::new([101])).unwrap_err();
+        let grid = Grid::new([101]).any_local();
+        assert_eq!(kernels.sum.local_size(&gpu, &grid).unwrap(), None);
+        let error = sum_below(&gpu, &kernels, 101, grid).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Input);
-        let cause = "`room` needs a local size: the grid [101] is not a multiple of the declared local size [8]; use `Grid::covering`";
+        let cause = "`room` needs a local size: `any_local` leaves it to the driver";
         assert!(error.to_string().contains(cause), "{error}");
 
         let kernels =
@@ -95,51 +112,128 @@ fn per_item_refuses_a_size_that_the_driver_would_choose() {
     });
 }
 
-#[test]
-fn local_memory_at_a_size_that_the_driver_chose_draws_one_warning() {
-    struct Recorder(Mutex<Vec<String>>);
-    impl log::Log for Recorder {
-        fn enabled(&self, _: &log::Metadata) -> bool {
-            true
-        }
-        fn log(&self, record: &log::Record) {
-            self.0.lock().unwrap().push(record.args().to_string());
-        }
-        fn flush(&self) {}
-    }
-    static RECORDER: Recorder = Recorder(Mutex::new(Vec::new()));
-    in_child(&[Pocl], &[], |_| {
-        use unsized_kernels::{Kernels, NoneArgs, OwnArgs, PROGRAM};
-        let gpu = Gpu::open().unwrap();
-        let kernels = Kernels::new(&PROGRAM.load(&gpu).unwrap()).unwrap();
-        let sums = sum::Kernels::new(&sum::PROGRAM.load(&gpu).unwrap()).unwrap();
-        let (out, unsigned) = (&gpu.zeros(1).unwrap(), &gpu.zeros(1).unwrap());
-        log::set_logger(&RECORDER).unwrap();
-        log::set_max_level(log::LevelFilter::Warn);
-        let one = || Grid::new([1]);
-        unsafe {
-            kernels.none.launch(&gpu, one(), NoneArgs { out }).unwrap();
+/// Whether `plain`, `by_call` and `by_memory` run over 1,000 items, which 16 does not divide.
+fn runs_with_no_size(gpu: &Gpu, program: &clbake::Program) -> [bool; 3] {
+    use telling::*;
+    let (kernels, out) = (Kernels::new(program).unwrap(), &gpu.zeros(1000).unwrap());
+    let launch_all = |grid: Grid<'_, 1>| unsafe {
+        [
+            kernels.plain.launch(gpu, grid.clone(), PlainArgs { out }),
             kernels
-                .own
-                .launch(&gpu, one().local([1]), OwnArgs { out })
-                .unwrap();
-            assert!(RECORDER.0.lock().unwrap().is_empty());
-            for _ in 0..2 {
-                kernels.own.launch(&gpu, one(), OwnArgs { out }).unwrap();
-            }
-            let args = sum::SumArgs {
-                n: 1,
-                sums: unsigned,
-                room: Local::new(2),
-            };
-            sums.sum.launch(&gpu, one(), args).unwrap();
-        }
-        gpu.queue().finish().unwrap();
-        let warnings = RECORDER.0.lock().unwrap();
-        assert_eq!(warnings.len(), 2, "{warnings:?}");
-        assert!(warnings[0].starts_with("`own` has `local` memory"));
-        assert!(warnings[1].ends_with("use `Grid::covering`"));
+                .by_call
+                .launch(gpu, grid.clone(), ByCallArgs { out }),
+            kernels.by_memory.launch(gpu, grid, ByMemoryArgs { out }),
+        ]
+    };
+    for grid in [
+        Grid::new([1000]).any_local(),
+        Grid::new([992]),
+        Grid::new([0]),
+    ] {
+        assert!(launch_all(grid).iter().all(Result::is_ok));
+    }
+    let runs = launch_all(Grid::new([1000])).map(|launched| {
+        let Err(error) = launched else { return true };
+        let message = error.to_string();
+        assert!(
+            message.contains("use `Grid::covering`") && message.contains("`any_local`"),
+            "{message}"
+        );
+        false
     });
+    assert_eq!(
+        kernels.plain.local_size(gpu, &Grid::new([1000])).is_ok(),
+        runs[0]
+    );
+    assert_eq!(gpu.read(out).unwrap()[999], 1);
+    runs
+}
+
+#[test]
+fn the_driver_chooses_a_size_only_for_a_kernel_that_cannot_tell_on_every_route() {
+    in_child(&[Pocl, Rusticl], &[], |_| {
+        let gpu = Gpu::open().unwrap();
+        // The first two are declared.
+        for (width, ignores) in [
+            ("1", true),
+            ("width()", false),
+            ("(1)", true),
+            ("get_num_groups(0)", false),
+        ] {
+            let builder = telling::PROGRAM.define("WIDTH", width);
+            let first = builder.load(&gpu).unwrap();
+            let from_entry = first.entry().unwrap().load(&gpu).unwrap();
+            let again = builder.embedded(false).load(&gpu).unwrap();
+            for program in [first, from_entry, again] {
+                assert_eq!(
+                    runs_with_no_size(&gpu, &program),
+                    [ignores, false, false],
+                    "{width}"
+                );
+            }
+        }
+    });
+}
+
+#[test]
+fn the_loaded_program_is_judged_and_one_without_source_is_in_doubt() {
+    in_child(&[Oclgrind], &[], |_| {
+        let gpu = Gpu::open().unwrap();
+        let other = clbake::Builder::new("other").source(
+            "kernel void plain(global int *out) { out[get_group_id(0)] = 1; }
+            kernel void by_call(global int *out) { out[get_global_id(0)] = 1; }
+            kernel void by_memory(global int *out) { out[get_global_id(0)] = 1; }",
+        );
+        let program = other.load(&gpu).unwrap();
+        assert_eq!(runs_with_no_size(&gpu, &program), [false, true, true]);
+        let sourceless = program.entry().unwrap().load(&gpu).unwrap();
+        assert_eq!(runs_with_no_size(&gpu, &sourceless), [false; 3]);
+    });
+}
+
+#[test]
+fn a_define_in_a_drivers_variable_counts_too() {
+    let options = ("OCLGRIND_BUILD_OPTIONS", "-Dget_global_size=get_local_size");
+    in_child(&[Oclgrind], &[options], |_| {
+        let gpu = Gpu::open().unwrap();
+        let program = telling::PROGRAM
+            .define("WIDTH", "get_global_size(0)")
+            .load(&gpu);
+        assert_eq!(runs_with_no_size(&gpu, &program.unwrap()), [false; 3]);
+    });
+}
+
+fn large_groups_sum_all_their_items() {
+    let gpu = Gpu::open().unwrap();
+    let ones = &gpu.buffer(&[1; 2048]).unwrap();
+    for group in [512, 1024] {
+        let builder = reduction::PROGRAM.define("GROUP", group);
+        let from_source = builder
+            .clone()
+            .embedded(false)
+            .cache(clbake::CacheMode::Off);
+        for builder in [builder, from_source] {
+            let kernels = reduction::Kernels::new(&builder.load(&gpu).unwrap()).unwrap();
+            for grid in [Grid::new([2048]), Grid::covering([2000])] {
+                let sums = &gpu.zeros(2048 / group as usize).unwrap();
+                let args = reduction::TotalArgs { r#in: ones, sums };
+                unsafe { kernels.total.launch(&gpu, grid, args) }.unwrap();
+                assert!(gpu.read(sums).unwrap().iter().all(|sum| *sum == group));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_declared_size_above_256_is_used() {
+    in_child(&[Pocl], &[], |_| large_groups_sum_all_their_items());
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn a_declared_size_above_256_is_used_on_nvidia() {
+    assert!(Gpu::open().unwrap().name().contains("NVIDIA"));
+    large_groups_sum_all_their_items();
 }
 
 #[test]

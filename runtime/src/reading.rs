@@ -1,0 +1,97 @@
+//! What a loaded program's text says, as far as typed launches depend on it.
+//!
+//! For a declared combination the build has read that, so no start waits for it. Any other program is read here.
+
+use crate::recipe::{Combination, EmbeddedProgram};
+use crate::request::Request;
+use clbake_source::{
+    Assumptions, Digest, GroupUse, LocalSizes, Spliced, plain_sizes, program_digest, read_sizes,
+};
+use std::sync::OnceLock;
+
+/// One program, seen through a declaration that need not be its own.
+#[derive(Clone, Copy)]
+pub struct Reading<'r> {
+    pub request: &'r Request,
+    pub declaration: &'static EmbeddedProgram,
+}
+
+impl Reading<'_> {
+    pub fn combination(self) -> Option<&'static Combination> {
+        let found = self.declaration.combination(&self.request.resolved);
+        found.filter(|_| !self.request.variables.add_text())
+    }
+
+    /// The text that the driver compiled, or why that is not known.
+    pub fn text(self) -> Result<(Spliced, Assumptions), String> {
+        let Request {
+            resolved,
+            variables,
+            ..
+        } = self.request;
+        let tree_digest = Digest::new(self.declaration.tree_digest);
+        let (source, requires) = if self.request.usable_il().is_some() {
+            return Err("the program was loaded from SPIR-V".into());
+        } else if let Some(source) = resolved.source().map_err(|error| error.to_string())? {
+            (source, resolved.requires())
+        } else if resolved.digest
+            == program_digest(tree_digest, &resolved.defines, &resolved.options)
+        {
+            // An entry that was made from the declaration's files.
+            let source = self.declaration.tree().splice(&resolved.defines);
+            let requires = crate::recipe::owned(&self.declaration.requires(resolved));
+            (source.map_err(|mistake| mistake.to_string())?, requires)
+        } else {
+            return Err("the program was loaded without its source".into());
+        };
+        let assumptions = Assumptions::new(&resolved.options, &requires);
+        Ok((source.after(&variables.prelude()?), assumptions))
+    }
+
+    /// A kernel's declared sizes, the builder's first. A define can change a macro that they name.
+    pub fn local_sizes(self, kernel: &str) -> Result<Vec<[usize; 3]>, String> {
+        let resolved = &self.request.resolved;
+        let declared = self.declaration.declared_sizes(resolved.gpu_vendor);
+        let known: Option<LocalSizes> =
+            plain_sizes(&declared).or_else(|| self.combination().map(Combination::sizes));
+        let sizes = match known {
+            Some(sizes) => sizes,
+            None => {
+                let (source, assumptions) = self.text()?;
+                read_sizes(&declared, &source, &assumptions)
+                    .map_err(|(_, mistake)| mistake.to_string())?
+            }
+        };
+        Ok([resolved.own_local_sizes.of(kernel), sizes.of(kernel)].concat())
+    }
+
+    /// Whether a kernel does the same at any local size; or why that is not known. `memo` serves all
+    /// the kernels of one program.
+    pub fn ignores_group(self, kernel: &str, memo: &OnceLock<GroupUse>) -> Result<bool, String> {
+        for declaration in [Some(self.declaration), self.request.resolved.declaration]
+            .into_iter()
+            .flatten()
+        {
+            if let Some(combination) = (Self {
+                declaration,
+                ..self
+            })
+            .combination()
+                && let Some(index) = declaration
+                    .kernels
+                    .iter()
+                    .position(|known| known.name == kernel)
+            {
+                return Ok(combination.ignores_group.as_bytes().get(index) == Some(&b'y'));
+            }
+        }
+        let group_use = match memo.get() {
+            Some(known) => known,
+            None => {
+                let (source, assumptions) = self.text()?;
+                memo.get_or_init(|| GroupUse::read(source.text(), &assumptions))
+            }
+        };
+        Ok(group_use.is_ignored_by(kernel))
+    }
+}
