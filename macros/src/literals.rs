@@ -3,6 +3,7 @@
 use crate::embedding::Embedding;
 use crate::findings::Package;
 use clbake_source::Digest;
+use clbake_source::wire::Wire;
 use clbake_syntax::Precompile;
 use clbake_syntax::baked::DEPENDENCIES_VARIABLE;
 use std::path::Path;
@@ -13,6 +14,11 @@ pub fn list<T>(items: impl IntoIterator<Item = T>, code: impl FnMut(T) -> String
 
 pub fn include(path: &Path) -> String {
     format!("::core::include_bytes!({:?})", path.to_string_lossy())
+}
+
+/// A byte string that the runtime decodes.
+pub fn encoded(value: &impl Wire) -> String {
+    format!("b\"{}\"", value.to_bytes().escape_ascii())
 }
 
 pub fn digest(digest: &Digest) -> String {

@@ -2,8 +2,8 @@
 
 use crate::embedding::Embedding;
 use crate::findings::Findings;
-use crate::literals::{binaries, digest, include, list};
-use clbake_source::{DeclaredSize, Define, Kernel, VendorSpec, plain_sizes};
+use crate::literals::{binaries, digest, encoded, include, list};
+use clbake_source::{DeclaredSize, Define, Item, Kernel, VendorSpec, plain_sizes};
 use clbake_syntax::{AnalysedFile, ProgramSyntax, SourceAnalysis, Spec, out_dir};
 
 fn define(define: &Define) -> String {
@@ -71,13 +71,18 @@ fn combination(spec: &Spec, analysis: &SourceAnalysis, index: usize) -> String {
     let letters = analysis.ignores_group[index]
         .iter()
         .map(|ignores| if *ignores { 'y' } else { 'n' });
+    let has_exports = !analysis.unread_exports.contains(&index);
     let ignores_group = String::from_iter(letters);
     format!(
-        "__clbake::Combination {{ vendor: {:?}, defines: &[{}], requires: &{:?}, local_sizes: &[{local_sizes}], ignores_group: {ignores_group:?} }}",
+        "__clbake::Combination {{ vendor: {:?}, defines: &[{}], requires: &{:?}, local_sizes: &[{local_sizes}], ignores_group: {ignores_group:?}, has_exports: {has_exports} }}",
         vendor.map_or("", |vendor| &vendor.name),
         list(changed, define),
         spec.set_requires[index],
     )
+}
+
+fn export((name, item): (&String, &Item)) -> String {
+    format!("({name:?}, {})", encoded(item))
 }
 
 fn declared_size(size: &DeclaredSize) -> String {
@@ -105,7 +110,7 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
             tree_digest: {tree_digest}, defines: &[{defines}], options: &{options:?}, requires: &{requires:?},
             local_sizes: &[{local_sizes}], devices: &{devices:?}, vendors: &[{vendors}],
             digests: &[{digests}], combinations: &[{combinations}], incomplete: {incomplete},
-            binaries: {binaries},
+            binaries: {binaries}, exports: &[{exports}],
             kernels: &[{kernels}], typed: {typed}, depends_on_device: {depends_on_device},
         }};
         /// The program: call `load` on it.
@@ -130,6 +135,7 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
         incomplete = spec.incomplete,
         devices = spec.devices,
         binaries = binaries(embedding),
+        exports = list(spec.exports.iter().zip(&analysis.exports.items), export),
         kernels = list(&analysis.signatures.kernels, kernel),
         typed = analysis.typed,
         depends_on_device = analysis.signatures.depends_on_device,

@@ -4,8 +4,10 @@
 
 use crate::recipe::{Combination, EmbeddedProgram};
 use crate::request::Request;
+use clbake_source::wire::Wire;
 use clbake_source::{
-    Assumptions, Digest, GroupUse, LocalSizes, Spliced, plain_sizes, program_digest, read_sizes,
+    Assumptions, Diagnostic, Digest, GroupUse, Item, LocalSizes, Spliced, plain_sizes,
+    program_digest, read_items, read_sizes,
 };
 use std::sync::OnceLock;
 
@@ -63,6 +65,44 @@ impl Reading<'_> {
             }
         };
         Ok([resolved.own_local_sizes.of(kernel), sizes.of(kernel)].concat())
+    }
+
+    /// Rust code has the exports as they were declared, so the program must have them so too, or not at all.
+    pub fn check_exports(self) -> Result<(), String> {
+        let exports = self.declaration.exports;
+        if exports.is_empty() || self.combination().is_some_and(|known| known.has_exports) {
+            return Ok(());
+        }
+        let names = Vec::from_iter(exports.iter().map(|(name, _)| name.to_string()));
+        let found = self.items(&names).map_err(|cause| {
+            format!(
+                "the exported `{}` cannot be checked: {cause}",
+                names.join("`, `")
+            )
+        })?;
+        for (&(name, declared), found) in exports.iter().zip(found) {
+            let (Some(declared), Some(found)) = (Item::from_bytes(declared), found) else {
+                continue;
+            };
+            if !declared.agrees_with(&found) {
+                let remedy = match declared.constant() {
+                    Some(_) => "for a value that varies, list it in `constants` instead",
+                    None => "for a type that varies, declare `variants`",
+                };
+                return Err(format!(
+                    "`{name}` is exported as {declared}, and is {found} in this program; {remedy}"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn items(self, names: &[String]) -> Result<Vec<Option<Item>>, String> {
+        let (source, assumptions) = self.text()?;
+        let found = read_items(&source, &assumptions, names);
+        let all: Result<Vec<Option<Item>>, Diagnostic> =
+            found.and_then(|found| found.into_iter().collect());
+        all.map_err(|mistake| mistake.message)
     }
 
     /// Whether a kernel does the same at any local size; or why that is not known. `memo` serves all

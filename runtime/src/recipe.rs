@@ -34,6 +34,8 @@ pub struct EmbeddedProgram {
     /// How many combinations at the start may not be meant to compile.
     pub incomplete: usize,
     pub binaries: Binaries,
+    /// Each name, and its `Item` encoded.
+    pub exports: &'static [(&'static str, &'static [u8])],
     pub kernels: &'static [KernelInfo],
     /// The index of the digest that `kernels` was typed from.
     pub typed: usize,
@@ -65,6 +67,8 @@ pub struct Combination {
     pub local_sizes: &'static [(&'static str, [usize; 3])],
     /// A letter for each of the program's `kernels`: `y` if it does the same at any local size.
     pub ignores_group: &'static str,
+    /// Whether the build has found all of the program's `exports` in it.
+    pub has_exports: bool,
 }
 
 impl Combination {

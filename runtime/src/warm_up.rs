@@ -115,6 +115,7 @@ fn add_jobs(mut base: Builder, context: &impl AsContext, jobs: &mut Vec<Job>) ->
         requires: &[],
         local_sizes: &[],
         ignores_group: "",
+        has_exports: true,
     }];
     let (combinations, incomplete) = match base.declaration {
         Some(declaration) => (declaration.combinations, declaration.incomplete),

@@ -118,8 +118,7 @@ fn side_of(name: &str, item: Option<&Item>) -> Result<usize, Diagnostic> {
             Constant::Integer(_, number @ 1..) => {
                 return Ok(number.try_into().unwrap_or(usize::MAX));
             }
-            Constant::Integer(_, number) => number.to_string(),
-            Constant::Floating(_, number) => format!("{number:?}"),
+            other => other.to_string(),
         },
         _ => "a type".into(),
     };

@@ -44,6 +44,8 @@ pub struct SourceAnalysis {
     /// For each combination, whether each kernel of `signatures` does the same at any local size.
     pub ignores_group: Vec<Vec<bool>>,
     pub exports: Exports,
+    /// The combinations that are not known to agree with `exports`.
+    pub unread_exports: Vec<usize>,
     pub signatures: Signatures,
     /// The combination that the signatures were typed from.
     pub typed: usize,
@@ -58,6 +60,7 @@ wire_struct!(SourceAnalysis {
     local_sizes,
     ignores_group,
     exports,
+    unread_exports,
     signatures,
     typed,
     probed,
@@ -86,7 +89,7 @@ impl SourceAnalysis {
                 return Analysed::Faulty(vec![(Blame::Source(0), diagnostic)], probed);
             }
         };
-        let (local_sizes, exports) =
+        let (local_sizes, (exports, unread_exports)) =
             match (named::local_sizes(spec, &tree), named::exports(spec, &tree)) {
                 (Ok(local_sizes), Ok(exports)) => (local_sizes, exports),
                 (local_sizes, exports) => {
@@ -113,6 +116,7 @@ impl SourceAnalysis {
             local_sizes,
             ignores_group: ignores_group(spec, &tree, &signatures),
             exports,
+            unread_exports,
             signatures,
             typed,
             probed,

@@ -3,6 +3,7 @@
 
 use super::{Arguments, Launcher};
 use crate::on_device::OnDevice;
+use crate::reading::Reading;
 use crate::recipe::EmbeddedProgram;
 use crate::{Error, ErrorKind, KernelInfo, Program};
 use clbake_source::{Args, Finding, KernelSummary};
@@ -20,15 +21,24 @@ pub fn check<'p>(
     declaration: &'static EmbeddedProgram,
 ) -> Result<Checked<'p>, Error> {
     for loaded in program.devices() {
-        if let Some(difference) = difference(loaded, declaration) {
+        let misfit = |cause: String| {
             let message = format!(
-                "the typed launches of `{}` do not fit `{}` on {}: {difference}",
+                "the typed launches of `{}` do not fit `{}` on {}: {cause}",
                 declaration.name,
                 program.name(),
                 loaded.request.device
             );
-            return Err(Error::new(ErrorKind::Signature, message));
+            Error::new(ErrorKind::Signature, message)
+        };
+        if let Some(difference) = difference(loaded, declaration) {
+            return Err(misfit(difference));
         }
+        let request = &loaded.request;
+        let reading = Reading {
+            request,
+            declaration,
+        };
+        reading.check_exports().map_err(misfit)?;
     }
     Ok(Checked {
         program,

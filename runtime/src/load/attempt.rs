@@ -6,6 +6,7 @@ use crate::build_info::{self, BinaryType, BuildInfo, Origin, Status};
 use crate::error::{Error, ErrorKind};
 use crate::key::Key;
 use crate::on_device::OnDevice;
+use crate::reading::Reading;
 use crate::request::Request;
 use crate::storing::{Binary, Permit, make_entry};
 use clbake_driver::finishing::Made;
@@ -82,6 +83,13 @@ impl<'r> Attempt<'r> {
     pub fn by_any_route(&mut self, twin: Option<&OnDevice>) -> Result<Served, Error> {
         let request = self.request;
         self.check_requirements()?;
+        if let Some(declaration) = request.resolved.declaration {
+            let reading = Reading {
+                request,
+                declaration,
+            };
+            reading.check_exports().map_err(Error::input)?;
+        }
         let candidates = embedded::candidates(request);
         if let Some(cause) = candidates.miss {
             self.pass_over(Origin::Embedded, cause);

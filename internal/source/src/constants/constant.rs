@@ -2,6 +2,7 @@
 
 use crate::Scalar;
 use crate::wire::Wire;
+use std::fmt;
 
 /// A constant's value. Its type is `Float` or `Double`, or one of the integers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,7 +30,34 @@ impl Wire for Constant {
     }
 }
 
+impl fmt::Display for Constant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Integer(_, value) => value.fmt(f),
+            Self::Floating(_, value) => write!(f, "{value:?}"),
+        }
+    }
+}
+
 impl Constant {
+    /// Whatever their types. A NaN is the same as a NaN.
+    pub fn is_same_number(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Integer(_, a), Self::Integer(_, b)) => a == b,
+            (Self::Floating(_, a), Self::Floating(_, b)) => a == b || (a.is_nan() && b.is_nan()),
+            (Self::Integer(_, whole), Self::Floating(_, real))
+            | (Self::Floating(_, real), Self::Integer(_, whole)) => {
+                real as i128 == whole && whole as f64 == real
+            }
+        }
+    }
+
+    /// The same number in another type, if that holds it.
+    pub fn exactly_as(self, to: Scalar) -> Option<Self> {
+        self.convert(to)
+            .filter(|converted| converted.is_same_number(self))
+    }
+
     pub fn scalar(self) -> Scalar {
         match self {
             Self::Integer(scalar, _) | Self::Floating(scalar, _) => scalar,

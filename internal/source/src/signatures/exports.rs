@@ -6,6 +6,7 @@ use crate::signatures::declarations::Declarations;
 use crate::signatures::top_level::read_declarations;
 use crate::tokens::lexer::{Kind, Token, join};
 use crate::{Assumptions, Constant, Diagnostic, Signatures, Spliced, Type, wire_enum, wire_struct};
+use std::fmt;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Item {
@@ -18,6 +19,32 @@ pub enum Item {
 }
 wire_enum!(Item { 0 => Constant(value), 1 => EnumValue(value, key), 2 => Type(ty) });
 
+impl Item {
+    pub fn constant(&self) -> Option<Constant> {
+        match self {
+            Self::Constant(value) | Self::EnumValue(value, _) => Some(*value),
+            Self::Type(_) => None,
+        }
+    }
+
+    /// Whether Rust code that was made from this one is right for `other` too.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        match (self.constant(), other.constant()) {
+            (Some(own), Some(other)) => own.is_same_number(other),
+            _ => self == other,
+        }
+    }
+}
+
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Constant(value) | Self::EnumValue(value, _) => value.fmt(f),
+            Self::Type(ty) => write!(f, "the type `{ty}`"),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Exports {
     /// One for each name, in order.
@@ -27,19 +54,29 @@ pub struct Exports {
 }
 wire_struct!(Exports { items, types });
 
-/// A name is looked for among macros, then enums' values, then typedefs, then tags. Each error
-/// comes with the index of its name.
-pub fn read_exports(
+/// `None` if the program has no such name.
+pub type Found = Result<Option<Item>, Diagnostic>;
+
+/// A name is looked for among macros, then enums' values, then typedefs, then tags.
+pub fn read_items(
     program: &Spliced,
     assumptions: &Assumptions,
     names: &[String],
-) -> Result<Exports, Vec<(usize, Diagnostic)>> {
-    let ran_away = |runaway: Runaway| vec![(0, refusal(program, &runaway))];
+) -> Result<Vec<Found>, Diagnostic> {
+    Ok(find(program, assumptions, names)?.0)
+}
+
+fn find(
+    program: &Spliced,
+    assumptions: &Assumptions,
+    names: &[String],
+) -> Result<(Vec<Found>, Declarations), Diagnostic> {
+    let ran_away = |runaway: Runaway| refusal(program, &runaway);
     let mut preprocessor = Preprocessor::new(program.text(), assumptions, Choice::Typical(&[]));
     let mut declarations =
         read_declarations(program.text(), assumptions, &mut preprocessor).map_err(ran_away)?;
-    let (mut items, mut errors) = (Vec::new(), Vec::new());
-    for (index, name) in names.iter().enumerate() {
+    let mut all = Vec::new();
+    for name in names {
         let item = match preprocessor.meaning_of(name).map_err(ran_away)? {
             Meaning::Undefined => declared(&declarations, name),
             Meaning::UpToDevice => Err(depends_on_device(name)),
@@ -48,13 +85,34 @@ pub fn read_exports(
             )),
             Meaning::Tokens(tokens) => expanded(&mut declarations, name, &tokens),
         };
+        all.push(item.map_err(|message| {
+            let line = preprocessor.line_of_macro(name);
+            Diagnostic::error(message).at(line.and_then(|line| program.place_of_line(line, 0)))
+        }));
+    }
+    Ok((all, declarations))
+}
+
+pub fn no_such_name(name: &str) -> Diagnostic {
+    Diagnostic::error(format!(
+        "the program has no macro, enum value or type `{name}` outside its functions"
+    ))
+}
+
+/// Like [`read_items`], for names that must all be there. Each error comes with the index of its name.
+pub fn read_exports(
+    program: &Spliced,
+    assumptions: &Assumptions,
+    names: &[String],
+) -> Result<Exports, Vec<(usize, Diagnostic)>> {
+    let (found, declarations) =
+        find(program, assumptions, names).map_err(|error| vec![(0, error)])?;
+    let (mut items, mut errors) = (Vec::new(), Vec::new());
+    for (index, (name, item)) in names.iter().zip(found).enumerate() {
         match item {
-            Ok(item) => items.push(item),
-            Err(message) => {
-                let line = preprocessor.line_of_macro(name);
-                let place = line.and_then(|line| program.place_of_line(line, 0));
-                errors.push((index, Diagnostic::error(message).at(place)));
-            }
+            Ok(Some(item)) => items.push(item),
+            Ok(None) => errors.push((index, no_such_name(name))),
+            Err(error) => errors.push((index, error)),
         }
     }
     if !errors.is_empty() {
@@ -83,12 +141,12 @@ fn expanded(
     declarations: &mut Declarations,
     name: &str,
     tokens: &[Token<'_>],
-) -> Result<Item, String> {
+) -> Result<Option<Item>, String> {
     if tokens.iter().any(|token| declarations.varies(&token.text)) {
         return Err(depends_on_device(name));
     }
     if let Some(value) = declarations.evaluate(tokens) {
-        return Ok(Item::Constant(value));
+        return Ok(Some(Item::Constant(value)));
     }
     match tokens {
         [] => Err(format!("`{name}` is defined as nothing, not as a constant")),
@@ -105,20 +163,18 @@ fn expanded(
     }
 }
 
-fn declared(declarations: &Declarations, name: &str) -> Result<Item, String> {
+fn declared(declarations: &Declarations, name: &str) -> Result<Option<Item>, String> {
     if declarations.varies(name) {
         return Err(depends_on_device(name));
     }
     if let Some((value, key)) = declarations.enumerator(name) {
-        return Ok(Item::EnumValue(Constant::enumerator(value), key));
+        return Ok(Some(Item::EnumValue(Constant::enumerator(value), key)));
     }
     match declarations.type_named(name) {
-        Some(ty) if declarations.has_layout(&ty) => Ok(Item::Type(ty)),
+        Some(ty) if declarations.has_layout(&ty) => Ok(Some(Item::Type(ty))),
         Some(_) => Err(format!(
             "`{name}` has no Rust type: its layout is unknown, or differs between devices"
         )),
-        None => Err(format!(
-            "the program has no macro, enum value or type `{name}` outside its functions"
-        )),
+        None => Ok(None),
     }
 }

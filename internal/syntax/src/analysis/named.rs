@@ -41,17 +41,22 @@ fn sizes_before(spec: &Spec, combination: usize) -> usize {
     spec.local_sizes.len() + earlier.sum::<usize>()
 }
 
-/// An export has one meaning in Rust, so every combination of defines must agree on it.
-pub fn exports(spec: &Spec, tree: &Tree) -> Result<Exports, Mistakes> {
+/// An export has one meaning in Rust, so every combination of defines must agree on it. Also
+/// returns the incomplete combinations in which not all exports could be read.
+pub fn exports(spec: &Spec, tree: &Tree) -> Result<(Exports, Vec<usize>), Mistakes> {
     if spec.exports.is_empty() {
-        return Ok(Exports::default());
+        return Ok(Default::default());
     }
     let mut first: Option<Exports> = None;
+    let mut unread = Vec::new();
     for combination in 0..spec.combinations.len() {
         let program = spliced(spec, tree, combination)?;
         let read = match read_exports(&program, &spec.assumptions(combination), &spec.exports) {
             Ok(read) => read,
-            Err(_) if combination < spec.incomplete => continue,
+            Err(_) if combination < spec.incomplete => {
+                unread.push(combination);
+                continue;
+            }
             Err(mistakes) => {
                 let blamed = |(index, mistake)| (Blame::Export(index), mistake);
                 return Err(mistakes.into_iter().map(blamed).collect());
@@ -62,7 +67,7 @@ pub fn exports(spec: &Spec, tree: &Tree) -> Result<Exports, Mistakes> {
             None => first = Some(read),
         }
     }
-    Ok(first.unwrap_or_default())
+    Ok((first.unwrap_or_default(), unread))
 }
 
 fn compare(spec: &Spec, first: &Exports, other: &Exports) -> Result<(), Mistakes> {
@@ -71,7 +76,7 @@ fn compare(spec: &Spec, first: &Exports, other: &Exports) -> Result<(), Mistakes
         // As bytes, so that a NaN equals itself.
         if first.items[index].to_bytes() != other.items[index].to_bytes() {
             let message = format!(
-                "`{name}` differs between the declared defines, so it has no one meaning in Rust; declare `variants` instead"
+                "`{name}` differs between the declared defines, so it has no one meaning in Rust; list it in `constants`, or declare `variants`"
             );
             mistakes.push((Blame::Export(index), Diagnostic::error(message)));
         }

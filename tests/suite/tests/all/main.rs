@@ -8,6 +8,7 @@ mod building;
 mod bundles;
 mod cache_faults;
 mod command;
+mod constants;
 mod devices;
 mod diagnostics;
 mod earlier_release;
