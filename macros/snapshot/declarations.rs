@@ -21,6 +21,7 @@ mod reusing {
     define_sets: [{ N: 2, requires: ["cl_khr_fp64"] }],
     local_sizes: [[GROUP]],
     export: [G, cell],
+    constants: [GROUP],
     types_from: super::shapes,
     derive: [Hash, bytemuck::Zeroable, serde::Serialize],
 }

@@ -3,7 +3,7 @@
 use crate::launches::Launches;
 use crate::names::Scope;
 use crate::types::{Derives, Types};
-use crate::{exports, text};
+use crate::{constants, exports, text};
 use clbake_syntax::{ProgramSyntax, SourceAnalysis};
 use proc_macro2::TokenStream;
 use quote::quote_spanned;
@@ -11,7 +11,11 @@ use syn::Error;
 
 pub fn items(declared: &ProgramSyntax, analysis: &SourceAnalysis) -> syn::Result<TokenStream> {
     let signatures = &analysis.signatures;
-    let mut type_names = Scope::reserving(&["Kernels", "Self", "PROGRAM"]);
+    let mut reserved = vec!["Kernels", "Self", "PROGRAM"];
+    if !declared.spec.constants.is_empty() {
+        reserved.push(constants::TYPE_NAME);
+    }
+    let mut type_names = Scope::reserving(&reserved);
     // Kernels choose their names first: users type those.
     let launches = Launches::new(&signatures.kernels, &mut type_names);
     let mut derives = Derives::new(&declared.derives);
@@ -29,7 +33,8 @@ pub fn items(declared: &ProgramSyntax, analysis: &SourceAnalysis) -> syn::Result
 
     let mut items = derives.imports();
     items.extend(types.items(declared.types_from.as_ref())?);
-    items.extend(text::tokens(&(exports + &launches.code(&types)))?);
+    let launches = launches.code(&types, &declared.spec.constants, &analysis.constant_types());
+    items.extend(text::tokens(&(exports + &launches))?);
     items.extend(derives.errors().into_iter().map(Error::into_compile_error));
     if let Some(span) = declared.half_as_f16 {
         let message =

@@ -1,9 +1,10 @@
 //! The code of `Kernels`, and of each kernel's arguments.
 
+use crate::constants::Constants;
 use crate::docs;
 use crate::names::Scope;
 use crate::types::Types;
-use clbake_source::{Arg, Kernel, Space, Type};
+use clbake_source::{Arg, Kernel, Scalar, Space, Type};
 use std::fmt::Write;
 
 pub struct Launches<'a> {
@@ -24,7 +25,7 @@ impl<'a> Launches<'a> {
         Self { kernels, names }
     }
 
-    pub fn code(&self, types: &Types) -> String {
+    pub fn code(&self, types: &Types, constants: &[String], scalars: &[Scalar]) -> String {
         let (mut structs, mut fields, mut values) = (String::new(), String::new(), String::new());
         let mut field_names = Scope::default();
         for (index, kernel) in self.kernels.iter().enumerate() {
@@ -43,11 +44,15 @@ impl<'a> Launches<'a> {
             let _ = write!(fields, "{doc} pub {field}: {ty},");
             let _ = write!(values, "{field}: _checked.{getter}({index}),");
         }
+        let constants = Constants::new(constants, scalars, &mut field_names);
+        structs += &constants.items;
+        fields += &constants.field;
+        values += &constants.value;
         format!(
             "{structs}
             {doc} pub struct Kernels {{ {fields} }}
             impl Kernels {{
-                /// Refuses a program in which defines or the device changed a kernel's signature.
+                /// Refuses a program in which defines or the device changed a kernel's signature or an export.
                 #[inline]
                 pub fn new(program: &__clbake::Program) -> ::core::result::Result<Self, __clbake::Error> {{
                     let _checked = __clbake::check(program, &__DECLARATION)?;

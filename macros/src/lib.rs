@@ -3,6 +3,7 @@
 
 mod bindings;
 mod bundle;
+mod constants;
 mod coverage;
 mod docs;
 mod embedding;

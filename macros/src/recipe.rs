@@ -3,7 +3,7 @@
 use crate::embedding::Embedding;
 use crate::findings::Findings;
 use crate::literals::{binaries, digest, encoded, include, list};
-use clbake_source::{DeclaredSize, Define, Item, Kernel, VendorSpec, plain_sizes};
+use clbake_source::{DeclaredSize, Define, Item, Kernel, Scalar, VendorSpec, plain_sizes};
 use clbake_syntax::{AnalysedFile, ProgramSyntax, SourceAnalysis, Spec, out_dir};
 
 fn define(define: &Define) -> String {
@@ -71,10 +71,11 @@ fn combination(spec: &Spec, analysis: &SourceAnalysis, index: usize) -> String {
     let letters = analysis.ignores_group[index]
         .iter()
         .map(|ignores| if *ignores { 'y' } else { 'n' });
+    let constants = list(&analysis.constants[index], encoded);
     let has_exports = !analysis.unread_exports.contains(&index);
     let ignores_group = String::from_iter(letters);
     format!(
-        "__clbake::Combination {{ vendor: {:?}, defines: &[{}], requires: &{:?}, local_sizes: &[{local_sizes}], ignores_group: {ignores_group:?}, has_exports: {has_exports} }}",
+        "__clbake::Combination {{ vendor: {:?}, defines: &[{}], requires: &{:?}, local_sizes: &[{local_sizes}], ignores_group: {ignores_group:?}, has_exports: {has_exports}, constants: &[{constants}] }}",
         vendor.map_or("", |vendor| &vendor.name),
         list(changed, define),
         spec.set_requires[index],
@@ -110,7 +111,7 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
             tree_digest: {tree_digest}, defines: &[{defines}], options: &{options:?}, requires: &{requires:?},
             local_sizes: &[{local_sizes}], devices: &{devices:?}, vendors: &[{vendors}],
             digests: &[{digests}], combinations: &[{combinations}], incomplete: {incomplete},
-            binaries: {binaries}, exports: &[{exports}],
+            binaries: {binaries}, exports: &[{exports}], constants: &{constants:?},
             kernels: &[{kernels}], typed: {typed}, depends_on_device: {depends_on_device},
         }};
         /// The program: call `load` on it.
@@ -135,6 +136,7 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
         incomplete = spec.incomplete,
         devices = spec.devices,
         binaries = binaries(embedding),
+        constants = Vec::from_iter(spec.constants.iter().zip(analysis.constant_types().into_iter().map(Scalar::name))),
         exports = list(spec.exports.iter().zip(&analysis.exports.items), export),
         kernels = list(&analysis.signatures.kernels, kernel),
         typed = analysis.typed,

@@ -6,8 +6,8 @@ use crate::recipe::{Combination, EmbeddedProgram};
 use crate::request::Request;
 use clbake_source::wire::Wire;
 use clbake_source::{
-    Assumptions, Diagnostic, Digest, GroupUse, Item, LocalSizes, Spliced, plain_sizes,
-    program_digest, read_items, read_sizes,
+    Assumptions, Constant, Diagnostic, Digest, GroupUse, Item, LocalSizes, Scalar, Spliced,
+    constant_as, no_such_name, plain_sizes, program_digest, read_items, read_sizes,
 };
 use std::sync::OnceLock;
 
@@ -95,6 +95,36 @@ impl Reading<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The value of each of the declaration's `constants`.
+    pub fn constants(self) -> Result<Vec<Constant>, String> {
+        let declared = self.declaration.constants;
+        if declared.is_empty() {
+            return Ok(Vec::new());
+        }
+        let encoded = self.combination().map_or(&[][..], |known| known.constants);
+        let mut values = Vec::from_iter(
+            encoded
+                .iter()
+                .filter_map(|bytes| Constant::from_bytes(bytes)),
+        );
+        if values.len() == declared.len() {
+            return Ok(values);
+        }
+        let names = Vec::from_iter(declared.iter().map(|(name, _)| name.to_string()));
+        let found = self.items(&names).map_err(|cause| {
+            format!(
+                "the value of `{}` is not known: {cause}",
+                names.join("`, `")
+            )
+        })?;
+        for (&(name, c_type), item) in declared.iter().zip(found) {
+            let item = item.ok_or_else(|| no_such_name(name));
+            let value = item.and_then(|item| constant_as(name, &item, Scalar::named(c_type)));
+            values.push(value.map_err(|mistake| mistake.message)?);
+        }
+        Ok(values)
     }
 
     fn items(self, names: &[String]) -> Result<Vec<Option<Item>>, String> {

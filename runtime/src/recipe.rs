@@ -36,6 +36,8 @@ pub struct EmbeddedProgram {
     pub binaries: Binaries,
     /// Each name, and its `Item` encoded.
     pub exports: &'static [(&'static str, &'static [u8])],
+    /// Each name, and that of its C type.
+    pub constants: &'static [(&'static str, &'static str)],
     pub kernels: &'static [KernelInfo],
     /// The index of the digest that `kernels` was typed from.
     pub typed: usize,
@@ -69,6 +71,8 @@ pub struct Combination {
     pub ignores_group: &'static str,
     /// Whether the build has found all of the program's `exports` in it.
     pub has_exports: bool,
+    /// Each of the program's `constants`, encoded. Empty if the build could not read them.
+    pub constants: &'static [&'static [u8]],
 }
 
 impl Combination {

@@ -116,6 +116,7 @@ fn add_jobs(mut base: Builder, context: &impl AsContext, jobs: &mut Vec<Job>) ->
         local_sizes: &[],
         ignores_group: "",
         has_exports: true,
+        constants: &[],
     }];
     let (combinations, incomplete) = match base.declaration {
         Some(declaration) => (declaration.combinations, declaration.incomplete),

@@ -43,7 +43,7 @@ pub use preprocessing::device_macros::macros_of_half;
 pub use preprocessing::preprocess::preprocessed_tokens;
 pub use preprocessing::sought::Sought;
 pub use recording::{Recording, file_stem};
-pub use signatures::exports::{Exports, Item, no_such_name, read_exports, read_items};
+pub use signatures::exports::{Exports, Item, constant_as, no_such_name, read_exports, read_items};
 pub use signatures::reader::read_signatures;
 pub use signatures::signature::{Arg, Kernel, Signatures};
 pub use signatures::types::{Aggregate, Enumeration, Field, Space, Type};

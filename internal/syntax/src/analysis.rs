@@ -6,8 +6,8 @@ mod sources;
 use crate::out_dir::text_name;
 use crate::{Blame, Spec};
 use clbake_source::{
-    Diagnostic, Digest, Exports, GroupUse, LocalSizes, ProbedPaths, Signatures, StampChecker, Tree,
-    Type, read_signatures, wire_struct,
+    Constant, Diagnostic, Digest, Exports, GroupUse, LocalSizes, ProbedPaths, Scalar, Signatures,
+    StampChecker, Tree, Type, read_signatures, wire_struct,
 };
 use sources::Sources;
 use std::collections::BTreeSet;
@@ -46,6 +46,8 @@ pub struct SourceAnalysis {
     pub exports: Exports,
     /// The combinations that are not known to agree with `exports`.
     pub unread_exports: Vec<usize>,
+    /// For each combination. An incomplete one may have none.
+    pub constants: Vec<Vec<Constant>>,
     pub signatures: Signatures,
     /// The combination that the signatures were typed from.
     pub typed: usize,
@@ -61,6 +63,7 @@ wire_struct!(SourceAnalysis {
     ignores_group,
     exports,
     unread_exports,
+    constants,
     signatures,
     typed,
     probed,
@@ -89,15 +92,21 @@ impl SourceAnalysis {
                 return Analysed::Faulty(vec![(Blame::Source(0), diagnostic)], probed);
             }
         };
-        let (local_sizes, (exports, unread_exports)) =
-            match (named::local_sizes(spec, &tree), named::exports(spec, &tree)) {
-                (Ok(local_sizes), Ok(exports)) => (local_sizes, exports),
-                (local_sizes, exports) => {
-                    let mut mistakes = local_sizes.err().unwrap_or_default();
-                    mistakes.extend(exports.err().unwrap_or_default());
-                    return Analysed::Faulty(mistakes, probed);
-                }
-            };
+        let named = (
+            named::local_sizes(spec, &tree),
+            named::exports(spec, &tree),
+            named::constants(spec, &tree),
+        );
+        let (local_sizes, (exports, unread_exports), constants) = match named {
+            (Ok(local_sizes), Ok(exports), Ok(constants)) => (local_sizes, exports, constants),
+            (local_sizes, exports, constants) => {
+                let mistakes = [local_sizes.err(), exports.err(), constants.err()];
+                return Analysed::Faulty(
+                    mistakes.into_iter().flatten().flatten().collect(),
+                    probed,
+                );
+            }
+        };
         let files = tree.files.values().map(|file| AnalysedFile {
             name: file.name.clone(),
             first_name: file.first_name.clone(),
@@ -117,11 +126,22 @@ impl SourceAnalysis {
             ignores_group: ignores_group(spec, &tree, &signatures),
             exports,
             unread_exports,
+            constants,
             signatures,
             typed,
             probed,
         };
         Analysed::Sound(Box::new(analysis), tree)
+    }
+
+    /// The C type of each of the spec's `constants`.
+    pub fn constant_types(&self) -> Vec<Scalar> {
+        let first = self.constants.iter().find(|values| !values.is_empty());
+        first
+            .into_iter()
+            .flatten()
+            .map(|value| value.scalar())
+            .collect()
     }
 
     pub fn is_fresh(&self, files: &mut StampChecker) -> bool {

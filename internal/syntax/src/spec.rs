@@ -57,6 +57,7 @@ pub enum Blame {
     Header(usize),
     LocalSize(usize),
     Export(usize),
+    Constant(usize),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -79,6 +80,7 @@ pub struct Spec {
     /// For each combination, the extensions that its set adds to `requires`.
     pub set_requires: Vec<Vec<String>>,
     pub exports: Vec<String>,
+    pub constants: Vec<String>,
     pub vendors: Vec<VendorSpec>,
     /// For each combination, the place among `vendors` of the one that it is for. `None` stands for
     /// all devices that are none of theirs.
@@ -99,6 +101,7 @@ wire_struct!(Spec {
     requires,
     set_requires,
     exports,
+    constants,
     vendors,
     audiences,
     recording

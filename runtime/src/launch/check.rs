@@ -6,13 +6,14 @@ use crate::on_device::OnDevice;
 use crate::reading::Reading;
 use crate::recipe::EmbeddedProgram;
 use crate::{Error, ErrorKind, KernelInfo, Program};
-use clbake_source::{Args, Finding, KernelSummary};
+use clbake_source::{Args, Constant, Finding, KernelSummary};
 use std::collections::{HashMap, HashSet};
 
 #[doc(hidden)]
 pub struct Checked<'p> {
     program: &'p Program,
     declaration: &'static EmbeddedProgram,
+    constants: Vec<Constant>,
 }
 
 #[doc(hidden)]
@@ -20,6 +21,7 @@ pub fn check<'p>(
     program: &'p Program,
     declaration: &'static EmbeddedProgram,
 ) -> Result<Checked<'p>, Error> {
+    let mut constants: Vec<Constant> = Vec::new();
     for loaded in program.devices() {
         let misfit = |cause: String| {
             let message = format!(
@@ -39,10 +41,20 @@ pub fn check<'p>(
             declaration,
         };
         reading.check_exports().map_err(misfit)?;
+        let own = reading.constants().map_err(misfit)?;
+        for ((earlier, own), (name, _)) in constants.iter().zip(&own).zip(declaration.constants) {
+            if !earlier.is_same_number(*own) {
+                return Err(misfit(format!(
+                    "`{name}` is {own} there, and {earlier} on another device; load the program on each with `load_on`"
+                )));
+            }
+        }
+        constants = own;
     }
     Ok(Checked {
         program,
         declaration,
+        constants,
     })
 }
 
@@ -126,6 +138,20 @@ fn kernel_difference(expected: &KernelInfo, found: Option<&KernelSummary>) -> Op
 }
 
 impl Checked<'_> {
+    pub fn integer(&self, index: usize) -> i128 {
+        match self.constants[index] {
+            Constant::Integer(_, value) => value,
+            Constant::Floating(_, value) => value as i128,
+        }
+    }
+
+    pub fn floating(&self, index: usize) -> f64 {
+        match self.constants[index] {
+            Constant::Integer(_, value) => value as f64,
+            Constant::Floating(_, value) => value,
+        }
+    }
+
     pub fn required<A: Arguments>(&self, index: usize) -> Launcher<A> {
         Launcher::new(self.program, self.declaration, index)
     }

@@ -5,7 +5,9 @@ use crate::preprocessing::preprocess::{Choice, Meaning, Preprocessor, refusal};
 use crate::signatures::declarations::Declarations;
 use crate::signatures::top_level::read_declarations;
 use crate::tokens::lexer::{Kind, Token, join};
-use crate::{Assumptions, Constant, Diagnostic, Signatures, Spliced, Type, wire_enum, wire_struct};
+use crate::{
+    Assumptions, Constant, Diagnostic, Scalar, Signatures, Spliced, Type, wire_enum, wire_struct,
+};
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -177,4 +179,24 @@ fn declared(declarations: &Declarations, name: &str) -> Result<Option<Item>, Str
         )),
         None => Ok(None),
     }
+}
+
+/// The value of `name` in the type that Rust code has for it. With none given, that is its own.
+pub fn constant_as(
+    name: &str,
+    item: &Item,
+    scalar: Option<Scalar>,
+) -> Result<Constant, Diagnostic> {
+    let Some(value) = item.constant() else {
+        return Err(Diagnostic::error(format!(
+            "`{name}` is {item}, not a constant"
+        )));
+    };
+    let scalar = scalar.unwrap_or(value.scalar());
+    value.exactly_as(scalar).ok_or_else(|| {
+        Diagnostic::error(format!(
+            "`{name}` is {value}, which does not fit `{}`, its type under the default defines",
+            scalar.name()
+        ))
+    })
 }

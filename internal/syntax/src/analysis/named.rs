@@ -1,9 +1,10 @@
-//! Reads what a declaration names in the source: its exports, and the macros in its local sizes.
+//! Reads what a declaration names in the source: its exports and constants, and the macros in its local sizes.
 
 use crate::{Blame, Spec};
 use clbake_source::wire::Wire;
 use clbake_source::{
-    Diagnostic, Exports, LocalSizes, Spliced, Tree, plain_sizes, read_exports, read_sizes,
+    Constant, Diagnostic, Exports, LocalSizes, Scalar, Spliced, Tree, constant_as, plain_sizes,
+    read_exports, read_sizes,
 };
 
 pub type Mistakes = Vec<(Blame, Diagnostic)>;
@@ -68,6 +69,31 @@ pub fn exports(spec: &Spec, tree: &Tree) -> Result<(Exports, Vec<usize>), Mistak
         }
     }
     Ok((first.unwrap_or_default(), unread))
+}
+
+/// The values of `constants` in each combination; none where an incomplete one lacks any. Each has
+/// the type that it has in the first.
+pub fn constants(spec: &Spec, tree: &Tree) -> Result<Vec<Vec<Constant>>, Mistakes> {
+    let mut all = vec![Vec::new(); spec.combinations.len()];
+    if spec.constants.is_empty() {
+        return Ok(all);
+    }
+    let blamed = |(index, mistake)| (Blame::Constant(index), mistake);
+    let mut scalars: Vec<Scalar> = Vec::new();
+    for (combination, values) in all.iter_mut().enumerate() {
+        let program = spliced(spec, tree, combination)?;
+        let read = match read_exports(&program, &spec.assumptions(combination), &spec.constants) {
+            Ok(read) => read,
+            Err(_) if combination < spec.incomplete => continue,
+            Err(mistakes) => return Err(mistakes.into_iter().map(blamed).collect()),
+        };
+        for (index, (name, item)) in spec.constants.iter().zip(&read.items).enumerate() {
+            let value = constant_as(name, item, scalars.get(index).copied());
+            values.push(value.map_err(|mistake| vec![blamed((index, mistake))])?);
+        }
+        scalars = values.iter().map(|value| value.scalar()).collect();
+    }
+    Ok(all)
 }
 
 fn compare(spec: &Spec, first: &Exports, other: &Exports) -> Result<(), Mistakes> {

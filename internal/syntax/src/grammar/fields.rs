@@ -29,6 +29,7 @@ const FIELDS: &[(&str, Reader)] = &[
     ("ignore_includes", Fields::ignore_includes),
     ("headers", Fields::headers),
     ("export", Fields::export),
+    ("constants", Fields::constants),
     ("types_from", Fields::types_from),
     ("derive", Fields::derive),
     ("half", Fields::half),
@@ -68,6 +69,7 @@ pub struct Fields {
     pub header_spans: Vec<Span>,
     pub size_spans: Vec<Span>,
     pub export_spans: Vec<Span>,
+    pub constant_spans: Vec<Span>,
     pub sized_kernels: Vec<Ident>,
     pub defines: Vec<Axis>,
     pub sets: Vec<Set>,
@@ -280,29 +282,12 @@ impl Fields {
     }
 
     fn export(&mut self, input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<()> {
-        mistakes.list(input, "[GROUP, body]", |input, _| {
-            let span = input.span();
-            let Ok(name) = input.call(Ident::parse_any) else {
-                let message =
-                    "expected the C name of a macro, an enum's value or a type, such as `GROUP`";
-                return Err(Error::new(span, message));
-            };
-            if input.peek(Ident::peek_any)
-                && (name == "struct" || name == "union" || name == "enum")
-            {
-                return Err(Error::new(
-                    span,
-                    format!("give the name alone, without `{name}`"),
-                ));
-            }
-            let name = name.unraw().to_string();
-            if self.spec.exports.contains(&name) {
-                return Err(Error::new(span, format!("`{name}` is given twice")));
-            }
-            self.export_spans.push(span);
-            self.spec.exports.push(name);
-            Ok(())
-        })?;
+        (self.spec.exports, self.export_spans) = values::c_names(input, mistakes, "[GROUP, body]")?;
+        Ok(())
+    }
+
+    fn constants(&mut self, input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<()> {
+        (self.spec.constants, self.constant_spans) = values::c_names(input, mistakes, "[TILE]")?;
         Ok(())
     }
 

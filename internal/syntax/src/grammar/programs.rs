@@ -20,6 +20,7 @@ pub struct ProgramSyntax {
     header_spans: Vec<Span>,
     size_spans: Vec<Span>,
     export_spans: Vec<Span>,
+    constant_spans: Vec<Span>,
     /// The kernels that `local_sizes` names.
     pub sized_kernels: Vec<Ident>,
     /// Paths are as seen from the program's own module, which for a variant is the inner one.
@@ -42,6 +43,7 @@ impl ProgramSyntax {
             header_spans: Vec::new(),
             size_spans: Vec::new(),
             export_spans: Vec::new(),
+            constant_spans: Vec::new(),
             sized_kernels: Vec::new(),
             types_from: None,
             derives: Vec::new(),
@@ -56,6 +58,7 @@ impl ProgramSyntax {
             Blame::Header(index) => self.header_spans.get(index),
             Blame::LocalSize(index) => self.size_spans.get(index),
             Blame::Export(index) => self.export_spans.get(index),
+            Blame::Constant(index) => self.constant_spans.get(index),
         };
         span.copied().unwrap_or(self.span)
     }
@@ -86,6 +89,7 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
         header_spans: fields.header_spans.clone(),
         size_spans: fields.size_spans.clone(),
         export_spans: fields.export_spans.clone(),
+        constant_spans: fields.constant_spans.clone(),
         sized_kernels: fields.sized_kernels.clone(),
         types_from: fields.types_from.clone(),
         derives: fields.derives.clone(),

@@ -4,6 +4,7 @@ use super::items::{Mistakes, group};
 use crate::{Location, Source};
 use clbake_entry::extensions::parse_extension;
 use proc_macro2::{Delimiter, Span};
+use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, Ident, LitStr, Path, Result, Token};
 
@@ -81,4 +82,35 @@ pub fn extensions(input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<Vec
         let literal: LitStr = input.parse()?;
         parse_extension(&literal.value()).map_err(|cause| Error::new(literal.span(), cause))
     })
+}
+
+/// A list of names from the program's source, with the place of each.
+pub fn c_names(
+    input: ParseStream<'_>,
+    mistakes: &mut Mistakes,
+    example: &str,
+) -> Result<(Vec<String>, Vec<Span>)> {
+    let (mut names, mut spans) = (Vec::new(), Vec::new());
+    mistakes.list(input, example, |input, _| {
+        let span = input.span();
+        let Ok(name) = input.call(Ident::parse_any) else {
+            let message =
+                "expected the C name of a macro, an enum's value or a type, such as `GROUP`";
+            return Err(Error::new(span, message));
+        };
+        if input.peek(Ident::peek_any) && (name == "struct" || name == "union" || name == "enum") {
+            return Err(Error::new(
+                span,
+                format!("give the name alone, without `{name}`"),
+            ));
+        }
+        let name = name.unraw().to_string();
+        if names.contains(&name) {
+            return Err(Error::new(span, format!("`{name}` is given twice")));
+        }
+        spans.push(span);
+        names.push(name);
+        Ok(())
+    })?;
+    Ok((names, spans))
 }
