@@ -1,5 +1,6 @@
 //! Describes a program at run time.
 
+mod generating;
 mod recording;
 mod resolving;
 mod vendors;
@@ -17,6 +18,7 @@ use clbake_source::{
 };
 use opencl3::device::Device;
 use opencl3::types::cl_program;
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -60,6 +62,7 @@ pub struct Builder {
     pub(crate) il: Option<Arc<[u8]>>,
     pub(crate) key_parts: KeyParts,
     pub(crate) generator: Option<Arc<dyn Fn() -> String + Send + Sync>>,
+    source_version: Option<String>,
     pub(crate) settings: Settings,
     pub(crate) mistakes: Vec<String>,
 }
@@ -86,6 +89,7 @@ impl Builder {
             il: None,
             key_parts: Vec::new(),
             generator: None,
+            source_version: None,
             settings: Settings::default(),
             mistakes: Vec::new(),
         }
@@ -248,16 +252,23 @@ impl Builder {
         self
     }
 
-    /// Adds a last source that is made only if the cache misses.
+    /// Adds a last source that `generate` makes. The text can include [headers](Self::header), but
+    /// no other file.
     ///
-    /// The key cannot cover that text, and has the builder's name instead: the name and the key
-    /// parts must tell apart everything that `generate` can make, in every version of your code.
-    /// The text can include [headers](Self::header), but no file that is not part of the key already.
-    ///
-    /// A [`Bundle`] finds it by that key too. [`record`](Self::record), [`Bundle::contains`],
-    /// `CLBAKE_RECORD` and `CLBAKE_EMBEDDED=require` do call `generate`, and take other text for stale.
+    /// Every load calls `generate`, and its text is part of the key. To skip that call where the
+    /// text is known already, give a [`source_version`](Self::source_version).
     pub fn source_on_miss(mut self, generate: impl Fn() -> String + Send + Sync + 'static) -> Self {
         self.generator = Some(Arc::new(generate));
+        self
+    }
+
+    /// Promises that [`source_on_miss`](Self::source_on_miss) makes one text for this version, name,
+    /// key parts and defines. A load then takes that text from a [`Bundle`] or the cache if it can.
+    ///
+    /// Change the version whenever you change the text. To check that, a debug build still calls the
+    /// closure, as do `CLBAKE_RECORD` and `CLBAKE_EMBEDDED=require`, and other text is an error.
+    pub fn source_version(mut self, version: impl Into<String>) -> Self {
+        self.source_version = Some(version.into());
         self
     }
 
@@ -356,8 +367,9 @@ impl Builder {
 
     /// The one string that a driver gets, without the defines per device or vendor.
     pub fn joined_source(&self) -> Result<String, Error> {
-        let source = self.resolve(None, None, self.new_generator())?.source()?;
-        Ok(source.unwrap_or_default().text().into())
+        let mut program = self.resolve(None, None)?;
+        program.set_generated(self.generate());
+        Ok(program.source()?.unwrap_or_default().text().into())
     }
 
     /// The key of this program on one device of `context`.
@@ -386,6 +398,7 @@ impl Builder {
         let outcomes = load::on_each(requests);
         for loaded in outcomes.iter().filter_map(|one| one.loaded.as_ref().ok()) {
             self.record_if_asked(&loaded.request);
+            generating::store_text(&loaded.request);
             loaded.show_files_if_asked();
         }
         Program::new(&self.name, outcomes)
@@ -423,9 +436,9 @@ impl Builder {
     pub unsafe fn adopt(&self, program: cl_program) -> Result<Program, Error> {
         // SAFETY: the caller vouches for the handle.
         let built = unsafe { Built::adopt(program) }.map_err(Error::driver)?;
-        let mut outcomes = Vec::new();
+        let (mut outcomes, generated) = (Vec::new(), OnceCell::new());
         for built in built {
-            let request = self.request(built.device.clone(), self.new_generator())?;
+            let request = self.request(built.device.clone(), &generated)?;
             outcomes.push(load::from_built(request, built));
         }
         Program::new(&self.name, outcomes)

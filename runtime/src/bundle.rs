@@ -90,6 +90,16 @@ impl Bundle {
             .map(|(_, compiled, place)| (Digest::new(*compiled), &programs[*place].binaries))
     }
 
+    /// The text that `source_on_miss` made under this version, if that is recorded.
+    pub(crate) fn generated(&self, key: Digest, version: &str) -> Option<String> {
+        let mut recordings = self
+            .rows(key)
+            .filter_map(|(.., place)| self.0.programs[*place].recording());
+        recordings
+            .find(|one| one.source_version.as_deref() == Some(version))?
+            .generated
+    }
+
     pub(crate) fn address(&self) -> usize {
         std::ptr::from_ref(self.0).addr()
     }

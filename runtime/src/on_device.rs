@@ -82,7 +82,7 @@ impl OnDevice {
         };
         let program = &self.request.resolved;
         let mut files = program.files();
-        if let Some(text) = program.generator.as_ref().and_then(|made| made.text.get())
+        if let Some(text) = &program.generated
             && let Ok(whole) = files.clone().with_generated(text)
         {
             files = whole;

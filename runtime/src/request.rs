@@ -10,8 +10,9 @@ use clbake_driver::{
 use clbake_entry::{
     Device, Entry, Key, Miss, Reach, Target, parse_choice, record_folder, variable,
 };
-use clbake_source::{Judgement, Spliced, TypeCheck};
+use clbake_source::{Digest, Judgement, Spliced, TypeCheck};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 const EMBEDDED_VARIABLE: &str = "CLBAKE_EMBEDDED";
 const SPECIALISE_VARIABLE: &str = "CLBAKE_SPECIALISE";
@@ -39,6 +40,8 @@ pub struct Request {
     pub specialises: bool,
     /// Where to record the program, once it is loaded.
     pub record_into: Option<PathBuf>,
+    /// What to keep the generated text under, once the program is loaded.
+    pub text_to_store: Option<Digest>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,8 +98,16 @@ impl Request {
             uses_embedded: embedded != EmbeddedUse::Off,
             requires_embedded: embedded == EmbeddedUse::Require,
             record_into: record_folder(),
+            text_to_store: None,
             specialises: specialises.unwrap_or(false),
         })
+    }
+
+    pub fn set_generated(&mut self, text: Option<Arc<str>>) {
+        if text.is_some() {
+            self.resolved.set_generated(text);
+            self.key = self.device.identity.key(self.resolved.digest);
+        }
     }
 
     pub fn quirks(&self) -> &'static Quirks {

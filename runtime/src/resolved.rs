@@ -5,13 +5,15 @@ use crate::bundle::{Bundle, Sought};
 use crate::error::Error;
 use crate::recipe::{EmbeddedProgram, owned};
 use clbake_source::{Define, Defines, Digest, KeyParts, LocalSizes, Recording, Spliced, Tree};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 #[derive(Clone)]
 pub struct ResolvedProgram {
     pub name: String,
     pub declaration: Option<&'static EmbeddedProgram>,
     pub digest: Digest,
+    /// The digest without the generated text, which bundles are searched by.
+    pub bundle_key: Digest,
     /// The one whose defines and options it has, if there are any.
     pub gpu_vendor: Option<&'static str>,
     pub options: Vec<String>,
@@ -19,19 +21,13 @@ pub struct ResolvedProgram {
     pub defines: Defines,
     /// `None` for the declaration's own files, which a load of a binary never touches.
     pub tree: Option<Tree>,
-    pub generator: Option<Generator>,
+    /// The text of `source_on_miss`.
+    pub generated: Option<Arc<str>>,
     pub key_parts: KeyParts,
     pub bundles: Vec<Bundle>,
     /// These two are the builder's, beyond its declaration's.
     pub own_requires: Vec<String>,
     pub own_local_sizes: LocalSizes,
-}
-
-/// What was given to `source_on_miss`, and the text once it is made. The devices of one load share that.
-#[derive(Clone)]
-pub struct Generator {
-    pub generate: Arc<dyn Fn() -> String + Send + Sync>,
-    pub text: Arc<OnceLock<String>>,
 }
 
 impl ResolvedProgram {
@@ -43,12 +39,13 @@ impl ResolvedProgram {
             name: entry.header.name.clone(),
             declaration: None,
             digest: entry.program,
+            bundle_key: entry.program,
             gpu_vendor,
             options: entry.header.options.clone(),
             il: None,
             defines: Defines::default().with(&defines),
             tree: None,
-            generator: None,
+            generated: None,
             key_parts: Vec::new(),
             bundles: Vec::new(),
             own_requires: Vec::new(),
@@ -56,12 +53,17 @@ impl ResolvedProgram {
         }
     }
 
+    pub fn set_generated(&mut self, text: Option<Arc<str>>) {
+        self.digest = Recording::compiled_digest(self.bundle_key, text.as_deref());
+        self.generated = text;
+    }
+
     pub fn has_source(&self) -> bool {
         let has_files = self
             .tree
             .as_ref()
             .is_some_and(|tree| !tree.sources.is_empty());
-        has_files || self.declaration.is_some() || self.generator.is_some()
+        has_files || self.declaration.is_some() || self.generated.is_some()
     }
 
     /// The extensions that a device must have.
@@ -82,7 +84,7 @@ impl ResolvedProgram {
     pub fn bundled(&self) -> impl Iterator<Item = (Digest, &'static Binaries)> {
         self.bundles
             .iter()
-            .flat_map(|bundle| bundle.find(self.digest))
+            .flat_map(|bundle| bundle.find(self.bundle_key))
     }
 
     /// Without the generated one.
@@ -102,7 +104,7 @@ impl ResolvedProgram {
             program: Recording {
                 name: self.name.clone(),
                 tree: self.files(),
-                generated: self.generator.as_ref().map(|_| String::new()),
+                generated: self.generated.as_ref().map(|_| String::new()),
                 key_parts: self.key_parts.clone(),
                 defines: self.defines.clone(),
                 options: self.options.clone(),
@@ -111,19 +113,13 @@ impl ResolvedProgram {
         }
     }
 
-    /// Runs the generator, if there is one and it has not run yet.
-    pub fn generated(&self) -> Option<&str> {
-        let Generator { generate, text } = self.generator.as_ref()?;
-        Some(text.get_or_init(|| generate()))
-    }
-
-    /// The source, if there is any. Runs the generator.
+    /// The source, if there is any.
     pub fn source(&self) -> Result<Option<Spliced>, Error> {
         if !self.has_source() {
             return Ok(None);
         }
         let mut tree = self.files();
-        if let Some(text) = self.generated() {
+        if let Some(text) = &self.generated {
             tree = tree.with_generated(text).map_err(Error::in_source)?;
             let declared = self.declaration.map(EmbeddedProgram::tree);
             tree.check_has_include(&self.defines, &declared.unwrap_or_default())
@@ -134,11 +130,8 @@ impl ResolvedProgram {
             .map_err(Error::in_source)
     }
 
-    /// The source, if it can be had without running the generator.
+    /// The source, if there is any and it has no mistake.
     pub fn source_at_hand(&self) -> Option<Spliced> {
-        match &self.generator {
-            Some(generator) if generator.text.get().is_none() => None,
-            _ => self.source().ok()?,
-        }
+        self.source().ok()?
     }
 }

@@ -12,7 +12,8 @@ use crate::{
 
 /// Frozen, with all that follows it: users check recordings in.
 const HEADING: &str = "clbake recording";
-const VERSION: u32 = 1;
+/// The newest. It adds `source-version`, and a recording without that is written as version 1.
+const VERSION: u32 = 2;
 /// By their tags.
 const KEY_PART_KINDS: [&str; 4] = ["integer", "float", "text", "bytes"];
 /// Of a program's name in a file's.
@@ -24,6 +25,7 @@ pub struct Recording {
     pub tree: Tree,
     /// What `source_on_miss` made.
     pub generated: Option<String>,
+    pub source_version: Option<String>,
     pub key_parts: KeyParts,
     pub defines: Defines,
     pub options: Vec<String>,
@@ -61,8 +63,7 @@ impl Recording {
         keys
     }
 
-    /// What is compiled for `key`. Generated text is no part of a key, and must be part of this, or
-    /// a build would take the code of earlier text for it.
+    /// The digest of what is compiled for `key`, which does not cover generated text.
     pub fn compiled_digest(key: Digest, generated: Option<&str>) -> Digest {
         match generated {
             Some(text) => Hasher::new("clbake generated program")

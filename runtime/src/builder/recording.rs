@@ -3,7 +3,6 @@
 use super::Builder;
 use crate::recipe::owned;
 use crate::request::Request;
-use crate::resolved::Generator;
 use crate::{Error, ErrorKind};
 use clbake_entry::{RECORD_VARIABLE, publish};
 use clbake_source::{DeclaredSize, Recording, VendorSpec};
@@ -39,22 +38,23 @@ impl Builder {
                 as_loaded.set_define(define.clone());
             }
         }
-        let recording = as_loaded.recording_with(loaded.generator.clone());
+        let recording = as_loaded.recording_with(loaded.generated.clone());
         if let Err(error) = recording.and_then(|recording| self.write(&recording, folder)) {
             let _ = writeln!(io::stderr(), "warning: {RECORD_VARIABLE}: {error}");
         }
     }
 
     pub(crate) fn recording(&self) -> Result<Recording, Error> {
-        self.recording_with(self.new_generator())
+        self.recording_with(self.generate())
     }
 
     fn refusal(&self, cause: &str) -> Error {
         Error::input(format!("cannot record `{}`: {cause}", self.name))
     }
 
-    fn recording_with(&self, generator: Option<Generator>) -> Result<Recording, Error> {
-        let common = self.resolve(None, None, generator)?;
+    fn recording_with(&self, generated: Option<Arc<str>>) -> Result<Recording, Error> {
+        let mut common = self.resolve(None, None)?;
+        common.set_generated(generated);
         if self.il.is_some() {
             return Err(self.refusal("a recording holds source, and this program is SPIR-V"));
         }
@@ -71,7 +71,8 @@ impl Builder {
         let mut recording = Recording {
             name: self.name.clone(),
             tree: common.files(),
-            generated: common.generated().map(String::from),
+            generated: common.generated.as_deref().map(String::from),
+            source_version: common.generated.as_ref().and(self.source_version.clone()),
             key_parts: self.key_parts.clone(),
             defines: self.defines.clone(),
             options: self.options.clone(),
@@ -106,7 +107,7 @@ impl Builder {
     /// A recording has one set of files, and a vendor's defines could include others from disk.
     fn check_vendors_files(&self, recording: &Recording) -> Result<(), Error> {
         for (&name, key) in self.vendors.keys().zip(&recording.keys()[1..]) {
-            if self.resolve(None, Some(name), None)?.digest != *key {
+            if self.resolve(None, Some(name))?.bundle_key != *key {
                 return Err(self.refusal(&format!(
                     "{name}'s defines include other files than the common ones do; give those files with `header`"
                 )));
@@ -151,6 +152,7 @@ impl Builder {
             options: recording.options.clone(),
             requires: recording.requires.clone(),
             key_parts: recording.key_parts.clone(),
+            source_version: recording.source_version.clone(),
             ..Self::new(&recording.name)
         };
         for vendor in &recording.vendors {

@@ -1,10 +1,11 @@
 //! Turns a builder into one request for each device.
 
 use super::Builder;
+use super::generating::Generated;
 use crate::error::Error;
 use crate::handles::{AsContext, AsDevice, retain};
 use crate::request::Request;
-use crate::resolved::{Generator, ResolvedProgram};
+use crate::resolved::ResolvedProgram;
 use clbake_driver::{DeviceInContext, describe_device};
 use clbake_source::{
     Define, Defines, Digest, Input, Inputs, Tree, keyed_digest, plain_sizes, program_digest,
@@ -13,10 +14,10 @@ use opencl3::device::Device;
 
 impl Builder {
     pub(crate) fn requests(&self, context: &impl AsContext) -> Result<Vec<Request>, Error> {
-        let generator = self.new_generator();
+        let generated = Generated::new();
         let handles = retain(context)?.with_each_device().into_iter();
         handles
-            .map(|handle| self.request(handle, generator.clone()))
+            .map(|handle| self.request(handle, &generated))
             .collect()
     }
 
@@ -27,7 +28,7 @@ impl Builder {
         device: impl AsDevice,
     ) -> Result<Request, Error> {
         match retain(context)?.with_device(device.as_raw_device()) {
-            Some(handle) => self.request(handle, self.new_generator()),
+            Some(handle) => self.request(handle, &Generated::new()),
             None => Err(Error::input(format!(
                 "cannot load `{}`: the device is not one of the context's",
                 self.name
@@ -38,27 +39,20 @@ impl Builder {
     pub(super) fn request(
         &self,
         handle: DeviceInContext,
-        generator: Option<Generator>,
+        generated: &Generated,
     ) -> Result<Request, Error> {
         let device = describe_device(handle.id()).map_err(Error::driver)?;
-        let resolved = self.resolve(Some(&handle), device.identity.gpu_vendor(), generator)?;
-        Request::new(resolved, handle, device, &self.settings)
+        let resolved = self.resolve(Some(&handle), device.identity.gpu_vendor())?;
+        let mut request = Request::new(resolved, handle, device, &self.settings)?;
+        self.add_generated(&mut request, generated)?;
+        Ok(request)
     }
 
-    pub(super) fn new_generator(&self) -> Option<Generator> {
-        let generate = self.generator.clone()?;
-        Some(Generator {
-            generate,
-            text: Default::default(),
-        })
-    }
-
-    /// With no device, the defines per device are left out.
+    /// Without the generated text. With no device, the defines per device are left out too.
     pub(super) fn resolve(
         &self,
         device: Option<&DeviceInContext>,
         gpu_vendor: Option<&'static str>,
-        generator: Option<Generator>,
     ) -> Result<ResolvedProgram, Error> {
         let mistake =
             |cause: String| Error::input(format!("in the program `{}`: {cause}", self.name));
@@ -89,16 +83,18 @@ impl Builder {
                 (Some(tree), digest)
             }
         };
+        let digest = self.digest(program_digest(tree_digest, &defines, &options));
         let resolved = ResolvedProgram {
             name: self.name.clone(),
             declaration: self.declaration,
-            digest: self.digest(program_digest(tree_digest, &defines, &options)),
+            digest,
+            bundle_key: digest,
             gpu_vendor,
             options,
             il: self.il.clone(),
             defines,
             tree,
-            generator,
+            generated: None,
             key_parts: self.key_parts.clone(),
             bundles: self.bundles.clone(),
             own_requires: self.requires.clone(),

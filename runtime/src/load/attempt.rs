@@ -105,11 +105,7 @@ impl<'r> Attempt<'r> {
                 .ok_or_else(|| self.refusal());
         }
         let has_suspect = self.has_missed(&Miss::DiedLoading);
-        // The cache goes by the same name and key parts, so it may hold the old text's code too.
-        let is_stale = self.has_missed(&Miss::StaleRecording);
-        if !is_stale
-            && let Some(served) = self.take(Origin::Cache, cached::load(request, has_suspect))
-        {
+        if let Some(served) = self.take(Origin::Cache, cached::load(request, has_suspect)) {
             return Ok(served);
         }
         if let Some(entry) = twin.and_then(OnDevice::entry_if_cheap) {

@@ -4,7 +4,6 @@ use crate::binaries::Binaries;
 use crate::request::Request;
 use clbake_driver::{Built, Rank, Risk, vendor};
 use clbake_entry::{Entry, Header, Miss, Pack, Reach, Target};
-use clbake_source::{Digest, Recording};
 
 #[derive(Clone, Copy)]
 pub enum Embedded {
@@ -36,9 +35,9 @@ pub struct Candidates {
     pub miss: Option<Miss>,
 }
 
-/// The binaries that were built of this very program, each with the digest that it was compiled as.
+/// The binaries that were built of this very program.
 /// The error is `None` where nobody expects any.
-fn binaries_of(request: &Request) -> Result<Vec<(Digest, &'static Binaries)>, Option<Miss>> {
+fn binaries_of(request: &Request) -> Result<Vec<&'static Binaries>, Option<Miss>> {
     let program = &request.resolved;
     if program.declaration.is_none() && program.bundles.is_empty() {
         return Err(request.requires_embedded.then_some(Miss::NoBundle));
@@ -49,17 +48,20 @@ fn binaries_of(request: &Request) -> Result<Vec<(Digest, &'static Binaries)>, Op
         return Err(Some(Miss::EmbeddedOff));
     }
     request.variables.allow_stored_code()?;
-    let mut found = Vec::from_iter(program.bundled());
-    if !found.is_empty() && (request.requires_embedded || request.record_into.is_some()) {
-        let current = Recording::compiled_digest(program.digest, program.generated());
-        found.retain(|(compiled, _)| *compiled == current);
-        if found.is_empty() {
-            return Err(Some(Miss::StaleRecording));
+    let mut found = Vec::new();
+    let mut is_recorded = false;
+    for (compiled, binaries) in program.bundled() {
+        is_recorded = true;
+        if compiled == program.digest {
+            found.push(binaries);
         }
+    }
+    if is_recorded && found.is_empty() {
+        return Err(Some(Miss::StaleRecording));
     }
     match program.declaration {
         Some(declaration) if program.is_declared() => {
-            found.push((program.digest, &declaration.binaries));
+            found.push(&declaration.binaries);
         }
         _ if program.bundles.is_empty() => return Err(Some(Miss::OtherProgram)),
         _ if found.is_empty() => return Err(Some(Miss::NotBundled)),
@@ -75,20 +77,17 @@ pub fn candidates(request: &Request) -> Candidates {
         Ok(found) => found,
         Err(miss) => return Candidates { miss, ..candidates },
     };
-    let mut miss = Miss::NotPrecompiled(found[0].1.why_none);
+    let mut miss = Miss::NotPrecompiled(found[0].why_none);
     let mut best_nearness = None;
     let mut ranked = Vec::new();
     let mut others = Vec::new();
-    for (digest, binaries) in found {
-        let mut exact = request.key;
-        if digest != request.resolved.digest {
-            exact = request.device.identity.key(digest);
-        }
+    let digest = request.resolved.digest;
+    for binaries in found {
         for &bytes in binaries.entries {
             let Some((key, program)) = Entry::claims(bytes) else {
                 continue;
             };
-            if key == exact {
+            if key == request.key {
                 ranked.push((Rank::Exact, Embedded::Whole(bytes)));
             } else if program == digest
                 && let Ok((target, reach)) = Entry::target_and_reach(bytes)

@@ -66,12 +66,12 @@ impl Recording {
 
 fn check_heading(line: &str) -> Result<(), String> {
     match line.strip_prefix(HEADING).map(|rest| rest.trim().parse()) {
-        Some(Ok(VERSION)) => Ok(()),
+        Some(Ok(1..=VERSION)) => Ok(()),
         Some(Ok(version)) if version > VERSION => Err(format!(
             "this recording has format {version}, from a newer clbake"
         )),
         _ => Err(format!(
-            "this is not a recording, which is UTF-8 and starts with `{HEADING} {VERSION}`; \
+            "this is not a recording, which is UTF-8 and starts with `{HEADING}`; \
             a bundle's folder can hold nothing else, but for files whose names start with a dot"
         )),
     }
@@ -90,6 +90,7 @@ impl Reader {
             ["~", text] => self.add_text(text)?,
             ["no-line-end"] => drop(self.text()?.pop()),
             ["name", name] => recording.name = name.into(),
+            ["source-version", version] => recording.source_version = Some(version.into()),
             ["key-part", kind, value] => {
                 let part = key_part(kind, value).ok_or_else(unknown)?;
                 recording.key_parts.push(part);

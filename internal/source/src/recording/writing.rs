@@ -8,8 +8,14 @@ struct Lines(Vec<String>);
 
 impl Recording {
     pub fn to_text(&self) -> String {
-        let mut lines = Lines(vec![format!("{HEADING} {VERSION}")]);
+        let version = if self.source_version.is_some() {
+            VERSION
+        } else {
+            1
+        };
+        let mut lines = Lines(vec![format!("{HEADING} {version}")]);
         lines.add("name", &[&self.name]);
+        lines.add_each("source-version", self.source_version.as_slice());
         for (tag, bytes) in &self.key_parts {
             let kind = KEY_PART_KINDS[usize::from(*tag)];
             lines.add("key-part", &[kind, &Self::spell_key_part(*tag, bytes)]);

@@ -1,10 +1,11 @@
 //! Loads a small program, runs it, and prints its origin, its result and `builds()`.
 //!
 //! `VALUE` sets the result, `THREADS` how many threads do all that at once, and `ROUNDS` how often.
-//! With `DECLARED`, the program is the embedded one. With `NAMED` it is known by name alone, and has
-//! a source only `WITH_SOURCE`. `ENTRY` names an entry to load instead. `MORE` is more source.
+//! With `DECLARED`, the program is the embedded one. With `NAMED` it is known by name alone, and
+//! `ADOPTING` stores a program under that name. `ENTRY` names an entry to load instead. `MORE` is more source.
 //! With `SAVE`, the program is saved after it ran.
 
+use clbake::opencl3::program::Program;
 use clbake::{Builder, Error};
 use clbake_tests::Gpu;
 use std::env;
@@ -23,8 +24,6 @@ fn main() -> ExitCode {
         Builder::new("answer").define("VALUE", env::var("VALUE").unwrap_or("42".into()));
     if is_set("DECLARED") {
         builder = declared::PROGRAM.builder();
-    } else if is_set("WITH_SOURCE") {
-        builder = builder.source_on_miss(|| source.into());
     } else if !is_set("NAMED") {
         builder = builder.source(source);
     }
@@ -36,6 +35,11 @@ fn main() -> ExitCode {
         for _ in 0..number("ROUNDS", 1) {
             let program = match env::var_os("ENTRY") {
                 Some(path) => clbake::Entry::open(path)?.load(&gpu.context)?,
+                None if is_set("ADOPTING") => {
+                    let own =
+                        Program::create_and_build_from_source(&gpu.context, source, "-DVALUE=42");
+                    unsafe { builder.adopt(own.unwrap().get()) }?
+                }
                 None => builder.load(&gpu.context)?,
             };
             println!(

@@ -5,7 +5,6 @@ use clbake_tests::Driver::{self, NewPocl, Oclgrind, Pocl};
 use clbake_tests::{Gpu, Run, in_child};
 use std::fs;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 #[test]
 fn a_builder_joins_its_parts_and_gives_each_back() {
@@ -90,65 +89,64 @@ fn values_are_spelled_by_one_table() {
 #[test]
 fn a_table_builds_each_key_once_even_when_threads_ask_at_once() {
     in_child(&[Pocl], &[], |_| {
-        static BUILDS: AtomicUsize = AtomicUsize::new(0);
         let gpu = Gpu::first();
         let programs = Programs::new(&gpu.context).unwrap();
-        let counted = || {
-            BUILDS.fetch_add(1, Ordering::Relaxed);
-            ANSWER.into()
-        };
+        let handles = std::sync::Mutex::new(std::collections::BTreeSet::new());
         std::thread::scope(|scope| {
             for value in (0..16).map(|thread| thread % 2) {
-                let (builder, gpu, programs) = (
-                    Builder::new("counted")
-                        .define("VALUE", value)
-                        .source_on_miss(counted),
-                    &gpu,
-                    &programs,
-                );
+                let (gpu, programs, handles) = (&gpu, &programs, &handles);
                 scope.spawn(move || {
-                    assert_eq!(
-                        gpu.answer(&programs.load(builder.cache(CacheMode::Off)).unwrap()),
-                        value
-                    )
+                    let program = programs.load(answer(value).cache(CacheMode::Off)).unwrap();
+                    assert_eq!(gpu.answer(&program), value);
+                    handles
+                        .lock()
+                        .unwrap()
+                        .insert(program.raw().unwrap() as usize);
+                    // So that no other program can get its address.
+                    std::mem::forget(program);
                 });
             }
         });
         assert!(programs.load(answer(1).source("nonsense")).is_err());
-        assert_eq!((BUILDS.load(Ordering::Relaxed), programs.len()), (2, 2));
+        assert_eq!((handles.lock().unwrap().len(), programs.len()), (2, 2));
+    });
+}
+
+fn generating(value: i32) -> Builder {
+    let named = Builder::new("fft").key_part(1024);
+    named.source_on_miss(move || ANSWER.replace("VALUE", &value.to_string()))
+}
+
+#[test]
+fn an_edited_closure_never_runs_the_old_kernel() {
+    in_child(&[Oclgrind], &[], |_| {
+        let gpu = Gpu::first();
+        for (value, origin) in [(1, Origin::Source), (2, Origin::Source), (1, Origin::Cache)] {
+            let program = generating(value).load(&gpu.context).unwrap();
+            assert_eq!((program.origin(), gpu.answer(&program)), (origin, value));
+        }
     });
 }
 
 #[test]
-fn a_program_is_loaded_by_name_and_key_parts_and_generated_only_on_a_miss() {
+fn a_version_stands_for_one_text() {
     in_child(&[Oclgrind], &[], |_| {
         let gpu = Gpu::first();
-        let named = Builder::new("fft").key_part(1024).key_part("forward");
-        assert_eq!(
-            named.load(&gpu.context).unwrap_err().kind(),
-            ErrorKind::NotFound
+        let load = |builder: Builder, version| builder.source_version(version).load(&gpu.context);
+        let named = || Builder::new("fft").key_part(1024);
+        assert_eq!(load(named(), "1").unwrap_err().kind(), ErrorKind::NotFound);
+        let mistaken = load(named().source_on_miss(|| "nonsense".into()), "1");
+        assert_eq!(mistaken.unwrap_err().kind(), ErrorKind::Build);
+        assert_eq!(gpu.answer(&load(generating(1), "1").unwrap()), 1);
+
+        let error = load(generating(2), "1").unwrap_err();
+        assert!(
+            error.to_string().contains("give it a new version"),
+            "{error}"
         );
-        assert_eq!(
-            named
-                .clone()
-                .source_on_miss(|| ANSWER.replace("VALUE", "42"))
-                .load(&gpu.context)
-                .unwrap()
-                .origin(),
-            Origin::Source
-        );
-        for builder in [
-            named
-                .clone()
-                .source_on_miss(|| panic!("generated on a hit")),
-            named,
-        ] {
-            let program = builder.load(&gpu.context).unwrap();
-            assert_eq!(
-                (program.origin(), gpu.answer(&program)),
-                (Origin::Cache, 42)
-            );
-        }
+        assert_eq!(gpu.answer(&load(generating(2), "2").unwrap()), 2);
+        let by_name = load(named(), "1").unwrap();
+        assert_eq!((by_name.origin(), gpu.answer(&by_name)), (Origin::Cache, 1));
     });
 }
 

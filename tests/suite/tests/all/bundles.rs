@@ -110,48 +110,55 @@ fn what_a_run_records_is_embedded_and_all_else_misses_and_says_why() {
 }
 
 #[test]
-fn generated_text_is_found_without_its_closure_and_never_outlives_a_new_recording() {
+fn generated_text_is_served_only_while_it_is_the_same_and_a_version_skips_its_closure() {
     let user = Consumer::new("bundled-generator");
+    // As in a release build.
+    user.manifest("[profile.dev.package.clbake]\ndebug-assertions = false");
+    let declaration = r#"clbake::cl_program! { mod p { sources: [inline("kernel void answer(global int *out) {}")] } }"#;
     let body = r#"
-        let program = clbake::Builder::new("lazy").key_part(5).source_on_miss(|| {
+        let mut program = clbake::Builder::new("lazy").key_part(5).source_on_miss(|| {
             println!("generating");
             format!("kernel void answer(global int *out) {{ *out = {}; }}", setting())
         });
+        if let Ok(version) = std::env::var("VERSION") { program = program.source_version(version); }
         if std::env::var_os("ASK").is_some() { return println!("contained: {}", SHIPPED.contains(&program)); }
-        report(program.bundle(&SHIPPED));"#;
-    user.main(&format!("{SHIPPED}{MADE}"), body);
+        let program = program.bundle(&SHIPPED);
+        if std::env::var_os("TYPED").is_none() { return report(program); }
+        let gpu = clbake::Gpu::open().unwrap();
+        let (program, out) = (program.load(&gpu).unwrap(), &gpu.zeros(1).unwrap());
+        let kernels = p::Kernels::new(&program).unwrap();
+        unsafe { kernels.answer.launch(&gpu, clbake::Grid::new([1]), p::AnswerArgs { out }) }.unwrap();
+        println!("typed {} {}", program.origin(), gpu.read(out).unwrap()[0]);"#;
+    user.main(&format!("{SHIPPED}{MADE}{declaration}"), body);
     user.write("recorded/.gitkeep", "");
     user.build(&[Oclgrind]).succeeds().has("holds no recording");
     clbake(&user, &[], "verify --expect amd:gfx1100")
         .arg(user.executable())
         .fails()
         .has("holds no recording");
-    run(&user, 1, RECORDING).succeeds().has("Source 1");
+    let said = |setting, variables: &[(&str, &str)]| run(&user, setting, variables).succeeds();
+    said(1, RECORDING).has("Source 1");
     user.build(&[Oclgrind]).succeeds();
-    run(&user, 2, &[])
-        .succeeds()
-        .has("Embedded 1")
-        .lacks("generating");
-    run(&user, 1, REQUIRING)
-        .succeeds()
-        .has("generating\nEmbedded 1");
-    run(&user, 2, REQUIRING)
-        .succeeds()
-        .has("NotFound error")
-        .has("is stale");
-    run(&user, 1, &[("ASK", "")])
-        .succeeds()
-        .has("contained: true");
-    run(&user, 2, &[("ASK", "")])
-        .succeeds()
-        .has("contained: false");
+    said(1, &[]).has("generating\nEmbedded 1");
+    said(2, &[]).has("Source 2").has("is stale");
+    said(2, REQUIRING).has("NotFound error").has("is stale");
+    said(1, &[("ASK", "")]).has("contained: true");
+    said(2, &[("ASK", "")]).has("contained: false");
 
-    run(&user, 2, RECORDING)
-        .succeeds()
-        .has("generating\nSource 2");
+    // The cache keeps a version's text, and so does a recording.
+    let (version, typed) = (("VERSION", "a"), ("TYPED", ""));
+    said(3, &[version]).has("generating\nSource 3");
+    said(3, &[version, typed])
+        .has("typed Cache 3")
+        .lacks("generating");
+    said(3, &[version, RECORDING[0]]).has("generating");
     assert_eq!(files_in(&user.root.join("recorded")).len(), 2);
     user.build(&[Oclgrind]).succeeds();
-    run(&user, 2, REQUIRING).succeeds().has("Embedded 2");
+    said(3, &[version, typed, ("CLBAKE_CACHE", "off")])
+        .has("typed Embedded 3")
+        .lacks("generating");
+    said(4, &[version, REQUIRING[0]]).has("give it a new version");
+    said(4, &[("VERSION", "b")]).has("generating\nSource 4");
 }
 
 #[test]

@@ -371,9 +371,9 @@ fn a_death_passes_over_no_binary_that_is_the_only_route() {
     runner
         .command()
         .envs([named])
-        .env("WITH_SOURCE", "1")
+        .env("ADOPTING", "1")
         .succeeds()
-        .has("Source 42");
+        .has("Binary 42");
     fs::copy(runner.only_entry(), &path).unwrap();
     for (variable, origin) in [
         (named, "Cache 42"),

@@ -149,6 +149,15 @@ fn format_1_is_still_written_and_read_as_it_was() {
 }
 
 #[test]
+fn format_2_is_still_written_and_read_as_it_was() {
+    let (_, text) = recorded(&with_every_kind_of_line().source_version("3 beta"));
+    let stored = fs::read_to_string(checkout().join("tests/suite/fixtures/v2.recording")).unwrap();
+    assert_eq!(text, stored);
+    let read = Recording::parse(stored.as_bytes(), "").unwrap();
+    assert_eq!(read.source_version.as_deref(), Some("3 beta"));
+}
+
+#[test]
 fn damage_is_found_and_its_line_is_named() {
     let (_, text) = recorded(&with_every_kind_of_line());
     let error = |text: &[u8]| Recording::parse(text, "file").unwrap_err();
@@ -168,11 +177,11 @@ fn damage_is_found_and_its_line_is_named() {
         changed[index] ^= 0x41;
         error(&changed);
     }
-    let newer = text.replace("recording 1", "recording 2");
+    let newer = text.replace("recording 1", "recording 3");
     assert!(
         error(newer.as_bytes())
             .message
-            .contains("format 2, from a newer clbake")
+            .contains("format 3, from a newer clbake")
     );
 }
 
