@@ -398,7 +398,7 @@ impl Builder {
         let outcomes = load::on_each(requests);
         for loaded in outcomes.iter().filter_map(|one| one.loaded.as_ref().ok()) {
             self.record_if_asked(&loaded.request);
-            generating::store_text(&loaded.request);
+            generating::store_text(loaded);
             loaded.show_files_if_asked();
         }
         Program::new(&self.name, outcomes)

@@ -2,6 +2,7 @@
 
 use super::Builder;
 use crate::error::Error;
+use crate::on_device::OnDevice;
 use crate::request::Request;
 use clbake_entry::{Entry, Header, Packing, Part, Payload, Target};
 use clbake_source::{Digest, Hasher};
@@ -62,7 +63,8 @@ fn cached_text(request: &Request, digest: Digest) -> Option<String> {
 }
 
 /// Call it once the text has compiled, so that mending a mistake in it needs no new version.
-pub(super) fn store_text(request: &Request) {
+pub(super) fn store_text(loaded: &OnDevice) {
+    let request = &loaded.request;
     let program = &request.resolved;
     let (Some(digest), Some(text), Ok(store)) =
         (request.text_to_store, &program.generated, &request.store)
@@ -73,12 +75,13 @@ pub(super) fn store_text(request: &Request) {
         return;
     }
     let target = Target::Device(request.device.identity.clone());
-    let header = Header::new(
+    let mut header = Header::new(
         &program.name,
         target,
         &program.options,
         program.defines.pairs(),
     );
+    header.kernels = loaded.summaries().into();
     let payload = Payload {
         kind: "no binary, only the text of a `source_version`".into(),
         parts: vec![Part::new(TEXT, text.as_bytes().into(), Packing::Fast)],

@@ -108,7 +108,13 @@ fn a_recording_gives_back_the_same_key_and_text_however_it_is_saved() {
                 let read = Recording::parse(saved.as_bytes(), &name).unwrap();
                 let key = builder.key(&gpu.context, gpu.device()).unwrap();
                 assert_eq!(
-                    device.identity.key(read.keys()[0]).to_string(),
+                    device
+                        .identity
+                        .key(Recording::compiled_digest(
+                            read.keys()[0],
+                            read.generated.as_deref()
+                        ))
+                        .to_string(),
                     key.to_string(),
                     "{text}"
                 );
