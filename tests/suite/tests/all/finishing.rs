@@ -104,17 +104,30 @@ const ANY_LAUNCH: &str = r#"
     let program = p::PROGRAM.load(&context).unwrap();
     eprintln!("loaded");
     print!("{}", program.origin());
-    let launches = [("loose", 30, Some(6), 0), ("loose", 1 << 17, Some(32), 5), ("loose", 1, None, 0), ("fixed", 8, Some(4), 3)];
+    let kernels = p::Kernels::new(&program).unwrap();
+    let is_set = |name| std::env::var_os(name).is_some();
+    let mut launches = vec![("loose", 30, Some(6), 0), ("loose", 6 << 15, Some(6), 5), ("fixed", 8, Some(4), 3)];
+    if !is_set("DECLARED") { launches.extend([("loose", 1 << 17, Some(32), 5), ("loose", 1, None, 0)]); }
     for (name, items, local, offset) in launches { unsafe {
         let (out, mut last) = (Buffer::<[i32; 2]>::create(&context, CL_MEM_READ_WRITE, items, std::ptr::null_mut()).unwrap(), [[0; 2]]);
-        let kernel = program.kernel(name).unwrap();
-        let mut launch = ExecuteKernel::new(&kernel);
-        launch.set_arg(&out).set_global_work_size(items).set_global_work_offset(offset);
-        if let Some(local) = local { launch.set_local_work_size(local); }
-        launch.enqueue_nd_range(&queue).unwrap();
+        if is_set("RAW") {
+            let kernel = program.kernel(name).unwrap();
+            let mut launch = ExecuteKernel::new(&kernel);
+            launch.set_arg(&out).set_global_work_size(items).set_global_work_offset(offset);
+            if let Some(local) = local { launch.set_local_work_size(local); }
+            launch.enqueue_nd_range(&queue).unwrap();
+        } else {
+            let grid = clbake::Grid::new([items]).offset([offset]).any_local();
+            let grid = local.into_iter().fold(grid, |grid, local| grid.local([local]));
+            match name {
+                "loose" => kernels.loose.launch(&queue, grid, p::LooseArgs { out: &out }),
+                _ => kernels.fixed.launch(&queue, grid, p::FixedArgs { out: &out }),
+            }.unwrap();
+        }
         queue.enqueue_read_buffer(&out, 1, (items - 1) * 8, &mut last, &[]).unwrap();
         print!(" {:?}", last[0]);
     } }
+    if is_set("SAVE") { assert!(program.save().unwrap()); }
     println!("\n{}", program.builds()[0]);
     if std::env::var_os("READ").is_some() {
         let sizes = clbake::opencl3::program::get_program_info(program.raw().unwrap(), 0x1165).unwrap();
@@ -125,9 +138,9 @@ const ANY_LAUNCH: &str = r#"
 fn any_launch_is_ready(name: &str, driver: Driver) {
     let user = Consumer::new(name);
     let body = "(global int2 *out) { out[get_global_id(0) - get_global_offset(0)] = (int2)(get_local_size(0), get_global_id(0)); }";
-    user.write("kernels/main.cl", format!("kernel void loose{body}\n__attribute__((reqd_work_group_size(4, 1, 1))) kernel void fixed{body}"));
+    user.write("kernels/main.cl", format!("kernel void loose{body}\n__attribute__((reqd_work_group_size(4, 1, 1))) kernel void fixed{body}\nkernel void unused{body}"));
     user.main(
-        r#"clbake::cl_program! { mod p { sources: ["kernels/main.cl"] } }"#,
+        r#"clbake::cl_program! { mod p { sources: ["kernels/main.cl"], local_sizes: [[6]] } }"#,
         ANY_LAUNCH,
     );
     user.build(&[driver]).succeeds().lacks("warning");
@@ -138,7 +151,10 @@ fn any_launch_is_ready(name: &str, driver: Driver) {
             .env("POCL_DEBUG", "general")
             .envs(variables.iter().copied())
             .succeeds();
-        said.has(&format!("{origin} [6, 29] [32, 131076] [1, 0] [4, 10]"));
+        said.has(&format!("{origin} [6, 29] [6, 196612] [4, 10]"));
+        if !variables.contains(&("DECLARED", "")) {
+            said.has("[4, 10] [32, 131076] [1, 0]");
+        }
         said
     };
     let not_embedded = [("CLBAKE_EMBEDDED", "off")];
@@ -162,15 +178,31 @@ fn any_launch_is_ready(name: &str, driver: Driver) {
         .has("Built a specialized")
         .lacks(GENERIC)
         .has(MAY_COMPILE);
+
+    // A raw kernel compiles only at an undeclared size, and `save` keeps that code.
+    let (raw, declared) = (("RAW", ""), ("DECLARED", ""));
+    let clean = || fs::remove_dir_all(user.scratch().join("pocl")).unwrap();
+    clean();
+    run("Embedded", &[raw, declared]).lacks(COMPILED);
+    let mut unpacked = std::process::Command::new("find");
+    unpacked
+        .arg(user.scratch().join("pocl"))
+        .succeeds()
+        .has("loose.so")
+        .lacks("unused.so");
+    run("Embedded", &[raw, declared, ("POCL_KERNEL_CACHE", "0")]).lacks(COMPILED);
+    run("Cache", &[raw, not_embedded[0], ("SAVE", "")]).has("Built a specialized");
+    clean();
+    run("Cache", &[raw, not_embedded[0]]).lacks(COMPILED);
 }
 
 #[test]
-fn undeclared_launches_compile_nothing_unless_asked_to() {
+fn only_raw_kernels_compile_at_an_undeclared_size_unless_asked_to() {
     any_launch_is_ready("any-launch", Pocl);
 }
 
 #[test]
-fn undeclared_launches_compile_nothing_unless_asked_to_on_new_pocl() {
+fn only_raw_kernels_compile_at_an_undeclared_size_unless_asked_to_on_new_pocl() {
     any_launch_is_ready("any-launch-new", NewPocl);
 }
 

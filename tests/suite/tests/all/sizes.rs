@@ -278,8 +278,5 @@ fn each_combination_is_finished_for_its_own_named_size() {
         .has("Embedded 42")
         .has("answer/8-1-1")
         .lacks("Built a ");
-    run("4")
-        .has("Embedded 42")
-        .has("cached generic")
-        .lacks("Built a ");
+    run("4").has("Embedded 42").has("Built a specialized");
 }
