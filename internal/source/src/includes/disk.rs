@@ -35,7 +35,7 @@ pub struct Inputs {
 pub type ProbedPaths = Vec<Stamp>;
 
 /// What two names of one file have in common.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum FileId {
     RealPath(PathBuf),
     #[cfg(unix)]
@@ -66,6 +66,7 @@ pub enum WayBack {
     Nowhere,
 }
 
+#[derive(Clone)]
 pub(crate) struct Disk {
     /// The folders that names start from, by the name's first part; `""` is the package root.
     mounts: Vec<(&'static str, PathBuf)>,

@@ -13,6 +13,7 @@ use std::sync::Arc;
 /// The name of what `source_on_miss` made.
 pub const GENERATED: &str = "<generated source>";
 
+#[derive(Clone)]
 pub struct Finder {
     pub tree: Tree,
     disk: Option<Disk>,

@@ -18,6 +18,7 @@ use crate::includes::finder::Finder;
 use crate::{Defines, Diagnostic, Spliced, Tree};
 use state::{Purpose, Splicer};
 use std::collections::BTreeSet;
+use std::slice;
 
 /// Visits every file that could be included, treating each define as possible but not certain.
 /// An error comes with the index of its source.
@@ -30,7 +31,7 @@ pub fn explore(finder: &mut Finder, alternatives: &[Defines]) -> Result<(), (usi
     for (index, directive) in distinct.iter().enumerate() {
         prelude += &format!("#if __CLBAKE_MAYBE_{index}\n{directive}#endif\n");
     }
-    let mut splicer = Splicer::new(finder, Purpose::Exploring);
+    let mut splicer = Splicer::new(finder, Purpose::Exploring, alternatives);
     splicer.program(prelude)?;
     finder.tree.mended |= splicer.exploration.mended;
     Ok(())
@@ -40,7 +41,7 @@ pub fn splice(finder: &mut Finder, defines: &Defines) -> Result<Spliced, Diagnos
     // Which definitions need markers is known only once the includes after them were seen.
     let mut marked = BTreeSet::new();
     loop {
-        let mut splicer = Splicer::new(finder, Purpose::Splicing);
+        let mut splicer = Splicer::new(finder, Purpose::Splicing, slice::from_ref(defines));
         splicer.chooser.marked = marked.clone();
         splicer.out.push(&undefine(defines));
         splicer
@@ -58,7 +59,7 @@ pub fn check_has_include(
     defines: &Defines,
     declared: &Tree,
 ) -> Result<(), Diagnostic> {
-    let mut splicer = Splicer::new(finder, Purpose::Splicing);
+    let mut splicer = Splicer::new(finder, Purpose::Splicing, slice::from_ref(defines));
     splicer.declared = Some(declared);
     let walked = splicer.program(prelude(defines));
     walked.map_err(|(_, diagnostic)| diagnostic)

@@ -74,6 +74,74 @@ fn unguarded_headers_that_multiply_are_refused_before_they_are_written_out() {
     assert_eq!(spliced.text().matches("end\n").count(), 1 << 12);
 }
 
+/// Only the forecast names a header, so none of these was written out.
+#[test]
+fn includes_that_multiply_under_conditions_or_by_macros_are_foreseen() {
+    let twice = |once: &str| once.repeat(2);
+    let padding = "#undef PAD\n".repeat(300);
+    let guarded = "#ifndef G@\n#define G@\n#ifdef cl_a@\n#include \"@.h\"\n#endif\n\
+        #ifdef cl_b@\n#include \"@.h\"\n#endif\n#endif\n";
+    let texts = [
+        twice("#if 1\n#include \"@.h\"\n#endif\n"),
+        twice("#ifndef NEVER\n#include \"@.h\"\n#endif\n"),
+        twice("#if __OPENCL_VERSION__ > @\n#include \"@.h\"\n#endif\n"),
+        twice("#if __has_include(\"@.h\")\n#include \"@.h\"\n#endif\n"),
+        twice("#undef NEXT\n#define NEXT \"@.h\"\n#include NEXT\n"),
+        twice("#define TEXT(x) #x\n#include TEXT(@.h)\n"),
+        twice(&format!("#if 1\n{padding}#include \"@.h\"\n#endif\n")),
+        "#if 1\n#include \"@.h\"\n#endif\n".repeat(100),
+        guarded.into(),
+    ];
+    let mut programs = Vec::new();
+    for text in texts {
+        programs.push(chain(40, |index| text.replace('@', &index.to_string())));
+    }
+    programs.push(counted_recursion(30));
+    for headers in programs {
+        let refusal = splice(FIRST, &headers).unwrap_err().to_string();
+        assert!(refusal.contains("is included again and again"), "{refusal}");
+    }
+}
+
+/// A header that includes itself twice, until a counter that two other headers step is at `depth`.
+fn counted_recursion(depth: i32) -> Vec<(String, String)> {
+    let step = |by: i32| {
+        let mut text = String::from("#if 0\n");
+        for value in 0..=depth {
+            text += &format!("#elif N == {value}\n#undef N\n#define N {}\n", value + by);
+        }
+        text + "#endif\n"
+    };
+    let again = format!(
+        "#if N < {depth}\n#include \"up.h\"\n#include \"1.h\"\n#include \"1.h\"\n#include \"down.h\"\n#else\nend\n#endif\n"
+    );
+    vec![
+        ("0.h".into(), "#define N 0\n#include \"1.h\"\n".into()),
+        ("1.h".into(), again),
+        ("up.h".into(), step(1)),
+        ("down.h".into(), step(-1)),
+    ]
+}
+
+#[test]
+fn many_copies_within_the_limits_pass_the_forecast() {
+    let ends = |main: &str, headers: &[(String, String)]| {
+        tokens_with(main, headers).unwrap().matches("end").count()
+    };
+    assert_eq!(ends(FIRST, &counted_recursion(7)), 1 << 7);
+    let twice = |index| format!("#if 1\n#include \"{index}.h\"\n#endif\n").repeat(2);
+    assert_eq!(ends(FIRST, &chain(12, twice)), 1 << 11);
+
+    // Were all as large as the first six, they would pass the limit.
+    let mut headers = chain(10, twice);
+    let switch = format!("#if LARGE\n{FIRST}\n#endif\n");
+    headers.push(("switch.h".into(), switch));
+    let include = "#include \"switch.h\"\n";
+    let (large, small) = (include.repeat(6), include.repeat(1000));
+    let main = format!("#define LARGE 1\n{large}#undef LARGE\n#define LARGE 0\n{small}");
+    assert_eq!(ends(&main, &headers), 6 << 9);
+}
+
 #[test]
 fn a_cycle_is_refused_unless_a_guard_or_a_counter_ends_it() {
     let with = |text: &str| tokens_with(FIRST, &[("0.h".into(), text.replace('@', FIRST))]);

@@ -360,7 +360,7 @@ fn headers_that_are_reached_by_many_paths_take_linear_room() {
 #[test]
 fn more_paths_than_a_string_can_hold_are_refused() {
     let files = Files::new("too-many");
-    let main = layers(&files, 30, ["#ifdef cl_a@", "#ifdef cl_b@"]);
+    let main = layers(&files, 15, ["#ifdef cl_a@", "#ifdef cl_b@"]);
     let refusal = files.on_device(main, &[]).unwrap_err();
     assert!(
         refusal.contains("more than 4096 paths") && refusal.contains(".h:"),

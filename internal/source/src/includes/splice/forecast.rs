@@ -1,49 +1,49 @@
-//! Holds a program to the limits on its size, and sees early where unguarded headers will pass them.
+//! Holds a program to the limits on its size, and sees early where its headers will pass them.
 //!
-//! Headers that each include the next twice reach the limits only after minutes of copying. What they
-//! add up to at least can be counted with one look at each.
+//! Headers that each include the next twice reach the limits only after a minute of copying. So once a
+//! header has many copies, a forecast walks the program from its start, as splicing does. It writes
+//! only a sample of each header's copies, and counts every other as large as the smallest of those.
 
-use crate::Diagnostic;
-use crate::includes::directive::{Directive, OPERATOR};
-use crate::includes::file::File;
 use crate::includes::finder::Found;
-use crate::includes::header_name::HeaderName;
-use crate::includes::splice::headers::MAX_NESTING;
-use crate::includes::splice::state::Splicer;
+use crate::includes::splice::prelude;
+use crate::includes::splice::state::{Purpose, Splicer};
+use crate::macros::definition::Macro;
+use crate::{Defines, Diagnostic};
 use std::collections::HashMap;
 
 const MAX_SPLICED_BYTES: usize = 256 << 20;
 const MAX_DIRECTIVES: usize = 2_000_000;
-/// A forecast is made at this many directives, and whenever their number has doubled.
-const FIRST_FORECAST: usize = 1 << 12;
+/// A forecast is due when a header has more copies than this, and the program is no longer small.
+const MANY_COPIES: usize = 32;
+const SMALL_DIRECTIVES: usize = 4096;
+const SMALL_BYTES: usize = 1 << 20;
+/// The sample is this many copies, and then each whose number is a power of two.
+const FIRST_SAMPLES: usize = 4;
 
-/// The least that one copy of a file adds, with all that it includes.
 #[derive(Clone, Copy, Default)]
 struct Size {
     directives: usize,
     bytes: usize,
-    /// How deep its includes nest.
-    depth: usize,
 }
 
 impl Size {
     fn is_too_large(self) -> bool {
         self.directives > MAX_DIRECTIVES || self.bytes > MAX_SPLICED_BYTES
     }
-
-    fn add_header(&mut self, header: Self) {
-        self.directives = self.directives.saturating_add(header.directives);
-        self.bytes = self.bytes.saturating_add(header.bytes);
-        self.depth = self.depth.max(header.depth + 1);
-    }
 }
 
 #[derive(Default)]
-struct Forecast {
-    /// By name. `None` where a cycle or the limit on nesting may cut a copy short.
-    sizes: HashMap<String, Option<Size>>,
-    /// The first names of the files that lead to the one being counted.
-    includers: Vec<String>,
+struct Sample {
+    copies: usize,
+    /// With all that the copy includes.
+    smallest: Option<Size>,
+}
+
+#[derive(Default)]
+pub struct Forecast {
+    total: Size,
+    /// By a header's name, and by how many of its own copies lie around it.
+    samples: HashMap<(String, usize), Sample>,
 }
 
 fn too_large() -> String {
@@ -59,98 +59,110 @@ impl Splicer<'_> {
         if self.directives > MAX_DIRECTIVES || self.out.text().len() > MAX_SPLICED_BYTES {
             return Err(Diagnostic::error(too_large()));
         }
-        if self.directives >= FIRST_FORECAST && self.directives.is_power_of_two() {
-            return self.forecast();
+        Ok(())
+    }
+
+    /// Writes a copy of a header, unless a forecast forbids or replaces it.
+    pub fn header(&mut self, found: Found) -> Result<(), Diagnostic> {
+        // Such copies have a limit of their own, and must not make the smallest look larger.
+        if self.forecast.is_some() && !self.conditions.reach.is_unexpected() {
+            return self.sample(found);
+        }
+        let is_small = self.directives < SMALL_DIRECTIVES && self.out.text().len() < SMALL_BYTES;
+        if !is_small && self.copies_of(&found.file) > MANY_COPIES {
+            for defines in std::mem::take(&mut self.to_forecast) {
+                self.forecast(defines)?;
+            }
+        }
+        self.file(found)
+    }
+
+    fn forecast(&mut self, defines: &Defines) -> Result<(), Diagnostic> {
+        // The files that are gathered make up the digest, so a forecast that passes leaves no trace.
+        let mut finder = self.finder.clone();
+        let mut splicer = Splicer::new(&mut finder, Purpose::Splicing, &[]);
+        splicer.forecast = Some(Forecast::default());
+        let walked = splicer.program(prelude(defines));
+        // Any other error may come of a copy that was left out. The real walk will tell.
+        if let (Err((_, refusal)), Some(forecast)) = (walked, splicer.forecast)
+            && forecast.total.is_too_large()
+        {
+            *self.finder = finder;
+            return Err(refusal);
         }
         Ok(())
     }
 
-    /// Fails if one of the copies that are being written is sure to pass a limit.
-    fn forecast(&mut self) -> Result<(), Diagnostic> {
-        let mut forecast = Forecast::default();
+    fn sample(&mut self, found: Found) -> Result<(), Diagnostic> {
+        let file = found.file.clone();
+        let outline = self.outline(&file);
+        let guards = self.guards(&file, &outline);
+        let group = self.conditions.macros.uncertain_group();
+        let (mut depth, mut has_own_limit) = (0, false);
         for visit in &self.visits {
-            forecast.includers.push(visit.found.file.first_name.clone());
-        }
-        for index in (0..self.visits.len()).rev() {
-            forecast.includers.pop();
-            let visit = &self.visits[index];
-            if !visit.counts_in_full {
-                continue;
-            }
-            let found = visit.found.clone();
-            let size = self.least_size(&found, &mut forecast);
-            if size.is_some_and(Size::is_too_large) {
-                let message = format!(
-                    "{}: `{}` reaches the same headers again and again; give them include guards or `#pragma once`",
-                    too_large(),
-                    found.file.name
-                );
-                return Err(Diagnostic::error(message).at(Some(found.file.place(1, 0))));
+            if visit.found.file.name == file.name {
+                depth += 1;
+                // Splicing cuts short a recursion that only the device can end.
+                has_own_limit |= visit.group != group;
             }
         }
+        // A recursion ends by a counter, which other headers may step.
+        let may_be_counter = depth == 0 && self.visits.iter().any(|visit| visit.is_recursive);
+
+        let key = (file.name.clone(), depth);
+        let forecast = self.forecast.get_or_insert_default();
+        let before = forecast.total;
+        let sample = forecast.samples.entry(key.clone()).or_default();
+        sample.copies += 1;
+        let is_sampled = sample.copies <= FIRST_SAMPLES || sample.copies.is_power_of_two();
+        if let Some(smallest) = sample.smallest
+            && !is_sampled
+            && !may_be_counter
+            && !has_own_limit
+        {
+            self.add_to_forecast(&found, smallest)?;
+            self.directives += smallest.directives;
+            for guard in guards {
+                self.conditions.record(&guard, Macro::parse(&[]));
+            }
+            return Ok(());
+        }
+
+        let own = Size {
+            directives: outline.directives.len(),
+            bytes: file.text.len(),
+        };
+        self.add_to_forecast(&found, own)?;
+        self.file(found)?;
+        let forecast = self.forecast.get_or_insert_default();
+        let size = Size {
+            directives: forecast.total.directives - before.directives,
+            bytes: forecast.total.bytes - before.bytes,
+        };
+        let sample = forecast.samples.entry(key).or_default();
+        let smallest = sample.smallest.get_or_insert(size);
+        smallest.directives = smallest.directives.min(size.directives);
+        smallest.bytes = smallest.bytes.min(size.bytes);
         Ok(())
     }
 
-    fn least_size(&mut self, found: &Found, forecast: &mut Forecast) -> Option<Size> {
-        let file = &found.file;
-        let nesting = forecast.includers.len();
-        if nesting > MAX_NESTING || forecast.includers.contains(&file.first_name) {
-            return None;
+    fn add_to_forecast(&mut self, header: &Found, size: Size) -> Result<(), Diagnostic> {
+        let total = &mut self.forecast.get_or_insert_default().total;
+        total.directives += size.directives;
+        total.bytes += size.bytes;
+        if !total.is_too_large() {
+            return Ok(());
         }
-        if !forecast.sizes.contains_key(&file.name) {
-            forecast.includers.push(file.first_name.clone());
-            let size = self.count(found, forecast);
-            forecast.includers.pop();
-            forecast.sizes.insert(file.name.clone(), size);
-        }
-        forecast.sizes[&file.name].filter(|size| nesting + size.depth <= MAX_NESTING)
-    }
-
-    /// Whether each include of `file` makes a copy.
-    fn is_always_copied(&mut self, file: &File) -> bool {
-        let (outline, once) = (self.outline(file), self.once_macro(file));
-        let macros = &self.conditions.macros;
-        let may_say_once = |directive: &Directive| {
-            directive.name == OPERATOR && {
-                let reachable = macros.reachable(&directive.operands);
-                reachable.pastes || reachable.names.contains("_Pragma")
-            }
+        let outline = self.outline(&header.file);
+        let remedy = if self.guards(&header.file, &outline).is_empty() {
+            "give the headers include guards or `#pragma once`"
+        } else {
+            "include it once, outside the conditions that depend on the device"
         };
-        let is_guarded = outline.guard.is_some()
-            || outline.has_pragma_once
-            || !macros.is_untouched(&once)
-            || outline.directives.iter().any(may_say_once);
-        !is_guarded && outline.flaw().is_none()
-    }
-
-    /// Follows only the includes that depend on no macro: those under no `#if`, with a literal name.
-    fn count(&mut self, found: &Found, forecast: &mut Forecast) -> Option<Size> {
-        let outline = self.outline(&found.file);
-        let in_directives: usize = outline.directives.iter().map(|one| one.range.len()).sum();
-        let mut size = Size {
-            directives: outline.directives.len(),
-            bytes: found.file.text.len().saturating_sub(in_directives),
-            depth: 0,
-        };
-        if outline.flaw().is_some() {
-            return Some(size);
-        }
-        let mut open_ifs = 0;
-        for directive in &outline.directives {
-            if directive.opens_group() {
-                open_ifs += 1;
-            } else if directive.name == "endif" {
-                open_ifs -= 1;
-            } else if open_ifs == 0
-                && directive.name == "include"
-                && let Some(name) = HeaderName::parse(&directive.operands)
-                && !self.finder.ignores(&name)
-                && let Some(header) = self.finder.find(found, &name, false)
-                && self.is_always_copied(&header.file)
-            {
-                size.add_header(self.least_size(&header, forecast)?);
-            }
-        }
-        Some(size)
+        Err(Diagnostic::error(format!(
+            "{}: `{}` is included again and again; {remedy}",
+            too_large(),
+            header.file.name
+        )))
     }
 }

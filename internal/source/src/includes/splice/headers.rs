@@ -9,7 +9,7 @@ use crate::includes::outline::Outline;
 use crate::includes::splice::state::{Copies, Purpose, Site, Splicer};
 use crate::tokens::lexer::join;
 
-pub const MAX_NESTING: usize = 200;
+const MAX_NESTING: usize = 200;
 /// How often a file may include itself under conditions that only the device can decide.
 const MAX_UNCERTAIN_RECURSION: usize = 6;
 /// A file that does so in several places multiplies. In a large program, this many copies end it.
@@ -147,7 +147,7 @@ impl<'f> Splicer<'f> {
     }
 
     /// The macros that each make an include of `file` add nothing.
-    fn guards(&mut self, file: &File, outline: &Outline) -> Vec<String> {
+    pub fn guards(&mut self, file: &File, outline: &Outline) -> Vec<String> {
         let mut guards = Vec::new();
         let once = self.once_macro(file);
         if outline.has_pragma_once || !self.conditions.macros.is_untouched(&once) {
@@ -229,7 +229,7 @@ impl<'f> Splicer<'f> {
         }
     }
 
-    fn copies_of(&self, file: &File) -> usize {
+    pub fn copies_of(&self, file: &File) -> usize {
         self.copies
             .get(&file.first_name)
             .map_or(0, |copies| copies.all)

@@ -9,8 +9,9 @@ use crate::includes::finder::{Finder, Found};
 use crate::includes::names;
 use crate::includes::numbering::Numbering;
 use crate::includes::outline::Outline;
+use crate::includes::splice::forecast::Forecast;
 use crate::macros::expand::Runaway;
-use crate::{Diagnostic, Hasher, Spliced, Tree};
+use crate::{Defines, Diagnostic, Hasher, Spliced, Tree};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -42,8 +43,8 @@ impl Site {
 /// A file that is being spliced, and how things stood when it began.
 pub struct Visit {
     pub found: Found,
-    /// See [`Splicer::counts_in_full`].
-    pub counts_in_full: bool,
+    /// Whether it lies within a copy of itself.
+    pub is_recursive: bool,
     pub group: usize,
     pub changes: usize,
     /// Whether a driver may define its guard, and so skip all of it.
@@ -80,6 +81,10 @@ pub struct Splicer<'f> {
     /// By first name.
     pub copies: HashMap<String, Copies>,
     pub directives: usize,
+    /// The defines that a forecast is yet to be made for, should one become due.
+    pub to_forecast: &'f [Defines],
+    /// If this walk is one.
+    pub forecast: Option<Forecast>,
     /// Only for [`Tree::check_has_include`].
     pub declared: Option<&'f Tree>,
     outlines: HashMap<String, Rc<Outline>>,
@@ -88,7 +93,7 @@ pub struct Splicer<'f> {
 }
 
 impl<'f> Splicer<'f> {
-    pub fn new(finder: &'f mut Finder, purpose: Purpose) -> Self {
+    pub fn new(finder: &'f mut Finder, purpose: Purpose, to_forecast: &'f [Defines]) -> Self {
         Self {
             finder,
             purpose,
@@ -100,6 +105,8 @@ impl<'f> Splicer<'f> {
             open_ifs: Vec::new(),
             copies: HashMap::new(),
             directives: 0,
+            to_forecast,
+            forecast: None,
             declared: None,
             outlines: HashMap::new(),
             once_macros: HashMap::new(),
@@ -123,14 +130,6 @@ impl<'f> Splicer<'f> {
         self.once_macros
             .insert(file.first_name.clone(), name.clone());
         name
-    }
-
-    /// Whether the string will hold every copy of an unguarded header that is included from here.
-    pub fn counts_in_full(&self) -> bool {
-        match self.purpose {
-            Purpose::Exploring => self.conditions.reach.is_certain(),
-            Purpose::Splicing => !self.conditions.reach.is_unexpected(),
-        }
     }
 
     pub fn is_dead(&self) -> bool {

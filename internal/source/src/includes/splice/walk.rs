@@ -58,7 +58,7 @@ impl Splicer<'_> {
         })
     }
 
-    fn file(&mut self, found: Found) -> Result<(), Diagnostic> {
+    pub fn file(&mut self, found: Found) -> Result<(), Diagnostic> {
         let file = found.file.clone();
         let outline = self.outline(&file);
         let copies = self.copies.entry(file.first_name.clone()).or_default();
@@ -70,9 +70,11 @@ impl Splicer<'_> {
             is_repeat: copies.all > 1,
             depth: self.open_ifs.len(),
         };
+        let mut around = self.visits.iter();
+        let is_recursive = site.is_repeat && around.any(|visit| visit.found.file.name == file.name);
         self.visits.push(Visit {
             found: site.found.clone(),
-            counts_in_full: self.counts_in_full(),
+            is_recursive,
             group: self.conditions.macros.uncertain_group(),
             changes: self.conditions.macros.changes,
             has_doubtful_guard: outline
@@ -150,7 +152,7 @@ impl Splicer<'_> {
                     &format!("#{name} {}\n", names::as_message(message)),
                 );
             }
-            ("include" | "include_next", _) => self.include(site, directive, &mut Self::file)?,
+            ("include" | "include_next", _) => self.include(site, directive, &mut Self::header)?,
             (name, _) if reads_file(name) => {
                 self.error(site, directive, &format!("clbake does not support #{name}"));
             }
