@@ -114,7 +114,7 @@ need_amd_runtime() {
   unpack_from trixie target/amd-runtime rocm-opencl-icd ocl-icd-libopencl1
 }
 
-# The offline compilers: old ones from Debian, and those of compilers/environment.yml. Also Intel's and
+# The offline compilers: old ones from Debian, and those that the manual recommends. Also Intel's and
 # AMD's runtimes. Outside CI, where one of them cannot be had, target/compilers is left missing.
 need_offline_compilers() {
   if ! grep -qx ID=debian /etc/os-release || { [ ! -d target/compilers ] && ! conda_installer >/dev/null; }; then
@@ -129,6 +129,7 @@ need_offline_compilers() {
     echo "Installing compilers/environment.yml into target/compilers"
     "$(conda_installer)" env create -y -q -p "$PWD/target/compilers" -f compilers/environment.yml >/dev/null
   fi
+  [ -d target/intel/bin ] || compilers/get-ocloc target/intel
   # The device libraries alone, for Debian's clang.
   if [ ! -e target/rocm/lib/amdgcn ]; then
     mkdir -p target/rocm/lib

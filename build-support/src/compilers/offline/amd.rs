@@ -1,6 +1,7 @@
 //! AMD. Its runtime's compiler is clang with ROCm's device libraries, and is run here in the same two steps.
 
 mod installations;
+mod mangling;
 mod outputs;
 
 pub use installations::ROCM_VARIABLE;
@@ -226,12 +227,16 @@ impl OfflineVendor for Amd {
         }
         let log = run_compiler(&mut front_end, folder)?;
         let assembly = fs::read(folder.join("program.ll"))?;
-        let (kernels, figures) = outputs::kernels_in(&String::from_utf8_lossy(&assembly));
+        let assembly = String::from_utf8_lossy(&assembly);
+        let (kernels, figures) = outputs::kernels_in(&assembly);
         if invocation.is_probe {
             return Ok(Compiled::probe(kernels, log));
         }
         let mut back_end = clang(BACK_END);
         if !links_first {
+            link_libraries(&mut back_end, &invocation);
+        } else if let Some(renamed) = mangling::with_older_names(&assembly) {
+            fs::write(folder.join("program.ll"), renamed)?;
             link_libraries(&mut back_end, &invocation);
         }
         run_compiler(&mut back_end, folder).map_err(outputs::failure_of_back_end)?;

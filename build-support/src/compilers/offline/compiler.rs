@@ -15,7 +15,7 @@ use clbake_syntax::coverage::kind_of_device;
 const COMPILERS_VARIABLES: [&str; 2] = ["CCC_OVERRIDE_OPTIONS", "NEOReadDebugKeys"];
 
 /// Raised whenever a compiler's arguments change, or what is made of its answers, so that no earlier answer is recalled.
-const REVISION: u32 = 2;
+const REVISION: u32 = 3;
 
 pub struct OfflineCompiler {
     vendor: &'static dyn OfflineVendor,

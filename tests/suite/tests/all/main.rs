@@ -24,6 +24,7 @@ mod launch_faults;
 mod launches;
 mod manual;
 mod offline;
+mod offline_built_ins;
 mod offline_bundles;
 mod offline_compilers;
 mod offline_limits;

@@ -67,7 +67,8 @@ pub fn failure_of_back_end(error: CompileError) -> CompileError {
         if message.starts_with("undefined ")
             && let Some((_, name)) = message.split_once("symbol: ")
         {
-            objections.push(Objection::undefined(name));
+            // The linker's word for a generic pointer means nothing to a user.
+            objections.push(Objection::undefined(&name.replace(" AS0", "")));
         } else if ABOUT_THE_PROGRAM.iter().any(|words| line.contains(words)) {
             let message = message.trim_start_matches("<unknown>:0:0: ");
             // clang 19 prints the form of the message again, with nothing filled in.
