@@ -78,13 +78,17 @@ fn toolchain(ocloc: PathBuf, search: &Search<'_>) -> Result<Toolchain, String> {
     {
         files.extend(LIBRARIES.into_iter().filter_map(libraries::locate));
     }
+    let version = format!("{year}.{week:02}");
+    let is_sound = |product: &str| {
+        intel::least_ocloc(product).is_none_or(|least| !is_older_version(&version, least))
+    };
     let known = CATALOGUE
         .architectures()
-        .filter(|product| mentions(product));
+        .filter(|product| mentions(product) && is_sound(product));
     Ok(Toolchain {
-        description: format!("ocloc {year}.{week:02}"),
+        description: format!("ocloc {version}"),
         files,
-        least_driver_version: format!("{year}.{week:02}"),
+        least_driver_version: version.clone(),
         architectures: known.map(String::from).collect(),
         arguments,
     })
@@ -116,6 +120,10 @@ impl OfflineVendor for Intel {
 
     fn places_to_watch(&self, search: &Search<'_>) -> Vec<PathBuf> {
         search.tool_folders_to_watch()
+    }
+
+    fn needs_of(&self, product: &str) -> Option<String> {
+        intel::least_ocloc(product).map(|least| format!("ocloc {least} or later"))
     }
 
     /// OpenCL's driver refuses bindless code.

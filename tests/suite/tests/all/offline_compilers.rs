@@ -8,7 +8,7 @@ use clbake_entry::{Entry, Reach};
 use clbake_tests::{Consumer, Run, checkout};
 use serde_json::Value;
 use std::fs;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::Command;
 
@@ -103,6 +103,33 @@ fn the_oldest_fit_compiler_is_taken_unless_the_systems_own_has_priority() {
         .env("CLBAKE_COMPILERS", "intel")
         .succeeds()
         .has("give an absolute path");
+}
+
+/// No package has such an `ocloc`, so a newer one is made to report its version.
+#[test]
+fn panther_lake_takes_no_ocloc_before_25_44() {
+    let user = Consumer::new("offline-panther");
+    let unpacked = checkout().join("target/intel/bin").read_dir().unwrap();
+    let newest = unpacked.map(|item| item.unwrap().path()).max().unwrap();
+    let ocloc = user.scratch().join("ocloc");
+    let targets = |version: &str, arguments| {
+        let script = format!(
+            "#!/bin/sh\n[ \"$1\" != query ] || exec echo {version}.1\nexec {newest:?} \"$@\"\n"
+        );
+        fs::write(&ocloc, script).unwrap();
+        fs::set_permissions(&ocloc, PermissionsExt::from_mode(0o755)).unwrap();
+        let mut command = clbake(&user, &[], arguments);
+        command.env("CLBAKE_COMPILERS", user.scratch());
+        command
+    };
+    let names = ["intel:lnl-m", "intel:ptl-h", "intel:ptl-u"];
+    for (version, expected) in [("25.40", ["25", "none", "none"]), ("25.44", ["25"; 3])] {
+        let found = compilers_of(&mut targets(version, "targets --json"), &names);
+        assert_eq!(found, expected);
+    }
+    targets("25.40", "targets")
+        .succeeds()
+        .has("needs ocloc 25.44 or later");
 }
 
 #[test]
