@@ -7,6 +7,7 @@ mod environment;
 mod error;
 pub mod family;
 pub mod messages;
+pub mod own_process;
 mod pool;
 mod process;
 mod slots;

@@ -2,6 +2,7 @@
 
 use crate::compilers::{compile_offline, compile_on_device, list_devices};
 use crate::worker::messages::{ANSWER_FILE, FOLDER_VARIABLE, REQUEST_FILE, WorkerRequest};
+use crate::worker::own_process::{exit_now, take_input};
 use crate::worker::{Pool, family};
 use clbake_entry::publish;
 use clbake_syntax::out_dir::{read_sealed, seal};
@@ -35,9 +36,12 @@ extern "C" fn take_over() {
     };
     let served = std::panic::catch_unwind(|| {
         // The parent holds the other end for as long as it lives, however it dies.
+        let mut pipe = take_input()
+            .inspect_err(|error| eprintln!("cannot replace standard input: {error}"))
+            .ok()?;
         let own = PathBuf::from(&folder);
         std::thread::spawn(move || {
-            let _ = std::io::stdin().read(&mut [0]);
+            let _ = pipe.read(&mut [0]);
             if own.join(REQUEST_FILE).is_file() {
                 // Twice, since a compiler may add a file meanwhile. It can add none once the folder is gone.
                 let _ = fs::remove_dir_all(&own).or_else(|_| fs::remove_dir_all(&own));
@@ -48,17 +52,6 @@ extern "C" fn take_over() {
         serve(Path::new(&folder))
     });
     exit_now(if matches!(served, Ok(Some(()))) { 0 } else { 1 })
-}
-
-/// Skips the drivers' exit handlers, which can hang or crash.
-fn exit_now(code: i32) -> ! {
-    #[cfg(unix)]
-    // SAFETY: `_exit` has no preconditions.
-    unsafe {
-        libc::_exit(code)
-    }
-    #[cfg(not(unix))]
-    std::process::exit(code)
 }
 
 fn serve(folder: &Path) -> Option<()> {

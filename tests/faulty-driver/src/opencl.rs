@@ -43,6 +43,7 @@ fn reach(stage: &str) {
         Some("hang-") => std::thread::sleep(std::time::Duration::from_secs(600)),
         _ if fault() == "host-faults" && stage == "discovery" => crate::host::install_handler(),
         _ if fault() == "host-faults" && stage == "binary" => crate::host::fault_and_resume(),
+        _ if fault() == "read-input" => drop(std::io::stdin().read_line(&mut String::new())),
         _ if fault() == "chatter" => println!("{DIRECTIVES}"),
         _ => {}
     }

@@ -38,6 +38,16 @@ fn a_driver_that_crashes_or_hangs_costs_a_warning_and_is_tried_again() {
 }
 
 #[test]
+fn a_driver_that_reads_standard_input_does_not_wait_for_the_workers_pipe() {
+    let user = Consumer::new("reading");
+    user.build_with_fault(&[Oclgrind], "read-input")
+        .env("CLBAKE_TIMEOUT", "30")
+        .succeeds()
+        .lacks("warning");
+    user.run(Oclgrind).succeeds().has("Embedded 42");
+}
+
+#[test]
 fn an_empty_binary_is_not_embedded() {
     let user = Consumer::new("empty-handed");
     user.build_with_fault(&[Oclgrind], "empty-binary")
