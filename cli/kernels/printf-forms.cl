@@ -2,7 +2,9 @@
 //
 // launch: scalars global=1 local=1
 // launch: vectors global=1 local=1
-// launch: status global=1 local=1
+// launch: status global=1 local=1 except=Oclgrind
+//
+// Oclgrind's printf sets no result. The kernel reads what the heap held, which two runs often share.
 
 constant char greeting[] = "from constant memory";
 

@@ -60,6 +60,11 @@ impl OpenDevice {
     }
 
     pub(crate) fn launch(&self, kernel: &Kernel, launch: &Launch) -> Result<Effects> {
+        if let Some(platform) = &launch.except
+            && self.name.contains(platform)
+        {
+            return Err(format!("its result is undefined on {platform}").into());
+        }
         let mut effects = Effects {
             arg_count: kernel.num_args()? as usize,
             required_local_size: kernel.get_compile_work_group_size(self.device.id())?,

@@ -72,6 +72,7 @@ fn launch(text: &str) -> Result<Launch> {
             ("global", _) => launch.global = sizes(&parts)?,
             ("local", _) => launch.local = Some(sizes(&parts)?),
             ("offset", _) => launch.offset = Some(sizes(&parts)?),
+            ("except", [platform]) if !platform.is_empty() => launch.except = Some(value.into()),
             ("image", [order, data_type]) => format = ImageFormat::named(order, data_type)?,
             ("sampler", [unit @ ("NORMALIZED" | "PIXELS"), addressing, filter]) => {
                 sampler = Arg::sampler(*unit == "NORMALIZED", addressing, filter)?;

@@ -23,6 +23,8 @@ pub struct Launch {
     pub global: Vec<usize>,
     pub local: Option<Vec<usize>>,
     pub offset: Option<Vec<usize>>,
+    /// Part of the name of a platform on which its result is undefined. It is not run there.
+    pub except: Option<String>,
     /// The kernel gets as many of these as it declares.
     pub args: Vec<Arg>,
     /// What the test's author expects. It only shows that the harness reads the test rightly.

@@ -54,6 +54,40 @@ fn a_wrong_result_from_a_binary_is_a_finding() {
         .has("argument 0 has 0x");
 }
 
+/// There it is whatever the heap held. The fault makes every launch that is compared a finding.
+#[test]
+fn what_printf_returns_is_compared_except_on_oclgrind() {
+    let said = |driver| doctor(&[driver], "wrong-result", "--only printf-forms", 1);
+    said(Oclgrind).has("(`vectors`)").lacks("(`status`)");
+    said(Pocl).has("(`status`)");
+}
+
+/// Oclgrind stands in under NVIDIA's name. No folder can be made inside a file, even by root.
+#[test]
+fn an_unwritable_cache_of_nvidias_is_found_with_its_remedy() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a private name");
+    std::fs::write(&file, "").unwrap();
+    let said = |fault, cache: &Path| {
+        let variables = [("HOME", &*file), ("CUDA_CACHE_PATH", cache)];
+        doctor_with(
+            &[Oclgrind],
+            fault,
+            "--only local-and-barriers",
+            0,
+            &variables,
+        )
+    };
+    for cache in [Path::new(""), &file.join("cache")] {
+        said("named-nvidia", cache)
+            .has("SLOW START: NVIDIA's own cache cannot be written")
+            .has("set CUDA_CACHE_PATH");
+    }
+    said("named-nvidia", &folder.path().join("not/yet")).lacks("slow");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    said("", &file).lacks("slow");
+}
+
 #[test]
 fn a_crash_is_a_finding_and_the_next_check_still_runs() {
     doctor(
