@@ -1,5 +1,6 @@
 //! `doctor`: runs the self-check kernels on each device by every route, and compares the results.
 
+mod driver_cache;
 mod entries;
 mod examination;
 mod kernels;
@@ -54,7 +55,11 @@ pub fn doctor(shell: &Shell, arguments: &Doctor) -> Result<Report> {
     }
     let ok =
         problems.is_empty() && !reports.is_empty() && reports.iter().all(|report| report.is_well());
+    let is_slow = reports.iter().any(|report| report.slow_start.is_some());
     shell.print(match (ok, reports.is_empty()) {
+        (true, _) if is_slow => {
+            "\nEvery route gives what a plain source build gives, but programs start slowly. The remedy is above."
+        }
         (true, _) => "\nEvery route gives what a plain source build gives.",
         (false, true) => "\nThis machine has no OpenCL device.",
         (false, false) => "\nSomething is wrong. Please put this text in a bug report.",

@@ -1,5 +1,6 @@
 //! Takes the tests through every route on one device, in workers.
 
+use super::driver_cache;
 use super::entries::{self, NoEntry};
 use super::report::DeviceReport;
 use crate::Result;
@@ -35,6 +36,7 @@ pub fn examine(
     tests: &[Test],
 ) -> Result<DeviceReport> {
     let mut report = DeviceReport::new(&driver.device);
+    report.slow_start = driver_cache::problem(&driver.device);
     let offline = match entries::offline_compiler(pool, &driver.device) {
         Some(Ok(compiler)) => {
             report.offline_compiler = Some(compiler.name());

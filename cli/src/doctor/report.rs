@@ -21,6 +21,8 @@ pub struct DeviceReport {
     /// What could not be compared, and why.
     skipped: Vec<String>,
     findings: Vec<String>,
+    /// A cause in the machine's set-up, with its remedy. It makes no result wrong.
+    pub slow_start: Option<String>,
 }
 
 #[derive(Default, Serialize)]
@@ -42,6 +44,7 @@ impl DeviceReport {
             routes: Vec::new(),
             skipped: Vec::new(),
             findings: Vec::new(),
+            slow_start: None,
         }
     }
 
@@ -128,6 +131,7 @@ impl fmt::Display for DeviceReport {
         }
         list(f, "skipped", &self.skipped)?;
         list(f, "FINDING", &self.findings)?;
+        list(f, "SLOW START", self.slow_start.as_slice())?;
         if self.routes.is_empty() {
             write!(f, "\n  FINDING: nothing could be compared")?;
         }

@@ -99,10 +99,11 @@ wrap!(loader(), fn clGetProgramInfo(program: Handle, name: u32, room: usize, val
 });
 
 wrap!(loader(), fn clGetPlatformInfo(platform: Handle, name: u32, room: usize, value: *mut u8, size: *mut usize) -> i32, |real| {
-    if fault() != "two-rusticl-devices" || name != PLATFORM_NAME {
-        return real();
+    match (&*fault(), name) {
+        ("two-rusticl-devices", PLATFORM_NAME) => unsafe { answer("rusticl\0", room, value, size) },
+        ("named-nvidia", PLATFORM_NAME) => unsafe { answer("NVIDIA CUDA\0", room, value, size) },
+        _ => real(),
     }
-    unsafe { answer("rusticl\0", room, value, size) }
 });
 
 /// Answers a query with `text`.

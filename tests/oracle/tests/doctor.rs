@@ -2,12 +2,23 @@
 
 use clbake_tests::Driver::{self, Oclgrind, Pocl, Rusticl};
 use clbake_tests::{Run, Said, built, faulty_driver};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
 #[track_caller]
 fn doctor(drivers: &[Driver], fault: &str, arguments: &str, status: i32) -> Said {
+    doctor_with(drivers, fault, arguments, status, &[])
+}
+
+#[track_caller]
+fn doctor_with(
+    drivers: &[Driver],
+    fault: &str,
+    arguments: &str,
+    status: i32,
+    variables: &[(&str, &Path)],
+) -> Said {
     static EXECUTABLE: OnceLock<PathBuf> = OnceLock::new();
     let scratch = tempfile::tempdir().unwrap();
     let temporary = scratch.path().join("a private name");
@@ -18,6 +29,7 @@ fn doctor(drivers: &[Driver], fault: &str, arguments: &str, status: i32) -> Said
     command
         .arg("doctor")
         .args(arguments.split_whitespace())
+        .envs(variables.iter().copied())
         .env("TMPDIR", &temporary);
     if !fault.is_empty() {
         command
