@@ -145,9 +145,10 @@ impl EmbeddedProgram {
     }
 
     pub(crate) fn combination(&self, program: &ResolvedProgram) -> Option<&Combination> {
+        let text = program.text_digest?;
         let mut all = self.combinations.iter().zip(self.digests);
         let found = all.find(|(combination, digest)| {
-            **digest == program.digest.bytes && self.is_for(combination, program)
+            **digest == text.bytes && self.is_for(combination, program)
         });
         Some(found?.0)
     }

@@ -14,6 +14,8 @@ pub struct ResolvedProgram {
     pub digest: Digest,
     /// The digest without the generated text, which bundles are searched by.
     pub bundle_key: Digest,
+    /// Of the files, defines and options alone. `None` if they are not all of the program.
+    pub text_digest: Option<Digest>,
     /// The one whose defines and options it has, if there are any.
     pub gpu_vendor: Option<&'static str>,
     pub options: Vec<String>,
@@ -40,6 +42,7 @@ impl ResolvedProgram {
             declaration: None,
             digest: entry.program,
             bundle_key: entry.program,
+            text_digest: Some(entry.program),
             gpu_vendor,
             options: entry.header.options.clone(),
             il: None,

@@ -83,12 +83,16 @@ impl Builder {
                 (Some(tree), digest)
             }
         };
-        let digest = self.digest(program_digest(tree_digest, &defines, &options));
+        let text_digest = program_digest(tree_digest, &defines, &options);
+        let digest = self.digest(text_digest);
+        let has_more =
+            self.generator.is_some() || self.source_version.is_some() || self.il.is_some();
         let resolved = ResolvedProgram {
             name: self.name.clone(),
             declaration: self.declaration,
             digest,
             bundle_key: digest,
+            text_digest: (!has_more).then_some(text_digest),
             gpu_vendor,
             options,
             il: self.il.clone(),
