@@ -12,7 +12,7 @@ from measure import ROOT, Figures, Sample, driver_cache, interleave, run
 from report import Comparison, comparisons, table, times
 
 WORKLOADS = {"one": "one kernel", "comic": "comic", "basic": "basic.cl", "undeclared": "basic.cl, no size"}
-FAST_ROUTES = ["floor", "embedded", "cache", "floor, debug", "embedded, debug", "cache, debug"]
+FAST_ROUTES = ["floor", "embedded", "raw", "cache", "floor, debug", "embedded, debug", "cache, debug"]
 SLOW_ROUTES = ["miss", "source", "plain", "PyOpenCL"]
 ROUTES = FAST_ROUTES + SLOW_ROUTES
 # Their samples are short, and so noisier.
@@ -67,6 +67,7 @@ class Case:
 
 def ratios(figures: dict[str, Figures]) -> Iterator[tuple[str, str]]:
     pairs = [("source", "embedded"), ("plain", "embedded"), ("embedded", "floor"), ("cache", "floor")]
+    pairs += [("source", "raw")]
     pairs += [("embedded, debug", "floor, debug"), ("cache, debug", "floor, debug"), ("miss", "source")]
     for above, below in pairs:
         if above in figures and below in figures:

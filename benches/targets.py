@@ -53,12 +53,12 @@ def loads(vendor: str, rounds: int, scratch: Path) -> Iterator[Comparison]:
     routes = ["floor"] if vendor == "amd" else ["source", "floor"]
     for route in routes:
         on_runtime(vendor, "prepare", route, folder)
-    ways = {route: partial(on_runtime, vendor, "load", route, folder) for route in [*routes, "embedded"]}
-    times = {route: figures["ms"] for route, figures in interleave(rounds, ways, {"floor": 5, "embedded": 5}).items()}
+    ways = {route: partial(on_runtime, vendor, "load", route, folder) for route in [*routes, "raw"]}
+    times = {route: figures["ms"] for route, figures in interleave(rounds, ways, {"floor": 5, "raw": 5}).items()}
     target = f"{vendor}:{RUNTIMES[vendor]}"
     if "source" in times:
-        yield Comparison(f"{target}, from source", times["source"], "embedded", times["embedded"])
-    yield Comparison(f"{target}, embedded", times["embedded"], "floor", times["floor"])
+        yield Comparison(f"{target}, from source", times["source"], "embedded", times["raw"])
+    yield Comparison(f"{target}, embedded", times["raw"], "floor", times["floor"])
 
 
 def measure(rounds: int, scratch: Path) -> None:

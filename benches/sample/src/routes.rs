@@ -1,6 +1,6 @@
 //! The ways to get from a ready context to a workload's kernels.
 
-use crate::workloads::Workload;
+use crate::workloads::{Kernels, Workload};
 use crate::{Figures, Gpu, Result, floor, memory};
 use clbake::opencl3::kernel::Kernel;
 use clbake::opencl3::program::Program;
@@ -17,14 +17,6 @@ const MAX_SPEED_RUNS: usize = 200;
 /// Under another key nothing is embedded.
 fn not_embedded(workload: &Workload) -> Builder {
     workload.recipe.builder().key_part("benchmark")
-}
-
-fn kernels_of(workload: &Workload, program: &clbake::Program) -> Result<Vec<Kernel>> {
-    workload
-        .kernels
-        .iter()
-        .map(|name| Ok(program.kernel(name)?))
-        .collect()
 }
 
 /// Leaves what `route` starts from in `folder`, or in the cache. Needs an empty driver cache.
@@ -44,7 +36,7 @@ pub fn prepare(workload: &Workload, route: &str, folder: &Path) -> Result<Figure
             let program = not_embedded(workload).load(&gpu.context)?;
             (workload.run)(
                 &gpu,
-                &kernels_of(workload, &program)?,
+                &Kernels::Typed(program.clone()),
                 FIRST_SIDE,
                 &mut |launch| launch(),
             )?;
@@ -59,13 +51,13 @@ pub fn prepare(workload: &Workload, route: &str, folder: &Path) -> Result<Figure
 }
 
 /// `input` is read beforehand, as if it were embedded.
-fn load(gpu: &Gpu, workload: &Workload, route: &str, input: &[u8]) -> Result<Vec<Kernel>> {
+fn load(gpu: &Gpu, workload: &Workload, route: &str, input: &[u8]) -> Result<Kernels> {
     let bare = |program: Program| {
-        workload
+        let kernels = workload
             .kernels
             .iter()
-            .map(|name| Ok(Kernel::create(&program, name)?))
-            .collect()
+            .map(|name| Ok(Kernel::create(&program, name)?));
+        kernels.collect::<Result<_>>().map(Kernels::Raw)
     };
     let (program, origin) = match route {
         "source" => {
@@ -82,7 +74,7 @@ fn load(gpu: &Gpu, workload: &Workload, route: &str, input: &[u8]) -> Result<Vec
                 "",
             )?);
         }
-        "embedded" => (workload.recipe.load(&gpu.context)?, Origin::Embedded),
+        "embedded" | "raw" => (workload.recipe.load(&gpu.context)?, Origin::Embedded),
         "cache" => (not_embedded(workload).load(&gpu.context)?, Origin::Cache),
         _ => (
             workload
@@ -93,11 +85,17 @@ fn load(gpu: &Gpu, workload: &Workload, route: &str, input: &[u8]) -> Result<Vec
             Origin::Source,
         ),
     };
-    if program.origin() == origin {
-        kernels_of(workload, &program)
-    } else {
-        Err(program.builds()[0].to_string().into())
+    if program.origin() != origin {
+        return Err(program.builds()[0].to_string().into());
     }
+    if route != "raw" {
+        return Ok(Kernels::Typed(program));
+    }
+    let kernels = workload
+        .kernels
+        .iter()
+        .map(|name| Ok(program.kernel(name)?));
+    kernels.collect::<Result<_>>().map(Kernels::Raw)
 }
 
 pub fn start(workload: &Workload, route: &str, folder: &Path) -> Result<Figures> {

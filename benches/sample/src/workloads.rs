@@ -1,10 +1,10 @@
-//! The work that a sample does. Every route runs the same opencl3 calls on its kernels.
+//! The work that a sample does. Every route makes the same launches, typed or through opencl3.
 
 use crate::{Gpu, Result};
-use clbake::Recipe;
 use clbake::opencl3::kernel::{ExecuteKernel, Kernel};
 use clbake::opencl3::memory::*;
 use clbake::opencl3::types::CL_BLOCKING;
+use clbake::{Grid, Program, Recipe, reinterpret};
 
 clbake::cl_program! {
     pub mod one { sources: ["kernels/saxpy.cl"], local_sizes: [[64]] }
@@ -32,11 +32,17 @@ clbake::cl_program! {
 /// Calls the closure that enqueues a workload's launches, once or more.
 pub type Pace<'a> = &'a mut dyn FnMut(&mut dyn FnMut() -> Result<()>) -> Result<()>;
 
+pub enum Kernels {
+    /// In the order of [`Workload::kernels`].
+    Raw(Vec<Kernel>),
+    Typed(Program),
+}
+
 pub struct Workload {
     pub recipe: Recipe,
     pub kernels: &'static [&'static str],
-    /// Takes the kernels in that order and a picture's side, and returns the sum of the result.
-    pub run: fn(&Gpu, &[Kernel], usize, Pace<'_>) -> Result<f64>,
+    /// Takes the kernels and a picture's side, and returns the sum of the result.
+    pub run: fn(&Gpu, &Kernels, usize, Pace<'_>) -> Result<f64>,
 }
 
 static ALL: &[Workload] = &[
@@ -94,21 +100,36 @@ fn sum<T: Copy + Into<f64>>(values: &[T]) -> f64 {
         .sum()
 }
 
-fn saxpy(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>) -> Result<f64> {
+fn saxpy(gpu: &Gpu, kernels: &Kernels, side: usize, pace: Pace<'_>) -> Result<f64> {
     let mut values = vec![1.5f32; side * side];
     let (x, y) = (buffer(gpu, &mut values)?, buffer(gpu, &mut values)?);
     // SAFETY: both buffers have one number for each item.
     unsafe {
-        pace(&mut || {
-            let mut launch = ExecuteKernel::new(&kernels[0]);
-            launch
-                .set_arg(&2f32)
-                .set_arg(&x)
-                .set_arg(&y)
-                .set_global_work_size(side * side)
-                .set_local_work_size(64);
-            Ok(launch.enqueue_nd_range(&gpu.queue).map(drop)?)
-        })?;
+        match kernels {
+            Kernels::Raw(raw) => pace(&mut || {
+                let mut launch = ExecuteKernel::new(&raw[0]);
+                launch
+                    .set_arg(&2f32)
+                    .set_arg(&x)
+                    .set_arg(&y)
+                    .set_global_work_size(side * side)
+                    .set_local_work_size(64);
+                Ok(launch.enqueue_nd_range(&gpu.queue).map(drop)?)
+            })?,
+            Kernels::Typed(program) => {
+                let saxpy = one::Kernels::new(program)?.saxpy;
+                let args = one::SaxpyArgs {
+                    a: 2.0,
+                    x: &x,
+                    y: &y,
+                };
+                pace(&mut || {
+                    Ok(saxpy
+                        .launch(&gpu.queue, Grid::new([side * side]), args)
+                        .map(drop)?)
+                })?;
+            }
+        }
         gpu.queue
             .enqueue_read_buffer(&y, CL_BLOCKING, 0, &mut values, &[])?;
     }
@@ -126,70 +147,119 @@ unsafe fn over_picture(gpu: &Gpu, launch: &mut ExecuteKernel<'_>, side: usize) -
 }
 
 /// The main example's pipeline.
-fn draw(gpu: &Gpu, kernels: &[Kernel], side: usize, pace: Pace<'_>) -> Result<f64> {
+fn draw(gpu: &Gpu, kernels: &Kernels, side: usize, pace: Pace<'_>) -> Result<f64> {
     let mut bytes = vec![0u8; side * side * 4];
     let (pixels, halfway, edges) = (
         buffer(gpu, &mut bytes)?,
         buffer(gpu, &mut bytes)?,
         buffer(gpu, &mut bytes)?,
     );
-    let (size, launch) = ([side as i32; 2], |index: usize| {
-        ExecuteKernel::new(&kernels[index])
-    });
-    // SAFETY: each buffer has four bytes for each pixel, and the arguments are the kernels'.
+    let pictures = [&pixels, &halfway, &edges];
+    // SAFETY: each buffer has four bytes for each pixel.
     unsafe {
-        pace(&mut || {
-            over_picture(
-                gpu,
-                launch(0)
-                    .set_arg(&pixels)
-                    .set_arg(&size)
-                    .set_arg(&[-0.8f32, 0.2]),
-                side,
-            )?;
-            over_picture(
-                gpu,
-                launch(1)
-                    .set_arg(&pixels)
-                    .set_arg(&halfway)
-                    .set_arg(&size)
-                    .set_arg(&[1, 0]),
-                side,
-            )?;
-            over_picture(
-                gpu,
-                launch(1)
-                    .set_arg(&halfway)
-                    .set_arg(&pixels)
-                    .set_arg(&size)
-                    .set_arg(&[0, 1]),
-                side,
-            )?;
-            over_picture(
-                gpu,
-                launch(2).set_arg(&pixels).set_arg(&edges).set_arg(&size),
-                side,
-            )?;
-            over_picture(
-                gpu,
-                launch(3)
-                    .set_arg(&pixels)
-                    .set_arg(&edges)
-                    .set_arg(&size)
-                    .set_arg(&5f32),
-                side,
-            )
-        })?;
+        match kernels {
+            Kernels::Raw(raw) => pace(&mut || draw_raw(gpu, raw, side, pictures))?,
+            Kernels::Typed(program) => {
+                let typed = comic::Kernels::new(program)?;
+                pace(&mut || draw_typed(gpu, &typed, side, pictures))?;
+            }
+        }
         gpu.queue
             .enqueue_read_buffer(&pixels, CL_BLOCKING, 0, &mut bytes, &[])?;
     }
     Ok(sum(&bytes))
 }
 
+/// # Safety
+/// Each buffer must have four bytes for each pixel.
+unsafe fn draw_raw(
+    gpu: &Gpu,
+    kernels: &[Kernel],
+    side: usize,
+    [pixels, halfway, edges]: [&Buffer<u8>; 3],
+) -> Result<()> {
+    let (size, launch) = ([side as i32; 2], |index: usize| {
+        ExecuteKernel::new(&kernels[index])
+    });
+    // SAFETY: the arguments are the kernels'.
+    unsafe {
+        let run = |launch: &mut ExecuteKernel<'_>| over_picture(gpu, launch, side);
+        run(launch(0)
+            .set_arg(pixels)
+            .set_arg(&size)
+            .set_arg(&[-0.8f32, 0.2]))?;
+        for (from, to, step) in [(pixels, halfway, [1, 0]), (halfway, pixels, [0, 1])] {
+            run(launch(1)
+                .set_arg(from)
+                .set_arg(to)
+                .set_arg(&size)
+                .set_arg(&step))?;
+        }
+        run(launch(2).set_arg(pixels).set_arg(edges).set_arg(&size))?;
+        run(launch(3)
+            .set_arg(pixels)
+            .set_arg(edges)
+            .set_arg(&size)
+            .set_arg(&5f32))
+    }
+}
+
+/// # Safety
+/// As for [`draw_raw`].
+unsafe fn draw_typed(
+    gpu: &Gpu,
+    kernels: &comic::Kernels,
+    side: usize,
+    [pixels, halfway, edges]: [&Buffer<u8>; 3],
+) -> Result<()> {
+    let (pixels, halfway, edges) = (
+        &reinterpret(pixels),
+        &reinterpret(halfway),
+        &reinterpret(edges),
+    );
+    let (queue, grid) = (&gpu.queue, || Grid::new([side, side]));
+    let size = comic::Extent {
+        width: side as i32,
+        height: side as i32,
+    };
+    // SAFETY: as the caller vouches.
+    unsafe {
+        let args = comic::JuliaArgs {
+            out: pixels,
+            size,
+            c: [-0.8, 0.2],
+        };
+        kernels.julia.launch(queue, grid(), args)?;
+        for (from, out, step) in [(pixels, halfway, [1, 0]), (halfway, pixels, [0, 1])] {
+            let args = comic::BlurArgs {
+                r#in: from,
+                out,
+                size,
+                step,
+            };
+            kernels.blur.launch(queue, grid(), args)?;
+        }
+        let args = comic::FindEdgesArgs {
+            r#in: pixels,
+            edges,
+            size,
+        };
+        kernels.find_edges.launch(queue, grid(), args)?;
+        let args = comic::InkArgs {
+            pixels,
+            edges,
+            size,
+            levels: 5.0,
+        };
+        kernels.ink.launch(queue, grid(), args)?;
+    }
+    Ok(())
+}
+
 #[cfg(feature = "darktable")]
 fn expose(
     gpu: &Gpu,
-    kernels: &[Kernel],
+    kernels: &Kernels,
     side: usize,
     pace: Pace<'_>,
     has_local_size: bool,
@@ -210,20 +280,41 @@ fn expose(
         let memory = values.as_mut_ptr().cast();
         let image = || Image::create(&gpu.context, CL_MEM_COPY_HOST_PTR, &format, &shape, memory);
         let (input, output) = (image()?, image()?);
-        pace(&mut || {
-            let mut launch = ExecuteKernel::new(&kernels[0]);
-            launch
-                .set_arg(&input)
-                .set_arg(&output)
-                .set_arg(&(side as i32))
-                .set_arg(&(side as i32));
-            launch.set_arg(&0.25f32).set_arg(&4f32);
-            if has_local_size {
-                return over_picture(gpu, &mut launch, side);
-            }
-            launch.set_global_work_sizes(&[side, side]);
-            Ok(launch.enqueue_nd_range(&gpu.queue).map(drop)?)
-        })?;
+        // Each declaration has types of its own.
+        macro_rules! typed {
+            ($module:ident, $program:expr) => {{
+                let exposure = $module::Kernels::new($program)?.exposure;
+                let (width, height) = (side as i32, side as i32);
+                let args = $module::ExposureArgs {
+                    r#in: &input,
+                    out: &output,
+                    width,
+                    height,
+                    black: 0.25,
+                    scale: 4.0,
+                };
+                let grid = || Grid::new([side, side]);
+                pace(&mut || Ok(exposure.launch(&gpu.queue, grid(), args).map(drop)?))?
+            }};
+        }
+        match kernels {
+            Kernels::Typed(program) if has_local_size => typed!(basic, program),
+            Kernels::Typed(program) => typed!(undeclared, program),
+            Kernels::Raw(raw) => pace(&mut || {
+                let mut launch = ExecuteKernel::new(&raw[0]);
+                launch
+                    .set_arg(&input)
+                    .set_arg(&output)
+                    .set_arg(&(side as i32))
+                    .set_arg(&(side as i32));
+                launch.set_arg(&0.25f32).set_arg(&4f32);
+                if has_local_size {
+                    return over_picture(gpu, &mut launch, side);
+                }
+                launch.set_global_work_sizes(&[side, side]);
+                Ok(launch.enqueue_nd_range(&gpu.queue).map(drop)?)
+            })?,
+        }
         let (origin, region) = ([0; 3], [side, side, 1]);
         gpu.queue.enqueue_read_image(
             &output,
