@@ -60,6 +60,11 @@ need_new_pocl() {
   "$installer" create -y -q -p "$PWD/target/pocl-7.1" -c conda-forge pocl-cpu=7.1 >/dev/null
 }
 
+# Debian's PoCL does not bring the loader.
+need_pocl() {
+  need_packages pocl-opencl-icd ocl-icd-libopencl1
+}
+
 need_test_drivers() {
   need_packages pocl-opencl-icd oclgrind mesa-opencl-icd ocl-icd-opencl-dev
 }
