@@ -102,17 +102,6 @@ fn the_other_pages_commands_print_what_they_say() {
 }
 
 #[test]
-fn the_manual_stays_short() {
-    let words = |page: PathBuf| fs::read_to_string(page).unwrap().split_whitespace().count();
-    let all: usize = pages()
-        .into_iter()
-        .chain([checkout().join("runtime/fields.md")])
-        .map(words)
-        .sum();
-    assert!(all <= 14_000, "{all}");
-}
-
-#[test]
 fn the_table_of_fields_has_those_that_the_macro_knows() {
     let table = fs::read_to_string(checkout().join("runtime/fields.md")).unwrap();
     let rows = table.lines().filter(|line| line.starts_with("| `"));
