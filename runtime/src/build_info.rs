@@ -168,6 +168,7 @@ impl BuildInfo {
     }
 
     /// Whether the driver may still run a compiler for this program, when a kernel is created or launched.
+    /// On PoCL it speaks of typed launches: a raw kernel always compiles at an undeclared local size.
     pub fn may_compile(&self) -> bool {
         self.why_may_compile().is_some()
     }
