@@ -9,6 +9,7 @@ mod launcher;
 pub(crate) mod memory;
 mod ready;
 mod sizing;
+mod unsetting;
 mod witness;
 
 pub use binder::{Arguments, Binder};

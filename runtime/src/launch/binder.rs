@@ -98,21 +98,6 @@ impl<'k> Binder<'k> {
         }
     }
 
-    /// Takes every buffer back from a kernel object that has been enqueued.
-    ///
-    /// # Safety
-    /// As for [`Self::new`].
-    pub(super) unsafe fn unset_buffers(kernel: cl_kernel, demands: &Demands) {
-        for (index, arg) in demands.args.iter().enumerate() {
-            if arg.address_space != "local" && arg.resolved_type.ends_with('*') {
-                // SAFETY: any pointer argument may be null.
-                let _ = unsafe {
-                    set_kernel_arg(kernel, index as u32, size_of::<cl_mem>(), std::ptr::null())
-                };
-            }
-        }
-    }
-
     #[inline]
     fn next(&mut self, result: Result<(), BindError>) {
         if let Err(failure) = result {

@@ -195,9 +195,9 @@ impl Untyped {
                     enqueue(raw_queue, ready.kernel.raw(), grid, &sizes)
                 }
             };
-            if quirks.launches_hold_buffers {
+            if let Some(unsetter) = &ready.unsetter {
                 // SAFETY: whoever has `ready` holds the kernel's lock.
-                unsafe { Binder::unset_buffers(ready.kernel.raw(), &ready.demands) };
+                unsafe { unsetter.unset(ready.kernel.raw()) };
             }
             let event = enqueued.map_err(|code| {
                 learn_true_limit(&mut ready.sizing, loaded, name);

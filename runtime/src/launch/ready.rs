@@ -4,6 +4,7 @@ use super::binder::Demands;
 use super::code_watch::CodeWatch;
 use super::grid::Shape;
 use super::sizing::{Sizes, Sizing, items_in};
+use super::unsetting::Unsetter;
 use super::witness::Witness;
 use crate::on_device::OnDevice;
 use crate::reading::Reading;
@@ -18,6 +19,7 @@ pub(super) struct Ready {
     pub sizing: Sizing,
     pub demands: Demands,
     pub witness: Option<Box<Witness>>,
+    pub unsetter: Option<Unsetter>,
     files: CodeFiles,
     watch: CodeWatch,
     declaration: &'static EmbeddedProgram,
@@ -79,6 +81,10 @@ impl Ready {
             sizing,
             demands,
             witness: Witness::new(loaded, info).map(Box::new),
+            unsetter: request
+                .quirks()
+                .launches_hold_buffers
+                .then(|| Unsetter::new(info.args, target.context.raw())),
             files,
             watch: CodeWatch::new(),
             declaration,

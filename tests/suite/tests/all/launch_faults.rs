@@ -555,6 +555,18 @@ fn a_buffer_that_is_dropped_after_its_launch_is_freed() {
     in_child(&[Rusticl, Pocl], &[], |_| {
         let bench = Bench::new();
         bench.negate(Grid::new([1])).unwrap().wait().unwrap();
+        let gpu = &bench.gpu;
+        let kernels = sampling::Kernels::new(&sampling::PROGRAM.load(gpu).unwrap()).unwrap();
+        let (out, how) = (
+            &gpu.zeros(1).unwrap(),
+            &gpu.sampler(clbake::Sampling::NEAREST).unwrap(),
+        );
+        let sample = |picture: &Image| {
+            let args = sampling::SampleArgs { out, picture, how };
+            let launched = unsafe { kernels.sample.launch(gpu, Grid::new([1]), args) };
+            launched.unwrap().wait().unwrap();
+        };
+        sample(&gpu.image([1, 1], &[[0f32; 4]]).unwrap());
         let frame = vec![1; MEGABYTES << 18];
         let before = resident_megabytes();
         for _ in 0..3 {
@@ -563,6 +575,12 @@ fn a_buffer_that_is_dropped_after_its_launch_is_freed() {
             let launched = unsafe { negate.launch(&bench.gpu, Grid::new([1]), args) };
             launched.unwrap().wait().unwrap();
         }
+        let pixels = vec![[1f32; 4]; MEGABYTES << 16];
+        let picture = bench.gpu.image([2048, MEGABYTES * 32], &pixels).unwrap();
+        sample(&picture);
+        drop((pixels, picture));
+        // llvmpipe itself keeps an image bound until the next launch of any kernel.
+        bench.negate(Grid::new([1])).unwrap().wait().unwrap();
         // A driver's own thread may be the last to let go.
         clbake_tests::wait_until("no buffer is left", || {
             resident_megabytes() < before + MEGABYTES / 2
