@@ -119,6 +119,13 @@ impl Error {
     }
 }
 
+/// Lets `?` work on an opencl3 call. The kind is [`ErrorKind::Driver`].
+impl From<ClError> for Error {
+    fn from(ClError(code): ClError) -> Self {
+        Self::driver(DriverError::of("an OpenCL call")(code))
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.message)

@@ -192,3 +192,24 @@ fn threads_that_share_a_gpu_and_a_buffer_see_whole_writes() {
         });
     });
 }
+
+#[test]
+fn a_question_mark_converts_an_error_of_opencl3() {
+    in_child(&[clbake_tests::Driver::Pocl], &[], |_| {
+        let with_bad_flags = || -> Result<(), clbake::Error> {
+            Ok(
+                clbake::opencl3::command_queue::CommandQueue::create_default(
+                    Gpu::open()?.context(),
+                    !0,
+                )
+                .map(drop)?,
+            )
+        };
+        let error = with_bad_flags().unwrap_err();
+        assert_eq!(error.kind(), clbake::ErrorKind::Driver);
+        assert!(
+            error.code().is_some() && error.to_string().contains("returned CL_INVALID_"),
+            "{error}"
+        );
+    });
+}
