@@ -6,11 +6,9 @@ mod resolving;
 mod vendors;
 
 use crate::bundle::Bundle;
-use crate::recipe::{EmbeddedProgram, owned};
+use crate::declaration::{EmbeddedProgram, owned};
 use crate::request::{Request, Settings};
-use crate::{
-    AsContext, AsDevice, CacheMode, DefineValue, Error, Key, KeyPart, Program, Recipe, load,
-};
+use crate::{AsContext, AsDevice, CacheMode, DefineValue, Error, Key, KeyPart, Program, load};
 use clbake_driver::Built;
 use clbake_entry::extensions::parse_extension;
 use clbake_source::{
@@ -447,12 +445,6 @@ impl Builder {
 
 fn absolute(path: &Path) -> Result<PathBuf, String> {
     std::path::absolute(path).map_err(|error| format!("cannot use the path {path:?}: {error}"))
-}
-
-impl From<Recipe> for Builder {
-    fn from(recipe: Recipe) -> Self {
-        recipe.builder()
-    }
 }
 
 impl From<&Self> for Builder {

@@ -46,6 +46,7 @@ mod build_info;
 mod builder;
 mod bundle;
 mod confirmed_types;
+mod declaration;
 mod driver_variables;
 mod entry;
 mod error;
@@ -143,10 +144,11 @@ macro_rules! cl_bundle {
 pub mod __private {
     pub use crate::binaries::Binaries;
     pub use crate::bundle::{BundledProgram, EmbeddedBundle, bundle};
+    pub use crate::declaration::{Combination, EmbeddedProgram, EmbeddedVendor};
     pub use crate::kernel_info::{arg, kernel};
     pub use crate::launch::{Arguments, Binder, check};
     pub use crate::plain::zeroed;
-    pub use crate::recipe::{Combination, EmbeddedProgram, EmbeddedVendor, recipe};
+    pub use crate::recipe::recipe;
     pub use crate::{
         AsImage, AsSampler, Error, Global, Launcher, Local, Memory, Plain, Program, Recipe,
     };

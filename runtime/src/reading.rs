@@ -2,7 +2,7 @@
 //!
 //! For a declared combination the build has read that, so no start waits for it. Any other program is read here.
 
-use crate::recipe::{Combination, EmbeddedProgram};
+use crate::declaration::{Combination, EmbeddedProgram};
 use crate::request::Request;
 use clbake_source::wire::Wire;
 use clbake_source::{
@@ -20,7 +20,9 @@ pub struct Reading<'r> {
 
 impl Reading<'_> {
     pub fn combination(self) -> Option<&'static Combination> {
-        let found = self.declaration.combination(&self.request.resolved);
+        let found = self
+            .declaration
+            .combination(self.request.resolved.selected());
         found.filter(|_| !self.request.variables.add_text())
     }
 
@@ -41,7 +43,8 @@ impl Reading<'_> {
         {
             // An entry that was made from the declaration's files.
             let source = self.declaration.tree().splice(&resolved.defines);
-            let requires = crate::recipe::owned(&self.declaration.requires(resolved));
+            let requires =
+                crate::declaration::owned(&self.declaration.requires(resolved.selected()));
             (source.map_err(|mistake| mistake.to_string())?, requires)
         } else {
             return Err("the program was loaded without its source".into());

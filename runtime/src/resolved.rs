@@ -2,8 +2,8 @@
 
 use crate::binaries::Binaries;
 use crate::bundle::{Bundle, Sought};
+use crate::declaration::{EmbeddedProgram, Selected, owned};
 use crate::error::Error;
-use crate::recipe::{EmbeddedProgram, owned};
 use clbake_source::{Define, Defines, Digest, KeyParts, LocalSizes, Recording, Spliced, Tree};
 use std::sync::Arc;
 
@@ -61,6 +61,14 @@ impl ResolvedProgram {
         self.generated = text;
     }
 
+    pub fn selected(&self) -> Selected<'_> {
+        Selected {
+            vendor: self.gpu_vendor,
+            text_digest: self.text_digest,
+            defines: &self.defines,
+        }
+    }
+
     pub fn has_source(&self) -> bool {
         let has_files = self
             .tree
@@ -71,7 +79,9 @@ impl ResolvedProgram {
 
     /// The extensions that a device must have.
     pub fn requires(&self) -> Vec<String> {
-        let declared = self.declaration.map(|known| known.requires(self));
+        let declared = self
+            .declaration
+            .map(|known| known.requires(self.selected()));
         let mut requires = owned(&declared.unwrap_or_default());
         requires.extend_from_slice(&self.own_requires);
         requires

@@ -1,8 +1,8 @@
 //! Fills the cache ahead of need.
 
-use crate::recipe::Combination;
+use crate::declaration::Combination;
 use crate::request::Request;
-use crate::{AsContext, Builder, CacheMode, Error, ErrorKind, Program, Recipe};
+use crate::{AsContext, Builder, CacheMode, Error, ErrorKind, Program};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 
@@ -129,7 +129,7 @@ fn add_jobs(mut base: Builder, context: &impl AsContext, jobs: &mut Vec<Job>) ->
         }
         let mut requests = builder.requests(context)?;
         if let Some(declaration) = base.declaration {
-            requests.retain(|request| declaration.is_for(combination, &request.resolved));
+            requests.retain(|request| declaration.is_for(combination, request.resolved.selected()));
         }
         if requests.is_empty() {
             continue;
@@ -197,11 +197,4 @@ fn run(job: Job) -> (String, Outcome) {
         Err(error) => Err(error),
     };
     (job.builder.name, outcome)
-}
-
-/// So that a slice of recipes is a list of programs.
-impl From<&Recipe> for Builder {
-    fn from(recipe: &Recipe) -> Self {
-        recipe.builder()
-    }
 }

@@ -1,7 +1,7 @@
 //! Writes a builder's inputs down, and makes a builder of them again.
 
 use super::Builder;
-use crate::recipe::owned;
+use crate::declaration::owned;
 use crate::request::Request;
 use crate::{Error, ErrorKind};
 use clbake_entry::{RECORD_VARIABLE, publish};

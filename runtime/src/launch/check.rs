@@ -2,9 +2,9 @@
 //! that its compiler has confirmed them.
 
 use super::{Arguments, Launcher};
+use crate::declaration::EmbeddedProgram;
 use crate::on_device::OnDevice;
 use crate::reading::Reading;
-use crate::recipe::EmbeddedProgram;
 use crate::{Error, ErrorKind, KernelInfo, Program};
 use clbake_source::{Args, Constant, Finding, KernelSummary};
 use std::collections::{HashMap, HashSet};

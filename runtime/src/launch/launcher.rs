@@ -6,9 +6,9 @@ use super::grid::{Grid, Shape};
 use super::ready::{Ready, learn_true_limit};
 use super::sizing::Sizes;
 use super::witness::Extent;
+use crate::declaration::EmbeddedProgram;
 use crate::gpu::{self, KernelName};
 use crate::on_device::OnDevice;
-use crate::recipe::EmbeddedProgram;
 use crate::{AsQueue, Error, KernelInfo, Program};
 use cl3::command_queue::{
     CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, enqueue_nd_range_kernel, get_command_queue_info,

@@ -10,7 +10,7 @@ fn tags(request: &Request) -> Vec<String> {
     let finishing = request.vendor.finishing;
     let mut tags = vec![finishing.tag(Made::Saved)];
     if let Some(declaration) = request.resolved.declaration
-        && let Some(sizes) = declaration.local_sizes(&request.resolved)
+        && let Some(sizes) = declaration.local_sizes(request.resolved.selected())
     {
         tags.push(finishing.tag(Made::ByBuild(&sizes)));
     }
