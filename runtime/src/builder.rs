@@ -397,7 +397,7 @@ impl Builder {
         for loaded in outcomes.iter().filter_map(|one| one.loaded.as_ref().ok()) {
             self.record_if_asked(&loaded.request);
             generating::store_text(loaded);
-            loaded.show_files_if_asked();
+            crate::oclgrind_sources::report_if_asked(loaded);
         }
         Program::new(&self.name, outcomes)
     }

@@ -57,6 +57,7 @@ mod key;
 mod launch;
 mod load;
 mod miss_kind;
+mod oclgrind_sources;
 mod on_device;
 mod plain;
 mod program;

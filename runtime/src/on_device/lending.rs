@@ -2,7 +2,8 @@
 //!
 //! Where the loaded program would not, they come from a second, unless that would have variables of its own.
 
-use super::{OnDevice, cannot_deliver};
+use super::OnDevice;
+use super::kernels::cannot_deliver;
 use crate::error::{Error, ErrorKind};
 use crate::load;
 use crate::request::Request;
