@@ -7,10 +7,10 @@ mod events;
 mod grid;
 mod launcher;
 pub(crate) mod memory;
+mod oclgrind_reporter;
 mod ready;
 mod sizing;
 mod unsetting;
-mod witness;
 
 pub use binder::{Arguments, Binder};
 pub use check::check;

@@ -1,7 +1,7 @@
 //! What generated code uses to pass its arguments. Refuses those that a driver may crash on.
 
 use super::memory::{Local, Memory, Pointer};
-use super::witness::Extent;
+use super::oclgrind_reporter::Extent;
 use crate::{ArgInfo, AsImage, AsSampler};
 use cl3::error_codes::CL_INVALID_ARG_SIZE;
 use cl3::kernel::{set_kernel_arg, set_kernel_arg_svm_pointer};
@@ -54,7 +54,7 @@ pub struct Binder<'k> {
     local_bytes: u64,
     /// With the argument's index.
     pub(super) failure: Option<(u32, BindError)>,
-    /// Likewise. `None` unless there is a witness.
+    /// Likewise. `None` unless there is a reporter.
     pub(super) extents: Option<Vec<(u32, Extent)>>,
 }
 

@@ -3,9 +3,9 @@
 use super::binder::{Arguments, BindError, Binder};
 use super::events::{enqueue_nothing, prepare_wait};
 use super::grid::{Grid, Shape};
+use super::oclgrind_reporter::Extent;
 use super::ready::{Ready, learn_true_limit};
 use super::sizing::Sizes;
-use super::witness::Extent;
 use crate::declaration::EmbeddedProgram;
 use crate::gpu::{self, KernelName};
 use crate::on_device::OnDevice;
@@ -203,10 +203,10 @@ impl Untyped {
                 learn_true_limit(&mut ready.sizing, loaded, name);
                 enqueue_error(code, ready, grid, &sizes)
             })?;
-            if let Some(witness) = &ready.witness
+            if let Some(reporter) = &ready.reporter
                 && !sizes.is_empty()
             {
-                witness.tell_when_ended(&event, &extents);
+                reporter.report_when_ended(&event, &extents);
             }
             let name = KernelName {
                 program: self.declaration.name,
@@ -234,7 +234,7 @@ impl Untyped {
         // SAFETY: whoever has `ready` holds the kernel's lock.
         let mut binder =
             unsafe { Binder::new(ready.kernel.raw(), sizes.items_in_group(), demands) };
-        binder.extents = ready.witness.as_ref().map(|_| Vec::new());
+        binder.extents = ready.reporter.as_ref().map(|_| Vec::new());
         bind(&mut binder);
         match binder.failure {
             Some((index, failure)) => Err(self.argument_error(index, failure, ready, grid)),

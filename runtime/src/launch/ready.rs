@@ -3,9 +3,9 @@
 use super::binder::Demands;
 use super::code_watch::CodeWatch;
 use super::grid::Shape;
+use super::oclgrind_reporter::OclgrindReporter;
 use super::sizing::{Sizes, Sizing, items_in};
 use super::unsetting::Unsetter;
-use super::witness::Witness;
 use crate::declaration::EmbeddedProgram;
 use crate::on_device::OnDevice;
 use crate::reading::Reading;
@@ -18,7 +18,7 @@ pub(super) struct Ready {
     pub kernel: Kernel,
     pub sizing: Sizing,
     pub demands: Demands,
-    pub witness: Option<Box<Witness>>,
+    pub reporter: Option<Box<OclgrindReporter>>,
     pub unsetter: Option<Unsetter>,
     files: CodeFiles,
     watch: CodeWatch,
@@ -80,7 +80,7 @@ impl Ready {
             kernel,
             sizing,
             demands,
-            witness: Witness::new(loaded, info).map(Box::new),
+            reporter: OclgrindReporter::new(loaded, info).map(Box::new),
             unsetter: request
                 .quirks()
                 .launches_hold_buffers

@@ -26,7 +26,7 @@ pub(super) enum Extent {
     LocalBytes(usize),
 }
 
-pub(super) struct Witness {
+pub(super) struct OclgrindReporter {
     folder: PathBuf,
     program: String,
     info: KernelInfo,
@@ -36,7 +36,7 @@ pub(super) struct Witness {
     queue: CommandQueue,
 }
 
-impl Witness {
+impl OclgrindReporter {
     /// `None` unless the command is listening.
     pub fn new(loaded: &OnDevice, info: &KernelInfo) -> Option<Self> {
         let folder = notes::folder()?;
@@ -60,7 +60,7 @@ impl Witness {
 
     /// `extents` come with their arguments' indices.
     #[cold]
-    pub fn tell_when_ended(&self, launch: &Event, extents: &[(u32, Extent)]) {
+    pub fn report_when_ended(&self, launch: &Event, extents: &[(u32, Extent)]) {
         let note = Note::Launched {
             program: self.program.clone(),
             kernel: self.info.name.into(),
@@ -122,7 +122,7 @@ impl Witness {
 }
 
 extern "C" fn send(_: cl_event, _: i32, pending: *mut c_void) {
-    // SAFETY: this is the box from `tell_when_ended`, and a driver calls back once.
+    // SAFETY: this is the box from `report_when_ended`, and a driver calls back once.
     let (note, folder) = *unsafe { Box::<(Note, PathBuf)>::from_raw(pending.cast()) };
     note.send(&folder);
 }
