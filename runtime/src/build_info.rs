@@ -122,11 +122,17 @@ pub struct BuildInfo {
     pub(crate) readiness: Option<Readiness>,
     pub(crate) duration: Duration,
     pub(crate) misses: Vec<Miss>,
-    /// `None` where there was nothing to store.
-    pub(crate) stored: Option<Result<(), String>>,
+    pub(crate) is_stored: bool,
+    /// `None` also if there was nothing to store.
+    pub(crate) why_not_stored: Option<String>,
 }
 
 impl BuildInfo {
+    pub(crate) fn set_stored(&mut self, outcome: Result<(), impl fmt::Display>) {
+        self.is_stored = outcome.is_ok();
+        self.why_not_stored = outcome.err().map(|cause| cause.to_string());
+    }
+
     /// The device.
     pub fn device(&self) -> cl_device_id {
         self.device as cl_device_id
@@ -190,12 +196,12 @@ impl BuildInfo {
 
     /// Whether this load stored its result in the cache.
     pub fn stored(&self) -> bool {
-        self.stored == Some(Ok(()))
+        self.is_stored
     }
 
     /// Why a result that was compiled was not stored.
     pub fn why_not_stored(&self) -> Option<&str> {
-        self.stored.as_ref()?.as_ref().err().map(String::as_str)
+        self.why_not_stored.as_deref()
     }
 }
 
@@ -217,9 +223,9 @@ impl fmt::Display for BuildInfo {
         if let Some(cause) = self.why_may_compile() {
             write!(f, "\n  a launch may compile: {cause}")?;
         }
-        match &self.stored {
-            Some(Ok(())) => f.write_str("\n  stored in the cache"),
-            Some(Err(cause)) => write!(f, "\n  not stored: {cause}"),
+        match &self.why_not_stored {
+            Some(cause) => write!(f, "\n  not stored: {cause}"),
+            None if self.is_stored => f.write_str("\n  stored in the cache"),
             None => Ok(()),
         }
     }

@@ -3,6 +3,7 @@
 mod attempt;
 mod cached;
 mod embedded;
+mod routes;
 
 pub use attempt::Outcome;
 

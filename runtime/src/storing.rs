@@ -6,6 +6,7 @@ use clbake_driver::finishing::Made;
 use clbake_driver::{Built, CacheMode, CompileLock, DriverError, Questioned, Risk, Store};
 use clbake_entry::{Entry, Header, Miss, Target};
 use clbake_source::{Judgement, Spliced, summarise};
+use std::fmt;
 
 /// The most kernels that `load` stores unasked, on a driver that compiles each to hand out a binary.
 const MAX_KERNELS_WHEN_SLOW: usize = 8;
@@ -90,7 +91,26 @@ pub fn is_worth_sharing(request: &Request, built: &Built) -> bool {
     )
 }
 
-/// Leave to store one key. Each error here is the reason that `builds()` gives.
+/// Why a program did not go into the cache.
+pub enum NotStored {
+    Miss(Miss),
+    ReadOnly,
+    TooSlow,
+    CachedIsBetter,
+}
+
+impl fmt::Display for NotStored {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Miss(miss) => return miss.fmt(f),
+            Self::ReadOnly => "the cache is read-only",
+            Self::TooSlow => "this driver compiles every kernel to hand out a binary; call `save`, or set CLBAKE_CACHE=always",
+            Self::CachedIsBetter => "the cached binary has more finished code, and gets another chance",
+        })
+    }
+}
+
+/// The lock on one key, held while its entry is made and written.
 pub struct Permit<'r> {
     request: &'r Request,
     store: &'r Store,
@@ -100,10 +120,13 @@ pub struct Permit<'r> {
 impl<'r> Permit<'r> {
     /// Finds out, before any time is spent on a binary, whether storing it can work. Waits for a
     /// racer that is at the same key.
-    pub fn acquire(request: &'r Request) -> Result<Self, String> {
-        let store = request.store.as_ref().map_err(Miss::to_string)?;
+    pub fn acquire(request: &'r Request) -> Result<Self, NotStored> {
+        let store = request
+            .store
+            .as_ref()
+            .map_err(|miss| NotStored::Miss(miss.clone()))?;
         if !store.is_writable() {
-            return Err("the cache is read-only".into());
+            return Err(NotStored::ReadOnly);
         }
         let warn = |miss: Miss| warn(request, &miss);
         request
@@ -119,17 +142,17 @@ impl<'r> Permit<'r> {
     }
 
     /// Gives the permit up if making an entry would keep a caller waiting who did not ask for it.
-    pub fn unless_slow(self, built: &Built) -> Result<Self, String> {
+    pub fn unless_slow(self, built: &Built) -> Result<Self, NotStored> {
         let is_quick = !self.request.quirks().reading_compiles
             || has_at_most(MAX_KERNELS_WHEN_SLOW, self.request, built);
         if is_quick || self.store.mode == CacheMode::Always {
             return Ok(self);
         }
-        Err("this driver compiles every kernel to hand out a binary; call `save`, or set CLBAKE_CACHE=always".into())
+        Err(NotStored::TooSlow)
     }
 
     /// Remembers that no entry could be made, so that later runs do not keep trying.
-    pub fn note_failure(&self, miss: &Miss) -> String {
+    pub fn note_failure(&self, miss: &Miss) -> NotStored {
         let mut guard = self.request.crash_guard(Risk::LoadingCached);
         match miss {
             Miss::CannotReload => guard.give_up(),
@@ -140,7 +163,7 @@ impl<'r> Permit<'r> {
     }
 
     /// Writes the entry, and removes any other that was made at run time.
-    pub fn write(&self, entry: &Entry, made: Made<'_>) -> Result<(), String> {
+    pub fn write(&self, entry: &Entry, made: Made<'_>) -> Result<(), NotStored> {
         let finishing = self.request.vendor.finishing;
         let tag = finishing.tag(made);
         self.store
@@ -155,10 +178,10 @@ impl<'r> Permit<'r> {
     }
 }
 
-fn warn(request: &Request, miss: &Miss) -> String {
+fn warn(request: &Request, miss: &Miss) -> NotStored {
     log::warn!(
         "`{}` is not stored in the cache: {miss}",
         request.resolved.name
     );
-    miss.to_string()
+    NotStored::Miss(miss.clone())
 }
