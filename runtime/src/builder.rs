@@ -111,10 +111,14 @@ impl Builder {
         builder
     }
 
-    fn apply<T>(mut self, checked: Result<T, String>, add: impl FnOnce(&mut Self, T)) -> Self {
+    fn apply<T>(
+        mut self,
+        checked: Result<T, impl fmt::Display>,
+        add: impl FnOnce(&mut Self, T),
+    ) -> Self {
         match checked {
             Ok(value) => add(&mut self, value),
-            Err(mistake) => self.mistakes.push(mistake),
+            Err(mistake) => self.mistakes.push(mistake.to_string()),
         }
         self
     }
@@ -183,12 +187,16 @@ impl Builder {
     }
 
     /// Adds one driver option. `-D` and `-I` act as [`define`](Self::define) and [`include_dir`](Self::include_dir).
-    pub fn option(self, option: impl AsRef<str>) -> Self {
+    pub fn option(mut self, option: impl AsRef<str>) -> Self {
         match parse_option(option.as_ref()) {
             Ok(DriverOption::IncludeDir(folder)) => self.include_dir(folder),
-            Ok(DriverOption::Define(define)) => self.apply(Ok(define), Self::set_define),
+            Ok(DriverOption::Define(define)) => {
+                self.set_define(define);
+                self
+            }
             Ok(DriverOption::Flag(flag)) => {
-                self.apply(Ok(flag), |builder, flag| builder.options.push(flag))
+                self.options.push(flag);
+                self
             }
             Err(mistake) => self.apply(Err(mistake), |_, ()| {}),
         }
@@ -239,7 +247,7 @@ impl Builder {
         let checked = if has_header && module.len() % 4 == 0 {
             Ok(module)
         } else {
-            Err("the bytes given to `il` are not a SPIR-V module".into())
+            Err("the bytes given to `il` are not a SPIR-V module")
         };
         self.apply(checked, |builder, module| builder.il = Some(module.into()))
     }
@@ -443,8 +451,10 @@ impl Builder {
     }
 }
 
-fn absolute(path: &Path) -> Result<PathBuf, String> {
-    std::path::absolute(path).map_err(|error| format!("cannot use the path {path:?}: {error}"))
+fn absolute(path: &Path) -> Result<PathBuf, Error> {
+    std::path::absolute(path).map_err(|error| {
+        Error::input(format!("cannot use the path {path:?}: {error}")).with_io(error)
+    })
 }
 
 impl From<&Self> for Builder {

@@ -1,5 +1,6 @@
 //! What a driver's own variables, such as `POCL_EXTRA_BUILD_FLAGS`, add to every program.
 
+use crate::error::Error;
 use clbake_driver::{Quirks, set_variables};
 use clbake_entry::Miss;
 use clbake_source::ExtraOptions;
@@ -26,15 +27,18 @@ impl DriverVariables {
     }
 
     /// The lines that the driver reads before a program.
-    pub fn prelude(&self) -> Result<String, String> {
+    pub fn prelude(&self) -> Result<String, Error> {
         let mut prelude = String::new();
         for (name, extra) in &self.0 {
             prelude += &extra.directives;
             for path in &extra.included {
                 let unread = |cause: &str| {
-                    format!("{name} includes `{path}`, which clbake cannot follow: {cause}")
+                    Error::input(format!(
+                        "{name} includes `{path}`, which clbake cannot follow: {cause}"
+                    ))
                 };
-                let bytes = fs::read(path).map_err(|error| unread(&error.to_string()))?;
+                let bytes =
+                    fs::read(path).map_err(|error| unread(&error.to_string()).with_io(error))?;
                 let text = String::from_utf8_lossy(&bytes);
                 if text.contains("include") {
                     return Err(unread("it may include more"));

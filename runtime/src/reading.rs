@@ -3,6 +3,7 @@
 //! For a declared combination the build has read that, so no start waits for it. Any other program is read here.
 
 use crate::declaration::{Combination, EmbeddedProgram};
+use crate::error::Error;
 use crate::request::Request;
 use clbake_source::wire::Wire;
 use clbake_source::{
@@ -27,7 +28,7 @@ impl Reading<'_> {
     }
 
     /// The text that the driver compiled, or why that is not known.
-    pub fn text(self) -> Result<(Spliced, Assumptions), String> {
+    pub fn text(self) -> Result<(Spliced, Assumptions), Error> {
         let Request {
             resolved,
             variables,
@@ -35,8 +36,8 @@ impl Reading<'_> {
         } = self.request;
         let tree_digest = Digest::new(self.declaration.tree_digest);
         let (source, requires) = if self.request.usable_il().is_some() {
-            return Err("the program was loaded from SPIR-V".into());
-        } else if let Some(source) = resolved.source().map_err(|error| error.to_string())? {
+            return Err(Error::input("the program was loaded from SPIR-V"));
+        } else if let Some(source) = resolved.source()? {
             (source, resolved.requires())
         } else if resolved.digest
             == program_digest(tree_digest, &resolved.defines, &resolved.options)
@@ -45,16 +46,16 @@ impl Reading<'_> {
             let source = self.declaration.tree().splice(&resolved.defines);
             let requires =
                 crate::declaration::owned(&self.declaration.requires(resolved.selected()));
-            (source.map_err(|mistake| mistake.to_string())?, requires)
+            (source.map_err(Error::in_source)?, requires)
         } else {
-            return Err("the program was loaded without its source".into());
+            return Err(Error::input("the program was loaded without its source"));
         };
         let assumptions = Assumptions::new(&resolved.options, &requires);
         Ok((source.after(&variables.prelude()?), assumptions))
     }
 
     /// A kernel's declared sizes, the builder's first. A define can change a macro that they name.
-    pub fn local_sizes(self, kernel: &str) -> Result<Vec<[usize; 3]>, String> {
+    pub fn local_sizes(self, kernel: &str) -> Result<Vec<[usize; 3]>, Error> {
         let resolved = &self.request.resolved;
         let declared = self.declaration.declared_sizes(resolved.gpu_vendor);
         let known: Option<LocalSizes> =
@@ -64,24 +65,26 @@ impl Reading<'_> {
             None => {
                 let (source, assumptions) = self.text()?;
                 read_sizes(&declared, &source, &assumptions)
-                    .map_err(|(_, mistake)| mistake.to_string())?
+                    .map_err(|(_, mistake)| Error::in_source(mistake))?
             }
         };
         Ok([resolved.own_local_sizes.of(kernel), sizes.of(kernel)].concat())
     }
 
     /// Rust code has the exports as they were declared, so the program must have them so too, or not at all.
-    pub fn check_exports(self) -> Result<(), String> {
+    pub fn check_exports(self) -> Result<(), Error> {
         let exports = self.declaration.exports;
         if exports.is_empty() || self.combination().is_some_and(|known| known.has_exports) {
             return Ok(());
         }
         let names = Vec::from_iter(exports.iter().map(|(name, _)| name.to_string()));
-        let found = self.items(&names).map_err(|cause| {
-            format!(
-                "the exported `{}` cannot be checked: {cause}",
-                names.join("`, `")
-            )
+        let found = self.items(&names).map_err(|error| {
+            error.reworded(|cause| {
+                format!(
+                    "the exported `{}` cannot be checked: {cause}",
+                    names.join("`, `")
+                )
+            })
         })?;
         for (&(name, declared), found) in exports.iter().zip(found) {
             let (Some(declared), Some(found)) = (Item::from_bytes(declared), found) else {
@@ -92,16 +95,16 @@ impl Reading<'_> {
                     Some(_) => "for a value that varies, list it in `constants` instead",
                     None => "for a type that varies, declare `variants`",
                 };
-                return Err(format!(
+                return Err(Error::input(format!(
                     "`{name}` is exported as {declared}, and is {found} in this program; {remedy}"
-                ));
+                )));
             }
         }
         Ok(())
     }
 
     /// The value of each of the declaration's `constants`.
-    pub fn constants(self) -> Result<Vec<Constant>, String> {
+    pub fn constants(self) -> Result<Vec<Constant>, Error> {
         let declared = self.declaration.constants;
         if declared.is_empty() {
             return Ok(Vec::new());
@@ -116,31 +119,33 @@ impl Reading<'_> {
             return Ok(values);
         }
         let names = Vec::from_iter(declared.iter().map(|(name, _)| name.to_string()));
-        let found = self.items(&names).map_err(|cause| {
-            format!(
-                "the value of `{}` is not known: {cause}",
-                names.join("`, `")
-            )
+        let found = self.items(&names).map_err(|error| {
+            error.reworded(|cause| {
+                format!(
+                    "the value of `{}` is not known: {cause}",
+                    names.join("`, `")
+                )
+            })
         })?;
         for (&(name, c_type), item) in declared.iter().zip(found) {
             let item = item.ok_or_else(|| no_such_name(name));
             let value = item.and_then(|item| constant_as(name, &item, Scalar::named(c_type)));
-            values.push(value.map_err(|mistake| mistake.message)?);
+            values.push(value.map_err(|mistake| Error::input(mistake.message))?);
         }
         Ok(values)
     }
 
-    fn items(self, names: &[String]) -> Result<Vec<Option<Item>>, String> {
+    fn items(self, names: &[String]) -> Result<Vec<Option<Item>>, Error> {
         let (source, assumptions) = self.text()?;
         let found = read_items(&source, &assumptions, names);
         let all: Result<Vec<Option<Item>>, Diagnostic> =
             found.and_then(|found| found.into_iter().collect());
-        all.map_err(|mistake| mistake.message)
+        all.map_err(|mistake| Error::input(mistake.message))
     }
 
     /// Whether a kernel does the same at any local size; or why that is not known. `memo` serves all
     /// the kernels of one program.
-    pub fn ignores_group(self, kernel: &str, memo: &OnceLock<GroupUse>) -> Result<bool, String> {
+    pub fn ignores_group(self, kernel: &str, memo: &OnceLock<GroupUse>) -> Result<bool, Error> {
         for declaration in [Some(self.declaration), self.request.resolved.declaration]
             .into_iter()
             .flatten()

@@ -54,8 +54,7 @@ impl Builder {
         device: Option<&DeviceInContext>,
         gpu_vendor: Option<&'static str>,
     ) -> Result<ResolvedProgram, Error> {
-        let mistake =
-            |cause: String| Error::input(format!("in the program `{}`: {cause}", self.name));
+        let mistake = |cause: String| self.mistake(cause);
         if !self.mistakes.is_empty() {
             return Err(mistake(self.mistakes.join("; ")));
         }
@@ -77,7 +76,7 @@ impl Builder {
             _ => {
                 let tree = match &self.recorded {
                     Some(recorded) if self.adds_no_text() => recorded.tree.clone(),
-                    _ => self.gather(&defines).map_err(mistake)?,
+                    _ => self.gather(&defines)?,
                 };
                 let digest = tree.digest();
                 (Some(tree), digest)
@@ -115,6 +114,10 @@ impl Builder {
         Ok(resolved)
     }
 
+    fn mistake(&self, cause: String) -> Error {
+        Error::input(format!("in the program `{}`: {cause}", self.name))
+    }
+
     fn adds_no_text(&self) -> bool {
         self.functions.is_empty()
             && self.sources.is_empty()
@@ -132,7 +135,7 @@ impl Builder {
         keyed_digest(digest, &self.key_parts, name, self.il.as_deref())
     }
 
-    fn gather(&self, defines: &Defines) -> Result<Tree, String> {
+    fn gather(&self, defines: &Defines) -> Result<Tree, Error> {
         let declared = match (self.declaration, &self.recorded) {
             (Some(declaration), _) => declaration.tree(),
             (None, Some(recorded)) => recorded.tree.clone(),
@@ -157,7 +160,7 @@ impl Builder {
                 .into_iter()
                 .map(|error| error.into_diagnostic().to_string())
                 .collect();
-            causes.join("\n")
+            self.mistake(causes.join("\n"))
         })
     }
 }

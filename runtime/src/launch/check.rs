@@ -8,6 +8,7 @@ use crate::reading::Reading;
 use crate::{Error, ErrorKind, KernelInfo, Program};
 use clbake_source::{Args, Constant, Finding, KernelSummary};
 use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
 
 #[doc(hidden)]
 pub struct Checked<'p> {
@@ -23,7 +24,7 @@ pub fn check<'p>(
 ) -> Result<Checked<'p>, Error> {
     let mut constants: Vec<Constant> = Vec::new();
     for loaded in program.devices() {
-        let misfit = |cause: String| {
+        let misfit = |cause: &dyn Display| {
             let message = format!(
                 "the typed launches of `{}` do not fit `{}` on {}: {cause}",
                 declaration.name,
@@ -33,18 +34,18 @@ pub fn check<'p>(
             Error::new(ErrorKind::Signature, message)
         };
         if let Some(difference) = difference(loaded, declaration) {
-            return Err(misfit(difference));
+            return Err(misfit(&difference));
         }
         let request = &loaded.request;
         let reading = Reading {
             request,
             declaration,
         };
-        reading.check_exports().map_err(misfit)?;
-        let own = reading.constants().map_err(misfit)?;
+        reading.check_exports().map_err(|error| misfit(&error))?;
+        let own = reading.constants().map_err(|error| misfit(&error))?;
         for ((earlier, own), (name, _)) in constants.iter().zip(&own).zip(declaration.constants) {
             if !earlier.is_same_number(*own) {
-                return Err(misfit(format!(
+                return Err(misfit(&format!(
                     "`{name}` is {own} there, and {earlier} on another device; load the program on each with `load_on`"
                 )));
             }

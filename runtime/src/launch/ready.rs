@@ -25,7 +25,7 @@ pub(super) struct Ready {
     declaration: &'static EmbeddedProgram,
     name: &'static str,
     /// Found out at the first launch that has no local size.
-    ignores_group: OnceCell<Result<bool, String>>,
+    ignores_group: OnceCell<Result<bool, Error>>,
 }
 
 impl Ready {
@@ -95,7 +95,7 @@ impl Ready {
 
     /// The driver may choose the local size only if that cannot change the result, or the caller says so.
     pub fn choose_sizes(&self, loaded: &OnDevice, grid: &Shape) -> Result<Sizes, Error> {
-        let sizes = self.sizing.choose(grid).map_err(Error::input)?;
+        let sizes = self.sizing.choose(grid)?;
         if sizes.local.is_some() || grid.takes_any_local || sizes.is_empty() {
             return Ok(sizes);
         }
@@ -110,7 +110,7 @@ impl Ready {
         let doubt = match ignores_group {
             Ok(true) => return Ok(sizes),
             Ok(false) => "it may use `local` memory, a barrier or a built-in about its work-group",
-            Err(cause) => cause,
+            Err(cause) => &cause.to_string(),
         };
         Err(Error::input(format!(
             "it needs a local size, since {doubt}: {}. If it is right at any size, call `any_local` on the grid",

@@ -1,6 +1,7 @@
 //! Chooses a launch's local size, and says why there is none.
 
 use super::grid::{Measure, Shape};
+use crate::error::Error;
 
 type Size = [usize; 3];
 
@@ -9,7 +10,7 @@ pub(super) struct Sizing {
     /// From `reqd_work_group_size`.
     pub required: Option<Size>,
     /// In order of preference; or why they cannot be read.
-    pub declared: Result<Vec<Size>, String>,
+    pub declared: Result<Vec<Size>, Error>,
     /// A group of this many work-items is sure to launch.
     pub sure_items: usize,
     /// One of more is sure not to. The two differ only where the driver's answer is no guide.
@@ -39,7 +40,7 @@ impl Sizes {
 }
 
 impl Sizing {
-    pub fn choose(&self, grid: &Shape) -> Result<Sizes, String> {
+    pub fn choose(&self, grid: &Shape) -> Result<Sizes, Error> {
         let Some(local) = self.local(grid)? else {
             return Ok(Sizes {
                 global: grid.size,
@@ -47,25 +48,31 @@ impl Sizing {
             });
         };
         if local.contains(&0) {
-            return Err("a local size cannot be zero".into());
+            return Err(Error::input("a local size cannot be zero"));
         }
         match grid.global(local) {
             Some(global) => Ok(Sizes {
                 global,
                 local: Some(local),
             }),
-            None => Err("the grid has more work-items than can be counted".into()),
+            None => Err(Error::input(
+                "the grid has more work-items than can be counted",
+            )),
         }
     }
 
-    fn local(&self, grid: &Shape) -> Result<Option<Size>, String> {
+    fn local(&self, grid: &Shape) -> Result<Option<Size>, Error> {
         if let Some(size) = grid.local.or(self.required) {
             return Ok(Some(size));
         }
         let declared: &[Size] = match &self.declared {
             _ if grid.takes_any_local => &[],
             Ok(declared) => declared,
-            Err(cause) => return Err(format!("its `local_sizes` cannot be read: {cause}")),
+            Err(error) => {
+                return Err(error
+                    .clone()
+                    .reworded(|cause| format!("its `local_sizes` cannot be read: {cause}")));
+            }
         };
         let mut taken = declared.iter().copied().filter(|size| grid.takes(*size));
         let mut allowed = taken.clone().filter(|size| self.allows(*size));
@@ -82,10 +89,10 @@ impl Sizing {
             Measure::AtLeastItems if is_one_too_large => "covering",
             Measure::AtLeastItems | Measure::Items => return Ok(None),
         };
-        Err(format!(
+        Err(Error::input(format!(
             "`Grid::{call}` needs a local size: {}",
             self.why_none(grid)
-        ))
+        )))
     }
 
     fn allows(&self, size: Size) -> bool {
@@ -172,7 +179,9 @@ mod tests {
             most_items: 256,
             most_per_axis: vec![256, 256, 64],
         };
-        let Sizes { global, local } = sizing.choose(&grid.shape)?;
+        let Sizes { global, local } = sizing
+            .choose(&grid.shape)
+            .map_err(|error| error.to_string())?;
         Ok((global, local))
     }
 

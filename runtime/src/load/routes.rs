@@ -115,8 +115,7 @@ impl<'r> Attempt<'r> {
                 request,
                 declaration,
             }
-            .check_exports()
-            .map_err(Error::input),
+            .check_exports(),
             None => Ok(()),
         }
     }
