@@ -171,7 +171,8 @@ impl OfflineVendor for Nvidia {
             return Ok(Compiled::probe(kernels, log));
         }
         // PTX too is assembled once, so that what an assembler refuses shows now.
-        let options = assembler_options(options).map_err(Failure::LeftOut)?;
+        let options =
+            assembler_options(options).map_err(|error| Failure::LeftOut(error.to_string()))?;
         let Assembled {
             cubin,
             log: assemblers_log,

@@ -3,14 +3,14 @@
 use super::kernel_opened_by;
 use crate::compilers::offline::toolchain::{CompileError, Objection};
 use clbake_driver::finishing::Failure;
+use clbake_driver::vendor::nvidia::AssemblerError;
 use clbake_driver::vendor::nvidia::cubin::{REGISTERS_OF_A_GROUP, largest_group};
-use clbake_driver::vendor::nvidia::ptx_compiler::AssemblerError;
 use clbake_entry::{Figure, KernelFigures};
 
 pub fn failure(error: AssemblerError, ptx: &str) -> CompileError {
     let log = match error {
         AssemblerError::Rejected(log) => log,
-        AssemblerError::Failed(cause) => return Failure::Broke(cause).into(),
+        other => return Failure::Broke(other.to_string()).into(),
     };
     let objections: Vec<Objection> = log
         .lines()
