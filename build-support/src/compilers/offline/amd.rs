@@ -45,6 +45,9 @@ const BOTH_STEPS: &str =
 const FRONT_END: &str = "-x cl -cl-std=CL1.2 -cl-kernel-arg-info -D__OPENCL_VERSION__=200 \
     -mllvm -amdgpu-prelink -S -emit-llvm program.cl -o program.ll";
 const BACK_END: &str = "-mllvm -amdgpu-internalize-symbols program.ll -o program.hsaco";
+/// For gfx10, this optional pass of clang 21 can make an instruction that does not exist, and a later
+/// one crashes. It is left out only after a crash, so that all other code stays the runtime's own.
+const WITHOUT_PEEPHOLE: [&str; 2] = ["-mllvm", "-amdgpu-sdwa-peephole=0"];
 
 /// Besides the chip's own two, clang defines these and ROCm 6.4's runtime does not.
 const DISPUTED_MACROS: &str = "FP_FAST_FMA FP_FAST_FMAF __AMDGCN_CUMODE__ __AMDGCN_WAVEFRONT_SIZE __AMDGCN_WAVEFRONT_SIZE__ \
@@ -239,7 +242,11 @@ impl OfflineVendor for Amd {
             fs::write(folder.join("program.ll"), renamed)?;
             link_libraries(&mut back_end, &invocation);
         }
-        run_compiler(&mut back_end, folder).map_err(outputs::failure_of_back_end)?;
+        let mut finished = run_compiler(&mut back_end, folder);
+        if outputs::is_crash(&finished) {
+            finished = run_compiler(back_end.args(WITHOUT_PEEPHOLE), folder);
+        }
+        finished.map_err(outputs::failure_of_back_end)?;
         let part = Part::new(
             "binary",
             fs::read(folder.join("program.hsaco"))?,

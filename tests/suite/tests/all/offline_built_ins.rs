@@ -93,3 +93,15 @@ fn generic_pointers_reach_every_amd_target() {
         .succeeds()
         .has("generic_pointers Embedded");
 }
+
+#[test]
+fn code_that_crashes_clangs_peephole_pass_reaches_gfx10() {
+    let user = Consumer::new("offline-peephole");
+    declare_cases(&user, &[("reach/indexed_shift", "")]);
+    build_as_recommended(&user, "amd:gfx1010,amd:gfx1030")
+        .succeeds()
+        .lacks("warning");
+    on_amd(&user, "gfx1030", &user.executable())
+        .succeeds()
+        .has("indexed_shift Embedded");
+}

@@ -55,6 +55,11 @@ fn largest_group_in(attributes: &str) -> Option<u64> {
     range.split([',', '"']).nth(1)?.parse().ok()
 }
 
+/// clang catches its own crash, and exits with a status.
+pub fn is_crash(result: &Result<String, CompileError>) -> bool {
+    matches!(result, Err(CompileError::Rejected(log)) if log.contains("Stack dump:"))
+}
+
 pub fn failure_of_back_end(error: CompileError) -> CompileError {
     let CompileError::Rejected(log) = &error else {
         return error;
