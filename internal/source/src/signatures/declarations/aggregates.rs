@@ -1,7 +1,6 @@
 //! The bodies of structs, unions and enums.
 
-use super::attributes::Attributes;
-use super::parser::Parser;
+use super::parser::{Attributes, Parser};
 use crate::signatures::layout::{Member, lay_out};
 use crate::tokens::lexer::{Kind, Token};
 use crate::{Enumeration, Type};

@@ -1,17 +1,7 @@
 //! GNU attributes, as far as they bear on layouts and launches.
 
-use super::parser::Parser;
-use crate::signatures::layout::Packing;
+use super::parser::{Attributes, Parser};
 use crate::tokens::lexer::Token;
-
-#[derive(Clone, Copy, Default)]
-pub struct Attributes {
-    pub packing: Packing,
-    pub work_group: Option<[usize; 3]>,
-    pub lanes: Option<u64>,
-    /// Set by an attribute that changes a layout in a way that is not followed here.
-    pub unknown_layout: bool,
-}
 
 impl<'p, 'a> Parser<'p, 'a> {
     /// Adds any attributes that come next to `found`.

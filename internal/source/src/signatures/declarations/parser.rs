@@ -1,8 +1,7 @@
 //! C's grammar of specifiers and declarators.
 
 use super::Declarations;
-use super::attributes::Attributes;
-use crate::signatures::layout::MAX_NESTING;
+use crate::signatures::layout::{MAX_NESTING, Packing};
 use crate::signatures::wording::WrittenArg;
 use crate::tokens::lexer::{Kind, Token, closing, join};
 use crate::{Scalar, Space, Type};
@@ -56,6 +55,15 @@ impl Qualified {
             ..self
         })
     }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Attributes {
+    pub packing: Packing,
+    pub work_group: Option<[usize; 3]>,
+    pub lanes: Option<u64>,
+    /// Set by an attribute that changes a layout in a way that is not followed here.
+    pub unknown_layout: bool,
 }
 
 pub struct Declarator {
