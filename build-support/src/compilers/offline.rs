@@ -5,6 +5,7 @@ mod compiler;
 mod device_macros;
 mod in_worker;
 mod intel;
+mod macro_uses;
 mod nvidia;
 mod search;
 mod selection;

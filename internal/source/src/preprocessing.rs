@@ -2,8 +2,5 @@
 
 pub mod assumptions;
 pub mod branches;
-pub mod dependence;
 pub mod device_macros;
-mod pasting;
 pub mod preprocess;
-pub mod sought;

@@ -3,9 +3,10 @@
 //! The offline compiler is the driver's, so a macro means the same to both unless the driver sets it
 //! by the device. For those, the compiler is asked what it sees, and a device must answer the same.
 
+use super::macro_uses::Sought;
 use clbake_entry::MacroValue;
 use clbake_entry::extensions::{self, Exceptions};
-use clbake_source::{Sought, macros_of_half};
+use clbake_source::macros_of_half;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 

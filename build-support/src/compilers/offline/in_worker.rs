@@ -1,6 +1,7 @@
 //! Makes an offline entry. Runs inside a worker.
 
 use super::device_macros;
+use super::macro_uses::{DeviceMacros, device_macros_used};
 use super::selection::VENDORS;
 use super::toolchain::{CompileError, Compiled, Invocation, Objection, OfflineVendor};
 use crate::worker::{OfflineOrder, Task};
@@ -10,8 +11,8 @@ use clbake_entry::{
     Conditions, Entry, KernelFigures, MacroValue, Payload, Reach, Target, is_older_version, rocm,
 };
 use clbake_source::{
-    BuildLog, Compiled as Attempt, DeviceMacros, Diagnostic, Judgement, Kernel, KernelSummary,
-    ReportedKernel, Spliced, TypeCheck, TypeVerdict, device_macros_used, summary_of,
+    BuildLog, Compiled as Attempt, Diagnostic, Judgement, Kernel, KernelSummary, ReportedKernel,
+    Spliced, TypeCheck, TypeVerdict, summary_of,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;

@@ -1,7 +1,7 @@
 //! Any input gets an answer or a refusal: no panic, and no hang.
 
 use crate::{signatures, tokens_with};
-use clbake_source::{Assumptions, TypeCheck, device_macros_used, read_exports};
+use clbake_source::{Assumptions, TypeCheck, read_exports};
 use fastrand::Rng;
 
 const PIECES: &str = "\n#define |\n#undef |\n#if |\n#ifdef |\n#elif |\n#else\n|\n#endif\n|\n#include |\n#pragma once\n|\
@@ -31,7 +31,7 @@ fn arbitrary_bytes_are_read_or_refused() {
 }
 
 #[test]
-fn whatever_is_read_can_be_asserted_listed_and_exported() {
+fn whatever_is_read_can_be_asserted_and_exported() {
     let mut rng = Rng::with_seed(3);
     let mut with_claims = 0;
     for _ in 0..1000 {
@@ -45,9 +45,6 @@ fn whatever_is_read_can_be_asserted_listed_and_exported() {
         let check = TypeCheck::new(&program, &[], &[]);
         assert!(check.text().starts_with(program.text()));
         with_claims += usize::from(check.text() != program.text());
-        let sought = crate::device_macros::sought();
-        let used = device_macros_used(&program, &sought);
-        assert!(used.names.iter().all(|name| sought.has(name)));
         let names = ["A", "B", "s"].map(String::from);
         if let Ok(exports) = read_exports(&program, &Assumptions::default(), &names) {
             assert_eq!(exports.items.len(), names.len());

@@ -3,7 +3,6 @@
 mod arbitrary;
 mod checking;
 mod clang;
-mod device_macros;
 mod exports;
 mod layouts;
 mod limits;

@@ -1,16 +1,26 @@
 //! Which of a device's macros a program could depend on.
 
-use clbake_source::{DeviceMacros, Sought, device_macros_used};
+use super::{DeviceMacros, Sought, device_macros_used};
+use clbake_source::{Defines, Input, Inputs, Spliced, Tree};
 
-pub fn sought() -> Sought {
+fn sought() -> Sought {
     Sought {
         prefixes: vec!["cl_khr_"],
         names: ["HALF_MAX", "M_PI", "__X"].map(String::from).into(),
     }
 }
 
+fn splice(text: &str) -> Option<Spliced> {
+    let inputs = Inputs {
+        sources: vec![Input::Text("main.cl".into(), text.into())],
+        ..Inputs::default()
+    };
+    let tree = Tree::default().gather(&inputs, &[Defines::default()]).tree;
+    tree.ok()?.splice(&Defines::default()).ok()
+}
+
 fn used(text: &str) -> DeviceMacros {
-    device_macros_used(&crate::splice(text, &[]).unwrap(), &sought())
+    device_macros_used(&splice(text).unwrap(), &sought())
 }
 
 #[track_caller]
@@ -77,4 +87,23 @@ fn pasted_names_are_listed_or_said_to_be_unknown() {
     );
     let unknown = used(&(either("fp16", "fp64") + "JOIN(cl_khr_, T)"));
     assert_eq!(unknown.undetermined.unwrap().line, 1);
+}
+
+#[test]
+fn any_text_gets_an_answer_among_the_sought_names() {
+    const PIECES: &str = "\n#define |\n#undef |\n#if |\n#ifdef |\n#elif |\n#else\n|\n#endif\n|\n#pragma |_Pragma(|\
+        A|B|A(|B(x)|A(x,...) |x|__VA_ARGS__|__VA_OPT__(|#|##|(|)|,|\"|\n| |cl_khr_fp64|cl_|khr_a";
+    let pieces: Vec<&str> = PIECES.split('|').collect();
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut names = Vec::new();
+    for _ in 0..1000 {
+        let length = random.usize(..60);
+        let text: String = (0..length)
+            .map(|_| pieces[random.usize(..pieces.len())])
+            .collect();
+        if let Some(program) = splice(&text) {
+            names.extend(device_macros_used(&program, &sought()).names);
+        }
+    }
+    assert!(!names.is_empty() && names.iter().all(|name| sought().has(name)));
 }

@@ -4,10 +4,8 @@
 //! a sought name, in any order. Otherwise the uses are expanded, which gives the very names as
 //! long as each macro involved has one meaning.
 
-use crate::macros::definition::Macro;
-use crate::macros::expand::{Expander, Host, Runaway};
-use crate::preprocessing::sought::Sought;
-use crate::tokens::lexer::{Kind, Token};
+use super::sought::Sought;
+use clbake_source::{Expander, Host, Kind, Macro, Runaway, Token};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 

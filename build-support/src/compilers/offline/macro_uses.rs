@@ -3,11 +3,15 @@
 //! A mention does not count where the program's own `#define` or `#undef` of that name has
 //! certainly come first: one that stands earlier in the same branch, or in a branch around it.
 
-use crate::macros::definition::Macro;
-use crate::preprocessing::pasting::{Definition, Pasting};
-use crate::preprocessing::sought::Sought;
-use crate::tokens::lexer::{Kind, Lexer, Token};
-use crate::{Place, Spliced};
+mod pasting;
+mod sought;
+#[cfg(test)]
+mod tests;
+
+pub use sought::Sought;
+
+use clbake_source::{Kind, Lexer, Macro, Place, Spliced, Token};
+use pasting::{Definition, Pasting};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
