@@ -1,8 +1,12 @@
 //! Packs each large program's entries for one vendor together, for the macro to embed instead of them.
 
+mod delta;
+mod lz4;
+mod writing;
+
 use crate::out_dir::OutDir;
 use crate::precompiling::Precompiler;
-use clbake_entry::{Entry, Miss, Pack, Target};
+use clbake_entry::{Entry, Miss, Target};
 use clbake_source::{Digest, Hasher};
 use clbake_syntax::out_dir::{seal_bytes, unseal};
 use clbake_syntax::{BuildRecord, Verdict};
@@ -138,7 +142,7 @@ impl Siblings<'_> {
             Source::Baked(entry) => Ok(Entry::clone(entry)),
         };
         let entries: Result<Vec<Entry>, Miss> = self.sources.iter().map(open).collect();
-        match entries.and_then(|entries| Pack::write(self.program, &entries)) {
+        match entries.and_then(|entries| writing::write_pack(self.program, &entries)) {
             Ok(pack) => out.put_bytes(&self.name(), &seal_bytes(pack)),
             // The macro then takes them one by one, and deals with the damaged.
             Err(_) => Ok(()),

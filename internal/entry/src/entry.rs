@@ -5,7 +5,7 @@ use crate::format::{self, MAX_BYTES, PREFIX_BYTES, Prefix, v1, v2};
 use crate::header::Header;
 use crate::identity::Key;
 use crate::miss::Miss;
-use crate::parts::{Packing, Part, Payload, StoredPart};
+use crate::parts::{Part, Payload, StoredPart};
 use crate::reach::Reach;
 use crate::target::Target;
 use clbake_data::Digest;
@@ -73,16 +73,6 @@ impl Entry {
         let (_, payload) = Prefix::read(&self.bytes)?.split(&self.bytes)?;
         let parts = self.parts.iter().map(|(part, _)| part.clone()).collect();
         Self::assemble(self.program, &header, &parts, payload)
-    }
-
-    /// The same, with every part as the driver gets it.
-    pub(crate) fn with_plain_parts(&self) -> Result<Self, Miss> {
-        let mut parts = Vec::new();
-        for label in self.labels() {
-            parts.push(Part::new(label, self.part(label)?.into(), Packing::None));
-        }
-        let kind = self.header.kind.clone();
-        Self::new(self.program, self.header.clone(), Payload { kind, parts })
     }
 
     fn assemble(

@@ -4,7 +4,7 @@
 //! Internal to [clbake](https://docs.rs/clbake). Nothing here is a stable interface.
 #![allow(missing_docs)]
 
-mod delta;
+pub mod delta;
 mod device;
 mod entry;
 mod environment;
@@ -14,7 +14,6 @@ mod files;
 mod format;
 mod header;
 mod identity;
-mod lz4;
 mod miss;
 mod pack;
 mod parts;
@@ -32,7 +31,7 @@ pub use format::{EXTENSION, FORMAT_VERSION, MAGIC, MAX_BYTES};
 pub use header::Header;
 pub use identity::{GPU_VENDORS, Identity, Key, parse_gpu_vendor};
 pub use miss::Miss;
-pub use pack::{PACK_MAGIC, Pack, entries_at_start_of};
+pub use pack::{Member, PACK_MAGIC, Pack, entries_at_start_of};
 pub use parts::{Packing, Part, Payload};
 pub use reach::{Conditions, MacroValue, Reach, is_older_version};
 pub use target::{OfflineTarget, Target};

@@ -1,22 +1,18 @@
 //! One program's entries for sibling chips, as an executable holds them. Most are kept as their
 //! difference from another. The crate's `FORMAT.md` describes the bytes.
 
-use crate::delta::{self, Base};
+use crate::delta;
 use crate::entry::Entry;
 use crate::format::MAX_BYTES;
-use crate::lz4;
 use crate::miss::Miss;
 use crate::parts::Packing;
 use crate::reach::Reach;
 use crate::target::Target;
-use clbake_data::wire::{Wire, put_slice, take_slice};
+use clbake_data::wire::{Wire, take_slice};
 use clbake_data::{Digest, wire_struct};
 
 /// Frozen, with all that follows it: `cargo clbake` reads executables of every release.
 pub const PACK_MAGIC: [u8; 8] = *b"\x8bclbake\n";
-
-/// A delta of up to this part of an entry unpacks, with its base, about as fast as a deflated entry.
-const LARGEST_SHARE: usize = 4;
 
 const DAMAGED: Miss = Miss::Damaged("it does not unpack");
 
@@ -30,9 +26,9 @@ pub struct Member {
     pub target: Target,
     pub reach: Reach,
     /// Of the entry, none of whose parts is packed.
-    length: usize,
+    pub length: usize,
     /// If it is a deflated delta: the place of its base, and the delta's length. Otherwise it is an LZ4 block.
-    delta: Option<(usize, usize)>,
+    pub delta: Option<(usize, usize)>,
 }
 wire_struct!(Member {
     target,
@@ -42,38 +38,6 @@ wire_struct!(Member {
 });
 
 impl<'a> Pack<'a> {
-    /// `entries` are of one program. Those that are alike should follow each other.
-    pub fn write(program: Digest, entries: &[Entry]) -> Result<Vec<u8>, Miss> {
-        let mut bytes = (PACK_MAGIC, (program, entries.len())).to_bytes();
-        let mut bases: Vec<(usize, Base)> = Vec::new();
-        for (place, entry) in entries.iter().enumerate() {
-            let plain = entry.with_plain_parts()?.bytes().to_vec();
-            let mut member = Member {
-                target: entry.header.target.clone(),
-                reach: entry.header.reach.clone(),
-                length: plain.len(),
-                delta: None,
-            };
-            let delta_from = |(place, base): &(usize, Base)| {
-                Some((*place, base.delta_to(&plain, plain.len() / LARGEST_SHARE)?))
-            };
-            let stored = match bases.iter().rev().find_map(delta_from) {
-                Some((base, delta)) => {
-                    member.delta = Some((base, delta.len()));
-                    Packing::Small.pack(delta)
-                }
-                None => {
-                    let stored = lz4::compress(&plain);
-                    bases.push((place, Base::new(plain)));
-                    stored
-                }
-            };
-            member.put(&mut bytes);
-            put_slice(&stored, &mut bytes);
-        }
-        Ok(bytes)
-    }
-
     /// Whether `bytes` start as a pack of this program's entries does.
     pub fn is_of(bytes: &[u8], program: Digest) -> bool {
         Wire::take(&mut &*bytes) == Some((PACK_MAGIC, program))

@@ -18,7 +18,7 @@ wire_enum!(Packing { 0 => None, 1 => Fast, 2 => Small });
 const DEFLATE_LEVEL: u8 = 7;
 
 impl Packing {
-    pub(crate) fn pack(self, bytes: Vec<u8>) -> Vec<u8> {
+    pub fn pack(self, bytes: Vec<u8>) -> Vec<u8> {
         match self {
             Self::None => bytes,
             Self::Fast => lz4_flex::block::compress(&bytes),

@@ -1,7 +1,7 @@
 //! Writes an LZ4 block with more care than `lz4_flex`, which takes the first match that it finds.
 //! Machine code comes out a fifth smaller, and unpacks as fast.
 
-use crate::delta::common_length;
+use super::delta::common_length;
 
 const MIN_MATCH: usize = 4;
 const MAX_DISTANCE: usize = u16::MAX as usize;
