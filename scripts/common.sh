@@ -120,19 +120,32 @@ need_amd_runtime() {
 }
 
 # The offline compilers: old ones from Debian, and those that the manual recommends. Also Intel's and
-# AMD's runtimes. Outside CI, where one of them cannot be had, target/compilers is left missing.
+# AMD's runtimes. Outside CI, target/compilers is left missing with no conda, and target/rocm too off Debian.
 need_offline_compilers() {
-  if ! grep -qx ID=debian /etc/os-release || { [ ! -d target/compilers ] && ! conda_installer >/dev/null; }; then
-    [ -z "${CI:-}" ] || { echo "CI needs Debian, and micromamba, mamba or conda, for the offline compilers" >&2; return 1; }
-    echo "The offline compilers are installed only on Debian with micromamba, mamba or conda; what needs them is left out"
+  if ! grep -qx ID=debian /etc/os-release; then
+    [ -z "${CI:-}" ] || { echo "CI needs Debian for the offline compilers" >&2; return 1; }
+    echo "The offline compilers are installed only on Debian; what needs them is left out"
     return 0
   fi
   need_packages intel-opencl-icd clang-19 lld-19
   need_nvidia_compiler
   need_amd_runtime
+  if [ -d target/compilers ] || conda_installer >/dev/null; then
+    need_recommended_compilers
+  elif [ -n "${CI:-}" ]; then
+    echo "CI needs micromamba, mamba or conda for the offline compilers" >&2
+    return 1
+  else
+    echo "There is no micromamba, mamba or conda to install the newer offline compilers with; what needs them is left out"
+    need_older_device_libraries
+  fi
+}
+
+need_recommended_compilers() {
   if [ ! -x target/compilers/bin/clang-21 ]; then
     echo "Installing compilers/environment.yml into target/compilers"
     "$(conda_installer)" env create -y -q -p "$PWD/target/compilers" -f compilers/environment.yml >/dev/null
+    rm -rf target/rocm
   fi
   [ -d target/intel/bin ] || compilers/get-ocloc target/intel
   # The device libraries alone, for Debian's clang.
@@ -140,4 +153,13 @@ need_offline_compilers() {
     mkdir -p target/rocm/lib
     cp -R target/compilers/lib/amdgcn target/rocm/lib
   fi
+}
+
+# They know fewer chips, which is enough for the tests that only need some target.
+need_older_device_libraries() {
+  [ ! -e target/rocm/lib/amdgcn ] || return 0
+  echo "Unpacking ROCm's device libraries from Debian trixie into target/rocm"
+  rm -rf target/rocm
+  unpack_from trixie target/rocm rocm-device-libs-17
+  ln -s usr/lib/llvm-17/lib/clang/17 target/rocm/lib
 }
