@@ -23,7 +23,7 @@ use crate::watched::Watched;
 use clbake_driver::{CacheSettings, Store};
 use clbake_entry::Miss;
 use clbake_source::{Stamp, StampChecker};
-use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, record_name};
+use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, RERUN_VARIABLE, record_name};
 use clbake_syntax::{BuildRecord, Complaints, Location, MemberPath, Precompile, judge};
 use std::collections::BTreeSet;
 use std::env;
@@ -45,6 +45,7 @@ pub fn run(settings: &Settings) -> Result<(), String> {
             GAPS_VARIABLE,
             SURVEY_VARIABLE,
             RELEASE_VARIABLE,
+            RERUN_VARIABLE,
             DOCS_RS,
         ]
         .into_iter()

@@ -5,7 +5,7 @@ use crate::contents::Contents;
 use crate::expectation::Expectation;
 use crate::shell::Shell;
 use crate::verify::judge_file;
-use crate::workspace::{Workspace, cargo};
+use crate::workspace::{Workspace, cargo_by_content};
 use crate::{Report, Result};
 use cargo_metadata::{Artifact, Message, PackageId};
 use clbake_build::__private::{GAPS_VARIABLE, RELEASE_VARIABLE, TARGETS_VARIABLE};
@@ -92,7 +92,7 @@ fn run_cargo(
         ),
         _ => (asked, true),
     };
-    let mut command = cargo();
+    let mut command = cargo_by_content();
     command.arg("build").arg("--message-format").arg(format);
     command.args(shell.flags_for_cargo()).args(&arguments.words);
     give_list(&mut command, expectation);

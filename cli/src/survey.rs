@@ -4,7 +4,7 @@
 use crate::Result;
 use crate::arguments::Selection;
 use crate::shell::Shell;
-use crate::workspace::{Workspace, cargo};
+use crate::workspace::{Workspace, cargo_by_content};
 use cargo_metadata::{Artifact, Message, PackageId};
 use clbake_build::__private::SURVEY_VARIABLE;
 use clbake_syntax::baked::DEPENDENCIES_VARIABLE;
@@ -12,7 +12,6 @@ use clbake_syntax::{Precompile, out_dir};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::SystemTime;
 
 /// What the build showed of one package.
 #[derive(Clone, Default)]
@@ -75,7 +74,7 @@ pub fn survey(
 
 fn cargo_check(workspace: &Workspace, selection: &Selection) -> Command {
     let metadata = &workspace.metadata;
-    let mut command = cargo();
+    let mut command = cargo_by_content();
     command.args([
         "check",
         "--quiet",
@@ -93,16 +92,10 @@ fn cargo_check(workspace: &Workspace, selection: &Selection) -> Command {
         command.arg(format!("--package={}@{}", member.name, member.version));
     }
     command.args(selection.feature_flags());
-    command.env(SURVEY_VARIABLE, value_never_used_before());
+    command.env(SURVEY_VARIABLE, "1");
     // Set, so that a `require` under `[env]` does not stop the very command that would satisfy it.
     command.env(Precompile::VARIABLE, "off");
     command
-}
-
-/// Cargo goes by dates, and would skip a script whose sources changed and kept theirs. It does
-/// rerun one whose watched variable has changed.
-fn value_never_used_before() -> String {
-    format!("{} {:?}", std::process::id(), SystemTime::now())
 }
 
 /// Every `cl_program!` reads the variable, and rustc lists what was read in its `.d` file. Cargo

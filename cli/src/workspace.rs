@@ -3,7 +3,9 @@
 use crate::Result;
 use crate::arguments::Selection;
 use cargo_metadata::{Metadata, MetadataCommand, Package as Member};
+use clbake_entry::unique_name;
 use clbake_syntax::baked;
+use clbake_syntax::out_dir::RERUN_VARIABLE;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -14,6 +16,13 @@ pub struct Workspace {
 
 pub fn cargo() -> Command {
     Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
+/// A Cargo under which every package reads its kernels again, whatever their dates.
+pub fn cargo_by_content() -> Command {
+    let mut command = cargo();
+    command.env(RERUN_VARIABLE, unique_name());
+    command
 }
 
 /// `None` outside a package.

@@ -6,6 +6,7 @@ use clbake_source::Digest;
 use clbake_source::wire::Wire;
 use clbake_syntax::Precompile;
 use clbake_syntax::baked::DEPENDENCIES_VARIABLE;
+use clbake_syntax::out_dir::RERUN_VARIABLE;
 use std::path::Path;
 
 pub fn list<T>(items: impl IntoIterator<Item = T>, code: impl FnMut(T) -> String) -> String {
@@ -32,7 +33,8 @@ pub fn watching_variable(name: &str) -> String {
 
 /// Likewise, for all that the macros read beside a program's own files.
 pub fn watching(package: &Package) -> String {
-    let variables = [Precompile::VARIABLE, DEPENDENCIES_VARIABLE].map(watching_variable);
+    let variables =
+        [Precompile::VARIABLE, DEPENDENCIES_VARIABLE, RERUN_VARIABLE].map(watching_variable);
     let files = list(package.watched(), |path| include(&path));
     format!("{} const _: &[&[u8]] = &[{files}];", variables.concat())
 }

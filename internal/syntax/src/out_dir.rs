@@ -10,6 +10,10 @@ pub const FOLDER: &str = "clbake";
 /// Set for rustc by `precompile()`. Without it, whatever `OUT_DIR` holds is left from an earlier build.
 pub const RAN_VARIABLE: &str = "CLBAKE_BUILD_SCRIPT_RAN";
 
+/// `cargo clbake` gives it a new value at each run, and build scripts and macros watch it. Cargo goes
+/// by dates, and would otherwise skip a package whose files changed and did not get younger.
+pub const RERUN_VARIABLE: &str = "CLBAKE_RERUN";
+
 pub const RECORD: &str = "program";
 /// Left by the macro for a declaration with no fresh record. The folder is watched, so the build script runs again.
 pub const MISSED: &str = "missed";
