@@ -58,7 +58,7 @@ pub fn analysis(
 
 fn watch(probed: &ProbedPaths, watched: &mut Watched) {
     for stamp in probed {
-        watched.add_or_await(&stamp.path);
+        watched.add_source(&stamp.path);
     }
 }
 

@@ -64,6 +64,19 @@ impl Watched {
         }
     }
 
+    /// A file that `mv` or `tar` puts in place can have any date, but its folder gets a new one.
+    pub fn add_source(&mut self, path: &Path) {
+        if self.absent.contains(path) || self.present.contains(path) {
+            return;
+        }
+        self.add_or_await(path);
+        if path.is_file()
+            && let Some(folder) = real_path(path).parent()
+        {
+            self.add_nearby_folder(folder);
+        }
+    }
+
     /// Cargo sees the date of a link itself only as it walks the folder that holds it.
     fn add_links_on_the_way(&mut self, path: &Path) {
         for step in path.ancestors() {
