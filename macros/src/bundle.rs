@@ -2,7 +2,7 @@
 
 use crate::embedding::Embedding;
 use crate::findings::{Findings, Package};
-use crate::literals::{binaries, digest, include, list, watching, watching_variable};
+use crate::literals::{binaries, digest, fingerprint, include, list, watching, watching_variable};
 use crate::shelf::Shelf;
 use crate::text::{self, warning};
 use clbake_entry::{RECORD_VARIABLE, record_folder};
@@ -61,7 +61,8 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
     for message in first_few(&parts.warnings, "warnings") {
         messages.extend(warning(span, &message));
     }
-    let code = text::tokens(&parts.code(&folder))?;
+    let code = parts.code(&folder);
+    let code = text::tokens(&(fingerprint(&code, &parts.warnings) + &code))?;
     Ok(quote!({ use #krate::__private as __clbake; #messages #code }))
 }
 

@@ -2,8 +2,8 @@
 
 use crate::embedding::Embedding;
 use crate::findings::Package;
-use clbake_source::Digest;
 use clbake_source::wire::Wire;
+use clbake_source::{Digest, checksum};
 use clbake_syntax::Precompile;
 use clbake_syntax::baked::DEPENDENCIES_VARIABLE;
 use clbake_syntax::out_dir::RERUN_VARIABLE;
@@ -37,6 +37,16 @@ pub fn watching(package: &Package) -> String {
         [Precompile::VARIABLE, DEPENDENCIES_VARIABLE, RERUN_VARIABLE].map(watching_variable);
     let files = list(package.watched(), |path| include(&path));
     format!("{} const _: &[&[u8]] = &[{files}];", variables.concat())
+}
+
+/// An item that tells rustc of all that went into `code` and `warnings`.
+///
+/// Compiler caches such as sccache key a crate on the files and variables that rustc lists. A macro
+/// also goes by what folders hold and which files are missing, and that list has no room for those.
+/// So the checksum of the result is put in the list, as the name of a variable.
+pub fn fingerprint(code: &str, warnings: &[String]) -> String {
+    let sums = [code, &warnings.concat()].map(|text| checksum(text.as_bytes()));
+    watching_variable(&format!("CLBAKE_OUTPUT_{:08X}{:08X}", sums[0], sums[1]))
 }
 
 pub fn binaries(embedding: &Embedding) -> String {

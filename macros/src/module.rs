@@ -98,7 +98,8 @@ fn program(
         warnings.push(format!("`{}` has no kernel; check its sources and defines, and `ignore_includes` for a header that defines `kernel` away", declared.name));
     }
 
-    let code = literals::watching(package) + &recipe::code(declared, &findings, &embedding);
+    let mut code = literals::watching(package) + &recipe::code(declared, &findings, &embedding);
+    code += &literals::fingerprint(&code, &warnings);
     let mut items = quote!(use #krate::__private as __clbake;);
     items.extend(text::tokens(&code)?);
     items.extend(bindings::items(declared, &findings.analysis)?);
