@@ -63,7 +63,7 @@ fn bake_package(
     results.add_to(&mut records);
     note_unknown_targets(&mut records, &offline);
     let has_failure = records.iter().any(|one| one.failures().next().is_some());
-    let mut judgement = judge_all(shell, package, &records);
+    let mut judgement = judge_all(shell, package, &records, |_| false);
     let Progress {
         fresh,
         written,

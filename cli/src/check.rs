@@ -1,6 +1,7 @@
 //! `check`.
 
 use crate::arguments::Selection;
+use crate::baked_folder::BakedFolder;
 use crate::machine::{Machine, judge_all};
 use crate::packages::Package;
 use crate::packaging::left_out_of_package;
@@ -27,7 +28,13 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
             continue;
         }
         let records = ask_compilers(shell, &machine, package)?;
-        let judgement = judge_all(shell, package, &records);
+        let baked = BakedFolder::read(package).ok();
+        let is_baked = |digest| {
+            baked
+                .as_ref()
+                .is_some_and(|one| !one.made_for(digest).is_empty())
+        };
+        let judgement = judge_all(shell, package, &records, is_baked);
         let mut errors = Vec::new();
         for record in &records {
             for combination in record.unjudged() {

@@ -8,6 +8,7 @@ use clbake_build::__private::{
     Compiler, Drivers, LiveDriver, OfflineCompiler, Plan, Pool, Results, TargetList, discover,
     start_pool, time_limit,
 };
+use clbake_source::Digest;
 use clbake_syntax::{BuildRecord, Complaints, judge};
 use tempfile::TempDir;
 
@@ -91,7 +92,12 @@ impl Drop for Machine {
 }
 
 /// Judges as a build does, and shows the result.
-pub fn judge_all(shell: &Shell, package: &Package, records: &[BuildRecord]) -> Complaints {
+pub fn judge_all(
+    shell: &Shell,
+    package: &Package,
+    records: &[BuildRecord],
+    is_baked: impl Fn(Digest) -> bool,
+) -> Complaints {
     let mut all = Complaints::default();
     let locate = |message: &String| package.member_path.locate(message);
     for record in records {
@@ -99,7 +105,7 @@ pub fn judge_all(shell: &Shell, package: &Package, records: &[BuildRecord]) -> C
             errors,
             warnings,
             unwanted,
-        } = judge(record, |_| false);
+        } = judge(record, |index| is_baked(record.analysis.digests[index]));
         for (message, _) in unwanted {
             shell.status("Skipped", &message);
         }

@@ -78,7 +78,9 @@ pub fn in_packages(
         let plan = Plan::new(&records, &compilers, Goal::Entry, &memory)?;
         machine.run(shell, plan)?.add_to(&mut records);
         note_unknown_targets(&mut records, &offline);
-        gathered.has_errors |= !judge_all(shell, &package, &records).errors.is_empty();
+        gathered.has_errors |= !judge_all(shell, &package, &records, |_| false)
+            .errors
+            .is_empty();
         gathered.entries.extend(
             memory
                 .entries

@@ -55,7 +55,7 @@ struct SharedComplaint<'a> {
     compilers: Vec<&'a str>,
 }
 
-/// A rejection is an error only if nothing speaks for the source: no compiler, and no baked entry.
+/// `is_baked` tells whether a combination has a baked entry.
 pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Complaints {
     let mut findings: Vec<SharedComplaint<'_>> = Vec::new();
     for (combination, outcomes) in record.outcomes.iter().enumerate() {
@@ -71,9 +71,7 @@ pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Complain
         if all_reject && combination < record.spec.incomplete {
             continue;
         }
-        let rejection_is_fatal = !record.foreign
-            && !all_outcomes().any(|outcome| may_speak_for_source(&outcome.verdict))
-            && !siblings.iter().any(|sibling| is_baked(*sibling));
+        let rejection_is_fatal = is_fatal_if_rejected(record, combination, &is_baked);
         let has_no_taker = all_outcomes().all(|outcome| outcome.verdict == Verdict::Unwanted);
         for CompilerOutcome {
             compiler,
@@ -137,6 +135,30 @@ pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Complain
         }
     }
     judgement
+}
+
+/// A rejection is an error if nothing speaks for the text that was rejected: no compiler, and no
+/// baked entry. A vendor's defines make a text of its own, and the user may accept its loss.
+fn is_fatal_if_rejected(
+    record: &BuildRecord,
+    combination: usize,
+    is_baked: impl Fn(usize) -> bool,
+) -> bool {
+    let BuildRecord { spec, promise, .. } = record;
+    let is_vouched_for = |index: &usize| {
+        let mut outcomes = record.outcomes[*index].iter();
+        is_baked(*index) || outcomes.any(|outcome| may_speak_for_source(&outcome.verdict))
+    };
+    if record.foreign || spec.with_same_text(combination).iter().any(is_vouched_for) {
+        return false;
+    }
+    let is_accepted = record.outcomes[combination].iter().all(|outcome| {
+        !matches!(outcome.verdict, Verdict::Rejected(_)) || promise.accepts_gap(&outcome.target)
+    });
+    match spec.vendor_of(combination) {
+        Some(vendor) => !is_accepted && !promise.accepts_gap(&vendor.name),
+        None => !is_accepted || !spec.siblings(combination).iter().any(is_vouched_for),
+    }
 }
 
 /// A driver that gave no verdict might have accepted it. A target that was never asked says nothing.

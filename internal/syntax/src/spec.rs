@@ -167,6 +167,13 @@ impl Spec {
         siblings
     }
 
+    /// Those of [`Self::siblings`] that have the same defines, and so the same text.
+    pub fn with_same_text(&self, combination: usize) -> Vec<usize> {
+        let mut siblings = self.siblings(combination);
+        siblings.retain(|other| self.combinations[*other] == self.combinations[combination]);
+        siblings
+    }
+
     /// Whether a combination is to be precompiled for this device, and judged by it.
     pub fn wants(&self, combination: usize, device: &Identity) -> bool {
         let has = |extension: &String| device.has_extension(extension);
