@@ -316,6 +316,7 @@ impl<'a> Plan<'a> {
                 compiler: question.compiler.name(),
                 target: id_of(question.compiler.target()),
                 platform: identity.map(|device| device.get("platform").into()),
+                is_cpu: identity.is_some_and(|device| device.get("type") == "cpu"),
                 verdict: answer.verdict.clone(),
             };
             results

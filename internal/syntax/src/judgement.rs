@@ -126,8 +126,14 @@ pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Complain
     }
     let mut judgement = Complaints::default();
     judgement.warnings.clone_from(&record.analysis.warnings);
+    let mut suggests_gpus = is_rejected_only_by_cpus(record);
     for finding in findings {
-        let message = finding.message(record);
+        let mut message = finding.message(record);
+        if matches!(finding.complaint, Complaint::Rejection(..))
+            && std::mem::take(&mut suggests_gpus)
+        {
+            message += "\n  = help: if it is only for GPUs, add `devices: [gpu]`";
+        }
         match finding.complaint {
             Complaint::Unwanted(is_total) => judgement.unwanted.push((message, is_total)),
             _ if finding.is_fatal => judgement.errors.push(message),
@@ -159,6 +165,14 @@ fn is_fatal_if_rejected(
         Some(vendor) => !is_accepted && !promise.accepts_gap(&vendor.name),
         None => !is_accepted || !spec.siblings(combination).iter().any(is_vouched_for),
     }
+}
+
+/// False for a program whose `devices` asks for CPUs.
+fn is_rejected_only_by_cpus(record: &BuildRecord) -> bool {
+    let mut outcomes = record.outcomes.iter().flatten();
+    !record.spec.devices.iter().any(|name| name == "cpu")
+        && outcomes
+            .all(|outcome| outcome.is_cpu || !matches!(outcome.verdict, Verdict::Rejected(_)))
 }
 
 /// A driver that gave no verdict might have accepted it. A target that was never asked says nothing.

@@ -31,12 +31,15 @@ pub struct CompilerOutcome {
     pub target: String,
     /// The platform's name, if the compiler is a live driver.
     pub platform: Option<String>,
+    /// Whether its device is a CPU and nothing else.
+    pub is_cpu: bool,
     pub verdict: Verdict,
 }
 wire_struct!(CompilerOutcome {
     compiler,
     target,
     platform,
+    is_cpu,
     verdict
 });
 
