@@ -4,7 +4,7 @@ use crate::Result;
 use crate::describe::{defines, entry_files};
 use clbake_entry::{EXTENSION, Entry, MAGIC, PACK_MAGIC, entries_at_start_of};
 use clbake_source::Digest;
-use clbake_syntax::coverage::{Holding, INVENTORY_MAGIC, Inventory, NewerInventory, id_of};
+use clbake_syntax::coverage::{Holding, INVENTORY_MAGIC, Inventory, OtherVersion, id_of};
 use memchr::memmem::find_iter;
 use memmap2::Mmap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,6 +20,8 @@ pub struct Contents {
     pub damaged: Vec<String>,
     /// Of the programs that are linked into a built file, as they were embedded.
     pub inventories: Vec<Inventory>,
+    /// Whether it is a file that was searched, and no entry or folder of entries.
+    pub is_built: bool,
     pub is_for_windows: bool,
 }
 
@@ -52,10 +54,12 @@ impl Contents {
             let bytes = unsafe { Mmap::map(&file) }.map_err(unreadable)?;
             if bytes.starts_with(&MAGIC) {
                 contents.open(path);
-            } else if contents.search(&bytes).is_err() {
+            } else if let Err(OtherVersion(version)) = contents.search(&bytes) {
                 return Err(format!(
-                    "`{}` was built with a later clbake than this command's",
-                    path.display()
+                    "`{}` was built with clbake {}, and this command is of {}; build it again, or use the command of that version",
+                    path.display(),
+                    version.escape_debug(),
+                    env!("CARGO_PKG_VERSION")
                 ));
             }
         }
@@ -69,7 +73,8 @@ impl Contents {
         }
     }
 
-    fn search(&mut self, bytes: &[u8]) -> std::result::Result<(), NewerInventory> {
+    fn search(&mut self, bytes: &[u8]) -> std::result::Result<(), OtherVersion> {
+        self.is_built = true;
         self.is_for_windows = bytes.starts_with(b"MZ");
         for start in find_iter(bytes, &MAGIC).chain(find_iter(bytes, &PACK_MAGIC)) {
             self.entries.extend(entries_at_start_of(&bytes[start..]));
@@ -84,8 +89,8 @@ impl Contents {
         Ok(())
     }
 
-    /// Every program, with only the entries that are really here. Where nothing else tells of the
-    /// programs, as in a folder, the entries do.
+    /// Every program, with only the entries that are really here. In a folder, only the entries
+    /// tell of the programs.
     pub fn programs(&self) -> Vec<Inventory> {
         let mut present = BTreeMap::<Digest, BTreeSet<String>>::new();
         for entry in self

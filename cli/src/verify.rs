@@ -16,6 +16,12 @@ use std::path::Path;
 pub fn verify(shell: &Shell, arguments: &Verify) -> Result<Report> {
     let path = &arguments.path;
     let contents = Contents::at(path)?;
+    if contents.is_built && contents.inventories.is_empty() && !contents.entries.is_empty() {
+        return Err(format!(
+            "`{}` holds entries and no inventory, as the first builds of clbake 0.1 did; build it again",
+            path.display()
+        ));
+    }
     let mut expectation = Expectation::for_file(shell, path, &arguments.selection())?;
     if !arguments.expect.is_empty() {
         expectation.targets = TargetList::parse(&arguments.expect)
@@ -83,8 +89,7 @@ fn warnings(audit: &Audit, contents: &Contents) -> Vec<String> {
     let strays = Vec::from_iter(contents.strays()).join("`, `");
     if contents.inventories.is_empty() && !audit.rows.is_empty() {
         warnings.push(
-            "only entries were found, as in a file that an earlier clbake built: a program with no entry \
-            is not seen, and nor is any excuse"
+            "only entries were found, so a program with no entry is not seen, and nor is any excuse"
                 .into(),
         );
     } else if !strays.is_empty() {

@@ -14,7 +14,7 @@ mod table;
 mod text;
 
 pub use audit::{Audit, Gap, Row};
-pub use inventory::{Evidence, Holding, INVENTORY_MAGIC, Inventory, NewerInventory};
+pub use inventory::{Evidence, Holding, INVENTORY_MAGIC, Inventory, OtherVersion};
 pub use names::{VENDOR_NAMES, describe, goes_with, id_of, listed_as, vendor_of};
 pub use promise::{AcceptedGap, Promise};
 pub use reason::Reason;

@@ -13,11 +13,12 @@ use clbake_source::wire::{Wire, put_slice, take_slice};
 use clbake_source::{Digest, wire_struct};
 use std::collections::BTreeSet;
 
-/// Followed by a length and that many sealed bytes: the version, then an [`Inventory`].
+/// Followed by a length and that many sealed bytes: [`FORMAT`], [`VERSION`], then an [`Inventory`].
 pub const INVENTORY_MAGIC: [u8; 8] = *b"\x8aclbake\n";
-const VERSION: u32 = 1;
+/// Format 1 is that of clbake 0.1, which did not write its version.
+const FORMAT: u32 = 2;
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// Frozen: its encoding is in executables.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Inventory {
     /// Empty where only the program's entries are known.
@@ -40,7 +41,7 @@ wire_struct!(Inventory {
     combinations
 });
 
-/// What one combination of defines has. Frozen: its encoding is in executables.
+/// What one combination of defines has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Holding {
     /// The defines that tell it from the others, as messages show them.
@@ -72,9 +73,9 @@ pub struct Evidence<'a> {
     pub why_not_compiled: Option<&'a str>,
 }
 
-/// Sound bytes of a version that this one cannot read.
+/// The version of clbake that wrote an inventory. Only that version can read it.
 #[derive(Debug, PartialEq, Eq)]
-pub struct NewerInventory;
+pub struct OtherVersion(pub String);
 
 impl Inventory {
     pub fn take(evidence: &Evidence<'_>) -> Self {
@@ -126,17 +127,24 @@ impl Inventory {
     /// As an executable holds it.
     pub fn embedded(&self) -> Vec<u8> {
         let mut bytes = INVENTORY_MAGIC.to_vec();
-        put_slice(&seal(&(VERSION, self.clone())), &mut bytes);
+        put_slice(
+            &seal(&((FORMAT, VERSION.to_owned()), self.clone())),
+            &mut bytes,
+        );
         bytes
     }
 
     /// The one at the start of `bytes`, which may go on after it.
-    pub fn at_start_of(bytes: &[u8]) -> Option<Result<Self, NewerInventory>> {
+    pub fn at_start_of(bytes: &[u8]) -> Option<Result<Self, OtherVersion>> {
         let mut rest = bytes.strip_prefix(&INVENTORY_MAGIC)?;
         let mut body = unseal(take_slice(&mut rest)?)?;
-        match u32::take(&mut body)? {
+        let version = match u32::take(&mut body)? {
+            FORMAT.. => String::take(&mut body)?,
+            _ => "0.1".into(),
+        };
+        match &*version {
             VERSION => Self::from_bytes(body).map(Ok),
-            _ => Some(Err(NewerInventory)),
+            _ => Some(Err(OtherVersion(version))),
         }
     }
 
@@ -251,8 +259,9 @@ mod tests {
             assert_eq!(Inventory::at_start_of(&damaged), None);
             assert_eq!(Inventory::at_start_of(&bytes[..index]), None);
         }
-        let mut newer = INVENTORY_MAGIC.to_vec();
-        put_slice(&seal(&(VERSION + 1)), &mut newer);
-        assert_eq!(Inventory::at_start_of(&newer), Some(Err(NewerInventory)));
+        let mut other = INVENTORY_MAGIC.to_vec();
+        put_slice(&seal(&(FORMAT, String::from("9.9.9"))), &mut other);
+        let version = OtherVersion("9.9.9".into());
+        assert_eq!(Inventory::at_start_of(&other), Some(Err(version)));
     }
 }

@@ -4,8 +4,6 @@ use super::names::goes_with;
 use clbake_source::wire_struct;
 
 /// Of one program. Every name is a single target's id, except in `accepted`.
-///
-/// Frozen: its encoding is in executables.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Promise {
     /// All that the list stands for.

@@ -7,7 +7,6 @@ use std::fmt;
 /// Of a compiler's words.
 const MAX_CHARACTERS: usize = 300;
 
-/// Frozen: its encoding is in executables.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reason {
     /// The program's `devices` excludes it.
