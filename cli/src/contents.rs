@@ -121,6 +121,7 @@ impl Contents {
                 digest: entry.program,
                 made: Vec::new(),
                 reasons: Vec::new(),
+                doubts: Vec::new(),
             });
             holding.made.push(id_of(&entry.header.target));
         }

@@ -170,6 +170,7 @@ impl Parts {
                 digest: Digest::new([0; 32]),
                 made: Vec::new(),
                 reasons: Vec::new(),
+                doubts: Vec::new(),
             }],
             ..Inventory::default()
         };

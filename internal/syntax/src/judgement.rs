@@ -1,5 +1,6 @@
 //! Which outcomes of a build are errors, and which are warnings.
 
+use crate::known_names::UnknownName;
 use crate::mode::Precompile;
 use crate::outcome::{BuildRecord, CompilerOutcome, Verdict};
 use clbake_entry::extensions::PREFIXES;
@@ -126,6 +127,7 @@ pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Complain
     }
     let mut judgement = Complaints::default();
     judgement.warnings.clone_from(&record.analysis.warnings);
+    judgement.warnings.extend(likely_typos(record));
     let mut suggests_gpus = is_rejected_only_by_cpus(record);
     for finding in findings {
         let mut message = finding.message(record);
@@ -165,6 +167,27 @@ fn is_fatal_if_rejected(
         Some(vendor) => !is_accepted && !promise.accepts_gap(&vendor.name),
         None => !is_accepted || !spec.siblings(combination).iter().any(is_vouched_for),
     }
+}
+
+/// Of the unknown names that are near a known one. A name that got a device its entry is none.
+fn likely_typos(record: &BuildRecord) -> BTreeSet<String> {
+    let BuildRecord { spec, promise, .. } = record;
+    if !promise.listed.is_empty() && promise.listed.iter().all(|id| promise.accepts_gap(id)) {
+        return BTreeSet::new();
+    }
+    let (mut names, mut seen) = (
+        Vec::from_iter(UnknownName::in_devices(spec)),
+        BTreeSet::new(),
+    );
+    for (combination, outcomes) in record.outcomes.iter().enumerate() {
+        let is_met = |outcome: &CompilerOutcome| matches!(outcome.verdict, Verdict::Accepted(_));
+        if !outcomes.iter().any(is_met) && seen.insert(spec.requires_of(combination)) {
+            names.extend(UnknownName::in_requires(spec, combination));
+        }
+    }
+    names.retain(|name| name.near.is_some());
+    let warning = |name| format!("in `{}`, {name}", record.name);
+    names.iter().map(warning).collect()
 }
 
 /// False for a program whose `devices` asks for CPUs.

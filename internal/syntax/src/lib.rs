@@ -10,6 +10,7 @@ pub mod baked;
 pub mod coverage;
 mod grammar;
 mod judgement;
+mod known_names;
 mod mishap;
 mod mode;
 pub mod out_dir;

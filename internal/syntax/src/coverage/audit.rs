@@ -105,10 +105,11 @@ impl Audit {
             let mut gaps = Vec::new();
             for &(id, shown) in &all {
                 if !holding.made.iter().any(|made| settles(made, id)) {
+                    let reason = inventory.reason(holding, id);
                     gaps.push(Gap {
                         id: id.clone(),
                         target: shown.clone(),
-                        reason: inventory.reason(holding, id),
+                        reason: unless_mistyped(reason, inventory, holding, id, expected),
                         stand_in: stand_in(holding, id),
                     });
                 }
@@ -185,6 +186,29 @@ impl Audit {
             name it in `accepted-gaps`",
             parts.join("; nor ")
         ))
+    }
+}
+
+/// An excuse does not count if a name that may be a typo leaves the program no expected target.
+fn unless_mistyped(
+    excuse: Reason,
+    inventory: &Inventory,
+    holding: &Holding,
+    id: &str,
+    expected: &[String],
+) -> Reason {
+    let Some(doubt) = holding.doubts.iter().find(|(reason, _)| *reason == excuse) else {
+        return excuse;
+    };
+    let has_a_target = inventory.combinations.iter().any(|other| {
+        other.doubts.contains(doubt) && other.made.iter().any(|made| expected.contains(made))
+    });
+    if has_a_target || !expected.iter().any(|listed| listed == id) {
+        excuse
+    } else if inventory.promise.accepts_gap(id) {
+        Reason::Accepted
+    } else {
+        Reason::UnknownName(doubt.1.clone())
     }
 }
 

@@ -6,6 +6,7 @@ use super::promise::Promise;
 use super::reason::{Reason, gist};
 use super::record::Coverage;
 use super::subject::{Subject, kind_of_device};
+use crate::known_names::UnknownName;
 use crate::out_dir::{seal, unseal};
 use crate::outcome::{BuildRecord, CompilerOutcome, Verdict};
 use crate::spec::Spec;
@@ -51,12 +52,15 @@ pub struct Holding {
     pub made: Vec<String>,
     /// Each with the ids or vendors that it holds for. The first that names a target counts.
     pub reasons: Vec<(Reason, Vec<String>)>,
+    /// The excuses that may come of a typo, each with what to say of it.
+    pub doubts: Vec<(Reason, String)>,
 }
 wire_struct!(Holding {
     defines,
     digest,
     made,
-    reasons
+    reasons,
+    doubts
 });
 
 /// All that is known of a program when it is built or baked.
@@ -200,7 +204,19 @@ impl Evidence<'_> {
             digest: subject.digest,
             made: self.made[combination].iter().cloned().collect(),
             reasons: Vec::new(),
+            doubts: Vec::new(),
         };
+        for (excuse, name) in [
+            (Reason::Devices, UnknownName::in_devices(self.spec)),
+            (
+                Reason::Requires,
+                UnknownName::in_requires(self.spec, combination),
+            ),
+        ] {
+            holding
+                .doubts
+                .extend(name.map(|name| (excuse, name.to_string())));
+        }
         for vendor in VENDOR_NAMES {
             if !self
                 .spec

@@ -34,11 +34,13 @@ pub enum Reason {
     NoEntry,
     /// By `vendors`, another combination is the one for it.
     OtherAudience,
+    /// A name that may be a typo leaves the program none of the expected targets.
+    UnknownName(String),
 }
 wire_enum!(Reason {
     0 => Devices, 1 => Requires, 2 => Recorded(cause), 3 => Accepted, 4 => LeftOut(cause), 5 => Rejected(error),
     6 => Failed(cause), 7 => NoCompiler(help), 8 => Unknown, 9 => NotListed, 10 => NotCompiled(cause),
-    11 => NotBaked, 12 => Lost, 13 => NoEntry, 14 => OtherAudience
+    11 => NotBaked, 12 => Lost, 13 => NoEntry, 14 => OtherAudience, 15 => UnknownName(message)
 });
 
 impl Reason {
@@ -84,6 +86,7 @@ impl Reason {
             Self::Lost => "lost",
             Self::NoEntry => "no-entry",
             Self::OtherAudience => "vendors",
+            Self::UnknownName(_) => "unknown-name",
         }
     }
 
@@ -102,6 +105,7 @@ impl Reason {
             Self::Unknown => "no compiler knew",
             Self::NotListed | Self::NotCompiled(_) => "not built for",
             Self::NotBaked => "not baked for",
+            Self::UnknownName(_) => "an unknown name excludes",
             Self::Lost | Self::NoEntry => "no entry for",
         }
     }
@@ -120,7 +124,7 @@ impl fmt::Display for Reason {
             Self::NoCompiler(help) => write!(f, "there was no compiler: {help}"),
             Self::Unknown => f.write_str("no compiler knew that target"),
             Self::NotListed => f.write_str("its package was not built with that target listed"),
-            Self::NotCompiled(cause) => f.write_str(cause),
+            Self::NotCompiled(cause) | Self::UnknownName(cause) => f.write_str(cause),
             Self::NotBaked => f.write_str("no fresh entry is baked, and none was compiled"),
             Self::Lost => f.write_str("its entry is damaged, or is one that clbake no longer uses"),
             Self::OtherAudience => f.write_str("`vendors` gives that another combination"),

@@ -147,6 +147,7 @@ mod tests {
             digest: Digest::new([0; 32]),
             made: ids(made),
             reasons,
+            doubts: Vec::new(),
         }
     }
 
