@@ -1,7 +1,7 @@
 //! What is checked in for a package, as its build script sees it.
 
 use crate::cargo::{self, Package};
-use crate::compilers::Compiler;
+use crate::planner::Question;
 use crate::watched::Watched;
 use clbake_driver::vendor;
 use clbake_entry::{Entry, Target};
@@ -9,9 +9,9 @@ use clbake_source::Digest;
 use clbake_syntax::baked::{
     Claims, DEPENDENCIES, DEPENDENCIES_VARIABLE, Folder, how_to_set_variable,
 };
-use clbake_syntax::coverage::{Coverage, Subject, id_of};
+use clbake_syntax::coverage::{Coverage, Limits, Made, Subject, id_of};
 use clbake_syntax::{BuildRecord, Verdict};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 #[derive(Default)]
 pub struct BakedEntries {
@@ -63,25 +63,25 @@ impl BakedEntries {
         self.of(program).next().is_some()
     }
 
-    /// The ids of those that a program has an entry for.
-    pub fn targets_of(&self, program: Digest) -> BTreeSet<String> {
-        self.of(program)
-            .map(|entry| id_of(&entry.header.target))
-            .collect()
+    pub fn made_for(&self, program: &BuildRecord, combination: usize) -> Made {
+        let analysis = &program.analysis;
+        let mut made = Made::new();
+        for Entry { header, .. } in self.of(analysis.digests[combination]) {
+            made.insert(
+                id_of(&header.target),
+                Limits::of(header, analysis, combination),
+            );
+        }
+        made
     }
 
-    /// Whether an entry holds all that compiling for this very target would make.
-    pub fn serves(
-        &self,
-        program: &BuildRecord,
-        combination: usize,
-        compiler: &dyn Compiler,
-    ) -> bool {
-        let analysis = &program.analysis;
-        self.of(analysis.digests[combination]).any(|entry| {
+    /// The entry that holds all that compiling for this very target would make.
+    pub fn serving(&self, question: &Question<'_>) -> Option<&Entry> {
+        let compiler = question.compiler;
+        self.of(question.digest()).find(|entry| {
             compiler.target().includes(&entry.header.target)
                 && !compiler.disowns(&entry.header)
-                && vendor::is_complete(&entry.header, &analysis.local_sizes[combination])
+                && vendor::is_complete(&entry.header, question.local_sizes())
         })
     }
 

@@ -65,11 +65,8 @@ impl Memory for BuildMemory<'_> {
             return Ok(Some(answer));
         }
         let (record, target) = (question.record, question.compiler.target());
-        if self
-            .baked
-            .serves(record, question.combination, question.compiler)
-        {
-            return Ok(Some(Verdict::Accepted(None).into()));
+        if let Some(entry) = self.baked.serving(question) {
+            return Ok(Some(Answer::of_entry(&entry.header)));
         }
         // No compiler is needed to hear again that it would make nothing.
         if question.compiler.why_missing().is_some()
@@ -81,7 +78,10 @@ impl Memory for BuildMemory<'_> {
             && question.goal == Goal::Entry
             && let Ok(entry) = store.read(question.key, &question.tag)
         {
-            let answer = Verdict::Accepted(self.put_entry(question, &entry)?).into();
+            let answer = Answer {
+                verdict: Verdict::Accepted(self.put_entry(question, &entry)?),
+                ..Answer::of_entry(&entry.header)
+            };
             self.keep_answer(question, &answer)?;
             return Ok(Some(answer));
         }

@@ -15,13 +15,13 @@ use clbake_driver::finishing::{Failure, Output};
 use clbake_driver::{CacheSettings, vendor};
 use clbake_entry::{Entry, Key, Target};
 use clbake_source::{Digest, LocalSizes, Tree};
-use clbake_syntax::coverage::id_of;
+use clbake_syntax::coverage::{Limits, id_of};
 use clbake_syntax::{BuildRecord, CompilerOutcome, Verdict, tells_of_mishap};
 use shared_results::SharedResults;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use warnings::Warnings;
-use wide_groups::{WideGroups, largest_groups};
+use wide_groups::WideGroups;
 
 /// With so many kernels, a driver that compiles them one by one takes some five seconds.
 const MANY_KERNELS: usize = 24;
@@ -318,12 +318,17 @@ impl<'a> Plan<'a> {
                 platform: identity.map(|device| device.get("platform").into()),
                 is_cpu: identity.is_some_and(|device| device.get("type") == "cpu"),
                 verdict: answer.verdict.clone(),
+                limits: Limits::new(
+                    &answer.groups,
+                    &question.record.analysis,
+                    question.combination,
+                ),
             };
             results
                 .outcomes
                 .push((question.program, question.combination, outcome));
             warnings.add(&question.compiler.name(), &answer.warnings);
-            wide_groups.add(question, &answer.largest_groups);
+            wide_groups.add(question, &answer.groups);
         }
         results.warnings = warnings.merged();
         results.warnings.extend(wide_groups.warnings(self.memory));
@@ -383,15 +388,15 @@ fn ask(pool: &Pool, memory: &dyn Memory, question: &Question<'_>) -> Result<Answ
     let answer = match question.compiler.compile(pool, &task, question.goal) {
         Ok(Output { bytes, log }) => {
             let mut answer = Answer::from(Verdict::Accepted(None));
-            answer.warnings = log.warnings();
             if question.goal == Goal::Entry || !bytes.is_empty() {
                 let verified = match Entry::verify(bytes.into()) {
                     Ok(verified) => verified,
                     Err(miss) => return Ok(Verdict::Failed(miss.to_string()).into()),
                 };
-                answer.largest_groups = largest_groups(&verified.header);
+                answer = Answer::of_entry(&verified.header);
                 entry = (question.goal == Goal::Entry).then_some(verified);
             }
+            answer.warnings = log.warnings();
             answer
         }
         // These too are not kept: they may look like verdicts, and are about the machine.

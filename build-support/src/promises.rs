@@ -1,9 +1,8 @@
 //! What a list of targets promises of each program, and word of what the compilers cannot keep.
 
 use crate::compilers::{Compiler, OfflineCompiler, TargetList};
-use clbake_source::Digest;
 use clbake_syntax::BuildRecord;
-use clbake_syntax::coverage::{AcceptedGap, Audit, Coverage, Inventory, Promise, id_of};
+use clbake_syntax::coverage::{AcceptedGap, Audit, Coverage, Inventory, Made, Promise, id_of};
 use std::collections::BTreeSet;
 
 /// Of the program with this name, before any compiler was looked for.
@@ -30,19 +29,20 @@ pub fn note_unknown_targets(records: &mut [BuildRecord], compilers: &[OfflineCom
     }
 }
 
-/// `baked` gives the ids of the targets that are baked for a digest.
+/// `baked` gives a combination's baked entries.
 pub fn warning_of_unknown_targets(
     package: &str,
     records: &[BuildRecord],
     coverages: &[Coverage],
-    baked: impl Fn(Digest) -> BTreeSet<String>,
+    baked: impl Fn(&BuildRecord, usize) -> Made,
 ) -> Option<String> {
     let mut audit = Audit::default();
     for record in records {
         if record.promise.unknown.is_empty() {
             continue;
         }
-        let inventory = Inventory::of_record(package, record, coverages, &baked);
+        let inventory =
+            Inventory::of_record(package, record, coverages, |index| baked(record, index));
         audit.add(&inventory, &record.promise.listed);
     }
     audit.warning_of_unknown_targets()

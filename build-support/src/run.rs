@@ -141,9 +141,9 @@ pub fn run(settings: &Settings) -> Result<(), String> {
         let offline = offline_compilers(&targets, &precompiler, &mut watched)?;
         precompiler.ask(&mut records, drivers.as_ref(), &offline)?;
         note_unknown_targets(&mut records, &offline);
-        let baked_ids = |digest| baked.targets_of(digest);
+        let made = |record: &BuildRecord, combination| baked.made_for(record, combination);
         if let Some(warning) =
-            warning_of_unknown_targets(&package.name, &records, &baked.records, baked_ids)
+            warning_of_unknown_targets(&package.name, &records, &baked.records, made)
         {
             cargo::warning(&warning);
         }

@@ -79,7 +79,7 @@ fn bake_package(
         &package.name,
         &records,
         std::slice::from_ref(&coverage),
-        |digest| after.made_for(digest),
+        |record, combination| after.made_for(record, combination),
     );
     let unreached = package.shortfall.as_ref().map(|one| one.message.clone());
     for warning in unknown.into_iter().chain(unreached) {

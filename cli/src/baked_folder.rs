@@ -7,7 +7,7 @@ use clbake_entry::{Entry, Key, Miss, Reach, publish};
 use clbake_source::Digest;
 use clbake_syntax::BuildRecord;
 use clbake_syntax::baked::{self, BakedFile, Claims, Folder};
-use clbake_syntax::coverage::{Coverage, Evidence, Inventory, id_of};
+use clbake_syntax::coverage::{Coverage, Evidence, Inventory, Limits, Made, id_of};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
@@ -21,8 +21,8 @@ pub struct BakedFolder<'a> {
     pub damaged: Vec<(BakedFile, Miss)>,
     /// The record's, and that of every entry, stale or not.
     pub coverage: Coverage,
-    /// For each program, the ids of the targets in `current`.
-    made: BTreeMap<Digest, BTreeSet<String>>,
+    /// The keys in `current` of each program.
+    keys: BTreeMap<Digest, Vec<Key>>,
 }
 
 impl<'a> BakedFolder<'a> {
@@ -34,14 +34,17 @@ impl<'a> BakedFolder<'a> {
             stale: Vec::new(),
             damaged: Vec::new(),
             coverage: Coverage::recorded_in(&package.folder)?,
-            made: BTreeMap::new(),
+            keys: BTreeMap::new(),
         };
         for file in package.folder.list() {
             match claims.open(&file) {
                 Some(Ok(entry)) => {
                     folder.coverage.add_entry(&entry.header);
-                    let made = folder.made.entry(entry.program).or_default();
-                    made.insert(id_of(&entry.header.target));
+                    folder
+                        .keys
+                        .entry(entry.program)
+                        .or_default()
+                        .push(entry.key);
                     folder.current.insert(entry.key, (file, entry));
                 }
                 Some(Err(Miss::UnfitCompiler { .. })) => folder.stale.push(file),
@@ -54,15 +57,28 @@ impl<'a> BakedFolder<'a> {
         Ok(folder)
     }
 
-    /// The ids of the targets that a program has an entry for.
-    pub fn made_for(&self, program: Digest) -> BTreeSet<String> {
-        self.made.get(&program).cloned().unwrap_or_default()
+    pub fn has_any(&self, program: Digest) -> bool {
+        self.keys.contains_key(&program)
+    }
+
+    pub fn made_for(&self, program: &BuildRecord, combination: usize) -> Made {
+        let analysis = &program.analysis;
+        let keys = self.keys.get(&analysis.digests[combination]);
+        let mut made = Made::new();
+        for key in keys.into_iter().flatten() {
+            let header = &self.current[key].1.header;
+            made.insert(
+                id_of(&header.target),
+                Limits::of(header, analysis, combination),
+            );
+        }
+        made
     }
 
     /// What a program has here, and what the record owes it.
     pub fn inventory(&self, program: &BuildRecord) -> Inventory {
         let digests = &program.analysis.digests;
-        let made: Vec<_> = digests.iter().map(|one| self.made_for(*one)).collect();
+        let made = Vec::from_iter((0..digests.len()).map(|index| self.made_for(program, index)));
         Inventory::take(&Evidence {
             package: &self.package.name,
             name: &program.name,

@@ -71,7 +71,7 @@ impl<'a> BakingMemory<'a> {
         let mut audit = Audit::default();
         audit.add(&inventory, &[]);
         let mut owed = audit.rows.iter().flat_map(Row::owed);
-        !owed.any(|gap| goes_with(&gap.id, &vendor.vendor))
+        !owed.any(|gap| goes_with(&gap.id, &vendor.vendor) && gap.lacks_code())
     }
 }
 
@@ -88,7 +88,7 @@ impl Memory for BakingMemory<'_> {
             self.progress().fresh += 1;
             // It may have to be marked as portable.
             self.keep_entry(question, entry)?;
-            return Ok(Some(Verdict::Accepted(None).into()));
+            return Ok(Some(Answer::of_entry(&entry.header)));
         }
         let asked = id_of(question.compiler.target());
         for (id, omission) in self.folder.coverage.omissions_of(combination.subject()) {

@@ -29,11 +29,7 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
         }
         let records = ask_compilers(shell, &machine, package)?;
         let baked = BakedFolder::read(package).ok();
-        let is_baked = |digest| {
-            baked
-                .as_ref()
-                .is_some_and(|one| !one.made_for(digest).is_empty())
-        };
+        let is_baked = |digest| baked.as_ref().is_some_and(|one| one.has_any(digest));
         let judgement = judge_all(shell, package, &records, is_baked);
         let mut errors = Vec::new();
         for record in &records {

@@ -4,7 +4,7 @@ use crate::Result;
 use crate::describe::{defines, entry_files};
 use clbake_entry::{EXTENSION, Entry, MAGIC, PACK_MAGIC, entries_at_start_of};
 use clbake_source::Digest;
-use clbake_syntax::coverage::{Holding, INVENTORY_MAGIC, Inventory, OtherVersion, id_of};
+use clbake_syntax::coverage::{Holding, INVENTORY_MAGIC, Inventory, Limits, OtherVersion, id_of};
 use memchr::memmem::find_iter;
 use memmap2::Mmap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -123,7 +123,9 @@ impl Contents {
                 reasons: Vec::new(),
                 doubts: Vec::new(),
             });
-            holding.made.push(id_of(&entry.header.target));
+            holding
+                .made
+                .push((id_of(&entry.header.target), Limits::of_loose(&entry.header)));
         }
         let mut inventories = Vec::new();
         for (name, holdings) in by_name {

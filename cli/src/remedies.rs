@@ -42,6 +42,9 @@ fn remedy(reason: &Reason) -> Option<&'static str> {
         Reason::Failed(_) => {
             "a compiler's failure is not remembered, so the next build tries again"
         }
+        Reason::Unlaunchable(_) => {
+            "use a smaller work-group there; `vendors` can give each vendor its own defines and local sizes"
+        }
         Reason::Lost => "build the file anew",
         _ => return None,
     })

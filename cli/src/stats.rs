@@ -17,6 +17,7 @@ use crate::{Report, Result};
 use clbake_build::__private::TargetList;
 use clbake_entry::{Entry, Target};
 use clbake_syntax::coverage::{goes_with, id_of};
+use clbake_syntax::group_limit::{GroupLimit, items_in};
 use cost::{Cost, Row};
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -53,6 +54,11 @@ pub fn stats(shell: &Shell, arguments: &Stats) -> Result<Report> {
         .iter()
         .filter(|entry| is_machine_code_of_a_target(entry))
     {
+        for limit in GroupLimit::all_of(&entry.header) {
+            if let Some(obstacle) = limit.obstacle_to_required() {
+                shell.warning(&format!("on {}, {obstacle}", entry.header.target));
+            }
+        }
         rows.extend(rows_of(
             entry,
             &id_of(&entry.header.target),
@@ -119,7 +125,7 @@ fn in_file(path: &Path, targets: &TargetList) -> Result<Gathered> {
         expected.extend(program.promise.listed.iter().filter(is_asked).cloned());
         audit.add(&program, &expected);
     }
-    gaps.extend(audit.explain(|gap| !gap.reason.is_excuse() && gap.id.contains(':')));
+    gaps.extend(audit.explain(|gap| gap.lacks_code() && gap.id.contains(':')));
     let mut entries = contents.entries;
     if !names.is_empty() {
         let is_of = |entry: &Entry, name: &String| goes_with(&id_of(&entry.header.target), name);
@@ -154,11 +160,13 @@ fn costs_in(entry: &Entry) -> Vec<Cost> {
         Some("intel") => intel::costs(entry),
         _ => Default::default(),
     };
+    let limits = GroupLimit::all_of(&entry.header);
     let mut in_order = Vec::new();
-    for kernel in &entry.header.kernels {
+    for (index, kernel) in entry.header.kernels.iter().enumerate() {
         let mut cost = costs.remove(&kernel.name).unwrap_or_default();
         if let Some(size) = kernel.work_group {
-            cost.largest_group = Some(size.iter().map(|side| *side as u64).product());
+            let excess = limits.get(index).and_then(|limit| limit.excess(&size));
+            cost.largest_group = Some(excess.map_or(items_in(&size), |(_, allowed)| allowed));
         }
         in_order.push(cost);
     }

@@ -4,9 +4,11 @@ use crate::findings::{Findings, Package};
 use crate::shelf::Shelf;
 use clbake_entry::{Entry, Key, Pack, Reach};
 use clbake_source::Digest;
-use clbake_syntax::coverage::{Audit, Evidence, Inventory, Promise, Reason, Row, id_of};
+use clbake_syntax::coverage::{
+    Audit, Evidence, Inventory, Limits, Made, Promise, Reason, Row, id_of,
+};
 use clbake_syntax::out_dir::unseal;
-use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, Verdict, judge};
+use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, SourceAnalysis, Verdict, judge};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
@@ -24,8 +26,8 @@ pub struct Embedding {
     keys: BTreeSet<Key>,
     /// The program and the target's id of each entry in `packs`.
     packed: BTreeSet<(Digest, String)>,
-    /// For each combination, the ids of the targets that it has an entry for.
-    made: Vec<BTreeSet<String>>,
+    /// For each combination.
+    made: Vec<Made>,
     /// The combinations that have a baked entry.
     baked: BTreeSet<usize>,
 }
@@ -39,11 +41,11 @@ impl Embedding {
         };
         let mut embedding = Self {
             why_none: why_none(package, record, mode),
-            made: vec![BTreeSet::new(); findings.analysis.digests.len()],
+            made: vec![Made::new(); findings.analysis.digests.len()],
             ..Self::default()
         };
         embedding.add_built(package, declared, findings);
-        embedding.add_baked(shelf, &findings.analysis.digests);
+        embedding.add_baked(shelf, &findings.analysis);
         if let Some(record) = record {
             embedding.errors = judge(record, |index| embedding.baked.contains(&index)).errors;
             for platform in record.crashed_platforms() {
@@ -58,7 +60,7 @@ impl Embedding {
         }
         if mode == Precompile::Check {
             embedding.entries.clear();
-            embedding.made.fill(BTreeSet::new());
+            embedding.made.fill(Made::new());
         }
         let records = shelf.records(mode == Precompile::Require);
         let was_compiled = record.is_some() && !matches!(mode, Precompile::Off | Precompile::Check);
@@ -84,8 +86,7 @@ impl Embedding {
         embedding
     }
 
-    fn add(&mut self, combination: usize, entry: &Entry, path: PathBuf) {
-        self.made[combination].insert(id_of(&entry.header.target));
+    fn add(&mut self, entry: &Entry, path: PathBuf) {
         if self.keys.insert(entry.key) || matches!(entry.header.reach, Reach::Portable(_)) {
             self.entries.push(path);
         }
@@ -116,20 +117,23 @@ impl Embedding {
                 let Verdict::Accepted(Some(name)) = &outcome.verdict else {
                     continue;
                 };
-                if self.packed.contains(&(*digest, outcome.target.clone())) {
-                    self.made[combination].insert(outcome.target.clone());
-                    continue;
+                if !self.packed.contains(&(*digest, outcome.target.clone())) {
+                    let path = build_folder.join(name);
+                    match Entry::open(&path) {
+                        Ok(entry) if entry.program == *digest => self.add(&entry, path),
+                        _ => {
+                            package.report_missed(declared);
+                            continue;
+                        }
+                    }
                 }
-                let path = build_folder.join(name);
-                match Entry::open(&path) {
-                    Ok(entry) if entry.program == *digest => self.add(combination, &entry, path),
-                    _ => package.report_missed(declared),
-                }
+                self.made[combination].insert(outcome.target.clone(), outcome.limits.clone());
             }
         }
     }
 
-    fn add_baked(&mut self, shelf: &Shelf<'_>, digests: &[Digest]) {
+    fn add_baked(&mut self, shelf: &Shelf<'_>, analysis: &SourceAnalysis) {
+        let digests = &analysis.digests;
         // Several combinations can be one program.
         for (combination, digest) in digests.iter().enumerate() {
             let is_first = !digests[..combination].contains(digest);
@@ -137,9 +141,11 @@ impl Embedding {
                 match file.open(*digest) {
                     Ok(entry) => {
                         self.baked.insert(combination);
-                        self.made[combination].insert(id_of(&entry.header.target));
+                        self.made[combination]
+                            .entry(id_of(&entry.header.target))
+                            .or_insert_with(|| Limits::of(&entry.header, analysis, combination));
                         if is_first {
-                            self.add(combination, &entry, file.path.clone());
+                            self.add(&entry, file.path.clone());
                         }
                     }
                     // Where there is a build script, that has warned.

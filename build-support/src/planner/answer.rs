@@ -1,19 +1,30 @@
 //! What a compiler said of one program.
 
+use clbake_entry::Header;
 use clbake_source::wire::Wire;
 use clbake_syntax::Verdict;
+use clbake_syntax::group_limit::GroupLimit;
 
 /// Starts every stored answer. Change it when the rules change by which a compiler's words become
 /// a verdict: earlier answers then do not decode, and are asked for again.
-const RULES: [u8; 8] = *b"rules 3\n";
+const RULES: [u8; 8] = *b"rules 4\n";
 
 #[derive(Clone)]
 pub struct Answer {
     pub verdict: Verdict,
     /// The compiler's, in rustc's style.
     pub warnings: Vec<String>,
-    /// For the kernels that leave their local size open: the most work-items that the code allows.
-    pub largest_groups: Vec<(String, u64)>,
+    pub groups: Vec<GroupLimit>,
+}
+
+impl Answer {
+    /// That of a compiler which made an entry with this header.
+    pub fn of_entry(header: &Header) -> Self {
+        Self {
+            groups: GroupLimit::all_of(header),
+            ..Verdict::Accepted(None).into()
+        }
+    }
 }
 
 impl Wire for Answer {
@@ -21,7 +32,7 @@ impl Wire for Answer {
         RULES.put(out);
         self.verdict.put(out);
         self.warnings.put(out);
-        self.largest_groups.put(out);
+        self.groups.put(out);
     }
 
     fn take(input: &mut &[u8]) -> Option<Self> {
@@ -29,7 +40,7 @@ impl Wire for Answer {
         Some(Self {
             verdict: Wire::take(input)?,
             warnings: Wire::take(input)?,
-            largest_groups: Wire::take(input)?,
+            groups: Wire::take(input)?,
         })
     }
 }
@@ -39,7 +50,7 @@ impl From<Verdict> for Answer {
         Self {
             verdict,
             warnings: Vec::new(),
-            largest_groups: Vec::new(),
+            groups: Vec::new(),
         }
     }
 }

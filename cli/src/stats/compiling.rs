@@ -97,9 +97,7 @@ pub fn in_packages(
         // Nobody asked for the targets that the compilers at hand do not know.
         let is_absent = |reason: &Reason| matches!(reason, Reason::Unknown | Reason::NoCompiler(_));
         gathered.gaps.extend(
-            audit.explain(|gap| {
-                !gap.reason.is_excuse() && (is_asked_for || !is_absent(&gap.reason))
-            }),
+            audit.explain(|gap| gap.lacks_code() && (is_asked_for || !is_absent(&gap.reason))),
         );
     }
     Ok(gathered)

@@ -144,6 +144,16 @@ impl SourceAnalysis {
             .collect()
     }
 
+    /// False also for a kernel whose signature was not read.
+    pub fn depends_on_group(&self, combination: usize, kernel: &str) -> bool {
+        let mut kernels = self
+            .signatures
+            .kernels
+            .iter()
+            .zip(&self.ignores_group[combination]);
+        kernels.any(|(known, ignores)| !ignores && known.name == kernel)
+    }
+
     pub fn is_fresh(&self, files: &mut StampChecker) -> bool {
         self.probed.iter().all(|stamp| files.is_fresh(stamp))
     }

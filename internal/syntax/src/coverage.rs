@@ -5,6 +5,7 @@
 
 mod audit;
 mod inventory;
+mod limits;
 mod names;
 mod promise;
 mod reason;
@@ -15,6 +16,7 @@ mod text;
 
 pub use audit::{Audit, Gap, Row};
 pub use inventory::{Evidence, Holding, INVENTORY_MAGIC, Inventory, OtherVersion};
+pub use limits::{Limits, Made};
 pub use names::{VENDOR_NAMES, describe, goes_with, id_of, listed_as, vendor_of};
 pub use promise::{AcceptedGap, Promise};
 pub use reason::Reason;

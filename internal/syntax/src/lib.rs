@@ -9,6 +9,7 @@ mod analysis;
 pub mod baked;
 pub mod coverage;
 mod grammar;
+pub mod group_limit;
 mod judgement;
 mod known_names;
 mod mishap;

@@ -1,6 +1,6 @@
 //! What the build script found out about a program.
 
-use crate::coverage::Promise;
+use crate::coverage::{Limits, Promise};
 use crate::{Precompile, SourceAnalysis, Spec};
 use clbake_source::{wire_enum, wire_struct};
 use std::path::PathBuf;
@@ -34,13 +34,16 @@ pub struct CompilerOutcome {
     /// Whether its device is a CPU and nothing else.
     pub is_cpu: bool,
     pub verdict: Verdict,
+    /// Those of its entry, if it has one.
+    pub limits: Limits,
 }
 wire_struct!(CompilerOutcome {
     compiler,
     target,
     platform,
     is_cpu,
-    verdict
+    verdict,
+    limits
 });
 
 #[derive(Clone, Debug)]

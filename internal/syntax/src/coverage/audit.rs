@@ -2,6 +2,7 @@
 //! `bake --check`, `verify` and `inspect` all print it. They differ in which gaps they fail on.
 
 use super::inventory::{Holding, Inventory};
+use super::limits::Limits;
 use super::names::{is_ptx, settles, stands_in_for};
 use super::reason::Reason;
 use std::collections::BTreeSet;
@@ -23,7 +24,7 @@ pub struct Row {
     /// The ids that it has entries for, expected or not.
     pub made: Vec<String>,
     pub expected: Vec<String>,
-    /// Those of `expected` that have no entry, excused or not.
+    /// Those of `expected` that have no entry or one that falls short, excused or not.
     pub gaps: Vec<Gap>,
 }
 
@@ -37,6 +38,11 @@ pub struct Gap {
 }
 
 impl Gap {
+    /// Whether it has no entry at all, and no excuse.
+    pub fn lacks_code(&self) -> bool {
+        !self.reason.is_excuse() && !self.reason.has_entry()
+    }
+
     /// Whether its devices would compile the source, and nobody has said that they may.
     pub fn is_failure(&self) -> bool {
         // A program trusts what it embeds, so nothing makes up for a damaged entry.
@@ -104,21 +110,29 @@ impl Audit {
             }
             let mut gaps = Vec::new();
             for &(id, shown) in &all {
-                if !holding.made.iter().any(|made| settles(made, id)) {
-                    let reason = inventory.reason(holding, id);
-                    gaps.push(Gap {
-                        id: id.clone(),
-                        target: shown.clone(),
-                        reason: unless_mistyped(reason, inventory, holding, id, expected),
-                        stand_in: stand_in(holding, id),
-                    });
-                }
+                let reason = match holding.made.iter().find(|(made, _)| settles(made, id)) {
+                    Some((_, limits)) => match shortcoming(limits) {
+                        Some(_) if inventory.promise.accepts_gap(id) => Reason::Accepted,
+                        Some(reason) => reason,
+                        None => continue,
+                    },
+                    None => {
+                        let reason = inventory.reason(holding, id);
+                        unless_mistyped(reason, inventory, holding, id, expected)
+                    }
+                };
+                gaps.push(Gap {
+                    id: id.clone(),
+                    target: shown.clone(),
+                    reason,
+                    stand_in: stand_in(holding, id),
+                });
             }
             self.rows.push(Row {
                 package: inventory.package.clone(),
                 name: inventory.name.clone(),
                 defines: holding.defines.clone(),
-                made: holding.made.clone(),
+                made: holding.made.iter().map(|(id, _)| id.clone()).collect(),
                 expected: all.iter().map(|(id, _)| id.to_string()).collect(),
                 gaps,
             });
@@ -134,7 +148,12 @@ impl Audit {
         let mut shared: Vec<(String, Vec<String>)> = Vec::new();
         for row in &self.rows {
             for (reason, targets) in row.causes(&is_chosen) {
-                let cause = format!("no code for {}: {reason}", targets.join(", "));
+                let code = if reason.has_entry() {
+                    "unfit code"
+                } else {
+                    "no code"
+                };
+                let cause = format!("{code} for {}: {reason}", targets.join(", "));
                 let program = row.describe(&row.program());
                 match shared.iter_mut().find(|(known, _)| *known == cause) {
                     Some((_, programs)) => programs.push(program),
@@ -201,7 +220,7 @@ fn unless_mistyped(
         return excuse;
     };
     let has_a_target = inventory.combinations.iter().any(|other| {
-        other.doubts.contains(doubt) && other.made.iter().any(|made| expected.contains(made))
+        other.doubts.contains(doubt) && other.made.iter().any(|(made, _)| expected.contains(made))
     });
     if has_a_target || !expected.iter().any(|listed| listed == id) {
         excuse
@@ -212,8 +231,16 @@ fn unless_mistyped(
     }
 }
 
-/// A cubin is better than PTX.
+fn shortcoming(limits: &Limits) -> Option<Reason> {
+    limits.unlaunchable.clone().map(Reason::Unlaunchable)
+}
+
+/// The code that the target's cards take, if it serves them: the nearest cubin, or else PTX.
 fn stand_in(holding: &Holding, id: &str) -> Option<String> {
-    let fitting = holding.made.iter().filter(|made| stands_in_for(made, id));
-    fitting.min_by_key(|made| is_ptx(made)).cloned()
+    let fitting = holding
+        .made
+        .iter()
+        .filter(|(made, _)| stands_in_for(made, id));
+    let (made, limits) = fitting.max_by_key(|(made, _)| (!is_ptx(made), made))?;
+    limits.unlaunchable.is_none().then(|| made.clone())
 }

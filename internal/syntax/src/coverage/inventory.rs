@@ -1,6 +1,7 @@
 //! What one program has code for, and why not for the rest. Every declared program embeds its own,
 //! so that a built file can be judged with no driver, no compiler and no sources.
 
+use super::limits::{Limits, Made};
 use super::names::{VENDOR_NAMES, describe, settles};
 use super::promise::Promise;
 use super::reason::{Reason, gist};
@@ -12,7 +13,6 @@ use crate::outcome::{BuildRecord, CompilerOutcome, Verdict};
 use crate::spec::Spec;
 use clbake_source::wire::{Wire, put_slice, take_slice};
 use clbake_source::{Digest, wire_struct};
-use std::collections::BTreeSet;
 
 /// Followed by a length and that many sealed bytes: [`FORMAT`], [`VERSION`], then an [`Inventory`].
 pub const INVENTORY_MAGIC: [u8; 8] = *b"\x8aclbake\n";
@@ -48,8 +48,8 @@ pub struct Holding {
     /// The defines that tell it from the others, as messages show them.
     pub defines: String,
     pub digest: Digest,
-    /// The ids of the devices and targets that it has an entry for.
-    pub made: Vec<String>,
+    /// Its entries, by the ids of their devices and targets.
+    pub made: Vec<(String, Limits)>,
     /// Each with the ids or vendors that it holds for. The first that names a target counts.
     pub reasons: Vec<(Reason, Vec<String>)>,
     /// The excuses that may come of a typo, each with what to say of it.
@@ -71,7 +71,7 @@ pub struct Evidence<'a> {
     pub promise: &'a Promise,
     /// This and `made` have an item for each combination, and so has `outcomes` unless it is empty.
     pub digests: &'a [Digest],
-    pub made: &'a [BTreeSet<String>],
+    pub made: &'a [Made],
     pub outcomes: &'a [Vec<CompilerOutcome>],
     pub records: &'a [Coverage],
     pub why_not_compiled: Option<&'a str>,
@@ -98,22 +98,22 @@ impl Inventory {
         }
     }
 
-    /// Of a program whose compilers were asked. `baked` gives the ids of the targets that are baked for a digest.
+    /// Of a program whose compilers were asked. `baked` gives a combination's baked entries.
     pub fn of_record(
         package: &str,
         record: &BuildRecord,
         records: &[Coverage],
-        baked: impl Fn(Digest) -> BTreeSet<String>,
+        baked: impl Fn(usize) -> Made,
     ) -> Self {
         let mut made = Vec::new();
-        for (digest, outcomes) in record.analysis.digests.iter().zip(&record.outcomes) {
-            let mut ids = baked(*digest);
+        for (combination, outcomes) in record.outcomes.iter().enumerate() {
+            let mut entries = baked(combination);
             for outcome in outcomes {
                 if matches!(outcome.verdict, Verdict::Accepted(_)) {
-                    ids.insert(outcome.target.clone());
+                    entries.insert(outcome.target.clone(), outcome.limits.clone());
                 }
             }
-            made.push(ids);
+            made.push(entries);
         }
         Self::take(&Evidence {
             package,
@@ -185,8 +185,8 @@ impl Holding {
 
     /// Keeps only the entries that are really there.
     pub fn keep_entries(&mut self, is_there: impl Fn(&str) -> bool) {
-        let (kept, lost) = self.made.drain(..).partition(|id| is_there(id));
-        self.made = kept;
+        let lost = self.made.extract_if(.., |(id, _)| !is_there(id));
+        let lost = lost.map(|(id, _)| id).collect();
         self.reasons.insert(0, (Reason::Lost, lost));
     }
 }
@@ -202,7 +202,7 @@ impl Evidence<'_> {
         let mut holding = Holding {
             defines: self.spec.varying_defines(combination),
             digest: subject.digest,
-            made: self.made[combination].iter().cloned().collect(),
+            made: self.made[combination].clone().into_iter().collect(),
             reasons: Vec::new(),
             doubts: Vec::new(),
         };

@@ -134,7 +134,7 @@ fn aligned(lines: &[Vec<String>]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::coverage::{Audit, Holding, Inventory, Promise, Reason};
+    use crate::coverage::{Audit, Holding, Inventory, Limits, Promise, Reason};
     use clbake_source::Digest;
 
     fn ids(text: &str) -> Vec<String> {
@@ -145,7 +145,7 @@ mod tests {
         Holding {
             defines: defines.into(),
             digest: Digest::new([0; 32]),
-            made: ids(made),
+            made: Vec::from_iter(ids(made).into_iter().map(|id| (id, Limits::default()))),
             reasons,
             doubts: Vec::new(),
         }
