@@ -77,10 +77,9 @@ impl BakedEntries {
 
     /// The entry that holds all that compiling for this very target would make.
     pub fn serving(&self, question: &Question<'_>) -> Option<&Entry> {
-        let compiler = question.compiler;
         self.of(question.digest()).find(|entry| {
-            compiler.target().includes(&entry.header.target)
-                && !compiler.disowns(&entry.header)
+            question.compiler.target().includes(&entry.header.target)
+                && question.is_served_by(&entry.header)
                 && vendor::is_complete(&entry.header, question.local_sizes())
         })
     }

@@ -61,12 +61,12 @@ impl Memory for BuildMemory<'_> {
     }
 
     fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>, String> {
-        if let Some(answer) = self.earlier_answer(question) {
-            return Ok(Some(answer));
-        }
         let (record, target) = (question.record, question.compiler.target());
         if let Some(entry) = self.baked.serving(question) {
             return Ok(Some(Answer::of_entry(&entry.header)));
+        }
+        if let Some(answer) = self.earlier_answer(question) {
+            return Ok(Some(answer));
         }
         // No compiler is needed to hear again that it would make nothing.
         if question.compiler.why_missing().is_some()

@@ -14,6 +14,7 @@
 //! | `CLBAKE_PRECOMPILE` | `try` (default), `check`, `off`, `require`: see [`Precompile`] |
 //! | `CLBAKE_TARGETS` | devices to compile for that need not be present, such as `nvidia,amd:gfx1100`: see [`Build::targets`] |
 //! | `CLBAKE_ACCEPTED_GAPS` | targets that programs may lack, such as `intel:skl,pixlib::blur on amd`; it replaces `accepted-gaps` of Cargo.toml |
+//! | `CLBAKE_OLDEST_DRIVERS` | the oldest drivers to serve, such as `nvidia=535,amd=6.1`; it replaces `oldest-drivers` of Cargo.toml |
 //! | `CLBAKE_DEPENDENCIES` | the folder in which an application keeps baked entries for its dependencies |
 //! | `CLBAKE_TIMEOUT` | the seconds that one worker may take; by default 600 |
 //! | `CLBAKE_CACHE_DIR` | a cache that outlives `cargo clean`; without it, nothing is written outside Cargo's target folder |
@@ -79,10 +80,11 @@ pub mod __private {
     pub use crate::manifest::Manifest;
     pub use crate::planner::{Answer, Memory, Plan, Question, Results};
     pub use crate::programs::tree_from_copies;
-    pub use crate::promises::{note_unknown_targets, promise, warning_of_unknown_targets};
+    pub use crate::promises::{note_unknown_targets, promise, warnings_of_gaps};
     pub use crate::run::{RELEASE_VARIABLE, SURVEY_VARIABLE};
     pub use crate::settings::{
-        GAPS_VARIABLE, TARGETS_VARIABLE, accepted_gaps, target_list, time_limit,
+        DRIVERS_VARIABLE, GAPS_VARIABLE, TARGETS_VARIABLE, accepted_gaps, oldest_drivers,
+        target_list, time_limit,
     };
     pub use crate::worker::{Pool, Task, Toolchain};
     pub use crate::worker_main::start_pool;

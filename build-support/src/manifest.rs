@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 const TABLE: &str = "clbake";
 const TARGETS: &str = "targets";
 const ACCEPTED_GAPS: &str = "accepted-gaps";
+const OLDEST_DRIVERS: &str = "oldest-drivers";
 
 /// A key's list, if the key is there; or what is wrong with its table.
 type List = Option<Result<Vec<String>, String>>;
@@ -24,6 +25,8 @@ pub struct Manifest {
     pub offline_targets: List,
     /// Likewise, `accepted-gaps`.
     pub accepted_gaps: List,
+    /// Likewise, `oldest-drivers`, with each member as `name=version`.
+    pub oldest_drivers: List,
     /// Whether `offline_targets` is the workspace's.
     pub inherits_targets: bool,
     /// Of tables that were surely meant for clbake, and are not read.
@@ -36,6 +39,7 @@ wire_struct!(Manifest {
     is_application,
     offline_targets,
     accepted_gaps,
+    oldest_drivers,
     inherits_targets,
     warnings,
     workspace
@@ -110,6 +114,11 @@ impl Manifest {
                 if let Some(gaps) = list_in(table, ACCEPTED_GAPS, &place) {
                     self.accepted_gaps = Some(gaps);
                 }
+                if let Ok(drivers) = field(table, OLDEST_DRIVERS) {
+                    self.oldest_drivers = Some(members_of(drivers).map_err(|_| {
+                        format!("in {place}: write `{OLDEST_DRIVERS} = {{ nvidia = \"535\" }}` or the like")
+                    }));
+                }
             } else if is_misspelt(name, table) {
                 self.warnings.push(format!(
                     "{place} is not read; did you mean `[{kind}.metadata.{TABLE}]`?"
@@ -140,10 +149,12 @@ fn list_in(table: Json<'_, '_>, wanted: &str, place: &str) -> List {
         let key = key.as_raw_str().trim_matches('"');
         if key == wanted {
             list = Some(Vec::try_from(value).map_err(|_| wrong()));
-        } else if key != TARGETS && key != ACCEPTED_GAPS {
+        } else if ![TARGETS, ACCEPTED_GAPS, OLDEST_DRIVERS].contains(&key) {
             let is_about_gaps = key.contains("gap") || key.starts_with("acc");
             let meant = if is_about_gaps {
                 ACCEPTED_GAPS
+            } else if key.contains("driver") || key.starts_with("old") {
+                OLDEST_DRIVERS
             } else {
                 TARGETS
             };
@@ -153,6 +164,16 @@ fn list_in(table: Json<'_, '_>, wanted: &str, place: &str) -> List {
         }
     }
     list
+}
+
+/// Those of a table of strings, each as `key=value`.
+fn members_of(table: Json<'_, '_>) -> Result<Vec<String>, JsonParseError> {
+    let mut members = Vec::new();
+    for (key, value) in table.to_object()? {
+        let (key, value) = (String::try_from(key)?, String::try_from(value)?);
+        members.push(format!("{key}={value}"));
+    }
+    Ok(members)
 }
 
 /// The name, version and folder of each package in what `cargo metadata` printed.

@@ -13,7 +13,7 @@ use crate::compilers::{Compiler, Goal};
 use crate::worker::{Pool, Task};
 use clbake_driver::finishing::{Failure, Output};
 use clbake_driver::{CacheSettings, vendor};
-use clbake_entry::{Entry, Key, Target};
+use clbake_entry::{Entry, Header, Key, Target, is_older_version};
 use clbake_source::{Digest, LocalSizes, Tree};
 use clbake_syntax::coverage::{Limits, id_of};
 use clbake_syntax::{BuildRecord, CompilerOutcome, Verdict, tells_of_mishap};
@@ -106,6 +106,21 @@ impl<'a> Question<'a> {
 
     pub fn local_sizes(&self) -> &LocalSizes {
         &self.record.analysis.local_sizes[self.combination]
+    }
+
+    /// Whether an entry that was baked for its target will do. One that needs too new a driver does
+    /// not, if this compiler's code reaches an older one.
+    pub fn is_served_by(&self, baked: &Header) -> bool {
+        let (least, asked) = (
+            baked.reach.least_driver(),
+            &self.record.promise.oldest_drivers,
+        );
+        let is_outdone = asked.unmet_by(&id_of(&baked.target), least).is_some()
+            && self
+                .compiler
+                .least_driver()
+                .is_some_and(|own| is_older_version(own, least));
+        !is_outdone && !self.compiler.disowns(baked)
     }
 
     fn id(&self) -> (Key, String) {
@@ -319,6 +334,7 @@ impl<'a> Plan<'a> {
                 is_cpu: identity.is_some_and(|device| device.get("type") == "cpu"),
                 verdict: answer.verdict.clone(),
                 limits: Limits::new(
+                    &answer.least_driver,
                     &answer.groups,
                     &question.record.analysis,
                     question.combination,

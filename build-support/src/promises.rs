@@ -2,13 +2,22 @@
 
 use crate::compilers::{Compiler, OfflineCompiler, TargetList};
 use clbake_syntax::BuildRecord;
-use clbake_syntax::coverage::{AcceptedGap, Audit, Coverage, Inventory, Made, Promise, id_of};
+use clbake_syntax::coverage::{
+    AcceptedGap, Audit, Coverage, Inventory, Made, OldestDrivers, Promise, Reason, id_of,
+};
 use std::collections::BTreeSet;
 
 /// Of the program with this name, before any compiler was looked for.
-pub fn promise(targets: &TargetList, gaps: &[AcceptedGap], package: &str, name: &str) -> Promise {
+pub fn promise(
+    targets: &TargetList,
+    gaps: &[AcceptedGap],
+    drivers: &OldestDrivers,
+    package: &str,
+    name: &str,
+) -> Promise {
     let mut promise = Promise {
         accepted: AcceptedGap::targets_for(gaps, package, name),
+        oldest_drivers: drivers.clone(),
         ..Promise::default()
     };
     for (id, is_named) in targets.single_targets() {
@@ -29,21 +38,25 @@ pub fn note_unknown_targets(records: &mut [BuildRecord], compilers: &[OfflineCom
     }
 }
 
-/// `baked` gives a combination's baked entries.
-pub fn warning_of_unknown_targets(
+/// Of those that no compiler's message tells of. `baked` gives a combination's baked entries.
+pub fn warnings_of_gaps(
     package: &str,
     records: &[BuildRecord],
     coverages: &[Coverage],
     baked: impl Fn(&BuildRecord, usize) -> Made,
-) -> Option<String> {
+) -> Vec<String> {
     let mut audit = Audit::default();
     for record in records {
-        if record.promise.unknown.is_empty() {
+        if record.promise.listed.is_empty() {
             continue;
         }
         let inventory =
             Inventory::of_record(package, record, coverages, |index| baked(record, index));
         audit.add(&inventory, &record.promise.listed);
     }
-    audit.warning_of_unknown_targets()
+    let mut warnings = audit.explain(|gap| {
+        gap.is_failure() && matches!(gap.reason, Reason::NewerDriver(_) | Reason::UnknownName(_))
+    });
+    warnings.extend(audit.warning_of_unknown_targets());
+    warnings
 }

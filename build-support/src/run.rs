@@ -14,10 +14,10 @@ use crate::packing::pack_entries;
 use crate::planner::build_folder_of;
 use crate::precompiling::Precompiler;
 use crate::programs;
-use crate::promises::{note_unknown_targets, promise, warning_of_unknown_targets};
+use crate::promises::{note_unknown_targets, promise, warnings_of_gaps};
 use crate::settings::{
-    GAPS_VARIABLE, Settings, TARGETS_VARIABLE, TIMEOUT_VARIABLE, accepted_gaps, target_list,
-    time_limit,
+    DRIVERS_VARIABLE, GAPS_VARIABLE, Settings, TARGETS_VARIABLE, TIMEOUT_VARIABLE, accepted_gaps,
+    oldest_drivers, target_list, time_limit,
 };
 use crate::watched::Watched;
 use clbake_driver::{CacheSettings, Store};
@@ -43,6 +43,7 @@ pub fn run(settings: &Settings) -> Result<(), String> {
             TIMEOUT_VARIABLE,
             TARGETS_VARIABLE,
             GAPS_VARIABLE,
+            DRIVERS_VARIABLE,
             SURVEY_VARIABLE,
             RELEASE_VARIABLE,
             RERUN_VARIABLE,
@@ -68,6 +69,10 @@ pub fn run(settings: &Settings) -> Result<(), String> {
         Err(_) if foreign => accepted_gaps(&Manifest::default())?,
         gaps => gaps?,
     };
+    let oldest = match oldest_drivers(&manifest) {
+        Err(_) if foreign => oldest_drivers(&Manifest::default())?,
+        oldest => oldest?,
+    };
     for warning in &manifest.warnings {
         cargo::warning(warning);
     }
@@ -87,7 +92,7 @@ pub fn run(settings: &Settings) -> Result<(), String> {
         {
             let outcomes = vec![Vec::new(); analysis.digests.len()];
             records.push(BuildRecord {
-                promise: promise(&targets, &gaps, &package.name, &name),
+                promise: promise(&targets, &gaps, &oldest, &package.name, &name),
                 name,
                 spec,
                 root: package.root.clone(),
@@ -142,9 +147,7 @@ pub fn run(settings: &Settings) -> Result<(), String> {
         precompiler.ask(&mut records, drivers.as_ref(), &offline)?;
         note_unknown_targets(&mut records, &offline);
         let made = |record: &BuildRecord, combination| baked.made_for(record, combination);
-        if let Some(warning) =
-            warning_of_unknown_targets(&package.name, &records, &baked.records, made)
-        {
+        for warning in warnings_of_gaps(&package.name, &records, &baked.records, made) {
             cargo::warning(&warning);
         }
         if mode != Precompile::Check {

@@ -5,7 +5,7 @@ use crate::manifest::Manifest;
 use clbake_driver::CacheSettings;
 use clbake_entry::variable;
 use clbake_syntax::Precompile;
-use clbake_syntax::coverage::AcceptedGap;
+use clbake_syntax::coverage::{AcceptedGap, OldestDrivers};
 use std::time::Duration;
 
 pub const TIMEOUT_VARIABLE: &str = "CLBAKE_TIMEOUT";
@@ -13,6 +13,8 @@ pub const TIMEOUT_VARIABLE: &str = "CLBAKE_TIMEOUT";
 pub const TARGETS_VARIABLE: &str = "CLBAKE_TARGETS";
 /// Names the gaps that every package of a build may have, with commas between.
 pub const GAPS_VARIABLE: &str = "CLBAKE_ACCEPTED_GAPS";
+/// Names the oldest drivers that every package of a build is to serve, as `nvidia=535,amd=6.1`.
+pub const DRIVERS_VARIABLE: &str = "CLBAKE_OLDEST_DRIVERS";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Debug, Default)]
@@ -79,6 +81,31 @@ fn parse_gaps(list: &str) -> Result<Vec<AcceptedGap>, String> {
         }
     }
     Ok(gaps)
+}
+
+/// From the variable, or else from the manifest.
+pub fn oldest_drivers(manifest: &Manifest) -> Result<OldestDrivers, String> {
+    let declared = manifest.oldest_drivers.clone().transpose()?;
+    let declared = parse_drivers(&declared.unwrap_or_default().join(","))
+        .map_err(|cause| format!("in `oldest-drivers` of Cargo.toml: {cause}"))?;
+    Ok(variable(None, DRIVERS_VARIABLE, parse_drivers)?.unwrap_or(declared))
+}
+
+fn parse_drivers(list: &str) -> Result<OldestDrivers, String> {
+    let mut versions = Vec::new();
+    for item in list.split(',').filter(|item| !item.trim().is_empty()) {
+        let (name, version) = item.split_once('=').unwrap_or((item, ""));
+        let version = version.trim();
+        if version.split('.').any(|part| part.parse::<u32>().is_err()) {
+            return Err(format!(
+                "{version:?} is not a driver's version, such as NVIDIA's \"535\", ROCm's \"6.1\" or Intel's \"24.35\""
+            ));
+        }
+        for target in TargetList::parse(&[name])?.names() {
+            versions.push((target.to_string(), version.into()));
+        }
+    }
+    Ok(OldestDrivers { versions })
 }
 
 impl TargetList {

@@ -10,7 +10,7 @@ use crate::selecting::{Dependencies, select};
 use crate::shell::{Shell, entries};
 use crate::{Report, Result};
 use clbake_build::__private::{
-    Compiler, Goal, OfflineCompiler, Plan, note_unknown_targets, warning_of_unknown_targets,
+    Compiler, Goal, OfflineCompiler, Plan, note_unknown_targets, warnings_of_gaps,
 };
 use clbake_entry::Target;
 use clbake_syntax::Precompile;
@@ -75,14 +75,14 @@ fn bake_package(
         coverage.add_entry(&entry.header);
     }
     add_asked_targets(&mut coverage, package, &offline);
-    let unknown = warning_of_unknown_targets(
+    let gaps = warnings_of_gaps(
         &package.name,
         &records,
         std::slice::from_ref(&coverage),
         |record, combination| after.made_for(record, combination),
     );
     let unreached = package.shortfall.as_ref().map(|one| one.message.clone());
-    for warning in unknown.into_iter().chain(unreached) {
+    for warning in gaps.into_iter().chain(unreached) {
         shell.warning(&warning);
         judgement.warnings.push(warning);
     }

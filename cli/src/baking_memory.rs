@@ -83,7 +83,7 @@ impl Memory for BakingMemory<'_> {
     fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>> {
         let combination = self.folder.package.combination_of(question);
         if let Some(entry) = self.folder.finished(question.key, combination)
-            && !question.compiler.disowns(&entry.header)
+            && question.is_served_by(&entry.header)
         {
             self.progress().fresh += 1;
             // It may have to be marked as portable.

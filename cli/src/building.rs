@@ -8,7 +8,9 @@ use crate::verify::judge_file;
 use crate::workspace::{Workspace, cargo_by_content};
 use crate::{Report, Result};
 use cargo_metadata::{Artifact, Message, PackageId};
-use clbake_build::__private::{GAPS_VARIABLE, RELEASE_VARIABLE, TARGETS_VARIABLE};
+use clbake_build::__private::{
+    DRIVERS_VARIABLE, GAPS_VARIABLE, RELEASE_VARIABLE, TARGETS_VARIABLE,
+};
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
@@ -125,6 +127,11 @@ fn give_list(command: &mut Command, expectation: &Expectation) {
     let gaps: Vec<String> = gaps.map(ToString::to_string).collect();
     if !gaps.is_empty() {
         command.env(GAPS_VARIABLE, gaps.join(","));
+    }
+    if let Some(drivers) = &expectation.oldest_drivers
+        && !drivers.versions.is_empty()
+    {
+        command.env(DRIVERS_VARIABLE, drivers.to_string());
     }
 }
 

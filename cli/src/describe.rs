@@ -7,14 +7,6 @@ use indicatif::HumanBytes;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
-/// What AMD's runtime reports as its version, and the first release that does so.
-const ROCM_RELEASES: [(&str, &str); 4] = [
-    ("3581", "5.6"),
-    ("3590", "5.7"),
-    ("3614", "6.1"),
-    ("3649", "6.4"),
-];
-
 pub fn entry_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let listing = folder
         .read_dir()
@@ -64,16 +56,6 @@ pub fn macros(conditions: &Conditions) -> Vec<String> {
         macros.push(format!("{name} as on the target"));
     }
     macros
-}
-
-/// By the name that its users know it by.
-pub fn least_driver(target: &Target, conditions: &Conditions) -> String {
-    let version = &conditions.least_driver_version;
-    let is_amd = matches!(target, Target::Offline(target) if target.vendor == "amd");
-    match ROCM_RELEASES.iter().find(|(number, _)| number == version) {
-        Some((_, release)) if is_amd => format!("ROCm {release}"),
-        _ => format!("driver {version}"),
-    }
 }
 
 fn reach_json(reach: &Reach) -> Value {

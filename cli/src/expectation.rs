@@ -6,8 +6,8 @@ use crate::contents::Contents;
 use crate::shell::Shell;
 use crate::workspace::{Workspace, package_root, root_of};
 use cargo_metadata::Package as Member;
-use clbake_build::__private::{Manifest, TargetList, accepted_gaps, target_list};
-use clbake_syntax::coverage::{AcceptedGap, Audit};
+use clbake_build::__private::{Manifest, TargetList, accepted_gaps, oldest_drivers, target_list};
+use clbake_syntax::coverage::{AcceptedGap, Audit, OldestDrivers};
 use std::path::Path;
 
 #[derive(Clone, Default)]
@@ -16,6 +16,8 @@ pub struct Expectation {
     pub targets: TargetList,
     /// With `None`, those that each program was built with.
     pub accepted_gaps: Option<Vec<AcceptedGap>>,
+    /// Likewise.
+    pub oldest_drivers: Option<OldestDrivers>,
     /// Whether what records of baked entries cover is left aside.
     pub is_targets_only: bool,
 }
@@ -27,28 +29,33 @@ impl Expectation {
         warn: impl Fn(&str),
     ) -> Result<Self> {
         let (mut lists, mut gaps) = (Vec::new(), Vec::new());
+        let mut drivers = OldestDrivers::default();
         for member in members {
             let manifest = Manifest::of(&root_of(member));
             manifest.warnings.iter().for_each(|warning| warn(warning));
             lists.push(target_list(None, &manifest, true)?.to_variable());
             gaps.extend(accepted_gaps(&manifest)?);
+            drivers.versions.extend(oldest_drivers(&manifest)?.versions);
         }
         gaps.sort();
         gaps.dedup();
         Ok(Self {
             targets: TargetList::parse(&lists)?,
             accepted_gaps: Some(gaps),
+            oldest_drivers: Some(drivers),
             is_targets_only: false,
         })
     }
 
     /// That of the package which made `file`, if the selection has one of that name; or else of
-    /// the selected ones. Outside a package, only the variable says anything.
+    /// the selected ones. Outside a package, only the variables say anything.
     pub fn for_file(shell: &Shell, file: &Path, selection: &Selection) -> Result<Self> {
         let is_in_package = package_root(selection.manifest_path.as_deref())?.is_some();
         if !is_in_package && selection.packages.is_empty() {
+            let drivers = oldest_drivers(&Manifest::default())?;
             return Ok(Self {
                 targets: target_list(None, &Manifest::default(), false)?,
+                oldest_drivers: (!drivers.versions.is_empty()).then_some(drivers),
                 ..Self::default()
             });
         }
@@ -77,6 +84,9 @@ impl Expectation {
             if let Some(gaps) = &self.accepted_gaps {
                 program.promise.accepted =
                     AcceptedGap::targets_for(gaps, &program.package, &program.name);
+            }
+            if let Some(drivers) = &self.oldest_drivers {
+                program.promise.oldest_drivers.clone_from(drivers);
             }
             if self.is_targets_only {
                 program.recorded.clear();

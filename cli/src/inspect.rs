@@ -2,16 +2,14 @@
 
 use crate::arguments::Selection;
 use crate::contents::Contents;
-use crate::describe::{
-    audit_json, defines, entry_json, entry_line, is_portable, least_driver, macros,
-};
+use crate::describe::{audit_json, defines, entry_json, entry_line, is_portable, macros};
 use crate::expectation::Expectation;
 use crate::machine::Machine;
 use crate::shell::Shell;
 use crate::{Report, Result};
 use clbake_driver::vendor;
 use clbake_entry::{Device, Entry, Header, Reach};
-use clbake_syntax::coverage::{Audit, Gap};
+use clbake_syntax::coverage::{Audit, Gap, driver_name, id_of};
 use indicatif::HumanBytes;
 use serde_json::json;
 use std::path::Path;
@@ -78,7 +76,7 @@ fn describe(shell: &Shell, machine: &Machine, entry: &Entry) -> serde_json::Valu
         shell.print(&format!(
             "  reach    platform `{}`, {} or later",
             conditions.platform,
-            least_driver(&header.target, conditions)
+            driver_name(&id_of(&header.target), &conditions.least_driver_version)
         ));
         let macros = macros(conditions);
         if !macros.is_empty() {

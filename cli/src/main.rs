@@ -13,6 +13,7 @@ mod contents;
 mod describe;
 mod devices;
 mod doctor;
+mod driver_needs;
 mod dropping;
 mod expectation;
 mod import;

@@ -4,7 +4,7 @@ use clbake_build::__private::{Question, Shortfall, TargetList, promise};
 use clbake_driver::CacheSettings;
 use clbake_source::{Digest, LocalSizes, Tree};
 use clbake_syntax::baked::Folder;
-use clbake_syntax::coverage::{AcceptedGap, Promise, Subject};
+use clbake_syntax::coverage::{AcceptedGap, OldestDrivers, Promise, Subject};
 use clbake_syntax::{BuildRecord, MemberPath};
 use std::path::{Path, PathBuf};
 
@@ -17,6 +17,8 @@ pub struct Package {
     pub targets: TargetList,
     /// Likewise.
     pub accepted_gaps: Vec<AcceptedGap>,
+    /// Likewise.
+    pub oldest_drivers: OldestDrivers,
     /// Whether `targets` is the workspace's, and the package may be published.
     pub publishes_inherited_targets: bool,
     /// If it is an application, the libraries that `targets` does not reach.
@@ -97,6 +99,7 @@ impl Package {
         promise(
             &self.targets,
             &self.accepted_gaps,
+            &self.oldest_drivers,
             &self.name,
             &program.name,
         )

@@ -8,7 +8,7 @@ use crate::survey::{Surveyed, name_in, survey};
 use crate::workspace::{Workspace, root_of, uses_clbake};
 use crate::{Result, programs, unreached};
 use cargo_metadata::{Package as Member, PackageId};
-use clbake_build::__private::{Manifest, TargetList, accepted_gaps, target_list};
+use clbake_build::__private::{Manifest, TargetList, accepted_gaps, oldest_drivers, target_list};
 use clbake_driver::CacheSettings;
 use clbake_syntax::MemberPath;
 use clbake_syntax::baked::{DEPENDENCIES_VARIABLE, Folder, how_to_set_variable};
@@ -116,6 +116,7 @@ fn read_member(
         folder: Folder::own(&root, &member.name),
         targets: target_list(None, manifest, true)?,
         accepted_gaps: accepted_gaps(manifest)?,
+        oldest_drivers: oldest_drivers(manifest)?,
         publishes_inherited_targets: manifest.inherits_targets
             && member.publish != Some(Vec::new()),
         shortfall: None,
@@ -160,6 +161,7 @@ fn read_dependencies(
             folder,
             targets: expectation.targets.clone(),
             accepted_gaps: expectation.accepted_gaps.clone().unwrap_or_default(),
+            oldest_drivers: expectation.oldest_drivers.clone().unwrap_or_default(),
             publishes_inherited_targets: false,
             shortfall: None,
             member_path: MemberPath::new(

@@ -3,6 +3,7 @@
 use crate::arguments::Verify;
 use crate::contents::Contents;
 use crate::describe::audit_json;
+use crate::driver_needs::DriverNeeds;
 use crate::expectation::Expectation;
 use crate::remedies::remedies;
 use crate::shell::{Shell, count};
@@ -53,6 +54,10 @@ pub fn judge_file(
     } else {
         shell.print(&audit.table());
     }
+    let needs = DriverNeeds::of(&contents.entries);
+    for line in needs.lines() {
+        shell.status("Reaches", &line);
+    }
     let warnings = warnings(&audit, contents);
     for warning in &warnings {
         shell.warning(warning);
@@ -75,6 +80,7 @@ pub fn judge_file(
         ok: errors.is_empty(),
         data: json!({
             "path": path.to_string_lossy(), "programs": audit_json(&audit), "errors": errors, "warnings": warnings,
+            "oldest_drivers": needs.0,
         }),
     })
 }

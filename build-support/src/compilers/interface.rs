@@ -33,6 +33,11 @@ pub trait Compiler: Sync {
         false
     }
 
+    /// For an offline one: the oldest driver that takes its code.
+    fn least_driver(&self) -> Option<&str> {
+        None
+    }
+
     /// If it rejects a program, the first of these is asked whose partner accepts that.
     fn stand_ins(&self) -> Vec<(&Target, &dyn Compiler)> {
         Vec::new()

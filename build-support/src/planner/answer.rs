@@ -15,6 +15,8 @@ pub struct Answer {
     /// The compiler's, in rustc's style.
     pub warnings: Vec<String>,
     pub groups: Vec<GroupLimit>,
+    /// The oldest driver that takes its entry, if that is an offline one.
+    pub least_driver: String,
 }
 
 impl Answer {
@@ -22,6 +24,7 @@ impl Answer {
     pub fn of_entry(header: &Header) -> Self {
         Self {
             groups: GroupLimit::all_of(header),
+            least_driver: header.reach.least_driver().into(),
             ..Verdict::Accepted(None).into()
         }
     }
@@ -33,6 +36,7 @@ impl Wire for Answer {
         self.verdict.put(out);
         self.warnings.put(out);
         self.groups.put(out);
+        self.least_driver.put(out);
     }
 
     fn take(input: &mut &[u8]) -> Option<Self> {
@@ -41,6 +45,7 @@ impl Wire for Answer {
             verdict: Wire::take(input)?,
             warnings: Wire::take(input)?,
             groups: Wire::take(input)?,
+            least_driver: Wire::take(input)?,
         })
     }
 }
@@ -51,6 +56,7 @@ impl From<Verdict> for Answer {
             verdict,
             warnings: Vec::new(),
             groups: Vec::new(),
+            least_driver: String::new(),
         }
     }
 }

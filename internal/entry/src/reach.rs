@@ -17,6 +17,16 @@ pub enum Reach {
 }
 wire_enum!(Reach { 0 => Exact, 1 => Portable(extensions), 2 => Offline(conditions) });
 
+impl Reach {
+    /// The oldest driver that an offline entry reaches. Empty for any other.
+    pub fn least_driver(&self) -> &str {
+        match self {
+            Self::Offline(conditions) => &conditions.least_driver_version,
+            _ => "",
+        }
+    }
+}
+
 /// Frozen: its encoding is in entries. They also imply that no variable changes the driver's code.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Conditions {

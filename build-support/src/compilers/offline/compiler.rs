@@ -82,6 +82,10 @@ impl Compiler for OfflineCompiler {
         spec.is_for(combination, &kind_of_device(&self.offline.vendor))
     }
 
+    fn least_driver(&self) -> Option<&str> {
+        Some(&self.toolchain.as_ref().ok()?.least_driver_version)
+    }
+
     fn stand_ins(&self) -> Vec<(&Target, &dyn Compiler)> {
         let stand_ins = self.stand_ins.iter();
         stand_ins

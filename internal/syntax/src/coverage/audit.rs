@@ -4,6 +4,7 @@
 use super::inventory::{Holding, Inventory};
 use super::limits::Limits;
 use super::names::{is_ptx, settles, stands_in_for};
+use super::promise::Promise;
 use super::reason::Reason;
 use std::collections::BTreeSet;
 
@@ -111,7 +112,7 @@ impl Audit {
             let mut gaps = Vec::new();
             for &(id, shown) in &all {
                 let reason = match holding.made.iter().find(|(made, _)| settles(made, id)) {
-                    Some((_, limits)) => match shortcoming(limits) {
+                    Some((_, limits)) => match shortcoming(limits, &inventory.promise, id) {
                         Some(_) if inventory.promise.accepts_gap(id) => Reason::Accepted,
                         Some(reason) => reason,
                         None => continue,
@@ -125,7 +126,7 @@ impl Audit {
                     id: id.clone(),
                     target: shown.clone(),
                     reason,
-                    stand_in: stand_in(holding, id),
+                    stand_in: stand_in(holding, &inventory.promise, id),
                 });
             }
             self.rows.push(Row {
@@ -231,16 +232,20 @@ fn unless_mistyped(
     }
 }
 
-fn shortcoming(limits: &Limits) -> Option<Reason> {
-    limits.unlaunchable.clone().map(Reason::Unlaunchable)
+fn shortcoming(limits: &Limits, promise: &Promise, id: &str) -> Option<Reason> {
+    if let Some(cause) = &limits.unlaunchable {
+        return Some(Reason::Unlaunchable(cause.clone()));
+    }
+    let complaint = promise.oldest_drivers.complaint(id, &limits.least_driver);
+    complaint.map(Reason::NewerDriver)
 }
 
 /// The code that the target's cards take, if it serves them: the nearest cubin, or else PTX.
-fn stand_in(holding: &Holding, id: &str) -> Option<String> {
-    let fitting = holding
-        .made
-        .iter()
-        .filter(|(made, _)| stands_in_for(made, id));
+fn stand_in(holding: &Holding, promise: &Promise, id: &str) -> Option<String> {
+    let fitting = holding.made.iter().filter(|(made, limits)| {
+        let too_old = promise.oldest_drivers.unmet_by(id, &limits.least_driver);
+        stands_in_for(made, id) && too_old.is_none()
+    });
     let (made, limits) = fitting.max_by_key(|(made, _)| (!is_ptx(made), made))?;
     limits.unlaunchable.is_none().then(|| made.clone())
 }

@@ -14,23 +14,39 @@ pub type Made = BTreeMap<String, Limits>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Limits {
+    /// The oldest driver that takes it. Empty if it is for one device.
+    pub least_driver: String,
     /// Why some of its kernels cannot be launched on the target.
     pub unlaunchable: Option<String>,
 }
-wire_struct!(Limits { unlaunchable });
+wire_struct!(Limits {
+    least_driver,
+    unlaunchable
+});
 
 impl Limits {
-    pub fn new(groups: &[GroupLimit], analysis: &SourceAnalysis, combination: usize) -> Self {
+    pub fn new(
+        least_driver: &str,
+        groups: &[GroupLimit],
+        analysis: &SourceAnalysis,
+        combination: usize,
+    ) -> Self {
         let obstacles = groups
             .iter()
             .filter_map(|limit| limit.obstacle(analysis, combination));
         Self {
+            least_driver: least_driver.into(),
             unlaunchable: first_few(obstacles.collect()),
         }
     }
 
     pub fn of(header: &Header, analysis: &SourceAnalysis, combination: usize) -> Self {
-        Self::new(&GroupLimit::all_of(header), analysis, combination)
+        Self::new(
+            header.reach.least_driver(),
+            &GroupLimit::all_of(header),
+            analysis,
+            combination,
+        )
     }
 
     /// For an entry whose program is not at hand.
@@ -38,6 +54,7 @@ impl Limits {
         let groups = GroupLimit::all_of(header);
         let obstacles = groups.iter().filter_map(GroupLimit::obstacle_to_required);
         Self {
+            least_driver: header.reach.least_driver().into(),
             unlaunchable: first_few(obstacles.collect()),
         }
     }

@@ -1,6 +1,7 @@
 //! The offline targets that a build was asked for, and the gaps that its user accepts.
 
 use super::names::goes_with;
+use super::oldest_drivers::OldestDrivers;
 use clbake_source::wire_struct;
 
 /// Of one program. Every name is a single target's id, except in `accepted`.
@@ -14,12 +15,14 @@ pub struct Promise {
     pub unknown: Vec<String>,
     /// The targets and vendors that the program may lack.
     pub accepted: Vec<String>,
+    pub oldest_drivers: OldestDrivers,
 }
 wire_struct!(Promise {
     listed,
     named,
     unknown,
-    accepted
+    accepted,
+    oldest_drivers
 });
 
 impl Promise {

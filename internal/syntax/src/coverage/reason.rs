@@ -38,12 +38,14 @@ pub enum Reason {
     UnknownName(String),
     /// It has an entry, with a kernel whose work-group is too large for it.
     Unlaunchable(String),
+    /// Its entry needs a newer driver than `oldest-drivers` allows.
+    NewerDriver(String),
 }
 wire_enum!(Reason {
     0 => Devices, 1 => Requires, 2 => Recorded(cause), 3 => Accepted, 4 => LeftOut(cause), 5 => Rejected(error),
     6 => Failed(cause), 7 => NoCompiler(help), 8 => Unknown, 9 => NotListed, 10 => NotCompiled(cause),
     11 => NotBaked, 12 => Lost, 13 => NoEntry, 14 => OtherAudience, 15 => UnknownName(message),
-    16 => Unlaunchable(cause)
+    16 => Unlaunchable(cause), 17 => NewerDriver(cause)
 });
 
 impl Reason {
@@ -73,7 +75,7 @@ impl Reason {
 
     /// Whether there is an entry, which falls short.
     pub fn has_entry(&self) -> bool {
-        matches!(self, Self::Unlaunchable(_))
+        matches!(self, Self::Unlaunchable(_) | Self::NewerDriver(_))
     }
 
     /// For programs to tell them apart by.
@@ -96,6 +98,7 @@ impl Reason {
             Self::OtherAudience => "vendors",
             Self::UnknownName(_) => "unknown-name",
             Self::Unlaunchable(_) => "work-group",
+            Self::NewerDriver(_) => "newer-driver",
         }
     }
 
@@ -116,6 +119,7 @@ impl Reason {
             Self::NotBaked => "not baked for",
             Self::UnknownName(_) => "an unknown name excludes",
             Self::Unlaunchable(_) => "too large a work-group for",
+            Self::NewerDriver(_) => "needs a newer driver on",
             Self::Lost | Self::NoEntry => "no entry for",
         }
     }
@@ -134,9 +138,10 @@ impl fmt::Display for Reason {
             Self::NoCompiler(help) => write!(f, "there was no compiler: {help}"),
             Self::Unknown => f.write_str("no compiler knew that target"),
             Self::NotListed => f.write_str("its package was not built with that target listed"),
-            Self::NotCompiled(cause) | Self::UnknownName(cause) | Self::Unlaunchable(cause) => {
-                f.write_str(cause)
-            }
+            Self::NotCompiled(cause)
+            | Self::UnknownName(cause)
+            | Self::Unlaunchable(cause)
+            | Self::NewerDriver(cause) => f.write_str(cause),
             Self::NotBaked => f.write_str("no fresh entry is baked, and none was compiled"),
             Self::Lost => f.write_str("its entry is damaged, or is one that clbake no longer uses"),
             Self::OtherAudience => f.write_str("`vendors` gives that another combination"),
