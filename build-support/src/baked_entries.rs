@@ -7,7 +7,7 @@ use clbake_driver::vendor;
 use clbake_entry::{Entry, Target};
 use clbake_source::Digest;
 use clbake_syntax::baked::{
-    Claims, DEPENDENCIES, DEPENDENCIES_VARIABLE, Folder, how_to_set_variable,
+    Claims, DEPENDENCIES, DEPENDENCIES_VARIABLE, Folder, configuration, how_to_set_variable,
 };
 use clbake_syntax::coverage::{Coverage, Limits, Made, Subject, id_of};
 use clbake_syntax::{BuildRecord, Verdict};
@@ -31,6 +31,8 @@ impl BakedEntries {
         cargo::watch_variables([DEPENDENCIES_VARIABLE]);
         warn_of_unused_dependencies(package);
         let claims = Claims::new(programs.iter().flat_map(|one| one.analysis.digests.clone()));
+        let features = std::env::var("CARGO_CFG_FEATURE").unwrap_or_default();
+        let configuration = configuration(features.split(','));
         let mut baked = Self::default();
         for folder in Folder::all_of_build(&package.root, &package.name)? {
             watched.add_or_await(&folder.path);
@@ -39,7 +41,10 @@ impl BakedEntries {
                     Some(Ok(entry)) => baked.entries.entry(entry.program).or_default().push(entry),
                     Some(Err(miss)) => cargo::warning(&file.damage_warning(&miss)),
                     None if file.is_of_any(disabled) => {}
-                    None => cargo::warning(&file.stale_warning()),
+                    None if file.is_stale_under(Some(&configuration)) => {
+                        cargo::warning(&file.stale_warning());
+                    }
+                    None => {}
                 }
             }
             match Coverage::recorded_in(&folder) {

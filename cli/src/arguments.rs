@@ -124,7 +124,7 @@ pub enum Command {
     },
     /// Stop covering some devices or targets, and remove their entries
     Drop {
-        /// A target, a vendor, or a device's id as clbake/coverage.txt has it
+        /// A target, a vendor, a device's id as clbake/coverage.txt has it, or a file that `bake` keeps
         #[arg(value_name = "NAME", required = true)]
         names: Vec<String>,
         /// Also from the entries that are kept for dependencies

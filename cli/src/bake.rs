@@ -91,13 +91,14 @@ fn bake_package(
     let ok = judgement.errors.is_empty() && !has_failure;
     if ok {
         doomed.append(&mut after.stale);
-        doomed.extend(after.damaged.drain(..).map(|(file, _)| file));
         let subjects: Vec<_> = package
             .combinations()
             .iter()
             .map(Combination::subject)
             .collect();
-        coverage.forget_old_omissions(&subjects, &package.disabled);
+        let mut unseen = package.disabled.clone();
+        unseen.extend(after.kept.iter().filter_map(|kept| kept.program.clone()));
+        coverage.forget_old_omissions(&subjects, &unseen);
     }
     // A folder with no record gets one only when it changes, and before it loses anything.
     let has_changed = !written.is_empty() || !doomed.is_empty() || coverage != before.coverage;
@@ -106,13 +107,14 @@ fn bake_package(
     }
     let mut removed = Vec::new();
     for file in doomed {
-        remove(&file)?;
+        remove(&file.path)?;
         shell.status("Removed", &file.shown);
         removed.push(file.shown);
     }
     if has_changed {
         make_cargo_notice(package);
     }
+    let kept = after.report_kept(shell);
 
     let summary = format!(
         "{}: {} written, {fresh} fresh, {} removed",
@@ -128,7 +130,7 @@ fn bake_package(
         shell.error(&format!("could not bake all of {summary}"));
     }
     let data = json!({
-        "package": package.name, "written": written, "fresh": fresh, "removed": removed,
+        "package": package.name, "written": written, "fresh": fresh, "removed": removed, "kept": kept,
         "uncovered": uncovered, "errors": judgement.errors, "warnings": judgement.warnings,
     });
     Ok(Report { ok, data })

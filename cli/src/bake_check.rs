@@ -5,7 +5,7 @@ use crate::baked_folder::BakedFolder;
 use crate::problems::{Problem, Problems, warn_of_omissions};
 use crate::selecting::{Dependencies, select};
 use crate::shell::{Shell, count};
-use crate::{Report, Result};
+use crate::{Report, Result, kept_files};
 use clbake_syntax::coverage::Gap;
 use serde_json::json;
 
@@ -14,6 +14,7 @@ pub fn check(shell: &Shell, selection: &Selection, dependencies: bool) -> Result
     for package in select(shell, selection, Dependencies::asked(dependencies))? {
         let folder = BakedFolder::read(&package)?;
         warn_of_omissions(shell, &folder);
+        kept_files::report(shell, &package.folder, &folder.kept);
         let problems = Problems::of(&folder);
         if problems
             .audit

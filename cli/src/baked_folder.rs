@@ -1,6 +1,8 @@
 //! The state of a package's folder of baked entries, and changes to it.
 
+use crate::kept_files::{self, KeptFile};
 use crate::packages::{Combination, Package};
+use crate::shell::Shell;
 use crate::{Result, programs};
 use clbake_driver::vendor;
 use clbake_entry::{Entry, Key, Miss, Reach, publish};
@@ -17,8 +19,11 @@ pub struct BakedFolder<'a> {
     pub package: &'a Package,
     /// The entries of the programs as they are now.
     pub current: BTreeMap<Key, (BakedFile, Entry)>,
+    /// The only files that may be deleted unasked.
     pub stale: Vec<BakedFile>,
-    pub damaged: Vec<(BakedFile, Miss)>,
+    /// Those that are named for one of the programs, and do not open.
+    pub damaged: Vec<KeptFile>,
+    pub kept: Vec<KeptFile>,
     /// The record's, and that of every entry, stale or not.
     pub coverage: Coverage,
     /// The keys in `current` of each program.
@@ -33,28 +38,45 @@ impl<'a> BakedFolder<'a> {
             current: BTreeMap::new(),
             stale: Vec::new(),
             damaged: Vec::new(),
+            kept: Vec::new(),
             coverage: Coverage::recorded_in(&package.folder)?,
             keys: BTreeMap::new(),
         };
         for file in package.folder.list() {
             match claims.open(&file) {
-                Some(Ok(entry)) => {
-                    folder.coverage.add_entry(&entry.header);
-                    folder
-                        .keys
-                        .entry(entry.program)
-                        .or_default()
-                        .push(entry.key);
-                    folder.current.insert(entry.key, (file, entry));
+                Some(Ok(entry)) => folder.add_current(file, entry),
+                Some(Err(Miss::UnfitCompiler { .. })) if file.own_entry().is_some() => {
+                    folder.stale.push(file);
                 }
-                Some(Err(Miss::UnfitCompiler { .. })) => folder.stale.push(file),
-                Some(Err(miss)) => folder.damaged.push((file, miss)),
+                Some(Err(miss @ Miss::Damaged(_))) => {
+                    folder.damaged.push(KeptFile::new(file, miss))
+                }
+                Some(Err(miss)) => folder.kept.push(KeptFile::new(file, miss)),
                 None if file.is_of_any(&package.disabled) => {}
-                None => folder.stale.push(file),
+                None => match KeptFile::unless_stale(&file, package) {
+                    Some(kept) => folder.kept.push(kept),
+                    None => folder.stale.push(file),
+                },
             }
         }
         folder.coverage.add_files(&folder.stale);
         Ok(folder)
+    }
+
+    /// Of two files with one key, clbake's own counts.
+    fn add_current(&mut self, file: BakedFile, entry: Entry) {
+        if self.current.contains_key(&entry.key) && !file.is_named_for(&entry) {
+            return;
+        }
+        self.coverage.add_entry(&entry.header);
+        self.keys.entry(entry.program).or_default().push(entry.key);
+        self.current.insert(entry.key, (file, entry));
+    }
+
+    /// Warns of the files that are neither used nor deleted, and returns their names.
+    pub fn report_kept(&self, shell: &Shell) -> Vec<String> {
+        let all = [&self.damaged[..], &self.kept].concat();
+        kept_files::report(shell, &self.package.folder, &all)
     }
 
     pub fn has_any(&self, program: Digest) -> bool {
@@ -98,7 +120,7 @@ impl<'a> BakedFolder<'a> {
         vendor::is_complete(&entry.header, combination.local_sizes()).then_some(entry)
     }
 
-    /// Writes `entry` unless it is there already. Returns its file's name if it was written.
+    /// Writes `entry` unless it is there already, or a file to keep has its name. Returns its file's name if it was written.
     pub fn put(
         &self,
         combination: Combination<'_>,
@@ -115,20 +137,31 @@ impl<'a> BakedFolder<'a> {
         {
             header.reach = Reach::Portable(named_extensions(combination));
         }
-        let entry = entry.with_header(header).map_err(|miss| miss.to_string())?;
-        let (path, shown) = match self.current.get(&entry.key) {
-            Some((_, old)) if old.bytes() == entry.bytes() => return Ok(None),
-            Some((file, _)) => (file.path.clone(), file.shown.clone()),
-            None => {
-                let name = baked::file_name(&combination.record.name, &entry);
-                (
-                    self.package.folder.path.join(&name),
-                    self.package.folder.show(&name),
-                )
+        let old = self.current.get(&entry.key);
+        let generated = &self.package.generated;
+        header.configuration = generated.includes(&combination.record.spec).then(|| {
+            let earlier = old.and_then(|(_, old)| old.header.configuration.clone());
+            earlier.unwrap_or_else(|| generated.configuration.clone())
+        });
+        let with_header = |header| entry.with_header(header).map_err(|miss| miss.to_string());
+        header.name = match old {
+            Some((_, old)) if old.bytes() == with_header(header.clone())?.bytes() => {
+                return Ok(None);
             }
+            Some((file, old)) if file.is_named_for(old) => old.header.name.clone(),
+            _ => combination.record.name.clone(),
         };
+        let entry = with_header(header)?;
+        let name = baked::file_name(&entry);
+        let path = self.package.folder.path.join(&name);
+        match Entry::open(&path) {
+            Ok(there) if there.key == entry.key => {}
+            Err(Miss::Absent | Miss::Damaged(_)) => {}
+            // It is among the kept files.
+            _ => return Ok(None),
+        }
         write(&path, entry.bytes())?;
-        Ok(Some(shown))
+        Ok(Some(self.package.folder.show(&name)))
     }
 }
 
@@ -136,9 +169,8 @@ fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     publish(path, bytes).map_err(|error| format!("cannot write `{}`: {error}", path.display()))
 }
 
-pub fn remove(file: &BakedFile) -> Result<()> {
-    fs::remove_file(&file.path)
-        .map_err(|error| format!("cannot remove `{}`: {error}", file.path.display()))
+pub fn remove(path: &Path) -> Result<()> {
+    fs::remove_file(path).map_err(|error| format!("cannot remove `{}`: {error}", path.display()))
 }
 
 /// A record that says the same is left as it is, with its line ends and comments.

@@ -1,4 +1,4 @@
-//! `drop`: the one way to cover less.
+//! `drop`: the one way to cover less, and to remove the files that `bake` keeps.
 
 use crate::arguments::Selection;
 use crate::baked_folder::{remove, write_record};
@@ -6,11 +6,12 @@ use crate::selecting::listed_targets;
 use crate::shell::{Shell, entries};
 use crate::workspace::{Workspace, root_of};
 use crate::{Report, Result};
-use clbake_entry::Entry;
+use clbake_entry::EXTENSION;
 use clbake_syntax::baked::Folder;
 use clbake_syntax::coverage::{Coverage, describe, goes_with, id_of};
 use serde_json::json;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 pub fn drop(
     shell: &Shell,
@@ -18,6 +19,9 @@ pub fn drop(
     names: &[String],
     dependencies: bool,
 ) -> Result<Report> {
+    let (files, names): (Vec<&String>, Vec<&String>) = names
+        .iter()
+        .partition(|name| Path::new(name).extension() == Some(EXTENSION.as_ref()));
     let names: Vec<String> = names.iter().map(|name| name.to_ascii_lowercase()).collect();
     let is_dropped = |id: &str| names.iter().any(|name| goes_with(id, name));
     let workspace = Workspace::open(selection)?;
@@ -38,8 +42,13 @@ pub fn drop(
         folders.push((folder, coverage));
     }
     refuse_unknown(&names, &folders)?;
+    let files = find_files(&files, &folders)?;
 
     let (mut dropped, mut removed) = (BTreeSet::new(), Vec::new());
+    for (path, shown) in files {
+        remove(&path)?;
+        removed.push(shown);
+    }
     for (folder, coverage) in &folders {
         let mut rest = coverage.clone();
         for name in &names {
@@ -50,8 +59,11 @@ pub fn drop(
         }
         // Those of programs that are switched off too.
         for file in folder.list() {
-            if Entry::open(&file.path).is_ok_and(|entry| is_dropped(&id_of(&entry.header.target))) {
-                remove(&file)?;
+            if file
+                .own_entry()
+                .is_some_and(|entry| is_dropped(&id_of(&entry.header.target)))
+            {
+                remove(&file.path)?;
                 removed.push(file.shown);
             }
         }
@@ -89,6 +101,34 @@ fn folders_of(workspace: &Workspace, with_dependencies: bool) -> Vec<Folder> {
     folders
 }
 
+/// Each file's path, and its name in messages. It is named alone, or as messages do.
+fn find_files(
+    names: &[&String],
+    folders: &[(Folder, Coverage)],
+) -> Result<BTreeMap<PathBuf, String>> {
+    let mut files = BTreeMap::new();
+    for &name in names {
+        let alone = Path::new(name)
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let mut is_found = false;
+        for (folder, _) in folders {
+            let (path, shown) = (folder.path.join(&*alone), folder.show(&alone));
+            if (*name == alone || *name == shown) && path.symlink_metadata().is_ok() {
+                is_found = true;
+                files.insert(path, shown);
+            }
+        }
+        if !is_found {
+            return Err(format!(
+                "no folder of baked entries has `{name}`, so nothing was dropped"
+            ));
+        }
+    }
+    Ok(files)
+}
+
 fn refuse_unknown(names: &[String], folders: &[(Folder, Coverage)]) -> Result<()> {
     let members: Vec<_> = folders
         .iter()
@@ -108,7 +148,7 @@ fn refuse_unknown(names: &[String], folders: &[(Folder, Coverage)]) -> Result<()
             Vec::from_iter(known).join(", ")
         };
         return Err(format!(
-            "`{name}` is not covered, so nothing was dropped; name a target, or a device by the id in brackets. Covered: {known}"
+            "`{name}` is not covered, so nothing was dropped; name a target, a file, or a device by the id in brackets. Covered: {known}"
         ));
     }
     Ok(())

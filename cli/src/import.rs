@@ -33,7 +33,10 @@ pub fn import(
         matching += best.len();
         let earlier = imported.len();
         for (combination, entry) in best.values() {
-            let entry = folder.finished(entry.key, *combination).unwrap_or(entry);
+            let entry = match folder.current.get(&entry.key) {
+                Some((_, old)) if !improves_on(entry, old, *combination) => old,
+                _ => entry,
+            };
             if let Some(file) = folder.put(*combination, entry, portable)? {
                 let what = format!("{} for {}", combination.describe(), entry.header.target);
                 shell.status("Imported", &what);
@@ -44,6 +47,7 @@ pub fn import(
             write_record(&package.folder, &BakedFolder::read(&package)?.coverage)?;
             make_cargo_notice(&package);
         }
+        BakedFolder::read(&package)?.report_kept(shell);
         remind(shell, &folder, &[])?;
     }
     if matching == 0 {
@@ -61,6 +65,17 @@ pub fn import(
         ok: matching > 0,
         data: json!({ "imported": imported, "matching": matching }),
     })
+}
+
+fn rank(entry: &Entry, combination: Combination<'_>) -> (bool, usize) {
+    let is_complete = vendor::is_complete(&entry.header, combination.local_sizes());
+    (is_complete, entry.binary_size())
+}
+
+/// A baked entry stays if it is finished, or holds as much code.
+fn improves_on(new: &Entry, baked: &Entry, combination: Combination<'_>) -> bool {
+    let old @ (is_complete, _) = rank(baked, combination);
+    !is_complete && rank(new, combination) > old
 }
 
 /// The most finished entry under each of the package's keys. Takes damaged files off the list.
@@ -86,13 +101,9 @@ fn best_entries<'a>(
         else {
             continue;
         };
-        let rank = |entry: &Entry| {
-            let is_complete = vendor::is_complete(&entry.header, combination.local_sizes());
-            (is_complete, entry.binary_size())
-        };
         if best
             .get(&entry.key)
-            .is_none_or(|(_, known)| rank(&entry) > rank(known))
+            .is_none_or(|(_, known)| rank(&entry, combination) > rank(known, combination))
         {
             best.insert(entry.key, (combination, entry));
         }

@@ -1,5 +1,6 @@
 //! A package that a command works on, with its programs.
 
+use crate::generated::Generated;
 use clbake_build::__private::{Question, Shortfall, TargetList, promise};
 use clbake_driver::CacheSettings;
 use clbake_source::{Digest, LocalSizes, Tree};
@@ -29,6 +30,7 @@ pub struct Package {
     pub programs: Vec<(BuildRecord, Tree)>,
     /// The names of the programs that the selected features switch off.
     pub disabled: Vec<String>,
+    pub generated: Generated,
     /// What keeps builds from finding `folder`.
     pub set_up_problem: Option<String>,
     /// Cargo's build folder, where its builds leave what they compile, and the settings for that.

@@ -1,6 +1,7 @@
 //! What a folder of baked entries lacks, or should not hold. It takes no driver and no compiler.
 
 use crate::baked_folder::BakedFolder;
+use crate::kept_files::KeptFile;
 use crate::packages::Combination;
 use crate::shell::Shell;
 use clbake_driver::vendor;
@@ -31,8 +32,8 @@ impl Problems {
         for file in &folder.stale {
             problems.add("stale", file.shown.clone());
         }
-        for (file, miss) in &folder.damaged {
-            problems.add("damaged", format!("{} ({miss})", file.shown));
+        for KeptFile { file, cause, .. } in &folder.damaged {
+            problems.add("damaged", format!("{} ({cause})", file.shown));
         }
         problems.add_missing(folder);
         if let Some(problem) = &folder.package.set_up_problem {

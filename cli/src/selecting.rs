@@ -2,6 +2,7 @@
 
 use crate::arguments::Selection;
 use crate::expectation::Expectation;
+use crate::generated::Generated;
 use crate::packages::Package;
 use crate::shell::Shell;
 use crate::survey::{Surveyed, name_in, survey};
@@ -126,6 +127,7 @@ fn read_member(
         calls_precompile: surveyed.calls_precompile,
         programs: programs.enabled,
         disabled: programs.disabled,
+        generated: Generated::of(&surveyed),
         set_up_problem: None,
         sharing: None,
     })
@@ -172,6 +174,7 @@ fn read_dependencies(
             calls_precompile: dependency.calls_precompile,
             programs: Vec::new(),
             disabled: Vec::new(),
+            generated: Generated::of(dependency),
             set_up_problem: set_up_problem(name, looks_in, &all_folders),
             sharing: None,
         });

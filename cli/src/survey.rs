@@ -19,6 +19,7 @@ pub struct Surveyed {
     pub root: PathBuf,
     pub out_dir: Option<PathBuf>,
     pub calls_precompile: bool,
+    pub features: Vec<String>,
     /// If it is a library that declares programs: where its macros looked for an application's
     /// entries, which is empty if they were not told.
     pub looks_in: Option<PathBuf>,
@@ -62,6 +63,7 @@ pub fn survey(
                 let package = packages.entry(artifact.package_id).or_default();
                 package.root = artifact.manifest_path.into();
                 package.root.pop();
+                package.features = artifact.features;
                 if looks_in.is_some() {
                     package.looks_in = looks_in;
                 }

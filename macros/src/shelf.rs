@@ -55,6 +55,7 @@ impl<'p> Shelf<'p> {
         let is_stale = |file: &&BakedFile| {
             self.names.contains(&file.name)
                 && file.claim().is_none_or(|claim| !current.contains(&claim))
+                && file.is_stale_under(None)
         };
         let stale = self.files.values().flatten().filter(is_stale);
         stale.map(BakedFile::stale_warning).collect()

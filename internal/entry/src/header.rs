@@ -29,6 +29,8 @@ pub struct Header {
     pub installation: Option<String>,
     /// What an offline compiler told of each kernel.
     pub figures: Vec<KernelFigures>,
+    /// The system and the features that it was baked under, if a build script made its program.
+    pub configuration: Option<String>,
 }
 
 impl Header {
@@ -54,6 +56,7 @@ impl Header {
             compiler: None,
             installation: None,
             figures: Vec::new(),
+            configuration: None,
         }
     }
 }

@@ -4,6 +4,7 @@
 use clbake_entry::{EXTENSION, Entry, Miss};
 use clbake_source::{Digest, file_stem};
 use std::collections::BTreeMap;
+use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
 
 pub const FOLDER: &str = "clbake";
@@ -35,9 +36,19 @@ pub struct BakedFile {
     program: String,
 }
 
-pub fn file_name(name: &str, entry: &Entry) -> String {
+pub fn file_name(entry: &Entry) -> String {
     let (program, key) = (entry.program.short(), entry.key.short());
-    format!("{}.{program}.{key}.{EXTENSION}", file_stem(name))
+    format!(
+        "{}.{program}.{key}.{EXTENSION}",
+        file_stem(&entry.header.name)
+    )
+}
+
+/// What a build script can make other programs by: the machine that it runs on, and its features.
+pub fn configuration<'a>(features: impl IntoIterator<Item = &'a str>) -> String {
+    let mut features = Vec::from_iter(features.into_iter().filter(|name| !name.is_empty()));
+    features.sort_unstable();
+    format!("{ARCH} {OS} with the features [{}]", features.join(", "))
 }
 
 pub fn how_to_set_variable() -> String {
@@ -142,6 +153,10 @@ impl Claims {
 }
 
 impl BakedFile {
+    pub fn file_name(&self) -> &str {
+        self.shown.rsplit('/').next().unwrap_or_default()
+    }
+
     /// The start of the digest that its name claims.
     pub fn claim(&self) -> Option<u64> {
         u64::from_str_radix(&self.program, 16).ok()
@@ -154,6 +169,25 @@ impl BakedFile {
         }
         entry.check_compiler()?;
         Ok(entry)
+    }
+
+    /// Whether clbake would give this name to the entry. Any other file is the user's own.
+    pub fn is_named_for(&self, entry: &Entry) -> bool {
+        self.path.ends_with(file_name(entry))
+    }
+
+    /// The entry, if the file is one that clbake wrote.
+    pub fn own_entry(&self) -> Option<Entry> {
+        let entry = Entry::open(&self.path).ok()?;
+        self.is_named_for(&entry).then_some(entry)
+    }
+
+    /// For a file that is of no program of this build. `configuration` is the build's, if it is known.
+    pub fn is_stale_under(&self, configuration: Option<&str>) -> bool {
+        self.own_entry().is_some_and(|entry| {
+            let own = entry.header.configuration.as_deref();
+            own.is_none() || own == configuration
+        })
     }
 
     pub fn is_of_any(&self, names: &[String]) -> bool {

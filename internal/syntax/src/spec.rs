@@ -115,6 +115,19 @@ impl Spec {
             .finish()
     }
 
+    /// Whether a build script writes any of its files.
+    pub fn uses_out_dir(&self) -> bool {
+        let files = self.sources.iter().filter_map(|source| match source {
+            Source::File(file) => Some(file),
+            Source::Inline(_) => None,
+        });
+        let mut all = files
+            .chain(&self.include_dirs)
+            .chain(&self.headers)
+            .chain(&self.recording);
+        all.any(|place| matches!(place, Location::OutDir(_)))
+    }
+
     pub fn requires_of(&self, combination: usize) -> Vec<String> {
         [&self.requires[..], &self.set_requires[combination]].concat()
     }

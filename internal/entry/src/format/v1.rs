@@ -23,6 +23,7 @@ pub fn read_header(mut input: &[u8]) -> Option<(Header, Vec<StoredPart>)> {
         compiler: None,
         installation: None,
         figures: Vec::new(),
+        configuration: None,
     };
     Some((header, Wire::from_bytes(input)?))
 }

@@ -32,6 +32,7 @@ const ASSEMBLED_FROM: &str = "assembled from";
 const COMPILER: &str = "compiler";
 const INSTALLATION: &str = "installation";
 const FIGURES: &str = "figures";
+const CONFIGURATION: &str = "configuration";
 const PARTS: &str = "parts";
 
 /// The essential fields that this version knows.
@@ -70,6 +71,9 @@ pub fn write_header(header: &Header, parts: &Vec<StoredPart>) -> Vec<u8> {
     if !header.figures.is_empty() {
         put_field(FIGURES, 0, &header.figures, &mut out);
     }
+    if let Some(configuration) = &header.configuration {
+        put_field(CONFIGURATION, 0, configuration, &mut out);
+    }
     out
 }
 
@@ -101,6 +105,7 @@ pub fn read_header(bytes: &[u8]) -> Result<(Header, Vec<StoredPart>), Miss> {
         compiler: fields.optional(COMPILER)?,
         installation: fields.optional(INSTALLATION)?,
         figures: fields.optional(FIGURES)?.unwrap_or_default(),
+        configuration: fields.optional(CONFIGURATION)?,
     };
     Ok((header, fields.required(PARTS)?))
 }

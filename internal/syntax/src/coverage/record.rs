@@ -7,7 +7,7 @@ use super::subject::Subject;
 use super::text;
 use crate::baked::{BakedFile, Folder};
 use crate::outcome::Verdict;
-use clbake_entry::{Entry, Header, OfflineTarget, Reach, Target};
+use clbake_entry::{Header, OfflineTarget, Reach, Target};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -74,10 +74,10 @@ impl Coverage {
         }
     }
 
-    /// Stale or not. A damaged one cannot say what it was for.
+    /// Stale or not. A damaged one cannot say what it was for, and a user's own does not count.
     pub fn add_files<'a>(&mut self, files: impl IntoIterator<Item = &'a BakedFile>) {
         for file in files {
-            if let Ok(entry) = Entry::open(&file.path) {
+            if let Some(entry) = file.own_entry() {
                 self.add_entry(&entry.header);
             }
         }

@@ -1,0 +1,41 @@
+//! Tells which programs a build script makes. It may make others under other features or on
+//! another system, and no survey here can see those.
+
+use crate::programs::declarations;
+use crate::survey::Surveyed;
+use clbake_build::__private::Found;
+use clbake_source::Digest;
+use clbake_syntax::baked::configuration;
+use clbake_syntax::{Location, Spec};
+use std::collections::BTreeSet;
+
+pub struct Generated {
+    /// That of the survey.
+    pub configuration: String,
+    /// Whether the build script fills a bundle, under any features.
+    pub has_bundle: bool,
+    /// The digests of the declarations in the package's files, if its script could declare others.
+    written: Option<BTreeSet<Digest>>,
+}
+
+impl Generated {
+    pub fn of(package: &Surveyed) -> Self {
+        let found = match package.out_dir {
+            Some(_) => declarations(&package.root),
+            None => Found::default(),
+        };
+        let written = found.programs.iter().map(|(_, spec)| spec.digest());
+        let mut bundles = found.bundles.iter();
+        Self {
+            configuration: configuration(package.features.iter().map(String::as_str)),
+            has_bundle: bundles.any(|(folder, _)| matches!(folder, Location::OutDir(_))),
+            written: package.calls_precompile.then(|| written.collect()),
+        }
+    }
+
+    pub fn includes(&self, spec: &Spec) -> bool {
+        let lacks_it = |written: &BTreeSet<Digest>| !written.contains(&spec.digest());
+        spec.uses_out_dir()
+            || spec.recording.is_none() && self.written.as_ref().is_some_and(lacks_it)
+    }
+}
