@@ -41,14 +41,29 @@ pub fn cache(shell: &Shell, action: &CacheAction) -> Result<Report> {
 }
 
 fn prune(shell: &Shell, store: &Store, limit: u64) -> Report {
-    let mut gone = Vec::new();
+    let (mut gone, mut unused) = (Vec::new(), Vec::new());
     for file in store.entries() {
-        let is_damaged = matches!(open(&file), Err(Miss::Damaged(_)));
-        if is_damaged && std::fs::remove_file(&file.path).is_ok() {
-            gone.push(file);
-        }
+        let cause = match open(&file) {
+            Ok(_) => continue,
+            // A sound entry under another name is someone's copy.
+            Err(Miss::Damaged(_)) if Entry::open(&file.path).is_ok() => {
+                "it is not named for its key".into()
+            }
+            Err(Miss::Damaged(_)) if std::fs::remove_file(&file.path).is_ok() => {
+                gone.push(file);
+                continue;
+            }
+            Err(miss) => miss.to_string(),
+        };
+        unused.push((file.path, cause));
     }
     gone.extend(store.prune(limit));
+    for (path, cause) in unused.iter().filter(|(path, _)| path.exists()) {
+        shell.warning(&format!(
+            "`{}` is kept: {cause}; `cargo clbake cache clear` removes it",
+            path.display()
+        ));
+    }
     removed(shell, &gone)
 }
 
@@ -122,7 +137,7 @@ fn verify(shell: &Shell, store: &Store) -> Report {
         shell.status("Verified", &entries(files.len()));
     } else {
         shell.error(&format!(
-            "{} of {} damaged; no program will use them, and `cargo clbake cache prune` removes them",
+            "{} of {} damaged; no program will use them, and `cargo clbake cache prune` removes those that do not open",
             damaged.len(),
             entries(files.len())
         ));
