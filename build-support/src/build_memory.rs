@@ -50,6 +50,7 @@ impl BuildMemory<'_> {
 
     fn put_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>, String> {
         let name = file_name(question, EXTENSION);
+        let entry = entry.redacted().map_err(|miss| miss.to_string())?;
         self.out.put_bytes(&name, entry.bytes())?;
         Ok(Some(name))
     }

@@ -1,7 +1,7 @@
 //! `bake`.
 
 use crate::arguments::Selection;
-use crate::baked_folder::{BakedFolder, make_cargo_notice, remove, write_record};
+use crate::baked_folder::{BakedFolder, make_cargo_notice, redact_entries, remove, write_record};
 use crate::baking_memory::{BakingMemory, Progress};
 use crate::machine::{Machine, judge_all};
 use crate::packages::{Combination, Package};
@@ -50,6 +50,10 @@ fn bake_package(
     package: &Package,
     portable: bool,
 ) -> Result<Report> {
+    let redacted = redact_entries(&package.folder)?;
+    for file in &redacted {
+        shell.status("Rewrote", &format!("{file}, which held a variable's value"));
+    }
     let before = BakedFolder::read(package)?;
     let offline = machine.offline_compilers(shell, &package.targets);
     let memory = BakingMemory::new(shell, &before, portable);
@@ -66,9 +70,10 @@ fn bake_package(
     let mut judgement = judge_all(shell, package, &records, |_| false);
     let Progress {
         fresh,
-        written,
+        mut written,
         mut coverage,
     } = memory.finish();
+    written.extend(redacted);
 
     let mut after = BakedFolder::read(package)?;
     for (_, entry) in after.current.values() {

@@ -173,6 +173,21 @@ pub fn remove(path: &Path) -> Result<()> {
     fs::remove_file(path).map_err(|error| format!("cannot remove `{}`: {error}", path.display()))
 }
 
+/// Rewrites each entry that holds a variable's value, whichever machine made it. Returns their names.
+pub fn redact_entries(folder: &Folder) -> Result<Vec<String>> {
+    let mut rewritten = Vec::new();
+    for file in folder.list() {
+        if let Some(entry) = file.own_entry()
+            && let Ok(redacted) = entry.redacted()
+            && redacted.header != entry.header
+        {
+            write(&file.path, redacted.bytes())?;
+            rewritten.push(file.shown);
+        }
+    }
+    Ok(rewritten)
+}
+
 /// A record that says the same is left as it is, with its line ends and comments.
 pub fn write_record(folder: &Folder, coverage: &Coverage) -> Result<()> {
     let (old, text) = (Coverage::recorded_in(folder)?, coverage.to_text());

@@ -33,7 +33,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// The header's `kind` is taken from the payload.
+    /// The header's `kind` is taken from the payload. Its target must not be redacted yet.
     pub fn new(program: Digest, header: Header, payload: Payload) -> Result<Self, Miss> {
         // A driver may abort on such a binary of its own.
         if header.kernels.is_empty() {
@@ -57,31 +57,44 @@ impl Entry {
             });
             stored_bytes.extend_from_slice(&stored);
         }
+        let key = header.target.key(program);
         let header = Header {
             kind: payload.kind,
+            target: header.target.redacted(),
             ..header
         };
-        Self::assemble(program, &header, &stored_parts, &stored_bytes)
+        Self::assemble(key, program, &header, &stored_parts, &stored_bytes)
     }
 
     /// The same binary under another header. Fields from a later version are left behind, since
     /// they may speak of what has changed.
-    pub fn with_header(&self, header: Header) -> Result<Self, Miss> {
+    pub fn with_header(&self, mut header: Header) -> Result<Self, Miss> {
+        let key = if header.target.includes(&self.header.target) {
+            self.key
+        } else {
+            header.target.key(self.program)
+        };
+        header.target = header.target.redacted();
         if header == self.header {
             return Ok(self.clone());
         }
         let (_, payload) = Prefix::read(&self.bytes)?.split(&self.bytes)?;
         let parts = self.parts.iter().map(|(part, _)| part.clone()).collect();
-        Self::assemble(self.program, &header, &parts, payload)
+        Self::assemble(key, self.program, &header, &parts, payload)
+    }
+
+    /// The same, with no variable's value in it. Stored entries can still hold those.
+    pub fn redacted(&self) -> Result<Self, Miss> {
+        self.with_header(self.header.clone())
     }
 
     fn assemble(
+        key: Key,
         program: Digest,
         header: &Header,
         parts: &Vec<StoredPart>,
         payload: &[u8],
     ) -> Result<Self, Miss> {
-        let key = header.target.key(program);
         let bytes = format::seal(key, program, &v2::write_header(header, parts), payload);
         Self::unverified(bytes.into())
     }

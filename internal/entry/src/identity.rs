@@ -10,6 +10,9 @@ pub type Key = Digest;
 /// Frozen, whatever the format's version: another would orphan every entry that users have stored.
 const KEY_VERSION: u32 = 1;
 
+/// The part that stands for the whole of an identity whose variables' values were left out. Frozen.
+const ID_PART: &str = "id";
+
 /// Each name, and how the name of its driver's platform starts.
 pub const GPU_VENDORS: [(&str, &str); 3] = [
     ("nvidia", "NVIDIA CUDA"),
@@ -56,6 +59,32 @@ impl Identity {
         self.get("type").contains("gpu").then_some(name)
     }
 
+    /// Names the device in records of coverage. Frozen.
+    pub fn id(&self) -> String {
+        match self.get(ID_PART) {
+            "" => Hasher::new("clbake device").value(self).finish().short(),
+            id => id.into(),
+        }
+    }
+
+    /// As entries hold it. A variable's value can be a private path, so a digest takes its place.
+    /// The id stays, and the key has to be taken before.
+    pub fn redacted(&self) -> Self {
+        let mut redacted = self.clone();
+        if self.get(ID_PART).is_empty() && self.parts.iter().any(|(name, _)| is_variable(name)) {
+            for (_, value) in redacted
+                .parts
+                .iter_mut()
+                .filter(|(name, _)| is_variable(name))
+            {
+                let digest = Hasher::new("clbake variable").value(value).finish();
+                *value = format!("digest {}", digest.short());
+            }
+            redacted.parts.push((ID_PART.into(), self.id()));
+        }
+        redacted
+    }
+
     pub fn key(&self, program: Digest) -> Key {
         Hasher::new("clbake key")
             .value(&KEY_VERSION)
@@ -66,19 +95,18 @@ impl Identity {
 
     /// In how many parts the two agree. Of several that differ, the nearest tells a user most.
     pub fn nearness(&self, other: &Self) -> usize {
-        self.parts
-            .iter()
-            .filter(|part| other.parts.contains(part))
-            .count()
+        let (own, other) = (self.redacted().parts, other.redacted().parts);
+        own.iter().filter(|part| other.contains(part)).count()
     }
 
     /// Fails at the first part, among those that `matters`, in which a binary made for `self` does not fit `device`.
     pub fn check(&self, device: &Self, matters: impl Fn(&str) -> bool) -> Result<(), Miss> {
+        let (own, other) = (self.redacted(), device.redacted());
         for (part, _) in self.parts.iter().chain(&device.parts) {
-            let (made_for, found) = (self.get(part), device.get(part));
-            if made_for == found || !matters(part) {
+            if own.get(part) == other.get(part) || part == ID_PART || !matters(part) {
                 continue;
             }
+            let (made_for, found) = (self.get(part), device.get(part));
             // Of a long list, only the words that differ are of use.
             if matches!(&**part, "extensions" | "processor features") {
                 return Err(Miss::other_device(
@@ -91,6 +119,11 @@ impl Identity {
         }
         Ok(())
     }
+}
+
+/// The names of all other parts are in lower case.
+fn is_variable(part: &str) -> bool {
+    part.bytes().any(|byte| byte.is_ascii_uppercase())
 }
 
 fn only_in(list: &str, other: &str) -> String {

@@ -44,7 +44,15 @@ impl Target {
             (Self::Offline(own), Self::Offline(other)) if own.architecture.is_empty() => {
                 own.vendor == other.vendor
             }
-            _ => self == other,
+            _ => self.redacted() == other.redacted(),
+        }
+    }
+
+    /// See [`Identity::redacted`].
+    pub fn redacted(&self) -> Self {
+        match self {
+            Self::Device(identity) => Self::Device(identity.redacted()),
+            Self::Offline(_) => self.clone(),
         }
     }
 

@@ -1,7 +1,6 @@
 //! How devices and targets are named in records and messages, and which stands in for which.
 
 use clbake_entry::Target;
-use clbake_source::Hasher;
 
 /// Those that have offline targets, in the order of tables.
 pub const VENDOR_NAMES: [&str; 3] = ["nvidia", "amd", "intel"];
@@ -13,10 +12,7 @@ const CUBIN: &str = "nvidia:sm_";
 /// How the record and `cargo clbake drop` name it. Frozen: it is in users' records.
 pub fn id_of(target: &Target) -> String {
     match target {
-        Target::Device(identity) => Hasher::new("clbake device")
-            .value(identity)
-            .finish()
-            .short(),
+        Target::Device(identity) => identity.id(),
         Target::Offline(target) => target.to_string(),
     }
 }
