@@ -54,8 +54,11 @@ pub fn warnings_of_gaps(
             Inventory::of_record(package, record, coverages, |index| baked(record, index));
         audit.add(&inventory, &record.promise.listed);
     }
-    let mut warnings = audit.explain(|gap| {
-        gap.is_failure() && matches!(gap.reason, Reason::NewerDriver(_) | Reason::UnknownName(_))
+    let mut warnings = audit.explain(|gap| match &gap.reason {
+        Reason::NewerDriver(_) => gap.is_failure(),
+        // One that comes with a suggestion draws a warning in any build.
+        Reason::UnknownName(message) => !message.ends_with('?'),
+        _ => false,
     });
     warnings.extend(audit.warning_of_unknown_targets());
     warnings
