@@ -1,8 +1,12 @@
 mod bad_day;
 mod coverage;
 mod dependencies;
+mod freshness;
+mod keeping;
 mod layouts;
+mod mistakes;
 mod offline_stats;
+mod privacy;
 mod release;
 mod targets;
 mod testing;
