@@ -166,7 +166,7 @@ pub fn run(settings: &Settings) -> Result<(), String> {
             mut warnings,
             unwanted,
             ..
-        } = judge(record, is_baked);
+        } = judge(record, false, is_baked);
         for (message, leaves_none) in unwanted {
             if leaves_none {
                 warnings.push(message);

@@ -13,7 +13,6 @@ use clbake_build::__private::{
     Compiler, Goal, OfflineCompiler, Plan, note_unknown_targets, warnings_of_gaps,
 };
 use clbake_entry::Target;
-use clbake_syntax::Precompile;
 use clbake_syntax::coverage::Coverage;
 use serde_json::json;
 
@@ -58,16 +57,12 @@ fn bake_package(
     let offline = machine.offline_compilers(shell, &package.targets);
     let memory = BakingMemory::new(shell, &before, portable);
     let mut records = package.records();
-    // A missing compiler is an error here.
-    for record in &mut records {
-        record.mode = Precompile::Require;
-    }
     let plan = Plan::new(&records, &machine.compilers(&offline), Goal::Entry, &memory)?;
     let results = machine.run(shell, plan)?;
     results.add_to(&mut records);
     note_unknown_targets(&mut records, &offline);
     let has_failure = records.iter().any(|one| one.failures().next().is_some());
-    let mut judgement = judge_all(shell, package, &records, |_| false);
+    let mut judgement = judge_all(shell, package, &records, true, |_| false);
     let Progress {
         fresh,
         mut written,

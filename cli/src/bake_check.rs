@@ -6,7 +6,6 @@ use crate::problems::{Problem, Problems, warn_of_omissions};
 use crate::selecting::{Dependencies, select};
 use crate::shell::{Shell, count};
 use crate::{Report, Result, kept_files};
-use clbake_syntax::coverage::Gap;
 use serde_json::json;
 
 pub fn check(shell: &Shell, selection: &Selection, dependencies: bool) -> Result<Report> {
@@ -38,9 +37,6 @@ pub fn check(shell: &Shell, selection: &Selection, dependencies: bool) -> Result
             all.push(json!({ "package": package.name, "kind": kind, "what": what }));
         }
         if problems.all.is_empty() {
-            for line in problems.audit.explain(Gap::is_failure) {
-                shell.warning(&line);
-            }
             if !package.shortfall.as_ref().is_some_and(|one| one.is_total) {
                 shell.status("Fresh", &package.name);
             }

@@ -8,7 +8,7 @@ use clbake_driver::CacheSettings;
 use clbake_entry::{Entry, Target};
 use clbake_source::Tree;
 use clbake_syntax::Verdict;
-use clbake_syntax::coverage::{Audit, Coverage, Omission, Row, goes_with, id_of};
+use clbake_syntax::coverage::{Audit, Coverage, Omission, goes_with, id_of};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -70,8 +70,9 @@ impl<'a> BakingMemory<'a> {
             .retain(|holding| holding.digest == question.digest());
         let mut audit = Audit::default();
         audit.add(&inventory, &[]);
-        let mut owed = audit.rows.iter().flat_map(Row::owed);
-        !owed.any(|gap| goes_with(&gap.id, &vendor.vendor) && gap.lacks_code())
+        !audit
+            .gaps()
+            .any(|gap| goes_with(&gap.id, &vendor.vendor) && gap.lacks_code())
     }
 }
 

@@ -30,7 +30,7 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
         let records = ask_compilers(shell, &machine, package)?;
         let baked = BakedFolder::read(package).ok();
         let is_baked = |digest| baked.as_ref().is_some_and(|one| one.has_any(digest));
-        let judgement = judge_all(shell, package, &records, is_baked);
+        let judgement = judge_all(shell, package, &records, false, is_baked);
         let mut errors = Vec::new();
         for record in &records {
             for combination in record.unjudged() {

@@ -96,6 +96,7 @@ pub fn judge_all(
     shell: &Shell,
     package: &Package,
     records: &[BuildRecord],
+    needs_compilers: bool,
     is_baked: impl Fn(Digest) -> bool,
 ) -> Complaints {
     let mut all = Complaints::default();
@@ -105,7 +106,9 @@ pub fn judge_all(
             errors,
             warnings,
             unwanted,
-        } = judge(record, |index| is_baked(record.analysis.digests[index]));
+        } = judge(record, needs_compilers, |index| {
+            is_baked(record.analysis.digests[index])
+        });
         for (message, _) in unwanted {
             shell.status("Skipped", &message);
         }

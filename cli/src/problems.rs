@@ -5,7 +5,7 @@ use crate::kept_files::KeptFile;
 use crate::packages::Combination;
 use crate::shell::Shell;
 use clbake_driver::vendor;
-use clbake_syntax::coverage::{self, Audit, Row, vendor_of};
+use clbake_syntax::coverage::{self, Audit, Gap, Reason, Row, vendor_of};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Problem {
@@ -48,21 +48,12 @@ impl Problems {
 
     fn add_missing(&mut self, folder: &BakedFolder<'_>) {
         let package = folder.package;
-        let mut binding: BTreeSet<String> = folder
-            .coverage
-            .members()
-            .map(|(id, _)| id.clone())
-            .collect();
-        let expects_nothing = binding.is_empty() && package.targets.is_empty();
-        // A vendor's name stands for what its compiler knew, which only the record can say.
-        let mut unbaked_vendors = Vec::new();
-        for listed in package.targets.names() {
-            if !listed.architecture.is_empty() {
-                binding.insert(listed.to_string());
-            } else if !folder.coverage.has_whole_vendor(&listed) {
-                unbaked_vendors.push(listed.vendor);
-            }
-        }
+        let expects_nothing =
+            folder.coverage.members().next().is_none() && package.targets.is_empty();
+        // All that one of these lacks is told in one line.
+        let mut unbaked_vendors = package.targets.names();
+        unbaked_vendors
+            .retain(|one| one.architecture.is_empty() && !folder.coverage.has_whole_vendor(one));
 
         let mut all = Audit::default();
         for (program, _) in &package.programs {
@@ -78,12 +69,15 @@ impl Problems {
                     format!("{} has no entry", row.describe(&row.name)),
                 );
             }
-            for gap in row.owed().filter(|gap| binding.contains(&gap.id)) {
-                self.add_gap(&row, &gap.id, &gap.target);
-            }
-            for vendor in &unbaked_vendors {
-                if row.owed().any(|gap| vendor_of(&gap.id) == Some(vendor)) {
-                    self.add_gap(&row, vendor, vendor);
+            let mut told = BTreeSet::new();
+            for gap in row.gaps.iter().filter(|gap| gap.is_failure()) {
+                let vendor = vendor_of(&gap.id)
+                    .filter(|name| unbaked_vendors.iter().any(|one| one.vendor == *name));
+                match vendor {
+                    _ if gap.reason != Reason::NotBaked => self.add_unfit(&row, gap),
+                    Some(vendor) if told.insert(vendor) => self.add_gap(&row, vendor, vendor),
+                    Some(_) => {}
+                    None => self.add_gap(&row, &gap.id, &gap.target),
                 }
             }
             if self.all.len() > before {
@@ -108,6 +102,17 @@ impl Problems {
         self.uncovered.insert(id.into(), target.into());
     }
 
+    /// For a gap that another bake of the same sources need not close.
+    fn add_unfit(&mut self, row: &Row, gap: &Gap) {
+        let what = format!(
+            "{} for {}: {}",
+            row.describe(&row.name),
+            gap.target,
+            gap.reason
+        );
+        self.add(gap.reason.kind(), what);
+    }
+
     fn add_unfinished(&mut self, folder: &BakedFolder<'_>, combination: Combination<'_>) {
         for (file, entry) in folder.current.values() {
             if entry.program == combination.digest()
@@ -125,13 +130,20 @@ impl Problems {
 
     /// Lines that name the commands which close the gaps. Empty if there are none.
     pub fn how_to_close(&self, folder: &BakedFolder<'_>) -> String {
-        if self.uncovered.is_empty() {
-            return String::new();
+        let mut help = String::new();
+        let ids: BTreeSet<String> = self.uncovered.keys().cloned().collect();
+        if !ids.is_empty() {
+            help = coverage::how_to_close(&ids, &folder.package.folder);
         }
-        coverage::how_to_close(
-            &self.uncovered.keys().cloned().collect(),
-            &folder.package.folder,
-        )
+        let listed = folder.package.targets.single_targets();
+        if self
+            .audit
+            .gaps()
+            .any(|gap| gap.is_failure() && listed.iter().any(|(id, _)| *id == gap.id))
+        {
+            help += "\n  = help: to do without a target that is listed, name it in `accepted-gaps`";
+        }
+        help
     }
 }
 

@@ -35,29 +35,42 @@ impl Records {
         records
     }
 
-    /// The error, if the program lacks a target that was named one by one, or anything recorded.
-    pub fn require(&self, package: &Package, inventory: &Inventory) -> Option<String> {
+    /// The error, if the program has a gap that `verify` would fail on, or no binary at all.
+    pub fn require(
+        &self,
+        package: &Package,
+        inventory: &Inventory,
+        why_none: &str,
+    ) -> Option<String> {
         let mut audit = Audit::default();
         audit.add(inventory, &inventory.promise.listed);
-        let owed: BTreeSet<&String> = audit
-            .rows
-            .iter()
-            .flat_map(|row| row.owed().map(|gap| &gap.id))
-            .collect();
+        let failures = audit.gaps().filter(|gap| gap.is_failure());
+        let failed: BTreeSet<String> = failures.map(|gap| gap.id.clone()).collect();
         for (folder, coverage) in package.baked_folders.iter().zip(&self.all) {
             let members = coverage.members().map(|(id, _)| id);
-            let gaps: BTreeSet<String> = members.filter(|id| owed.contains(id)).cloned().collect();
+            let gaps: BTreeSet<String> =
+                members.filter(|id| failed.contains(*id)).cloned().collect();
             let demand = format!("all that {} covers", folder.show(""));
             if let Some(error) = complaint(&audit, &demand, &gaps) {
                 return Some(error + &how_to_close(&gaps, folder));
             }
         }
+        // Someone else's package is held only to having some binary.
         if package.is_foreign {
-            return None;
+            audit.rows.retain(|row| row.made.is_empty());
         }
-        let named = inventory.promise.named.iter().cloned().collect();
-        let error = complaint(&audit, "each target that is named", &named)?;
-        Some(error + "\n  = help: to do without it, name the gap in `accepted-gaps` of Cargo.toml")
+        if let Some(error) = complaint(&audit, "each listed target", &failed) {
+            return Some(
+                error
+                    + "\n  = help: to do without it, name the gap in `accepted-gaps` of Cargo.toml",
+            );
+        }
+        let mut rows = audit.rows.iter();
+        let row = rows.find(|row| row.made.is_empty() && row.expected.is_empty())?;
+        Some(format!(
+            "a precompiled binary is required, and {} has none: {why_none}",
+            row.describe(&row.name)
+        ))
     }
 }
 
@@ -82,7 +95,7 @@ fn add_entries(
 
 /// About the first combination that owes any of `ids`.
 fn complaint(audit: &Audit, demand: &str, ids: &BTreeSet<String>) -> Option<String> {
-    let is_owed = |gap: &Gap| !gap.reason.is_excuse() && ids.contains(&gap.id);
+    let is_owed = |gap: &Gap| gap.is_failure() && ids.contains(&gap.id);
     let row = audit.rows.iter().find(|row| row.gaps.iter().any(is_owed))?;
     let mut causes = Vec::new();
     for (reason, targets) in row.causes(is_owed) {

@@ -4,9 +4,7 @@ use crate::findings::{Findings, Package};
 use crate::shelf::Shelf;
 use clbake_entry::{Entry, Key, Pack, Reach};
 use clbake_source::Digest;
-use clbake_syntax::coverage::{
-    Audit, Evidence, Inventory, Limits, Made, Promise, Reason, Row, id_of,
-};
+use clbake_syntax::coverage::{Evidence, Inventory, Limits, Made, Promise, id_of};
 use clbake_syntax::out_dir::unseal;
 use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, SourceAnalysis, Verdict, judge};
 use std::collections::BTreeSet;
@@ -47,7 +45,8 @@ impl Embedding {
         embedding.add_built(package, declared, findings);
         embedding.add_baked(shelf, &findings.analysis);
         if let Some(record) = record {
-            embedding.errors = judge(record, |index| embedding.baked.contains(&index)).errors;
+            embedding.errors =
+                judge(record, false, |index| embedding.baked.contains(&index)).errors;
             for platform in record.crashed_platforms() {
                 embedding.crashed_platforms.push(platform.into());
             }
@@ -78,8 +77,7 @@ impl Embedding {
         if mode == Precompile::Require && embedding.errors.is_empty() {
             embedding.errors.clone_from(&records.errors);
             if embedding.errors.is_empty() {
-                let error = records.require(package, &embedding.inventory);
-                let error = error.or_else(|| embedding.require_any_binary());
+                let error = records.require(package, &embedding.inventory, embedding.why_none);
                 embedding.errors.extend(error);
             }
         }
@@ -156,30 +154,6 @@ impl Embedding {
                 }
             }
         }
-    }
-
-    /// The error, if a combination has no binary at all.
-    fn require_any_binary(&self) -> Option<String> {
-        let mut audit = Audit::default();
-        audit.add(&self.inventory, &self.inventory.promise.listed);
-        let is_accepted = |row: &Row| {
-            row.owed().next().is_none() && row.gaps.iter().any(|gap| gap.reason == Reason::Accepted)
-        };
-        let mut rows = audit.rows.iter();
-        let row = rows.find(|row| row.made.is_empty() && !is_accepted(row))?;
-        let mut causes = Vec::new();
-        for (reason, targets) in row.causes(|_| true) {
-            causes.push(format!("for {}, {reason}", targets.join(", ")));
-        }
-        let cause = if causes.is_empty() {
-            self.why_none.into()
-        } else {
-            format!("{}\n{}", causes.join("; "), audit.table())
-        };
-        Some(format!(
-            "a precompiled binary is required, and {} has none: {cause}",
-            row.describe(&row.name)
-        ))
     }
 }
 

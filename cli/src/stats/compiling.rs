@@ -78,7 +78,7 @@ pub fn in_packages(
         let plan = Plan::new(&records, &compilers, Goal::Entry, &memory)?;
         machine.run(shell, plan)?.add_to(&mut records);
         note_unknown_targets(&mut records, &offline);
-        gathered.has_errors |= !judge_all(shell, &package, &records, |_| false)
+        gathered.has_errors |= !judge_all(shell, &package, &records, false, |_| false)
             .errors
             .is_empty();
         gathered.entries.extend(

@@ -1,7 +1,6 @@
 //! Which outcomes of a build are errors, and which are warnings.
 
 use crate::known_names::UnknownName;
-use crate::mode::Precompile;
 use crate::outcome::{BuildRecord, CompilerOutcome, Verdict};
 use clbake_entry::extensions::PREFIXES;
 use std::collections::BTreeSet;
@@ -56,8 +55,13 @@ struct SharedComplaint<'a> {
     compilers: Vec<&'a str>,
 }
 
-/// `is_baked` tells whether a combination has a baked entry.
-pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Complaints {
+/// With `needs_compilers`, a missing one is an error. `is_baked` tells whether a combination has a
+/// baked entry.
+pub fn judge(
+    record: &BuildRecord,
+    needs_compilers: bool,
+    is_baked: impl Fn(usize) -> bool,
+) -> Complaints {
     let mut findings: Vec<SharedComplaint<'_>> = Vec::new();
     for (combination, outcomes) in record.outcomes.iter().enumerate() {
         let siblings = record.spec.siblings(combination);
@@ -108,10 +112,7 @@ pub fn judge(record: &BuildRecord, is_baked: impl Fn(usize) -> bool) -> Complain
                 Verdict::Failed(cause) | Verdict::Crashed(cause) | Verdict::LeftOut(cause) => {
                     add(Complaint::NoBinary(cause), false)
                 }
-                Verdict::NoCompiler(help) => add(
-                    Complaint::NoCompiler(help),
-                    record.mode == Precompile::Require,
-                ),
+                Verdict::NoCompiler(help) => add(Complaint::NoCompiler(help), needs_compilers),
                 Verdict::Rejected(errors) if rejection_is_fatal => {
                     for error in errors {
                         add(Complaint::Rejection(error, 0), true);

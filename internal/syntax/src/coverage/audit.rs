@@ -1,5 +1,5 @@
 //! The one answer to "what does this build cover, and why not?". A build under `require`,
-//! `bake --check`, `verify` and `inspect` all print it. They differ in which gaps they fail on.
+//! `bake --check`, `verify` and `inspect` all print it. [`Gap::is_failure`] decides for all of them.
 
 use super::inventory::{Holding, Inventory};
 use super::limits::Limits;
@@ -66,11 +66,6 @@ impl Row {
             "" => format!("`{name}`"),
             defines => format!("`{name}` with {defines}"),
         }
-    }
-
-    /// The gaps with no excuse, even where other code stands in.
-    pub fn owed(&self) -> impl Iterator<Item = &Gap> {
-        self.gaps.iter().filter(|gap| !gap.reason.is_excuse())
     }
 
     /// The targets of the chosen gaps, for each reason.

@@ -306,7 +306,8 @@ fn a_missing_compiler_says_what_to_install_and_an_unknown_target_what_was_meant(
     without_rocm(user.build(&[Oclgrind]))
         .env("CLBAKE_PRECOMPILE", "require")
         .fails()
-        .has("error: there is no compiler for amd");
+        .has("has none for amd:gfx900")
+        .has("there was no compiler");
     without_rocm(clbake(&user, &[Oclgrind], "bake"))
         .fails()
         .has("there is no compiler for amd");

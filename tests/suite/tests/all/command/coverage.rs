@@ -130,10 +130,10 @@ fn a_vendors_name_keeps_the_targets_that_this_compiler_does_not_know() {
     // As a machine with a newer compiler would leave it, and with the PTX of the earlier list gone.
     user.write(RECORD, record(&user) + "target nvidia:sm_120\n");
     user.set_value("43");
-    bake(&user).has("still lacks entries for nvidia:sm_120;");
-    let said = check(1, &user);
-    exits(0, clbake(&user, &[], &suggested_drop(&said)));
-    check(0, &user);
+    bake(&user);
+    assert!(record(&user).contains("sm_120"));
+    check(0, &user).has("8 of 10, PTX");
+    exits(0, clbake(&user, &[], "drop nvidia:sm_120"));
     // Another machine adds its device, and needs no compiler for what is fresh.
     exits(0, clbake(&user, &[Oclgrind], "bake")).has("1 entry written");
 }

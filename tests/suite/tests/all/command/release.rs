@@ -236,7 +236,7 @@ fn verify_judges_each_linked_program_and_combination_of_an_offline_build() {
 }
 
 #[test]
-fn require_holds_an_offline_build_to_named_targets_and_warns_of_unknown_ones() {
+fn require_and_bake_check_fail_on_the_offline_gaps_that_verify_fails_on() {
     let user = Consumer::new("honest");
     let build = |targets: &str| {
         let mut command = with_compilers(user.build(&[]));
@@ -245,15 +245,32 @@ fn require_holds_an_offline_build_to_named_targets_and_warns_of_unknown_ones() {
         command
     };
     // Debian's ocloc is older than these chips.
-    let said = build("intel").succeeds();
-    said.has("no compiler here knows intel:").has("intel:ptl-u");
+    build("intel")
+        .fails()
+        .has("intel:ptl-u: no compiler knew that target");
+    let said = build("intel").env("CLBAKE_PRECOMPILE", "try").succeeds();
     assert_eq!(said.text.matches("no compiler here knows").count(), 1);
+    // PTX serves the card that this compiler does not know.
+    build("nvidia:sm_86,nvidia:sm_120").succeeds();
+
+    let command = |code, arguments: &str, gaps: &str| {
+        let mut command = with_compilers(clbake(&user, &[], arguments));
+        command.env("CLBAKE_TARGETS", "amd");
+        command.env("CLBAKE_ACCEPTED_GAPS", gaps);
+        exits(code, command)
+    };
+    command(0, "bake", "");
+    command(1, "bake --check", "")
+        .has("missing: `p` for amd:gfx1201")
+        .has("name it in `accepted-gaps`");
+    command(0, "bake --check", "amd:gfx942,amd:gfx1200,amd:gfx1201");
+    fs::remove_dir_all(user.root.join("clbake")).unwrap();
 
     // Only NVIDIA's compiler is known to take this option.
     user.declare(r#"options: ["-cl-nv-verbose"]"#);
     build("nvidia:sm_86,amd:gfx1030")
         .fails()
-        .has("required for each target that is named, and `p` has none for amd:gfx1030: left out")
+        .has("required for each listed target, and `p` has none for amd:gfx1030: left out")
         .has("0 of 1: left out for gfx1030")
         .lacks("no OpenCL device");
     build("amd:gfx1030")
