@@ -105,8 +105,6 @@ impl Watched {
 
     /// `own_folder` is in `OUT_DIR`, and dated so that only a change by someone else counts.
     pub fn announce(mut self, own_folder: &Path, is_under_cargo: bool) {
-        // Where an earlier version kept them.
-        let _ = fs::remove_dir_all(own_folder.with_file_name(LINKS_FOLDER));
         let out_dir = own_folder.parent().unwrap_or(own_folder);
         let links = out_dir.with_file_name(LINKS_FOLDER);
         if is_under_cargo && cargo::is_sayable(&links) && self.link_absent(&links, out_dir).is_ok()
