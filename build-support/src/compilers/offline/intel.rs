@@ -104,17 +104,13 @@ impl OfflineVendor for Intel {
             why_none: "ocloc was not found".into(),
             ..Installed::default()
         };
-        let mut candidates = tools::on_path("ocloc").into_iter();
-        if let Some(first) = candidates.next() {
-            installed.add(toolchain(first, search));
-        }
-        let systems_own = installed.toolchains.len();
+        let candidates = tools::on_path("ocloc").into_iter();
         for ocloc in candidates.chain(tools::in_folders("ocloc", &search.folders(&TOOL_FOLDERS))) {
             if !installed.has(&ocloc) {
                 installed.add(toolchain(ocloc, search));
             }
         }
-        search.put_oldest_first(&mut installed, systems_own);
+        installed.put_oldest_first();
         installed
     }
 

@@ -115,7 +115,6 @@ impl OfflineVendor for Nvidia {
     fn find(&self, search: &Search<'_>) -> Installed {
         let mut installed = Installed::default();
         installed.add(systems_own());
-        let systems_own = installed.toolchains.len();
         for folder in [libraries::named_folders(), search.folders(&LIBRARY_FOLDERS)].concat() {
             if folder.join(FRONT_END).is_file() {
                 installed.add(toolchain(
@@ -124,7 +123,7 @@ impl OfflineVendor for Nvidia {
                 ));
             }
         }
-        search.put_oldest_first(&mut installed, systems_own);
+        installed.put_oldest_first();
         installed
     }
 

@@ -47,6 +47,18 @@ impl Installed {
         }
     }
 
+    /// A compiler's code goes only to drivers that are no older, so the oldest reaches most.
+    pub fn put_oldest_first(&mut self) {
+        self.toolchains.sort_by(|a, b| {
+            let (a, b) = (&a.least_driver_version, &b.least_driver_version);
+            match (is_older_version(a, b), is_older_version(b, a)) {
+                (true, _) => Ordering::Less,
+                (_, true) => Ordering::Greater,
+                _ => Ordering::Equal,
+            }
+        });
+    }
+
     pub fn fit_for(&self, architecture: &str) -> Option<&Toolchain> {
         let mut toolchains = self.toolchains.iter();
         toolchains.find(|toolchain| toolchain.is_fit_for(architecture))
@@ -99,24 +111,6 @@ impl<'a> Search<'a> {
         folders.extend(self.conda.iter().map(|conda| conda.join("bin")));
         folders.retain(|folder| folder.is_absolute() && folder.ends_with("bin"));
         folders
-    }
-
-    /// A compiler's code goes only to drivers that are no older, so the oldest reaches most. The
-    /// first `systems_own` stay in front, unless the user has listed folders.
-    pub fn put_oldest_first(&self, installed: &mut Installed, systems_own: usize) {
-        let kept = if self.listed.is_empty() {
-            systems_own
-        } else {
-            0
-        };
-        installed.toolchains[kept..].sort_by(|a, b| {
-            let (a, b) = (&a.least_driver_version, &b.least_driver_version);
-            match (is_older_version(a, b), is_older_version(b, a)) {
-                (true, _) => Ordering::Less,
-                (_, true) => Ordering::Greater,
-                _ => Ordering::Equal,
-            }
-        });
     }
 
     /// What a tool prints, followed by any small files that it writes instead. Empty if it cannot be run.

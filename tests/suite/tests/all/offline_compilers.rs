@@ -53,7 +53,7 @@ fn link_all(from: &Path, to: &Path, except: &[&str]) {
 }
 
 #[test]
-fn the_oldest_fit_compiler_is_taken_unless_the_systems_own_has_priority() {
+fn the_oldest_fit_compiler_is_taken_wherever_it_is() {
     let user = Consumer::new("offline-several");
     let (old, new) = (checkout().join("target/nvidia"), newer_compilers());
     let names = [
@@ -78,7 +78,7 @@ fn the_oldest_fit_compiler_is_taken_unless_the_systems_own_has_priority() {
         .env("CONDA_PREFIX", &old);
     assert_eq!(
         compilers_of(&mut newer_on_system, &names[..2]),
-        ["575", "575"]
+        ["535", "575"]
     );
     newer_on_system.env("CLBAKE_COMPILERS", &new);
     assert_eq!(
