@@ -9,7 +9,7 @@ use crate::programs::tree_from_copies;
 use clbake_driver::{CacheSettings, Store};
 use clbake_entry::{EXTENSION, Entry};
 use clbake_source::Tree;
-use clbake_syntax::{Precompile, Verdict};
+use clbake_syntax::Precompile;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -35,7 +35,7 @@ fn file_name(question: &Question<'_>, extension: &str) -> String {
 impl BuildMemory<'_> {
     fn earlier_answer(&self, question: &Question<'_>) -> Option<Answer> {
         let answer: Answer = self.out.get(&file_name(question, VERDICT))?;
-        if let Verdict::Accepted(Some(name)) = &answer.verdict {
+        if let Ok(Some(name)) = &answer.verdict {
             let mut verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
             if !verified.contains(name)
                 && Entry::open(&self.out.folder.join(name)).ok()?.key != question.key
@@ -80,7 +80,7 @@ impl Memory for BuildMemory<'_> {
             && let Ok(entry) = store.read(question.key, &question.tag)
         {
             let answer = Answer {
-                verdict: Verdict::Accepted(self.put_entry(question, &entry)?),
+                verdict: Ok(self.put_entry(question, &entry)?),
                 ..Answer::of_entry(&entry.header)
             };
             self.keep_answer(question, &answer)?;

@@ -8,8 +8,8 @@ use crate::out_dir::OutDir;
 use crate::precompiling::Precompiler;
 use clbake_entry::{Entry, Miss, Target};
 use clbake_source::{Digest, Hasher};
+use clbake_syntax::BuildRecord;
 use clbake_syntax::out_dir::{seal_bytes, unseal};
-use clbake_syntax::{BuildRecord, Verdict};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
@@ -82,7 +82,7 @@ fn siblings_in<'a>(
     };
     for (program, outcomes) in record.analysis.digests.iter().zip(&record.outcomes) {
         for outcome in outcomes.iter().filter(|outcome| outcome.platform.is_none()) {
-            if let Verdict::Accepted(Some(name)) = &outcome.verdict {
+            if let Ok(Some(name)) = &outcome.verdict {
                 add(*program, &outcome.target, Source::Built(name));
             }
         }

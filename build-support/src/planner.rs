@@ -16,7 +16,7 @@ use clbake_driver::{CacheSettings, vendor};
 use clbake_entry::{Entry, Header, Key, Target, is_older_version};
 use clbake_source::{Digest, LocalSizes, Tree};
 use clbake_syntax::coverage::{Limits, id_of};
-use clbake_syntax::{BuildRecord, CompilerOutcome, Verdict, tells_of_mishap};
+use clbake_syntax::{BuildRecord, CompilerOutcome, tells_of_mishap};
 use shared_results::SharedResults;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -244,14 +244,14 @@ impl<'a> Plan<'a> {
         let verdict = |question: &Question<'_>| Some(&self.answers.get(&question.id())?.verdict);
         let mut due = Vec::new();
         for question in &self.questions {
-            if !matches!(verdict(question), Some(Verdict::Rejected(_))) {
+            if !matches!(verdict(question), Some(Err(Failure::Rejected(_)))) {
                 continue;
             }
             let accepts = |partner: &Target| {
                 self.questions.iter().any(|other| {
                     (other.program, other.combination) == (question.program, question.combination)
                         && other.compiler.target() == partner
-                        && matches!(verdict(other), Some(Verdict::Accepted(_)))
+                        && matches!(verdict(other), Some(Ok(_)))
                 })
             };
             let mut stand_ins = question.compiler.stand_ins().into_iter();
@@ -275,7 +275,7 @@ impl<'a> Plan<'a> {
                 self.answers.insert(question.id(), answer);
             } else if let Some(help) = question.compiler.why_missing() {
                 self.answers
-                    .insert(question.id(), Verdict::NoCompiler(help.into()).into());
+                    .insert(question.id(), Err(Failure::NoCompiler(help.into())).into());
             } else {
                 self.open.push(index);
             }
@@ -387,7 +387,7 @@ fn keep(
     entry: Option<&Entry>,
 ) -> Result<Answer, String> {
     if let Some(entry) = entry {
-        answer.verdict = Verdict::Accepted(memory.keep_entry(question, entry)?);
+        answer.verdict = Ok(memory.keep_entry(question, entry)?);
     }
     memory.keep_answer(question, &answer)?;
     Ok(answer)
@@ -403,11 +403,11 @@ fn ask(pool: &Pool, memory: &dyn Memory, question: &Question<'_>) -> Result<Answ
     let mut entry = None;
     let answer = match question.compiler.compile(pool, &task, question.goal) {
         Ok(Output { bytes, log }) => {
-            let mut answer = Answer::from(Verdict::Accepted(None));
+            let mut answer = Answer::from(Ok(None));
             if question.goal == Goal::Entry || !bytes.is_empty() {
                 let verified = match Entry::verify(bytes.into()) {
                     Ok(verified) => verified,
-                    Err(miss) => return Ok(Verdict::Failed(miss.to_string()).into()),
+                    Err(miss) => return Ok(Err(Failure::Broke(miss.to_string())).into()),
                 };
                 answer = Answer::of_entry(&verified.header);
                 entry = (question.goal == Goal::Entry).then_some(verified);
@@ -415,25 +415,27 @@ fn ask(pool: &Pool, memory: &dyn Memory, question: &Question<'_>) -> Result<Answ
             answer.warnings = log.warnings();
             answer
         }
-        // These too are not kept: they may look like verdicts, and are about the machine.
-        Err(Failure::Rejected(log))
-            if !log.has_error_with_place() && tells_of_mishap(&log.text) =>
-        {
-            return Ok(Verdict::Failed(log.text.trim().into()).into());
-        }
-        Err(Failure::Declined(cause) | Failure::LeftOut(cause)) if tells_of_mishap(&cause) => {
-            return Ok(Verdict::Failed(cause).into());
-        }
-        Err(Failure::Rejected(log)) => Verdict::Rejected(log.errors()).into(),
-        Err(Failure::Declined(cause)) => Verdict::Failed(cause).into(),
-        Err(Failure::LeftOut(cause)) => Verdict::LeftOut(cause).into(),
-        Err(Failure::Unwanted) => Verdict::Unwanted.into(),
-        // Neither is kept, so that the next run tries again.
-        Err(Failure::Broke(cause)) => return Ok(Verdict::Failed(cause).into()),
-        Err(Failure::Crashed(cause)) => return Ok(Verdict::Crashed(cause).into()),
+        Err(failure) => match unless_transient(failure) {
+            // Not kept, so that the next run tries again.
+            failure @ (Failure::Broke(_) | Failure::Crashed(_)) => return Ok(Err(failure).into()),
+            failure => Err(failure).into(),
+        },
     };
     if let Some(shared) = shared_results(memory, question) {
         shared.write(question.key, &question.tag, &answer, entry.as_ref());
     }
     keep(memory, question, answer, entry.as_ref())
+}
+
+/// Some failures look like verdicts, and are about the machine.
+fn unless_transient(failure: Failure) -> Failure {
+    match failure {
+        Failure::Rejected(log) if !log.has_error_with_place() && tells_of_mishap(&log.text) => {
+            Failure::Broke(log.text.trim().into())
+        }
+        Failure::Declined(cause) | Failure::LeftOut(cause) if tells_of_mishap(&cause) => {
+            Failure::Broke(cause)
+        }
+        failure => failure,
+    }
 }

@@ -11,8 +11,9 @@ use crate::worker::Pool;
 use crate::worker_main::start_pool;
 use changes::LastBuild;
 use clbake_entry::Target;
+use clbake_source::Failure;
 use clbake_syntax::out_dir::record_name;
-use clbake_syntax::{BuildRecord, MemberPath, Precompile, Verdict};
+use clbake_syntax::{BuildRecord, MemberPath, Precompile};
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -196,12 +197,12 @@ impl Precompiler<'_> {
         }
         let mut shown = BTreeSet::new();
         for (program, combination, outcome) in results.outcomes {
-            let Verdict::Rejected(errors) = outcome.verdict else {
+            let Err(Failure::Rejected(log)) = outcome.verdict else {
                 continue;
             };
             let BuildRecord { name, spec, .. } = &records[program];
             let program = spec.describe(name, combination);
-            for error in errors {
+            for error in log.errors() {
                 if shown.insert(error.clone()) {
                     self.warn(&format!(
                         "{error}\n  = note: {program} was rejected by clang; there was no device to ask"

@@ -6,8 +6,8 @@ use crate::shell::Shell;
 use clbake_build::__private::{Answer, Memory, Question};
 use clbake_driver::CacheSettings;
 use clbake_entry::{Entry, Target};
+use clbake_source::Failure;
 use clbake_source::Tree;
-use clbake_syntax::Verdict;
 use clbake_syntax::coverage::{Audit, Coverage, Omission, goes_with, id_of};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -100,7 +100,7 @@ impl Memory for BakingMemory<'_> {
             }
         }
         if self.is_whole_vendor_baked(question) {
-            return Ok(Some(Verdict::Accepted(None).into()));
+            return Ok(Some(Ok(None).into()));
         }
         Ok(None)
     }
@@ -134,15 +134,15 @@ impl Memory for BakingMemory<'_> {
             }
             let subject = combination.subject();
             match &answer.verdict {
-                Verdict::LeftOut(cause) => {
+                Err(Failure::LeftOut(cause)) => {
                     coverage.omit(subject, &id, omission(Some(cause.clone())))
                 }
-                Verdict::Unwanted if subject.spec.requires_of(combination.index) == requires => {
+                Err(Failure::Unwanted)
+                    if subject.spec.requires_of(combination.index) == requires =>
+                {
                     coverage.omit(subject, &id, omission(None));
                 }
-                Verdict::Accepted(_) | Verdict::Rejected(_) => {
-                    coverage.forget_omission(subject, &id)
-                }
+                Ok(_) | Err(Failure::Rejected(_)) => coverage.forget_omission(subject, &id),
                 _ => {}
             }
         }

@@ -1,5 +1,6 @@
 //! What to do about the gaps of a built file.
 
+use clbake_source::Failure;
 use clbake_syntax::coverage::{Audit, Gap, Reason, Row, listed_as, vendor_of};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,10 +37,10 @@ fn remedy(reason: &Reason) -> Option<&'static str> {
             that does not call `precompile()` needs `cargo clbake bake --dependencies`"
         }
         Reason::NotBaked => "`cargo clbake bake --check` tells what to bake, or to drop",
-        Reason::Unknown | Reason::NoCompiler(_) => {
+        Reason::Unknown | Reason::Compiler(Failure::NoCompiler(_)) => {
             "`cargo clbake targets` shows which compilers were found, and how to get the others"
         }
-        Reason::Failed(_) => {
+        Reason::Compiler(Failure::Broke(_)) => {
             "a compiler's failure is not remembered, so the next build tries again"
         }
         Reason::Unlaunchable(_) => {

@@ -9,6 +9,7 @@ use crate::remedies::remedies;
 use crate::shell::{Shell, count};
 use crate::{Report, Result};
 use clbake_build::__private::TargetList;
+use clbake_source::Failure;
 use clbake_syntax::coverage::{Audit, Gap, Reason};
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -89,7 +90,8 @@ pub fn judge_file(
 fn warnings(audit: &Audit, contents: &Contents) -> Vec<String> {
     let mut warnings = audit.explain(|gap| match gap.reason {
         Reason::Recorded(_) => true,
-        Reason::Rejected(_) | Reason::Failed(_) | Reason::LeftOut(_) => !gap.is_failure(),
+        Reason::Compiler(Failure::NoCompiler(_)) => false,
+        Reason::Compiler(_) => !gap.is_failure(),
         _ => false,
     });
     let strays = Vec::from_iter(contents.strays()).join("`, `");

@@ -6,7 +6,7 @@ use clbake_entry::{Entry, Key, Pack, Reach};
 use clbake_source::Digest;
 use clbake_syntax::coverage::{Evidence, Inventory, Limits, Made, Promise, id_of};
 use clbake_syntax::out_dir::unseal;
-use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, SourceAnalysis, Verdict, judge};
+use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, SourceAnalysis, judge};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
@@ -112,7 +112,7 @@ impl Embedding {
         }
         for (combination, digest) in findings.analysis.digests.iter().enumerate() {
             for outcome in &record.outcomes[combination] {
-                let Verdict::Accepted(Some(name)) = &outcome.verdict else {
+                let Ok(Some(name)) = &outcome.verdict else {
                     continue;
                 };
                 if !self.packed.contains(&(*digest, outcome.target.clone())) {

@@ -116,7 +116,7 @@ impl SharedResults {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use clbake_syntax::Verdict;
+    use clbake_source::Failure;
 
     fn scratch() -> PathBuf {
         std::env::temp_dir().join(format!("clbake-test-{}", clbake_entry::unique_name()))
@@ -148,7 +148,12 @@ mod tests {
         };
         let results = SharedResults::new(&root, "package".as_ref(), &cache).unwrap();
         for tag in ["used", "unused", "new"] {
-            results.write(key, tag, &Verdict::Failed("x".repeat(1000)).into(), None);
+            results.write(
+                key,
+                tag,
+                &Err(Failure::Broke("x".repeat(1000))).into(),
+                None,
+            );
             if tag != "new" {
                 let file = fs::File::options()
                     .append(true)

@@ -56,7 +56,9 @@ pub fn make(
         Err(Failure::Unwanted) => {
             return Err(NoEntry::LeftOut("the target lacks an extension".into()));
         }
-        Err(Failure::Broke(cause) | Failure::Crashed(cause)) => return Err(NoEntry::Failed(cause)),
+        Err(Failure::Broke(cause) | Failure::Crashed(cause) | Failure::NoCompiler(cause)) => {
+            return Err(NoEntry::Failed(cause));
+        }
         Err(Failure::Rejected(log)) => {
             let errors = log.errors().join("; ");
             return Err(NoEntry::Failed(format!("it does not compile: {errors}")));

@@ -12,6 +12,7 @@ use clbake_build::__private::{
 };
 use clbake_driver::CacheSettings;
 use clbake_entry::Entry;
+use clbake_source::Failure;
 use clbake_source::Tree;
 use clbake_syntax::coverage::{Audit, Inventory, Reason, VENDOR_NAMES};
 use std::path::Path;
@@ -95,7 +96,12 @@ pub fn in_packages(
             audit.add(&inventory, &record.promise.listed);
         }
         // Nobody asked for the targets that the compilers at hand do not know.
-        let is_absent = |reason: &Reason| matches!(reason, Reason::Unknown | Reason::NoCompiler(_));
+        let is_absent = |reason: &Reason| {
+            matches!(
+                reason,
+                Reason::Unknown | Reason::Compiler(Failure::NoCompiler(_))
+            )
+        };
         gathered.gaps.extend(
             audit.explain(|gap| gap.lacks_code() && (is_asked_for || !is_absent(&gap.reason))),
         );

@@ -1,5 +1,7 @@
 //! Turns what a driver hands out into a binary that needs no compiler.
 
+pub use clbake_data::Failure;
+
 use clbake_data::{BuildLog, LocalSizes, wire_enum, wire_struct};
 use clbake_entry::{Entry, Header, Identity, Miss, Packing, Part, Payload};
 
@@ -108,20 +110,3 @@ pub struct Output {
     pub log: BuildLog,
 }
 wire_struct!(Output { bytes, log });
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Failure {
-    /// The driver's verdict on the source.
-    Rejected(BuildLog),
-    /// The driver compiles nothing with these options, or hands out no binary. It would do so again.
-    Declined(String),
-    /// A time-out, or anything else that may not happen again.
-    Broke(String),
-    /// Nor may this, but the runtime had better not risk it.
-    Crashed(String),
-    /// An offline compiler cannot make code that is sure to be the driver's.
-    LeftOut(String),
-    /// The target lacks an extension that the program requires.
-    Unwanted,
-}
-wire_enum!(Failure { 0 => Rejected(log), 1 => Declined(cause), 2 => Broke(cause), 3 => Crashed(cause), 4 => LeftOut(cause), 5 => Unwanted });

@@ -3,7 +3,9 @@
 use crate::known_names::UnknownName;
 use crate::outcome::{BuildRecord, CompilerOutcome, Verdict};
 use clbake_entry::extensions::PREFIXES;
+use clbake_source::Failure;
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 
 #[derive(Default)]
 pub struct Complaints {
@@ -11,32 +13,6 @@ pub struct Complaints {
     pub warnings: Vec<String>,
     /// The targets that `requires` excuses, each with whether that leaves the program none at all.
     pub unwanted: Vec<(String, bool)>,
-}
-
-#[derive(Clone, Copy)]
-enum Complaint<'a> {
-    /// An error in the source, and how many more that compiler found, if they are not shown.
-    Rejection(&'a str, usize),
-    NoBinary(&'a str),
-    NoCompiler(&'a str),
-    /// The target lacks an extension that it requires; with whether every target does.
-    Unwanted(bool),
-}
-
-impl Complaint<'_> {
-    /// Compilers word one fault in several ways. Where that is only a warning, its line tells it.
-    fn has_cause_of(self, other: Self, is_fatal: bool) -> bool {
-        match (self, other) {
-            (Self::Rejection(own, _), Self::Rejection(other, _)) => {
-                own == other
-                    || !is_fatal && line_of(own).is_some() && line_of(own) == line_of(other)
-            }
-            (Self::NoBinary(own), Self::NoBinary(other))
-            | (Self::NoCompiler(own), Self::NoCompiler(other)) => own == other,
-            (Self::Unwanted(own), Self::Unwanted(other)) => own == other,
-            _ => false,
-        }
-    }
 }
 
 /// The line of source that an error quotes, with its number.
@@ -47,12 +23,25 @@ fn line_of(error: &str) -> Option<&str> {
         .nth(2)
 }
 
-/// One complaint, with all who made it.
-struct SharedComplaint<'a> {
-    complaint: Complaint<'a>,
+/// One cause of failure, with all the compilers and combinations that share it.
+struct SharedFailure<'a> {
+    failure: &'a Failure,
+    /// One error in the source, or the failure's own words.
+    cause: String,
+    /// How many more errors the compiler found, if they are not shown.
+    more: usize,
+    /// Whether it is an error. For a target that lacks a required extension: whether every target does.
     is_fatal: bool,
     combinations: BTreeSet<usize>,
     compilers: Vec<&'a str>,
+}
+
+impl SharedFailure<'_> {
+    /// Compilers word one fault in several ways. Where that is only a warning, its line tells it.
+    fn has_cause(&self, cause: &str, is_fatal: bool) -> bool {
+        let is_same_line = || line_of(cause).is_some() && line_of(cause) == line_of(&self.cause);
+        self.is_fatal == is_fatal && (self.cause == cause || !is_fatal && is_same_line())
+    }
 }
 
 /// With `needs_compilers`, a missing one is an error. `is_baked` tells whether a combination has a
@@ -62,7 +51,7 @@ pub fn judge(
     needs_compilers: bool,
     is_baked: impl Fn(usize) -> bool,
 ) -> Complaints {
-    let mut findings: Vec<SharedComplaint<'_>> = Vec::new();
+    let mut findings: Vec<SharedFailure<'_>> = Vec::new();
     for (combination, outcomes) in record.outcomes.iter().enumerate() {
         let siblings = record.spec.siblings(combination);
         let all_outcomes = || {
@@ -77,22 +66,41 @@ pub fn judge(
             continue;
         }
         let rejection_is_fatal = is_fatal_if_rejected(record, combination, &is_baked);
-        let has_no_taker = all_outcomes().all(|outcome| outcome.verdict == Verdict::Unwanted);
-        for CompilerOutcome {
-            compiler,
-            target,
-            verdict,
-            ..
-        } in outcomes
-        {
-            let mut add = |complaint, is_fatal| {
-                let is_same = |known: &SharedComplaint<'_>| {
-                    known.is_fatal == is_fatal && known.complaint.has_cause_of(complaint, is_fatal)
+        let has_no_taker = all_outcomes().all(|outcome| outcome.verdict == Err(Failure::Unwanted));
+        for outcome in outcomes {
+            let Err(failure) = &outcome.verdict else {
+                continue;
+            };
+            let (mut causes, is_fatal) = match failure {
+                Failure::LeftOut(_) | Failure::NoCompiler(_)
+                    if record.promise.accepts_gap(&outcome.target) =>
+                {
+                    continue;
+                }
+                Failure::Rejected(log) => (log.errors(), rejection_is_fatal),
+                Failure::Unwanted => (vec![String::new()], has_no_taker),
+                Failure::NoCompiler(help) => (vec![help.clone()], needs_compilers),
+                Failure::Declined(cause)
+                | Failure::Broke(cause)
+                | Failure::Crashed(cause)
+                | Failure::LeftOut(cause) => (vec![cause.clone()], false),
+            };
+            let more = if is_fatal {
+                0
+            } else {
+                causes.drain(1..).count()
+            };
+            for cause in causes {
+                let is_same = |known: &SharedFailure<'_>| {
+                    discriminant(known.failure) == discriminant(failure)
+                        && known.has_cause(&cause, is_fatal)
                 };
                 let index = findings.iter().position(is_same).unwrap_or(findings.len());
                 if index == findings.len() {
-                    findings.push(SharedComplaint {
-                        complaint,
+                    findings.push(SharedFailure {
+                        failure,
+                        cause,
+                        more,
                         is_fatal,
                         combinations: BTreeSet::new(),
                         compilers: Vec::new(),
@@ -100,28 +108,8 @@ pub fn judge(
                 }
                 let shared = &mut findings[index];
                 shared.combinations.insert(combination);
-                if !shared.compilers.contains(&&**compiler) {
-                    shared.compilers.push(compiler);
-                }
-            };
-            match verdict {
-                Verdict::Unwanted => add(Complaint::Unwanted(has_no_taker), false),
-                Verdict::Accepted(_) => {}
-                Verdict::LeftOut(_) | Verdict::NoCompiler(_)
-                    if record.promise.accepts_gap(target) => {}
-                Verdict::Failed(cause) | Verdict::Crashed(cause) | Verdict::LeftOut(cause) => {
-                    add(Complaint::NoBinary(cause), false)
-                }
-                Verdict::NoCompiler(help) => add(Complaint::NoCompiler(help), needs_compilers),
-                Verdict::Rejected(errors) if rejection_is_fatal => {
-                    for error in errors {
-                        add(Complaint::Rejection(error, 0), true);
-                    }
-                }
-                Verdict::Rejected(errors) => {
-                    if let [first, more @ ..] = &errors[..] {
-                        add(Complaint::Rejection(first, more.len()), false);
-                    }
+                if !shared.compilers.contains(&&*outcome.compiler) {
+                    shared.compilers.push(&outcome.compiler);
                 }
             }
         }
@@ -132,13 +120,11 @@ pub fn judge(
     let mut suggests_gpus = is_rejected_only_by_cpus(record);
     for finding in findings {
         let mut message = finding.message(record);
-        if matches!(finding.complaint, Complaint::Rejection(..))
-            && std::mem::take(&mut suggests_gpus)
-        {
+        if matches!(finding.failure, Failure::Rejected(_)) && std::mem::take(&mut suggests_gpus) {
             message += "\n  = help: if it is only for GPUs, add `devices: [gpu]`";
         }
-        match finding.complaint {
-            Complaint::Unwanted(is_total) => judgement.unwanted.push((message, is_total)),
+        match finding.failure {
+            Failure::Unwanted => judgement.unwanted.push((message, finding.is_fatal)),
             _ if finding.is_fatal => judgement.errors.push(message),
             _ => judgement.warnings.push(message),
         }
@@ -162,7 +148,8 @@ fn is_fatal_if_rejected(
         return false;
     }
     let is_accepted = record.outcomes[combination].iter().all(|outcome| {
-        !matches!(outcome.verdict, Verdict::Rejected(_)) || promise.accepts_gap(&outcome.target)
+        !matches!(outcome.verdict, Err(Failure::Rejected(_)))
+            || promise.accepts_gap(&outcome.target)
     });
     match spec.vendor_of(combination) {
         Some(vendor) => !is_accepted && !promise.accepts_gap(&vendor.name),
@@ -181,7 +168,7 @@ fn likely_typos(record: &BuildRecord) -> BTreeSet<String> {
         BTreeSet::new(),
     );
     for (combination, outcomes) in record.outcomes.iter().enumerate() {
-        let is_met = |outcome: &CompilerOutcome| matches!(outcome.verdict, Verdict::Accepted(_));
+        let is_met = |outcome: &CompilerOutcome| outcome.verdict.is_ok();
         if !outcomes.iter().any(is_met) && seen.insert(spec.requires_of(combination)) {
             names.extend(UnknownName::in_requires(spec, combination));
         }
@@ -196,15 +183,12 @@ fn is_rejected_only_by_cpus(record: &BuildRecord) -> bool {
     let mut outcomes = record.outcomes.iter().flatten();
     !record.spec.devices.iter().any(|name| name == "cpu")
         && outcomes
-            .all(|outcome| outcome.is_cpu || !matches!(outcome.verdict, Verdict::Rejected(_)))
+            .all(|outcome| outcome.is_cpu || !matches!(outcome.verdict, Err(Failure::Rejected(_))))
 }
 
 /// A driver that gave no verdict might have accepted it. A target that was never asked says nothing.
 fn may_speak_for_source(verdict: &Verdict) -> bool {
-    matches!(
-        verdict,
-        Verdict::Accepted(_) | Verdict::Failed(_) | Verdict::Crashed(_)
-    )
+    verdict.as_ref().err().is_none_or(Failure::is_the_compilers)
 }
 
 /// `a, b and c`.
@@ -226,7 +210,7 @@ fn missed_extension(error: &str) -> Option<&str> {
     words.find(|word| PREFIXES.iter().any(|prefix| word.starts_with(prefix)))
 }
 
-impl SharedComplaint<'_> {
+impl SharedFailure<'_> {
     fn message(&self, record: &BuildRecord) -> String {
         let first = self.combinations.first().copied().unwrap_or_default();
         let mut program = record.spec.describe(&record.name, first);
@@ -237,27 +221,26 @@ impl SharedComplaint<'_> {
             );
         }
         let all = listed(&self.compilers);
-        match self.complaint {
-            Complaint::Rejection(error, more) => {
-                let mut message = format!("{error}\n  = note: {program} was rejected by {all}");
-                if more > 0 {
+        let Self { cause, more, .. } = self;
+        match self.failure {
+            Failure::Rejected(_) => {
+                let mut message = format!("{cause}\n  = note: {program} was rejected by {all}");
+                if *more > 0 {
                     message += &format!("; {more} more errors are not shown");
                 }
-                if let Some(extension) = missed_extension(error) {
+                if let Some(extension) = missed_extension(cause) {
                     message += &format!(
                         "\n  = help: if it is only for devices with that extension, add `requires: [\"{extension}\"]`"
                     );
                 }
                 message
             }
-            Complaint::NoBinary(cause) => {
-                format!("{program} was not precompiled for {all}: {cause}")
-            }
-            Complaint::NoCompiler(help) => format!("there is no compiler for {all}: {help}"),
-            Complaint::Unwanted(_) => format!(
+            Failure::NoCompiler(_) => format!("there is no compiler for {all}: {cause}"),
+            Failure::Unwanted => format!(
                 "{program} gets no entry for {all}: it requires {}, and no device there has that",
                 listed(&record.spec.requires_of(first))
             ),
+            _ => format!("{program} was not precompiled for {all}: {cause}"),
         }
     }
 }

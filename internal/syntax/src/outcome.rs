@@ -2,27 +2,11 @@
 
 use crate::coverage::{Limits, Promise};
 use crate::{Precompile, SourceAnalysis, Spec};
-use clbake_source::{wire_enum, wire_struct};
+use clbake_source::{Failure, wire_struct};
 use std::path::PathBuf;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    /// With the entry's name in `OUT_DIR`, unless it is baked or was not wanted.
-    Accepted(Option<String>),
-    /// With each error in rustc's style.
-    Rejected(Vec<String>),
-    /// The driver gave neither a binary nor a verdict on the source.
-    Failed(String),
-    /// Likewise, and its process died.
-    Crashed(String),
-    /// An offline target's code could differ from its driver's, for this reason.
-    LeftOut(String),
-    /// An offline target's compiler is not installed, with how to get it.
-    NoCompiler(String),
-    /// An offline target lacks an extension that the program requires.
-    Unwanted,
-}
-wire_enum!(Verdict { 0 => Accepted(entry), 1 => Rejected(errors), 2 => Failed(cause), 3 => Crashed(cause), 4 => LeftOut(cause), 5 => NoCompiler(help), 6 => Unwanted });
+/// An accepted program has its entry's name in `OUT_DIR`, unless the entry is baked or was not wanted.
+pub type Verdict = Result<Option<String>, Failure>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CompilerOutcome {
@@ -81,10 +65,7 @@ impl BuildRecord {
         let is_verdict = |outcome: &CompilerOutcome| {
             matches!(
                 outcome.verdict,
-                Verdict::Accepted(_)
-                    | Verdict::Rejected(_)
-                    | Verdict::LeftOut(_)
-                    | Verdict::Unwanted
+                Ok(_) | Err(Failure::Rejected(_) | Failure::LeftOut(_) | Failure::Unwanted)
             )
         };
         let siblings = self.spec.siblings(combination);
@@ -101,7 +82,10 @@ impl BuildRecord {
     /// The compilers that gave neither an entry nor a verdict, where that gap is not accepted.
     pub fn failures(&self) -> impl Iterator<Item = &CompilerOutcome> {
         self.outcomes.iter().flatten().filter(|outcome| {
-            matches!(outcome.verdict, Verdict::Failed(_) | Verdict::Crashed(_))
+            outcome
+                .verdict
+                .as_ref()
+                .is_err_and(Failure::is_the_compilers)
                 && !self.promise.accepts_gap(&outcome.target)
         })
     }
@@ -110,7 +94,9 @@ impl BuildRecord {
     pub fn crashed_platforms(&self) -> Vec<&str> {
         let mut platforms = Vec::new();
         for outcome in self.outcomes.iter().flatten() {
-            if let (Verdict::Crashed(_), Some(platform)) = (&outcome.verdict, &outcome.platform) {
+            if let (Err(Failure::Crashed(_)), Some(platform)) =
+                (&outcome.verdict, &outcome.platform)
+            {
                 platforms.push(&**platform);
             }
         }

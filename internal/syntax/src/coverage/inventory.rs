@@ -9,7 +9,7 @@ use super::record::Coverage;
 use super::subject::{Subject, kind_of_device};
 use crate::known_names::UnknownName;
 use crate::out_dir::{seal, unseal};
-use crate::outcome::{BuildRecord, CompilerOutcome, Verdict};
+use crate::outcome::{BuildRecord, CompilerOutcome};
 use crate::spec::Spec;
 use clbake_source::wire::{Wire, put_slice, take_slice};
 use clbake_source::{Digest, wire_struct};
@@ -109,7 +109,7 @@ impl Inventory {
         for (combination, outcomes) in record.outcomes.iter().enumerate() {
             let mut entries = baked(combination);
             for outcome in outcomes {
-                if matches!(outcome.verdict, Verdict::Accepted(_)) {
+                if outcome.verdict.is_ok() {
                     entries.insert(outcome.target.clone(), outcome.limits.clone());
                 }
             }
@@ -248,8 +248,8 @@ impl Evidence<'_> {
             }
         }
         for outcome in self.outcomes.get(combination).into_iter().flatten() {
-            if let Some(reason) = Reason::of(&outcome.verdict) {
-                holding.add_reason(reason, &outcome.target);
+            if let Err(failure) = &outcome.verdict {
+                holding.add_reason(Reason::of(failure), &outcome.target);
             }
         }
         holding

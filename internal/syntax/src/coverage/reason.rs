@@ -1,7 +1,6 @@
 //! Why a program has no code for a device or target.
 
-use crate::outcome::Verdict;
-use clbake_source::wire_enum;
+use clbake_source::{BuildLog, Failure, wire_enum};
 use std::fmt;
 
 /// Of a compiler's words.
@@ -17,10 +16,8 @@ pub enum Reason {
     Recorded(String),
     /// `accepted-gaps` names it.
     Accepted,
-    LeftOut(String),
-    Rejected(String),
-    Failed(String),
-    NoCompiler(String),
+    /// With only the gist of its words. That of a rejection is its log's text.
+    Compiler(Failure),
     /// Its vendor has a compiler, which did not know it.
     Unknown,
     /// The package was built with a list that lacks it.
@@ -42,22 +39,24 @@ pub enum Reason {
     NewerDriver(String),
 }
 wire_enum!(Reason {
-    0 => Devices, 1 => Requires, 2 => Recorded(cause), 3 => Accepted, 4 => LeftOut(cause), 5 => Rejected(error),
-    6 => Failed(cause), 7 => NoCompiler(help), 8 => Unknown, 9 => NotListed, 10 => NotCompiled(cause),
-    11 => NotBaked, 12 => Lost, 13 => NoEntry, 14 => OtherAudience, 15 => UnknownName(message),
-    16 => Unlaunchable(cause), 17 => NewerDriver(cause)
+    0 => Devices, 1 => Requires, 2 => Recorded(cause), 3 => Accepted, 4 => Compiler(failure), 5 => Unknown,
+    6 => NotListed, 7 => NotCompiled(cause), 8 => NotBaked, 9 => Lost, 10 => NoEntry, 11 => OtherAudience,
+    12 => UnknownName(message), 13 => Unlaunchable(cause), 14 => NewerDriver(cause)
 });
 
 impl Reason {
-    /// `None` if the compiler accepted the program.
-    pub fn of(verdict: &Verdict) -> Option<Self> {
-        Some(match verdict {
-            Verdict::Accepted(_) => return None,
-            Verdict::Rejected(errors) => Self::Rejected(gist(errors.first()?)),
-            Verdict::Failed(cause) | Verdict::Crashed(cause) => Self::Failed(gist(cause)),
-            Verdict::LeftOut(cause) => Self::LeftOut(gist(cause)),
-            Verdict::NoCompiler(help) => Self::NoCompiler(gist(help)),
-            Verdict::Unwanted => Self::Requires,
+    pub fn of(failure: &Failure) -> Self {
+        Self::Compiler(match failure {
+            Failure::Unwanted => return Self::Requires,
+            Failure::Rejected(log) => Failure::Rejected(BuildLog {
+                text: gist(log.errors().first().unwrap_or(&log.text)),
+                diagnostics: Vec::new(),
+            }),
+            Failure::Declined(cause) | Failure::Broke(cause) | Failure::Crashed(cause) => {
+                Failure::Broke(gist(cause))
+            }
+            Failure::LeftOut(cause) => Failure::LeftOut(gist(cause)),
+            Failure::NoCompiler(help) => Failure::NoCompiler(gist(help)),
         })
     }
 
@@ -85,10 +84,10 @@ impl Reason {
             Self::Requires => "requires",
             Self::Recorded(_) => "recorded",
             Self::Accepted => "accepted",
-            Self::LeftOut(_) => "left-out",
-            Self::Rejected(_) => "rejected",
-            Self::Failed(_) => "failed",
-            Self::NoCompiler(_) => "no-compiler",
+            Self::Compiler(Failure::LeftOut(_)) => "left-out",
+            Self::Compiler(Failure::Rejected(_)) => "rejected",
+            Self::Compiler(Failure::NoCompiler(_)) => "no-compiler",
+            Self::Compiler(_) => "failed",
             Self::Unknown => "unknown",
             Self::NotListed => "not-listed",
             Self::NotCompiled(_) => "not-compiled",
@@ -110,10 +109,10 @@ impl Reason {
             Self::Recorded(_) => "recorded as left out",
             Self::Accepted => "accepted",
             Self::OtherAudience => "excused by `vendors`",
-            Self::LeftOut(_) => "left out for",
-            Self::Rejected(_) => "rejected by",
-            Self::Failed(_) => "failed for",
-            Self::NoCompiler(_) => "no compiler for",
+            Self::Compiler(Failure::LeftOut(_)) => "left out for",
+            Self::Compiler(Failure::Rejected(_)) => "rejected by",
+            Self::Compiler(Failure::NoCompiler(_)) => "no compiler for",
+            Self::Compiler(_) => "failed for",
             Self::Unknown => "no compiler knew",
             Self::NotListed | Self::NotCompiled(_) => "not built for",
             Self::NotBaked => "not baked for",
@@ -129,13 +128,19 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Devices => f.write_str("the program's `devices` excludes that"),
-            Self::Requires => f.write_str("that lacks an extension which the program `requires`"),
+            Self::Requires | Self::Compiler(Failure::Unwanted) => {
+                f.write_str("that lacks an extension which the program `requires`")
+            }
             Self::Recorded(cause) => write!(f, "left out, as coverage.txt records: {cause}"),
             Self::Accepted => f.write_str("`accepted-gaps` names that"),
-            Self::LeftOut(cause) => write!(f, "left out, since {cause}"),
-            Self::Rejected(error) => write!(f, "the compiler rejected the program: {error}"),
-            Self::Failed(cause) => write!(f, "the compiler failed: {cause}"),
-            Self::NoCompiler(help) => write!(f, "there was no compiler: {help}"),
+            Self::Compiler(Failure::LeftOut(cause)) => write!(f, "left out, since {cause}"),
+            Self::Compiler(Failure::Rejected(log)) => {
+                write!(f, "the compiler rejected the program: {}", log.text)
+            }
+            Self::Compiler(
+                Failure::Declined(cause) | Failure::Broke(cause) | Failure::Crashed(cause),
+            ) => write!(f, "the compiler failed: {cause}"),
+            Self::Compiler(Failure::NoCompiler(help)) => write!(f, "there was no compiler: {help}"),
             Self::Unknown => f.write_str("no compiler knew that target"),
             Self::NotListed => f.write_str("its package was not built with that target listed"),
             Self::NotCompiled(cause)

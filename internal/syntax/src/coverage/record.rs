@@ -8,6 +8,7 @@ use super::text;
 use crate::baked::{BakedFile, Folder};
 use crate::outcome::Verdict;
 use clbake_entry::{Header, OfflineTarget, Reach, Target};
+use clbake_source::Failure;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -39,8 +40,8 @@ pub struct Omission {
 impl Omission {
     pub fn verdict(&self) -> Verdict {
         match &self.cause {
-            Some(cause) => Verdict::LeftOut(cause.clone()),
-            None => Verdict::Unwanted,
+            Some(cause) => Err(Failure::LeftOut(cause.clone())),
+            None => Err(Failure::Unwanted),
         }
     }
 }

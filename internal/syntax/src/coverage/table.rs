@@ -135,7 +135,7 @@ fn aligned(lines: &[Vec<String>]) -> String {
 #[cfg(test)]
 mod tests {
     use crate::coverage::{Audit, Holding, Inventory, Limits, Promise, Reason};
-    use clbake_source::Digest;
+    use clbake_source::{BuildLog, Digest, Failure};
 
     fn ids(text: &str) -> Vec<String> {
         text.split_whitespace().map(String::from).collect()
@@ -172,7 +172,13 @@ mod tests {
         program.promise.accepted = ids("intel");
         let reasons = vec![
             (Reason::Devices, ids("nvidia")),
-            (Reason::Rejected("too large".into()), ids("amd:gfx900")),
+            (
+                Reason::Compiler(Failure::Rejected(BuildLog {
+                    text: "too large".into(),
+                    ..BuildLog::default()
+                })),
+                ids("amd:gfx900"),
+            ),
         ];
         program.combinations = vec![holding("", "intel:skl", reasons)];
         audit.add(&program, &listed);
