@@ -1,12 +1,12 @@
 //! `bake`.
 
-use crate::arguments::Selection;
 use crate::baked_folder::{BakedFolder, make_cargo_notice, redact_entries, remove, write_record};
 use crate::baking_memory::{BakingMemory, Progress};
 use crate::machine::{Machine, judge_all};
 use crate::packages::{Combination, Package};
 use crate::reminders::remind;
 use crate::selecting::{Dependencies, select};
+use crate::selection::Selection;
 use crate::shell::{Shell, entries};
 use crate::{Report, Result};
 use clbake_build::__private::{

@@ -1,9 +1,9 @@
 //! `bake --check`.
 
-use crate::arguments::Selection;
 use crate::baked_folder::BakedFolder;
 use crate::problems::{Problem, Problems, warn_of_omissions};
 use crate::selecting::{Dependencies, select};
+use crate::selection::Selection;
 use crate::shell::{Shell, count};
 use crate::{Report, Result, kept_files};
 use serde_json::json;

@@ -1,6 +1,6 @@
 //! The arguments that `build` and `test` pass on to Cargo, as far as they have to understand them.
 
-use crate::arguments::Selection;
+use crate::selection::Selection;
 use std::ffi::OsString;
 
 #[derive(Clone, Debug, Default)]

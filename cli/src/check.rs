@@ -1,11 +1,11 @@
 //! `check`.
 
-use crate::arguments::Selection;
 use crate::baked_folder::BakedFolder;
 use crate::machine::{Machine, judge_all};
 use crate::packages::Package;
 use crate::packaging::left_out_of_package;
 use crate::selecting::{Dependencies, select};
+use crate::selection::Selection;
 use crate::shell::{Shell, count};
 use crate::{Report, Result};
 use clbake_build::__private::{Answer, ClangCheck, Goal, Memory, Plan, Question};

@@ -1,8 +1,8 @@
 //! `drop`: the one way to cover less, and to remove the files that `bake` keeps.
 
-use crate::arguments::Selection;
 use crate::baked_folder::{remove, write_record};
 use crate::selecting::listed_targets;
+use crate::selection::Selection;
 use crate::shell::{Shell, entries};
 use crate::workspace::{Workspace, root_of};
 use crate::{Report, Result};

@@ -1,8 +1,8 @@
 //! What a built file is held to.
 
 use crate::Result;
-use crate::arguments::Selection;
 use crate::contents::Contents;
+use crate::selection::Selection;
 use crate::shell::Shell;
 use crate::workspace::{Workspace, package_root, root_of};
 use cargo_metadata::Package as Member;

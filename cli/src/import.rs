@@ -1,11 +1,11 @@
 //! `import`.
 
-use crate::arguments::Selection;
 use crate::baked_folder::{BakedFolder, make_cargo_notice, write_record};
 use crate::describe::entry_files;
 use crate::packages::{Combination, Package};
 use crate::reminders::remind;
 use crate::selecting::{Dependencies, select};
+use crate::selection::Selection;
 use crate::shell::{Shell, entries};
 use crate::{Report, Result};
 use clbake_driver::vendor;

@@ -1,10 +1,10 @@
 //! `inspect`.
 
-use crate::arguments::Selection;
 use crate::contents::Contents;
 use crate::describe::{audit_json, defines, entry_json, entry_line, is_portable, macros};
 use crate::expectation::Expectation;
 use crate::machine::Machine;
+use crate::selection::Selection;
 use crate::shell::Shell;
 use crate::{Report, Result};
 use clbake_driver::vendor;

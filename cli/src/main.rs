@@ -29,6 +29,7 @@ mod programs;
 mod remedies;
 mod reminders;
 mod selecting;
+mod selection;
 mod shell;
 mod stats;
 mod survey;

@@ -1,9 +1,9 @@
 //! From the command line to the packages to work on: members, and perhaps their dependencies.
 
-use crate::arguments::Selection;
 use crate::expectation::Expectation;
 use crate::generated::Generated;
 use crate::packages::Package;
+use crate::selection::Selection;
 use crate::shell::Shell;
 use crate::survey::{Surveyed, name_in, survey};
 use crate::workspace::{Workspace, root_of, uses_clbake};

@@ -2,7 +2,7 @@
 //! what it passes to `Build::declare`, and which dependencies declare programs. No driver is touched.
 
 use crate::Result;
-use crate::arguments::Selection;
+use crate::selection::Selection;
 use crate::shell::Shell;
 use crate::workspace::{Workspace, cargo_by_content};
 use cargo_metadata::{Artifact, Message, PackageId};

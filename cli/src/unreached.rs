@@ -1,7 +1,7 @@
 //! The libraries that an application's list of targets does not reach, from what a survey showed.
 
-use crate::arguments::Selection;
 use crate::packages::Package;
+use crate::selection::Selection;
 use crate::survey::{Surveyed, name_in};
 use crate::{Result, programs};
 use cargo_metadata::{Package as Member, PackageId};

@@ -1,7 +1,7 @@
 //! The workspace, and which of its members the command line selects.
 
 use crate::Result;
-use crate::arguments::Selection;
+use crate::selection::Selection;
 use cargo_metadata::{Metadata, MetadataCommand, Package as Member};
 use clbake_entry::unique_name;
 use clbake_syntax::baked;

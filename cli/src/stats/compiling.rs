@@ -2,10 +2,10 @@
 
 use super::Gathered;
 use crate::Result;
-use crate::arguments::Selection;
 use crate::machine::{Machine, judge_all};
 use crate::packages::Package;
 use crate::selecting::{Dependencies, select};
+use crate::selection::Selection;
 use crate::shell::Shell;
 use clbake_build::__private::{
     Answer, Compiler, Goal, Memory, Plan, Question, TargetList, note_unknown_targets,

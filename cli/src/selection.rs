@@ -1,0 +1,44 @@
+//! Which packages and features a command works on.
+
+use clap::Args;
+use std::path::PathBuf;
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Package selection")]
+pub struct Selection {
+    /// The package to work on; may be repeated
+    #[arg(short, long = "package", value_name = "NAME")]
+    pub packages: Vec<String>,
+    /// Work on every package of the workspace that depends on clbake
+    #[arg(long, conflicts_with = "packages")]
+    pub workspace: bool,
+    /// The path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
+    /// Features to activate, with spaces or commas between
+    #[arg(short = 'F', long, value_name = "FEATURES")]
+    pub features: Vec<String>,
+    /// Activate all features
+    #[arg(long)]
+    pub all_features: bool,
+    /// Do not activate the default features
+    #[arg(long)]
+    pub no_default_features: bool,
+}
+
+impl Selection {
+    /// As Cargo takes them.
+    pub fn feature_flags(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        for features in &self.features {
+            flags.push(format!("--features={features}"));
+        }
+        if self.all_features {
+            flags.push("--all-features".into());
+        }
+        if self.no_default_features {
+            flags.push("--no-default-features".into());
+        }
+        flags
+    }
+}
