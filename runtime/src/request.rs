@@ -156,7 +156,8 @@ impl Request {
     pub fn build_entry(&self, entry: &Entry) -> Result<Built, Miss> {
         self.variables.allow_stored_code()?;
         self.rank(&entry.header.target, &entry.header.reach)?;
-        self.device.check_installation(&entry.header)?;
+        self.device
+            .check_installation(entry.header.installation.as_deref())?;
         entry.check_compiler()?;
         // SAFETY: the entry fits.
         unsafe { self.loading().load(entry, &self.handle) }

@@ -110,7 +110,9 @@ impl Compiler for LiveDriver {
     }
 
     fn disowns(&self, header: &Header) -> bool {
-        self.device.check_installation(header).is_err()
+        self.device
+            .check_installation(header.installation.as_deref())
+            .is_err()
     }
 
     fn wants(&self, spec: &Spec, combination: usize) -> bool {

@@ -1,6 +1,5 @@
 //! What a running driver reports of one device.
 
-use crate::header::Header;
 use crate::identity::Identity;
 use crate::miss::Miss;
 use clbake_data::wire_struct;
@@ -43,8 +42,8 @@ impl Device {
     }
 
     /// Fails if another installation of the driver made the entry. One that names none serves.
-    pub fn check_installation(&self, header: &Header) -> Result<(), Miss> {
-        match (&header.installation, &self.installation) {
+    pub fn check_installation(&self, made_by: Option<&str>) -> Result<(), Miss> {
+        match (made_by, &self.installation) {
             (Some(made_by), Some(found)) if made_by != found => {
                 Err(Miss::other_device("runtime", made_by, found))
             }

@@ -2,7 +2,16 @@
 //!
 //! The lists are measured, and `scripts/compare-offline` checks them.
 
-use crate::reach::MacroValue;
+use clbake_data::wire_struct;
+
+/// Frozen: its encoding is in entries.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MacroValue {
+    pub name: String,
+    /// `None` if it was not defined.
+    pub value: Option<String>,
+}
+wire_struct!(MacroValue { name, value });
 
 /// How the names of extensions start. Any driver may come to define such a macro.
 pub const PREFIXES: [&str; 10] = [

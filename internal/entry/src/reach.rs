@@ -1,7 +1,7 @@
 //! Which devices an entry may be offered to.
 
 use crate::device::Device;
-use crate::extensions::Exceptions;
+use crate::extensions::{Exceptions, MacroValue};
 use crate::miss::Miss;
 use clbake_data::{wire_enum, wire_struct};
 
@@ -44,15 +44,6 @@ wire_struct!(Conditions {
     macros,
     macros_of_the_target
 });
-
-/// Frozen: its encoding is in entries.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct MacroValue {
-    pub name: String,
-    /// `None` if it was not defined.
-    pub value: Option<String>,
-}
-wire_struct!(MacroValue { name, value });
 
 impl Conditions {
     pub fn check_platform(&self, device: &Device) -> Result<(), Miss> {
