@@ -11,6 +11,7 @@ mod environment;
 pub mod extensions;
 mod figures;
 mod files;
+mod fit_compiler;
 mod format;
 mod header;
 mod identity;

@@ -1,9 +1,5 @@
 //! Which of AMD's runtimes and compilers an offline entry can count on.
 
-use crate::entry::Entry;
-use crate::miss::Miss;
-use crate::target::Target;
-
 /// ROCm raises its number only on the branch of a release. This is that of 5.6, which loads version 5
 /// of code objects, and of all that are released from its main branch, such as 7.14.
 pub const LEAST_DRIVER: &str = "3581";
@@ -37,40 +33,4 @@ pub fn least_clang(chip: &str) -> u32 {
 /// AMD's own clang had that pass before version 21, so a compiler is asked for it.
 pub fn needs_hazard_pass(chip: &str) -> bool {
     chip.starts_with("gfx12")
-}
-
-impl Entry {
-    /// Fails if it was made by a compiler that is not fit for its chip. One that names its compiler
-    /// was made under that rule; of any other, the code object tells.
-    pub fn check_compiler(&self) -> Result<(), Miss> {
-        let Target::Offline(target) = &self.header.target else {
-            return Ok(());
-        };
-        let least = least_clang(&target.architecture);
-        if self.header.compiler.is_some() || least == LEAST_CLANG {
-            return Ok(());
-        }
-        let found = newest_clang_in(&self.part("binary")?);
-        if found >= least {
-            return Ok(());
-        }
-        Err(Miss::UnfitCompiler {
-            chip: target.architecture.clone(),
-            found,
-            least,
-        })
-    }
-}
-
-/// A code object names the compilers of the device libraries too, which are never the newer.
-fn newest_clang_in(code: &[u8]) -> u32 {
-    let mut newest = 0;
-    for rest in String::from_utf8_lossy(code)
-        .split("clang version ")
-        .skip(1)
-    {
-        let major = rest.split('.').next().unwrap_or_default();
-        newest = newest.max(major.parse().unwrap_or(0));
-    }
-    newest
 }
