@@ -14,6 +14,7 @@ mod record;
 mod subject;
 mod table;
 mod text;
+mod words;
 
 pub use audit::{Audit, Gap, Row};
 pub use inventory::{Evidence, Holding, INVENTORY_MAGIC, Inventory, OtherVersion};

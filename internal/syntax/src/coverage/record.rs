@@ -4,7 +4,7 @@
 
 use super::names::{goes_with, id_of, listed_as, vendor_of};
 use super::subject::Subject;
-use super::text;
+use super::words;
 use crate::baked::{BakedFile, Folder};
 use crate::outcome::Verdict;
 use clbake_entry::{Header, OfflineTarget, Reach, Target};
@@ -51,18 +51,9 @@ fn is_bare(target: &Target) -> bool {
 }
 
 impl Coverage {
-    /// What the folder's record says. Entries that are there count too: see [`Self::add_files`].
-    pub fn recorded_in(folder: &Folder) -> Result<Self, String> {
-        text::read(folder)
-    }
-
-    pub fn to_text(&self) -> String {
-        text::write(self)
-    }
-
     pub fn add(&mut self, target: &Target) {
         let kept = match target {
-            Target::Device(identity) => Target::Device(text::abridge(identity)),
+            Target::Device(identity) => Target::Device(words::abridge(identity)),
             Target::Offline(_) => target.clone(),
         };
         self.members.insert(id_of(target), kept);
@@ -130,8 +121,8 @@ impl Coverage {
     }
 
     pub fn omit(&mut self, subject: Subject<'_>, id: &str, mut omission: Omission) {
-        omission.cause = omission.cause.as_deref().map(text::first_line);
-        omission.program = text::one_word(&omission.program);
+        omission.cause = omission.cause.as_deref().map(words::first_line);
+        omission.program = words::one_word(&omission.program);
         let targets = self.omissions.entry(subject.fingerprint()).or_default();
         targets.insert(id.into(), omission);
     }
@@ -152,7 +143,7 @@ impl Coverage {
                 || targets.values().any(|omission| {
                     disabled
                         .iter()
-                        .any(|name| text::one_word(name) == omission.program)
+                        .any(|name| words::one_word(name) == omission.program)
                 })
         });
     }

@@ -1,6 +1,7 @@
 //! Coverage as a text file: sorted lines, each of which stands by itself, so that any merge is sound.
 
 use super::record::{Coverage, Omission};
+use super::words::DEVICE_PARTS;
 use crate::baked::{Folder, RECORD};
 use crate::mishap::tells_of_mishap;
 use clbake_entry::{Identity, Miss, OfflineTarget, Target, open_regular};
@@ -11,42 +12,18 @@ const HEADING: &str = "# What the entries in this folder must cover. Check it in
 const MAX_BYTES: u64 = 16 << 20;
 const MERGE_MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
 
-/// Frozen: the columns of a device's line.
-const DEVICE_PARTS: [&str; 6] = [
-    "device",
-    "platform",
-    "driver version",
-    "type",
-    "vendor",
-    "extensions",
-];
-
-/// As it is once it has been written and read again.
-pub fn abridge(device: &Identity) -> Identity {
-    let mut parts = Vec::new();
-    for name in DEVICE_PARTS {
-        let value = device
-            .get(name)
-            .replace(|c: char| c == '|' || c.is_control(), " ");
-        parts.push((name.into(), value.trim().into()));
+impl Coverage {
+    /// What the folder's record says. Entries that are there count too: see [`Self::add_files`].
+    pub fn recorded_in(folder: &Folder) -> Result<Self, String> {
+        read(folder)
     }
-    Identity { parts }
-}
 
-/// A recorded program can have any name.
-pub fn one_word(name: &str) -> String {
-    match name {
-        "" => "_".into(),
-        _ => name.replace(|c: char| c.is_whitespace() || c.is_control(), "_"),
+    pub fn to_text(&self) -> String {
+        write(self)
     }
 }
 
-pub fn first_line(text: &str) -> String {
-    let line = text.trim().lines().next().unwrap_or_default();
-    line.replace(char::is_control, " ").trim().into()
-}
-
-pub fn write(coverage: &Coverage) -> String {
+fn write(coverage: &Coverage) -> String {
     let mut lines = Vec::new();
     for (id, target) in &coverage.members {
         match target {
@@ -77,7 +54,7 @@ pub fn write(coverage: &Coverage) -> String {
     text
 }
 
-pub fn read(folder: &Folder) -> Result<Coverage, String> {
+fn read(folder: &Folder) -> Result<Coverage, String> {
     let shown = folder.show(RECORD);
     let file = match open_regular(&folder.record()) {
         Ok(file) => file,
