@@ -23,8 +23,9 @@ use crate::watched::Watched;
 use clbake_driver::{CacheSettings, Store};
 use clbake_entry::Miss;
 use clbake_source::{Stamp, StampChecker};
+use clbake_syntax::coverage::{AcceptedGap, OldestDrivers};
 use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, RERUN_VARIABLE, record_name};
-use clbake_syntax::{BuildRecord, Complaints, Location, MemberPath, Precompile, judge};
+use clbake_syntax::{BuildRecord, Complaints, Location, MemberPath, Precompile, Spec, judge};
 use std::collections::BTreeSet;
 use std::env;
 use std::path::Path;
@@ -37,21 +38,7 @@ const NEVER_THERE: &str = "clbake tries again after a compiler failed";
 const DOCS_RS: &str = "DOCS_RS";
 
 pub fn run(settings: &Settings) -> Result<(), String> {
-    cargo::watch_variables(
-        [
-            Precompile::VARIABLE,
-            TIMEOUT_VARIABLE,
-            TARGETS_VARIABLE,
-            GAPS_VARIABLE,
-            DRIVERS_VARIABLE,
-            SURVEY_VARIABLE,
-            RELEASE_VARIABLE,
-            RERUN_VARIABLE,
-            DOCS_RS,
-        ]
-        .into_iter()
-        .chain(CacheSettings::VARIABLES),
-    );
+    watch_settings();
     let package = Package::from_environment()?;
     let foreign = package.is_foreign();
 
@@ -64,63 +51,30 @@ pub fn run(settings: &Settings) -> Result<(), String> {
     let mut watched = Watched::new(&package);
 
     let manifest = manifest(&package, &out, &mut watched)?;
-    let targets = offline_targets(settings, &manifest, foreign)?;
-    let gaps = match accepted_gaps(&manifest) {
-        Err(_) if foreign => accepted_gaps(&Manifest::default())?,
-        gaps => gaps?,
-    };
-    let oldest = match oldest_drivers(&manifest) {
-        Err(_) if foreign => oldest_drivers(&Manifest::default())?,
-        oldest => oldest?,
-    };
+    let lists = Lists::read(settings, &manifest, foreign)?;
+    let targets = &lists.targets;
     for warning in &manifest.warnings {
         cargo::warning(warning);
     }
     let workspace = manifest.workspace.as_deref().and_then(Path::parent);
     let member_path = MemberPath::new(workspace.unwrap_or(&package.root), &package.root);
-    let (mode, uses_devices) = mode(settings, foreign, &targets)?;
+    let (mode, uses_devices) = mode(settings, foreign, targets)?;
 
     let found = declarations(settings, &package, &manifest, &mut watched)?;
-    let (mut records, mut seen) = (Vec::new(), BTreeSet::new());
-    let mut files = StampChecker::default();
-    for (name, spec) in found
-        .programs
-        .into_iter()
-        .filter(|(_, spec)| seen.insert(spec.digest()))
-    {
-        if let Some(analysis) = programs::analysis(&spec, &package, &out, &mut watched, &mut files)?
-        {
-            let outcomes = vec![Vec::new(); analysis.digests.len()];
-            records.push(BuildRecord {
-                promise: promise(&targets, &gaps, &oldest, &package.name, &name),
-                name,
-                spec,
-                root: package.root.clone(),
-                mode,
-                foreign,
-                analysis,
-                outcomes,
-                packs: Vec::new(),
-            });
-        }
-    }
+    let mut records = analyse(found.programs, &package, &lists, mode, &out, &mut watched)?;
     let baked = BakedEntries::read(&package, &records, &found.disabled, &mut watched)?;
     if mode != Precompile::Off && manifest.is_application && !foreign {
         let application = Application {
             name: &package.name,
-            targets: &targets,
-            accepted_gaps: &gaps,
+            targets,
+            accepted_gaps: &lists.gaps,
             programs: records.iter().map(|record| &record.spec).collect(),
         };
         check_libraries(&application, &package, &manifest, mode, &mut watched)?;
     }
 
     if mode != Precompile::Off && !records.is_empty() {
-        let drivers = uses_devices.then(Drivers::installed);
-        if let Some(drivers) = &drivers {
-            cargo::watch_variables(drivers.variables.iter().map(String::as_str));
-            watched.add_all(&drivers.paths);
-        }
+        let drivers = uses_devices.then(|| installed_drivers(&mut watched));
         let scratch = package.out_dir.join("clbake-workers");
         let precompiler = Precompiler {
             memory: BuildMemory {
@@ -143,23 +97,145 @@ pub fn run(settings: &Settings) -> Result<(), String> {
             limit,
             pool: Default::default(),
         };
-        let offline = offline_compilers(&targets, &precompiler, &mut watched)?;
-        precompiler.ask(&mut records, drivers.as_ref(), &offline)?;
-        note_unknown_targets(&mut records, &offline);
-        let made = |record: &BuildRecord, combination| baked.made_for(record, combination);
-        for warning in warnings_of_gaps(&package.name, &records, &baked.records, made) {
-            cargo::warning(&warning);
-        }
-        if mode != Precompile::Check {
-            pack_entries(&mut records, &precompiler)?;
-        }
-        if !foreign {
-            precompiler.ask_clang(&records)?;
-        }
+        let offline = offline_compilers(targets, &precompiler, &mut watched)?;
+        compile(
+            &mut records,
+            &precompiler,
+            drivers.as_ref(),
+            &offline,
+            &package,
+        )?;
     }
 
-    let mut shown = BTreeSet::new();
+    warn_of_outcomes(&records, &baked, &member_path);
     for record in &records {
+        out.put(&record_name(record.spec.digest()), record)?;
+    }
+    retry_after_failures(&records);
+    out.put(DISABLED, &found.disabled)?;
+    out.tidy();
+    watched.announce(&out.folder, build_folder.is_some());
+    cargo::set_variable(RAN_VARIABLE, &package.name);
+    Ok(())
+}
+
+fn watch_settings() {
+    cargo::watch_variables(
+        [
+            Precompile::VARIABLE,
+            TIMEOUT_VARIABLE,
+            TARGETS_VARIABLE,
+            GAPS_VARIABLE,
+            DRIVERS_VARIABLE,
+            SURVEY_VARIABLE,
+            RELEASE_VARIABLE,
+            RERUN_VARIABLE,
+            DOCS_RS,
+        ]
+        .into_iter()
+        .chain(CacheSettings::VARIABLES),
+    );
+}
+
+/// What the package's programs must have code for.
+struct Lists {
+    targets: TargetList,
+    gaps: Vec<AcceptedGap>,
+    oldest: OldestDrivers,
+}
+
+impl Lists {
+    /// A mistake in a downloaded package's manifest does not stop the application's build.
+    fn read(settings: &Settings, manifest: &Manifest, foreign: bool) -> Result<Self, String> {
+        let targets = offline_targets(settings, manifest, foreign)?;
+        let gaps = match accepted_gaps(manifest) {
+            Err(_) if foreign => accepted_gaps(&Manifest::default())?,
+            gaps => gaps?,
+        };
+        let oldest = match oldest_drivers(manifest) {
+            Err(_) if foreign => oldest_drivers(&Manifest::default())?,
+            oldest => oldest?,
+        };
+        Ok(Self {
+            targets,
+            gaps,
+            oldest,
+        })
+    }
+}
+
+/// A record for each distinct program, with no outcome yet.
+fn analyse(
+    declared: Vec<(String, Spec)>,
+    package: &Package,
+    lists: &Lists,
+    mode: Precompile,
+    out: &OutDir,
+    watched: &mut Watched,
+) -> Result<Vec<BuildRecord>, String> {
+    let Lists {
+        targets,
+        gaps,
+        oldest,
+    } = lists;
+    let foreign = package.is_foreign();
+    let (mut records, mut seen) = (Vec::new(), BTreeSet::new());
+    let mut files = StampChecker::default();
+    for (name, spec) in declared
+        .into_iter()
+        .filter(|(_, spec)| seen.insert(spec.digest()))
+    {
+        if let Some(analysis) = programs::analysis(&spec, package, out, watched, &mut files)? {
+            let outcomes = vec![Vec::new(); analysis.digests.len()];
+            records.push(BuildRecord {
+                promise: promise(targets, gaps, oldest, &package.name, &name),
+                name,
+                spec,
+                root: package.root.clone(),
+                mode,
+                foreign,
+                analysis,
+                outcomes,
+                packs: Vec::new(),
+            });
+        }
+    }
+    Ok(records)
+}
+
+fn installed_drivers(watched: &mut Watched) -> Drivers {
+    let drivers = Drivers::installed();
+    cargo::watch_variables(drivers.variables.iter().map(String::as_str));
+    watched.add_all(&drivers.paths);
+    drivers
+}
+
+fn compile(
+    records: &mut [BuildRecord],
+    precompiler: &Precompiler<'_>,
+    drivers: Option<&Drivers>,
+    offline: &[OfflineCompiler],
+    package: &Package,
+) -> Result<(), String> {
+    let BuildMemory { baked, mode, .. } = precompiler.memory;
+    precompiler.ask(records, drivers, offline)?;
+    note_unknown_targets(records, offline);
+    let made = |record: &BuildRecord, combination| baked.made_for(record, combination);
+    for warning in warnings_of_gaps(&package.name, records, &baked.records, made) {
+        cargo::warning(&warning);
+    }
+    if mode != Precompile::Check {
+        pack_entries(records, precompiler)?;
+    }
+    if !package.is_foreign() {
+        precompiler.ask_clang(records)?;
+    }
+    Ok(())
+}
+
+fn warn_of_outcomes(records: &[BuildRecord], baked: &BakedEntries, member_path: &MemberPath) {
+    let mut shown = BTreeSet::new();
+    for record in records {
         // Errors are the macro's to report: only it knows whether rustc compiles the declaration.
         let is_baked = |combination: usize| baked.has_any(record.analysis.digests[combination]);
         let Complaints {
@@ -179,18 +255,15 @@ pub fn run(settings: &Settings) -> Result<(), String> {
                 cargo::warning(&member_path.locate(&warning));
             }
         }
-        out.put(&record_name(record.spec.digest()), record)?;
     }
-    // Or else Cargo itself would remember a target's bad day. It reruns a script whose file is missing.
+}
+
+/// Cargo would remember a compiler's transient failure as a finished run. It reruns a script that watches a missing file.
+fn retry_after_failures(records: &[BuildRecord]) {
     let mut failures = records.iter().flat_map(BuildRecord::failures);
     if failures.any(|outcome| outcome.platform.is_none()) {
         cargo::watch_path(Path::new(NEVER_THERE));
     }
-    out.put(DISABLED, &found.disabled)?;
-    out.tidy();
-    watched.announce(&out.folder, build_folder.is_some());
-    cargo::set_variable(RAN_VARIABLE, &package.name);
-    Ok(())
 }
 
 /// Warns of libraries that the application's list does not reach.
