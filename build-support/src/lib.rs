@@ -1,17 +1,18 @@
 //! The `build.rs` half of [clbake](https://docs.rs/clbake): finds a package's `cl_program!`
-//! declarations and `cl_bundle!` recordings, and compiles them for this machine's OpenCL devices.
+//! declarations and `cl_bundle!` recordings, and compiles them. It compiles for this machine's OpenCL
+//! devices, and for the listed targets, which need no GPU.
 //!
 //! ```no_run
 //! // In `fn main` of build.rs:
 //! clbake_build::precompile();
 //! ```
 //!
-//! Drivers run only in worker processes, so one that crashes or hangs costs a warning. The build
+//! Drivers and compilers run only in worker processes, so one that crashes or hangs costs a warning. The build
 //! script loads none after an edit that touches only Rust.
 //!
 //! | variable | values |
 //! | --- | --- |
-//! | `CLBAKE_PRECOMPILE` | `try` (default), `check`, `off`, `require`: see [`Precompile`] |
+//! | `CLBAKE_PRECOMPILE` | `try` (default), `quick`, `check`, `off`, `require`: see [`Precompile`] |
 //! | `CLBAKE_TARGETS` | devices to compile for that need not be present, such as `nvidia,amd:gfx1100`: see [`Build::targets`] |
 //! | `CLBAKE_ACCEPTED_GAPS` | targets that programs may lack, such as `intel:skl,pixlib::blur on amd`; it replaces `accepted-gaps` of Cargo.toml |
 //! | `CLBAKE_OLDEST_DRIVERS` | the oldest drivers to serve, such as `nvidia=535,amd=6.1`; it replaces `oldest-drivers` of Cargo.toml |

@@ -1,4 +1,5 @@
-//! All that is special about each driver. Outside this module, only offline compilers name a vendor.
+//! What is special about each driver: its quirks, how its binaries are finished, and how they are loaded.
+//! A device's platform name chooses its [`Vendor`].
 
 pub mod amd;
 mod definition;
