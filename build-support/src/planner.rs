@@ -16,7 +16,7 @@ use clbake_driver::{CacheSettings, vendor};
 use clbake_entry::{Entry, Header, Key, Target, is_older_version};
 use clbake_source::{Digest, LocalSizes, Tree};
 use clbake_syntax::coverage::{Limits, id_of};
-use clbake_syntax::{BuildRecord, CompilerOutcome, tells_of_mishap};
+use clbake_syntax::{BuildRecord, CompilerOutcome, is_transient_failure};
 use shared_results::SharedResults;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -430,10 +430,12 @@ fn ask(pool: &Pool, memory: &dyn Memory, question: &Question<'_>) -> Result<Answ
 /// Some failures look like verdicts, and are about the machine.
 fn unless_transient(failure: Failure) -> Failure {
     match failure {
-        Failure::Rejected(log) if !log.has_error_with_place() && tells_of_mishap(&log.text) => {
+        Failure::Rejected(log)
+            if !log.has_error_with_place() && is_transient_failure(&log.text) =>
+        {
             Failure::Broke(log.text.trim().into())
         }
-        Failure::Declined(cause) | Failure::LeftOut(cause) if tells_of_mishap(&cause) => {
+        Failure::Declined(cause) | Failure::LeftOut(cause) if is_transient_failure(&cause) => {
             Failure::Broke(cause)
         }
         failure => failure,

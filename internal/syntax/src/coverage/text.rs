@@ -3,7 +3,7 @@
 use super::record::{Coverage, Omission};
 use super::words::DEVICE_PARTS;
 use crate::baked::{Folder, RECORD};
-use crate::mishap::tells_of_mishap;
+use crate::transient_failure::is_transient_failure;
 use clbake_entry::{Identity, Miss, OfflineTarget, Target, open_regular};
 use std::io::Read;
 
@@ -104,7 +104,7 @@ fn records_mishap(line: &str) -> bool {
     let Some(start) = line.find("its compiler says:") else {
         return false;
     };
-    first_word(line).0 == "left-out" && tells_of_mishap(&line[start..])
+    first_word(line).0 == "left-out" && is_transient_failure(&line[start..])
 }
 
 fn parse_line(line: &str, coverage: &mut Coverage) -> Option<()> {

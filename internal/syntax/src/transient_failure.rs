@@ -1,4 +1,4 @@
-//! Tells a compiler's bad day from its verdict.
+//! Tells a failure that may not happen again from a compiler's verdict on the program.
 
 /// In lower case: what compilers and linkers print when they crash, or run out of room.
 const SIGNS: [&str; 22] = [
@@ -27,7 +27,7 @@ const SIGNS: [&str; 22] = [
 ];
 
 /// Whether a compiler's words are about its machine, and say nothing of the program.
-pub fn tells_of_mishap(printed: &str) -> bool {
+pub fn is_transient_failure(printed: &str) -> bool {
     let printed = printed.trim().to_lowercase();
     // A compiler that was killed says nothing at all.
     printed.ends_with("its compiler says:") || SIGNS.iter().any(|sign| printed.contains(sign))
