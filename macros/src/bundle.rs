@@ -1,9 +1,9 @@
 //! A folder of recordings in, a `Bundle` out.
 
+use crate::baked_index::BakedIndex;
 use crate::embedding::Embedding;
 use crate::findings::{Findings, Package};
 use crate::literals::{binaries, digest, fingerprint, include, list, watching, watching_variable};
-use crate::shelf::Shelf;
 use crate::text::{self, warning};
 use clbake_entry::{RECORD_VARIABLE, record_folder};
 use clbake_source::Digest;
@@ -44,12 +44,12 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
     let recorded = parts
         .read_folder(&package, &folder)
         .map_err(|cause| Error::new(span, cause))?;
-    let shelf = Shelf::new(&package, recorded.iter().map(|one| &one.recording.name));
+    let baked_index = BakedIndex::new(&package, recorded.iter().map(|one| &one.recording.name));
     for program in &recorded {
-        parts.add(&shelf, program, span);
+        parts.add(&baked_index, program, span);
     }
     let compiled = Vec::from_iter(parts.index.iter().map(|(_, compiled, _)| *compiled));
-    parts.warnings.extend(shelf.stale_warnings(&compiled));
+    parts.warnings.extend(baked_index.stale_warnings(&compiled));
     if recorded.is_empty() && parts.errors.is_empty() {
         parts.note_emptiness(&package, &folder);
     }
@@ -125,10 +125,10 @@ impl Parts {
         Ok(programs)
     }
 
-    fn add(&mut self, shelf: &Shelf<'_>, program: &RecordedProgram, span: Span) {
+    fn add(&mut self, baked_index: &BakedIndex<'_>, program: &RecordedProgram, span: Span) {
         let recording = &program.recording;
         let declared = ProgramSyntax::at(span, recording.name.clone(), program.spec());
-        let findings = match Findings::gather(shelf.package, &declared) {
+        let findings = match Findings::gather(baked_index.package, &declared) {
             Ok(findings) => findings,
             Err(errors) => {
                 return self
@@ -136,7 +136,7 @@ impl Parts {
                     .extend(errors.into_iter().map(|one| one.to_string()));
             }
         };
-        let embedding = Embedding::choose(shelf, &declared, &findings);
+        let embedding = Embedding::choose(baked_index, &declared, &findings);
         // Not located: these files are the recording's, and may no longer be the package's.
         self.errors.extend_from_slice(&embedding.errors);
         self.warnings.extend_from_slice(&embedding.warnings);

@@ -1,7 +1,7 @@
 //! Judges the build script's outcomes, and picks the entries to embed. Each is verified here.
 
+use crate::baked_index::BakedIndex;
 use crate::findings::{Findings, Package};
-use crate::shelf::Shelf;
 use clbake_entry::{Entry, Key, Pack, Reach};
 use clbake_source::Digest;
 use clbake_syntax::coverage::{Evidence, Inventory, Limits, Made, Promise, id_of};
@@ -31,8 +31,12 @@ pub struct Embedding {
 }
 
 impl Embedding {
-    pub fn choose(shelf: &Shelf<'_>, declared: &ProgramSyntax, findings: &Findings) -> Self {
-        let (package, record) = (shelf.package, findings.record.as_ref());
+    pub fn choose(
+        baked_index: &BakedIndex<'_>,
+        declared: &ProgramSyntax,
+        findings: &Findings,
+    ) -> Self {
+        let (package, record) = (baked_index.package, findings.record.as_ref());
         let mode = match record {
             Some(record) => record.mode,
             None => package.mode.unwrap_or(Precompile::Try),
@@ -43,7 +47,7 @@ impl Embedding {
             ..Self::default()
         };
         embedding.add_built(package, declared, findings);
-        embedding.add_baked(shelf, &findings.analysis);
+        embedding.add_baked(baked_index, &findings.analysis);
         if let Some(record) = record {
             embedding.errors =
                 judge(record, false, |index| embedding.baked.contains(&index)).errors;
@@ -61,7 +65,7 @@ impl Embedding {
             embedding.entries.clear();
             embedding.made.fill(Made::new());
         }
-        let records = shelf.records(mode == Precompile::Require);
+        let records = baked_index.records(mode == Precompile::Require);
         let was_compiled = record.is_some() && !matches!(mode, Precompile::Off | Precompile::Check);
         embedding.inventory = Inventory::take(&Evidence {
             package: &package.name,
@@ -130,12 +134,12 @@ impl Embedding {
         }
     }
 
-    fn add_baked(&mut self, shelf: &Shelf<'_>, analysis: &SourceAnalysis) {
+    fn add_baked(&mut self, baked_index: &BakedIndex<'_>, analysis: &SourceAnalysis) {
         let digests = &analysis.digests;
         // Several combinations can be one program.
         for (combination, digest) in digests.iter().enumerate() {
             let is_first = !digests[..combination].contains(digest);
-            for file in shelf.files_of(*digest) {
+            for file in baked_index.files_of(*digest) {
                 match file.open(*digest) {
                     Ok(entry) => {
                         self.baked.insert(combination);
@@ -147,7 +151,7 @@ impl Embedding {
                         }
                     }
                     // Where there is a build script, that has warned.
-                    Err(miss) if is_first && shelf.package.build_folder.is_none() => {
+                    Err(miss) if is_first && baked_index.package.build_folder.is_none() => {
                         self.warnings.push(file.damage_warning(&miss));
                     }
                     Err(_) => {}

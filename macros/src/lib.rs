@@ -1,6 +1,7 @@
 //! The macros behind [`clbake::cl_program!`](https://docs.rs/clbake) and `cl_bundle!`. Use them from there.
 #![forbid(unsafe_code)]
 
+mod baked_index;
 mod bindings;
 mod bundle;
 mod constants;
@@ -14,7 +15,6 @@ mod literals;
 mod module;
 mod names;
 mod recipe;
-mod shelf;
 #[cfg(test)]
 mod snapshot;
 mod text;

@@ -1,8 +1,8 @@
 //! A declaration in, a module out.
 
+use crate::baked_index::BakedIndex;
 use crate::embedding::Embedding;
 use crate::findings::{Findings, Package};
-use crate::shelf::Shelf;
 use crate::text::{self, warning};
 use crate::{bindings, literals, recipe};
 use clbake_syntax::{MacroInput, ModuleSyntax, ProgramSyntax};
@@ -75,8 +75,8 @@ fn program(
     declared: &ProgramSyntax,
 ) -> syn::Result<TokenStream> {
     let findings = Findings::gather(package, declared)?;
-    let shelf = Shelf::new(package, [&declared.name]);
-    let embedding = Embedding::choose(&shelf, declared, &findings);
+    let baked_index = BakedIndex::new(package, [&declared.name]);
+    let embedding = Embedding::choose(&baked_index, declared, &findings);
     let signatures = &findings.analysis.signatures;
 
     let mut errors = Vec::new();
@@ -92,7 +92,7 @@ fn program(
             errors.push(Error::new(name.span(), message));
         }
     }
-    let mut warnings = shelf.stale_warnings(&findings.analysis.digests);
+    let mut warnings = baked_index.stale_warnings(&findings.analysis.digests);
     warnings.extend_from_slice(&embedding.warnings);
     if signatures.kernels.is_empty() && errors.is_empty() {
         warnings.push(format!("`{}` has no kernel; check its sources and defines, and `ignore_includes` for a header that defines `kernel` away", declared.name));

@@ -7,7 +7,7 @@ use clbake_syntax::baked::{BakedFile, claim_of};
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-pub struct Shelf<'p> {
+pub struct BakedIndex<'p> {
     pub package: &'p Package,
     /// Of the programs that it is read for, as files' names have them.
     names: BTreeSet<String>,
@@ -16,7 +16,7 @@ pub struct Shelf<'p> {
     records: [OnceCell<Records>; 2],
 }
 
-impl<'p> Shelf<'p> {
+impl<'p> BakedIndex<'p> {
     pub fn new<'n>(package: &'p Package, names: impl IntoIterator<Item = &'n String>) -> Self {
         let mut files = BTreeMap::<Option<u64>, Vec<BakedFile>>::new();
         for file in package
