@@ -4,13 +4,13 @@
 //! how many new bytes come, how many are then copied from the base, and how far the copy lies from
 //! where the base was left (zigzag). Frozen: it is in executables.
 
-use crate::room;
+use crate::prefault;
 use clbake_data::wire::take_slice;
 
 /// `None` unless the delta is well formed, and gives exactly `length` bytes.
 pub fn apply(base: &[u8], mut delta: &[u8], length: usize) -> Option<Vec<u8>> {
     let mut steps = take_slice(&mut delta)?;
-    let mut bytes = room::zeros(length);
+    let mut bytes = prefault::zeros(length);
     bytes.clear();
     let mut left: usize = 0;
     while !steps.is_empty() {

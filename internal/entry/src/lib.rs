@@ -18,9 +18,9 @@ mod identity;
 mod miss;
 mod pack;
 mod parts;
+mod prefault;
 mod reach;
 pub mod rocm;
-mod room;
 mod target;
 
 pub use device::Device;

@@ -1,6 +1,6 @@
 //! The pieces of a binary, each of which can be unpacked by itself.
 
-use crate::room;
+use crate::prefault;
 use clbake_data::{wire_enum, wire_struct};
 use std::borrow::Cow;
 
@@ -43,11 +43,11 @@ impl Packing {
             // Without lz4_flex's `safe-decode`, which takes twice as long in users' debug builds. The
             // decoder still checks every length, sees only checksummed bytes, and is fuzzed.
             Self::Fast => {
-                bytes = room::zeros(length);
+                bytes = prefault::zeros(length);
                 lz4_flex::block::decompress_into(stored, &mut bytes).ok()?
             }
             Self::Small => {
-                bytes = room::zeros(length);
+                bytes = prefault::zeros(length);
                 let inflate = miniz_oxide::inflate::decompress_slice_iter_to_slice;
                 inflate(&mut bytes, std::iter::once(stored), false, true).ok()?
             }
