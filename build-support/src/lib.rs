@@ -46,7 +46,7 @@ mod packing;
 mod planner;
 mod precompiling;
 mod programs;
-mod promises;
+mod requested;
 mod run;
 mod settings;
 mod watched;
@@ -81,7 +81,7 @@ pub mod __private {
     pub use crate::manifest::Manifest;
     pub use crate::planner::{Answer, Memory, Plan, Question, Results};
     pub use crate::programs::tree_from_copies;
-    pub use crate::promises::{note_unknown_targets, promise, warnings_of_gaps};
+    pub use crate::requested::{note_unknown_targets, requested, warnings_of_gaps};
     pub use crate::run::{RELEASE_VARIABLE, SURVEY_VARIABLE};
     pub use crate::settings::{
         DRIVERS_VARIABLE, GAPS_VARIABLE, TARGETS_VARIABLE, accepted_gaps, oldest_drivers,

@@ -113,7 +113,7 @@ impl<'a> Question<'a> {
     pub fn is_served_by(&self, baked: &Header) -> bool {
         let (least, asked) = (
             baked.reach.least_driver(),
-            &self.record.promise.oldest_drivers,
+            &self.record.requested.oldest_drivers,
         );
         let is_outdone = asked.unmet_by(&id_of(&baked.target), least).is_some()
             && self

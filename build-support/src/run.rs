@@ -14,7 +14,7 @@ use crate::packing::pack_entries;
 use crate::planner::build_folder_of;
 use crate::precompiling::Precompiler;
 use crate::programs;
-use crate::promises::{note_unknown_targets, promise, warnings_of_gaps};
+use crate::requested::{note_unknown_targets, requested, warnings_of_gaps};
 use crate::settings::{
     DRIVERS_VARIABLE, GAPS_VARIABLE, Settings, TARGETS_VARIABLE, TIMEOUT_VARIABLE, accepted_gaps,
     oldest_drivers, target_list, time_limit,
@@ -188,7 +188,7 @@ fn analyse(
         if let Some(analysis) = programs::analysis(&spec, package, out, watched, &mut files)? {
             let outcomes = vec![Vec::new(); analysis.digests.len()];
             records.push(BuildRecord {
-                promise: promise(targets, gaps, oldest, &package.name, &name),
+                requested: requested(targets, gaps, oldest, &package.name, &name),
                 name,
                 spec,
                 root: package.root.clone(),

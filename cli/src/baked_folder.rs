@@ -105,7 +105,7 @@ impl<'a> BakedFolder<'a> {
             package: &self.package.name,
             name: &program.name,
             spec: &program.spec,
-            promise: &self.package.promise_of(program),
+            requested: &self.package.requested_by(program),
             digests,
             made: &made,
             outcomes: &[],

@@ -73,7 +73,7 @@ impl Expectation {
         let mut expected: Vec<String> = Vec::new();
         expected.extend(self.targets.single_targets().into_iter().map(|(id, _)| id));
         if expected.is_empty() {
-            for id in programs.iter().flat_map(|one| &one.promise.listed) {
+            for id in programs.iter().flat_map(|one| &one.requested.listed) {
                 if !expected.contains(id) {
                     expected.push(id.clone());
                 }
@@ -82,11 +82,11 @@ impl Expectation {
         let mut audit = Audit::default();
         for mut program in programs {
             if let Some(gaps) = &self.accepted_gaps {
-                program.promise.accepted =
+                program.requested.accepted =
                     AcceptedGap::targets_for(gaps, &program.package, &program.name);
             }
             if let Some(drivers) = &self.oldest_drivers {
-                program.promise.oldest_drivers.clone_from(drivers);
+                program.requested.oldest_drivers.clone_from(drivers);
             }
             if self.is_targets_only {
                 program.recorded.clear();

@@ -1,11 +1,11 @@
 //! A package that a command works on, with its programs.
 
 use crate::generated::Generated;
-use clbake_build::__private::{Question, Shortfall, TargetList, promise};
+use clbake_build::__private::{Question, Shortfall, TargetList, requested};
 use clbake_driver::CacheSettings;
 use clbake_source::{Digest, LocalSizes, Tree};
 use clbake_syntax::baked::Folder;
-use clbake_syntax::coverage::{AcceptedGap, OldestDrivers, Promise, Subject};
+use clbake_syntax::coverage::{AcceptedGap, OldestDrivers, RequestedTargets, Subject};
 use clbake_syntax::{BuildRecord, MemberPath};
 use std::path::{Path, PathBuf};
 
@@ -90,15 +90,15 @@ impl Package {
             records.push(BuildRecord {
                 outcomes: vec![Vec::new(); record.analysis.digests.len()],
                 foreign: false,
-                promise: self.promise_of(record),
+                requested: self.requested_by(record),
                 ..record.clone()
             });
         }
         records
     }
 
-    pub fn promise_of(&self, program: &BuildRecord) -> Promise {
-        promise(
+    pub fn requested_by(&self, program: &BuildRecord) -> RequestedTargets {
+        requested(
             &self.targets,
             &self.accepted_gaps,
             &self.oldest_drivers,

@@ -58,7 +58,7 @@ impl Problems {
         let mut all = Audit::default();
         for (program, _) in &package.programs {
             let inventory = folder.inventory(program);
-            all.add(&inventory, &inventory.promise.listed);
+            all.add(&inventory, &inventory.requested.listed);
         }
         let mut sound = Vec::new();
         for row in all.rows {

@@ -75,7 +75,7 @@ fn from_files(root: &Path, out_dir: Option<&Path>) -> Programs {
             root: root.into(),
             mode: Precompile::Off,
             foreign: false,
-            promise: Default::default(),
+            requested: Default::default(),
             analysis: *analysis,
             outcomes: Vec::new(),
             packs: Vec::new(),

@@ -122,7 +122,7 @@ fn in_file(path: &Path, targets: &TargetList) -> Result<Gathered> {
         );
         let is_asked =
             |id: &&String| names.is_empty() || names.iter().any(|name| goes_with(id, name));
-        expected.extend(program.promise.listed.iter().filter(is_asked).cloned());
+        expected.extend(program.requested.listed.iter().filter(is_asked).cloned());
         audit.add(&program, &expected);
     }
     gaps.extend(audit.explain(|gap| gap.lacks_code() && gap.id.contains(':')));

@@ -86,7 +86,7 @@ fn library(name: &str, surveyed: &Surveyed, is_worked_on: bool) -> Result<Librar
     let compiled_for = match programs.first() {
         _ if is_worked_on => CompiledFor::Unknown,
         Some((record, _)) if surveyed.calls_precompile => {
-            CompiledFor::Targets(record.promise.listed.clone())
+            CompiledFor::Targets(record.requested.listed.clone())
         }
         _ => CompiledFor::Nothing,
     };

@@ -43,7 +43,7 @@ impl Records {
         why_none: &str,
     ) -> Option<String> {
         let mut audit = Audit::default();
-        audit.add(inventory, &inventory.promise.listed);
+        audit.add(inventory, &inventory.requested.listed);
         let failures = audit.gaps().filter(|gap| gap.is_failure());
         let failed: BTreeSet<String> = failures.map(|gap| gap.id.clone()).collect();
         for (folder, coverage) in package.baked_folders.iter().zip(&self.all) {

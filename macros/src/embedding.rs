@@ -4,7 +4,7 @@ use crate::baked_index::BakedIndex;
 use crate::findings::{Findings, Package};
 use clbake_entry::{Entry, Key, Pack, Reach};
 use clbake_source::Digest;
-use clbake_syntax::coverage::{Evidence, Inventory, Limits, Made, Promise, id_of};
+use clbake_syntax::coverage::{Evidence, Inventory, Limits, Made, RequestedTargets, id_of};
 use clbake_syntax::out_dir::unseal;
 use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, SourceAnalysis, judge};
 use std::collections::BTreeSet;
@@ -71,7 +71,7 @@ impl Embedding {
             package: &package.name,
             name: &declared.name,
             spec: &declared.spec,
-            promise: record.map_or(&Promise::default(), |record| &record.promise),
+            requested: record.map_or(&RequestedTargets::default(), |record| &record.requested),
             digests: &findings.analysis.digests,
             made: &embedding.made,
             outcomes: record.map_or(&[], |record| &record.outcomes),

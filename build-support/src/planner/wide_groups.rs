@@ -34,7 +34,7 @@ impl<'q> WideGroups<'q> {
     /// A size is no fault if another of its rank fits: launches then take that.
     pub fn add(&mut self, question: &'q Question<'q>, limits: &'q [GroupLimit]) {
         let target = question.compiler.target();
-        if question.record.promise.accepts_gap(&id_of(target)) {
+        if question.record.requested.accepts_gap(&id_of(target)) {
             return;
         }
         for limit in limits {

@@ -93,7 +93,7 @@ pub fn in_packages(
         for record in &records {
             let inventory =
                 Inventory::of_record(&package.name, record, &[], |_| Default::default());
-            audit.add(&inventory, &record.promise.listed);
+            audit.add(&inventory, &record.requested.listed);
         }
         // Nobody asked for the targets that the compilers at hand do not know.
         let is_absent = |reason: &Reason| {

@@ -1,6 +1,6 @@
 //! What programs must have code for, what they have, and why not the rest.
 //!
-//! A [`Promise`] and the [`Coverage`] records say what is owed. An [`Inventory`] is one program's
+//! A [`RequestedTargets`] and the [`Coverage`] records say what is owed. An [`Inventory`] is one program's
 //! account of itself, and an [`Audit`] sets the two side by side.
 
 mod audit;
@@ -8,9 +8,9 @@ mod inventory;
 mod limits;
 mod names;
 mod oldest_drivers;
-mod promise;
 mod reason;
 mod record;
+mod requested;
 mod subject;
 mod table;
 mod text;
@@ -21,7 +21,7 @@ pub use inventory::{Evidence, Holding, INVENTORY_MAGIC, Inventory, OtherVersion}
 pub use limits::{Limits, Made};
 pub use names::{VENDOR_NAMES, describe, goes_with, id_of, listed_as, vendor_of};
 pub use oldest_drivers::{OldestDrivers, driver_name};
-pub use promise::{AcceptedGap, Promise};
 pub use reason::Reason;
 pub use record::{Coverage, Omission, how_to_close};
+pub use requested::{AcceptedGap, RequestedTargets};
 pub use subject::{Subject, kind_of_device};

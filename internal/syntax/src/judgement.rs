@@ -73,7 +73,7 @@ pub fn judge(
             };
             let (mut causes, is_fatal) = match failure {
                 Failure::LeftOut(_) | Failure::NoCompiler(_)
-                    if record.promise.accepts_gap(&outcome.target) =>
+                    if record.requested.accepts_gap(&outcome.target) =>
                 {
                     continue;
                 }
@@ -139,7 +139,9 @@ fn is_fatal_if_rejected(
     combination: usize,
     is_baked: impl Fn(usize) -> bool,
 ) -> bool {
-    let BuildRecord { spec, promise, .. } = record;
+    let BuildRecord {
+        spec, requested, ..
+    } = record;
     let is_vouched_for = |index: &usize| {
         let mut outcomes = record.outcomes[*index].iter();
         is_baked(*index) || outcomes.any(|outcome| may_speak_for_source(&outcome.verdict))
@@ -149,18 +151,20 @@ fn is_fatal_if_rejected(
     }
     let is_accepted = record.outcomes[combination].iter().all(|outcome| {
         !matches!(outcome.verdict, Err(Failure::Rejected(_)))
-            || promise.accepts_gap(&outcome.target)
+            || requested.accepts_gap(&outcome.target)
     });
     match spec.vendor_of(combination) {
-        Some(vendor) => !is_accepted && !promise.accepts_gap(&vendor.name),
+        Some(vendor) => !is_accepted && !requested.accepts_gap(&vendor.name),
         None => !is_accepted || !spec.siblings(combination).iter().any(is_vouched_for),
     }
 }
 
 /// Of the unknown names that are near a known one. A name that got a device its entry is none.
 fn likely_typos(record: &BuildRecord) -> BTreeSet<String> {
-    let BuildRecord { spec, promise, .. } = record;
-    if !promise.listed.is_empty() && promise.listed.iter().all(|id| promise.accepts_gap(id)) {
+    let BuildRecord {
+        spec, requested, ..
+    } = record;
+    if !requested.listed.is_empty() && requested.listed.iter().all(|id| requested.accepts_gap(id)) {
         return BTreeSet::new();
     }
     let (mut names, mut seen) = (

@@ -1,6 +1,6 @@
 //! What the build script found out about a program.
 
-use crate::coverage::{Limits, Promise};
+use crate::coverage::{Limits, RequestedTargets};
 use crate::{Precompile, SourceAnalysis, Spec};
 use clbake_source::{Failure, wire_struct};
 use std::path::PathBuf;
@@ -39,7 +39,7 @@ pub struct BuildRecord {
     pub mode: Precompile,
     /// Whether the package is someone else's, whose build no driver may break.
     pub foreign: bool,
-    pub promise: Promise,
+    pub requested: RequestedTargets,
     pub analysis: SourceAnalysis,
     /// For each combination of defines, the compilers that were asked.
     pub outcomes: Vec<Vec<CompilerOutcome>>,
@@ -52,7 +52,7 @@ wire_struct!(BuildRecord {
     root,
     mode,
     foreign,
-    promise,
+    requested,
     analysis,
     outcomes,
     packs
@@ -86,7 +86,7 @@ impl BuildRecord {
                 .verdict
                 .as_ref()
                 .is_err_and(Failure::is_the_compilers)
-                && !self.promise.accepts_gap(&outcome.target)
+                && !self.requested.accepts_gap(&outcome.target)
         })
     }
 

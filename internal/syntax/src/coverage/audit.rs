@@ -4,8 +4,8 @@
 use super::inventory::{Holding, Inventory};
 use super::limits::Limits;
 use super::names::{is_ptx, settles, stands_in_for};
-use super::promise::Promise;
 use super::reason::Reason;
+use super::requested::RequestedTargets;
 use std::collections::BTreeSet;
 
 /// More programs than this are counted, not named.
@@ -107,8 +107,8 @@ impl Audit {
             let mut gaps = Vec::new();
             for &(id, shown) in &all {
                 let reason = match holding.made.iter().find(|(made, _)| settles(made, id)) {
-                    Some((_, limits)) => match shortcoming(limits, &inventory.promise, id) {
-                        Some(_) if inventory.promise.accepts_gap(id) => Reason::Accepted,
+                    Some((_, limits)) => match shortcoming(limits, &inventory.requested, id) {
+                        Some(_) if inventory.requested.accepts_gap(id) => Reason::Accepted,
                         Some(reason) => reason,
                         None => continue,
                     },
@@ -121,7 +121,7 @@ impl Audit {
                     id: id.clone(),
                     target: shown.clone(),
                     reason,
-                    stand_in: stand_in(holding, &inventory.promise, id),
+                    stand_in: stand_in(holding, &inventory.requested, id),
                 });
             }
             self.rows.push(Row {
@@ -220,25 +220,25 @@ fn unless_mistyped(
     });
     if has_a_target || !expected.iter().any(|listed| listed == id) {
         excuse
-    } else if inventory.promise.accepts_gap(id) {
+    } else if inventory.requested.accepts_gap(id) {
         Reason::Accepted
     } else {
         Reason::UnknownName(doubt.1.clone())
     }
 }
 
-fn shortcoming(limits: &Limits, promise: &Promise, id: &str) -> Option<Reason> {
+fn shortcoming(limits: &Limits, requested: &RequestedTargets, id: &str) -> Option<Reason> {
     if let Some(cause) = &limits.unlaunchable {
         return Some(Reason::Unlaunchable(cause.clone()));
     }
-    let complaint = promise.oldest_drivers.complaint(id, &limits.least_driver);
+    let complaint = requested.oldest_drivers.complaint(id, &limits.least_driver);
     complaint.map(Reason::NewerDriver)
 }
 
 /// The code that the target's cards take, if it serves them: the nearest cubin, or else PTX.
-fn stand_in(holding: &Holding, promise: &Promise, id: &str) -> Option<String> {
+fn stand_in(holding: &Holding, requested: &RequestedTargets, id: &str) -> Option<String> {
     let fitting = holding.made.iter().filter(|(made, limits)| {
-        let too_old = promise.oldest_drivers.unmet_by(id, &limits.least_driver);
+        let too_old = requested.oldest_drivers.unmet_by(id, &limits.least_driver);
         stands_in_for(made, id) && too_old.is_none()
     });
     let (made, limits) = fitting.max_by_key(|(made, _)| (!is_ptx(made), made))?;

@@ -3,9 +3,9 @@
 
 use super::limits::{Limits, Made};
 use super::names::{VENDOR_NAMES, describe, settles};
-use super::promise::Promise;
 use super::reason::{Reason, gist};
 use super::record::Coverage;
+use super::requested::RequestedTargets;
 use super::subject::{Subject, kind_of_device};
 use crate::known_names::UnknownName;
 use crate::out_dir::{seal, unseal};
@@ -25,7 +25,7 @@ pub struct Inventory {
     /// Empty where only the program's entries are known.
     pub package: String,
     pub name: String,
-    pub promise: Promise,
+    pub requested: RequestedTargets,
     /// What records of baked entries hold it to: each id, and its name in messages.
     pub recorded: Vec<(String, String)>,
     /// Why its build asked no compiler at all.
@@ -36,7 +36,7 @@ pub struct Inventory {
 wire_struct!(Inventory {
     package,
     name,
-    promise,
+    requested,
     recorded,
     why_not_compiled,
     combinations
@@ -68,7 +68,7 @@ pub struct Evidence<'a> {
     pub package: &'a str,
     pub name: &'a str,
     pub spec: &'a Spec,
-    pub promise: &'a Promise,
+    pub requested: &'a RequestedTargets,
     /// This and `made` have an item for each combination, and so has `outcomes` unless it is empty.
     pub digests: &'a [Digest],
     pub made: &'a [Made],
@@ -91,7 +91,7 @@ impl Inventory {
         Self {
             package: evidence.package.into(),
             name: evidence.name.into(),
-            promise: evidence.promise.clone(),
+            requested: evidence.requested.clone(),
             recorded,
             why_not_compiled: evidence.why_not_compiled.map(String::from),
             combinations: complete.map(|index| evidence.holding(index)).collect(),
@@ -119,7 +119,7 @@ impl Inventory {
             package,
             name: &record.name,
             spec: &record.spec,
-            promise: &record.promise,
+            requested: &record.requested,
             digests: &record.analysis.digests,
             made: &made,
             outcomes: &record.outcomes,
@@ -163,13 +163,13 @@ impl Inventory {
             (Some((reason, _)), _) if reason.is_excuse() || *reason == Reason::Lost => {
                 reason.clone()
             }
-            _ if self.promise.accepts_gap(id) => Reason::Accepted,
+            _ if self.requested.accepts_gap(id) => Reason::Accepted,
             (Some((reason, _)), _) => reason.clone(),
             _ if self.package.is_empty() => Reason::NoEntry,
-            _ if is_in(&self.promise.unknown) => Reason::Unknown,
+            _ if is_in(&self.requested.unknown) => Reason::Unknown,
             _ if is_recorded => Reason::NotBaked,
             (None, Some(cause)) => Reason::NotCompiled(cause.clone()),
-            _ if is_in(&self.promise.listed) => Reason::NotBaked,
+            _ if is_in(&self.requested.listed) => Reason::NotBaked,
             _ => Reason::NotListed,
         }
     }

@@ -134,7 +134,7 @@ fn aligned(lines: &[Vec<String>]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::coverage::{Audit, Holding, Inventory, Limits, Promise, Reason};
+    use crate::coverage::{Audit, Holding, Inventory, Limits, Reason, RequestedTargets};
     use clbake_source::{BuildLog, Digest, Failure};
 
     fn ids(text: &str) -> Vec<String> {
@@ -158,10 +158,10 @@ mod tests {
         let mut program = Inventory {
             package: "pix".into(),
             name: "blur".into(),
-            promise: Promise {
+            requested: RequestedTargets {
                 listed: listed.clone(),
                 unknown: ids("nvidia:sm_120 intel:a intel:b intel:c"),
-                ..Promise::default()
+                ..RequestedTargets::default()
             },
             combinations: vec![holding("N=1", all, vec![]), holding("N=2", all, vec![])],
             ..Inventory::default()
@@ -169,7 +169,7 @@ mod tests {
         let mut audit = Audit::default();
         audit.add(&program, &listed);
         program.name = "sum".into();
-        program.promise.accepted = ids("intel");
+        program.requested.accepted = ids("intel");
         let reasons = vec![
             (Reason::Devices, ids("nvidia")),
             (

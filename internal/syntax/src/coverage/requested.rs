@@ -6,7 +6,7 @@ use clbake_source::wire_struct;
 
 /// Of one program. Every name is a single target's id, except in `accepted`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Promise {
+pub struct RequestedTargets {
     /// All that the list stands for.
     pub listed: Vec<String>,
     /// Those of `listed` that were named one by one.
@@ -17,7 +17,7 @@ pub struct Promise {
     pub accepted: Vec<String>,
     pub oldest_drivers: OldestDrivers,
 }
-wire_struct!(Promise {
+wire_struct!(RequestedTargets {
     listed,
     named,
     unknown,
@@ -25,7 +25,7 @@ wire_struct!(Promise {
     oldest_drivers
 });
 
-impl Promise {
+impl RequestedTargets {
     pub fn accepts_gap(&self, id: &str) -> bool {
         self.accepted.iter().any(|name| goes_with(id, name))
     }

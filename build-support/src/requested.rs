@@ -1,40 +1,40 @@
-//! What a list of targets promises of each program, and word of what the compilers cannot keep.
+//! The targets that are requested for each program, and warnings of those that no compiler serves.
 
 use crate::compilers::{Compiler, OfflineCompiler, TargetList};
 use clbake_syntax::BuildRecord;
 use clbake_syntax::coverage::{
-    AcceptedGap, Audit, Coverage, Inventory, Made, OldestDrivers, Promise, Reason, id_of,
+    AcceptedGap, Audit, Coverage, Inventory, Made, OldestDrivers, Reason, RequestedTargets, id_of,
 };
 use std::collections::BTreeSet;
 
 /// Of the program with this name, before any compiler was looked for.
-pub fn promise(
+pub fn requested(
     targets: &TargetList,
     gaps: &[AcceptedGap],
     drivers: &OldestDrivers,
     package: &str,
     name: &str,
-) -> Promise {
-    let mut promise = Promise {
+) -> RequestedTargets {
+    let mut requested = RequestedTargets {
         accepted: AcceptedGap::targets_for(gaps, package, name),
         oldest_drivers: drivers.clone(),
-        ..Promise::default()
+        ..RequestedTargets::default()
     };
     for (id, is_named) in targets.single_targets() {
         if is_named {
-            promise.named.push(id.clone());
+            requested.named.push(id.clone());
         }
-        promise.listed.push(id);
+        requested.listed.push(id);
     }
-    promise
+    requested
 }
 
-/// Notes in each promise the targets that `compilers` pass over in silence.
+/// Notes, among each program's requested targets, those that `compilers` pass over in silence.
 pub fn note_unknown_targets(records: &mut [BuildRecord], compilers: &[OfflineCompiler]) {
     let known: BTreeSet<String> = compilers.iter().map(|one| id_of(one.target())).collect();
-    for BuildRecord { promise, .. } in records {
-        promise.unknown.clone_from(&promise.listed);
-        promise.unknown.retain(|id| !known.contains(id));
+    for BuildRecord { requested, .. } in records {
+        requested.unknown.clone_from(&requested.listed);
+        requested.unknown.retain(|id| !known.contains(id));
     }
 }
 
@@ -47,12 +47,12 @@ pub fn warnings_of_gaps(
 ) -> Vec<String> {
     let mut audit = Audit::default();
     for record in records {
-        if record.promise.listed.is_empty() {
+        if record.requested.listed.is_empty() {
             continue;
         }
         let inventory =
             Inventory::of_record(package, record, coverages, |index| baked(record, index));
-        audit.add(&inventory, &record.promise.listed);
+        audit.add(&inventory, &record.requested.listed);
     }
     let mut warnings = audit.explain(|gap| match &gap.reason {
         Reason::NewerDriver(_) => gap.is_failure(),
