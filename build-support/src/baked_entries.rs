@@ -1,7 +1,7 @@
 //! What is checked in for a package, as its build script sees it.
 
 use crate::cargo::{self, Package};
-use crate::planner::Question;
+use crate::planner::CompileJob;
 use crate::watched::Watched;
 use clbake_driver::vendor;
 use clbake_entry::{Entry, Target};
@@ -81,11 +81,11 @@ impl BakedEntries {
     }
 
     /// The entry that holds all that compiling for this very target would make.
-    pub fn serving(&self, question: &Question<'_>) -> Option<&Entry> {
-        self.of(question.digest()).find(|entry| {
-            question.compiler.target().includes(&entry.header.target)
-                && question.is_served_by(&entry.header)
-                && vendor::is_complete(&entry.header, question.local_sizes())
+    pub fn serving(&self, compile_job: &CompileJob<'_>) -> Option<&Entry> {
+        self.of(compile_job.digest()).find(|entry| {
+            compile_job.compiler.target().includes(&entry.header.target)
+                && compile_job.is_served_by(&entry.header)
+                && vendor::is_complete(&entry.header, compile_job.local_sizes())
         })
     }
 

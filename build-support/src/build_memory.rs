@@ -4,7 +4,7 @@ use crate::baked_entries::BakedEntries;
 use crate::cargo;
 use crate::compilers::Goal;
 use crate::out_dir::OutDir;
-use crate::planner::{Answer, Memory, Question};
+use crate::planner::{CompileJob, CompileResult, Memory};
 use crate::programs::tree_from_copies;
 use clbake_driver::{CacheSettings, Store};
 use clbake_entry::{EXTENSION, Entry};
@@ -28,17 +28,17 @@ pub struct BuildMemory<'a> {
     pub verified: Mutex<BTreeSet<String>>,
 }
 
-fn file_name(question: &Question<'_>, extension: &str) -> String {
-    format!("{}.{}.{extension}", question.key, question.tag)
+fn file_name(compile_job: &CompileJob<'_>, extension: &str) -> String {
+    format!("{}.{}.{extension}", compile_job.key, compile_job.tag)
 }
 
 impl BuildMemory<'_> {
-    fn earlier_answer(&self, question: &Question<'_>) -> Option<Answer> {
-        let answer: Answer = self.out.get(&file_name(question, VERDICT))?;
+    fn earlier_answer(&self, compile_job: &CompileJob<'_>) -> Option<CompileResult> {
+        let answer: CompileResult = self.out.get(&file_name(compile_job, VERDICT))?;
         if let Ok(Some(name)) = &answer.verdict {
             let mut verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
             if !verified.contains(name)
-                && Entry::open(&self.out.folder.join(name)).ok()?.key != question.key
+                && Entry::open(&self.out.folder.join(name)).ok()?.key != compile_job.key
             {
                 return None;
             }
@@ -48,8 +48,12 @@ impl BuildMemory<'_> {
         Some(answer)
     }
 
-    fn put_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>, String> {
-        let name = file_name(question, EXTENSION);
+    fn put_entry(
+        &self,
+        compile_job: &CompileJob<'_>,
+        entry: &Entry,
+    ) -> Result<Option<String>, String> {
+        let name = file_name(compile_job, EXTENSION);
         let entry = entry.redacted().map_err(|miss| miss.to_string())?;
         self.out.put_bytes(&name, entry.bytes())?;
         Ok(Some(name))
@@ -57,33 +61,33 @@ impl BuildMemory<'_> {
 }
 
 impl Memory for BuildMemory<'_> {
-    fn tree(&self, question: &Question<'_>) -> Result<Tree, String> {
-        tree_from_copies(&self.out.folder, &question.record.analysis)
+    fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree, String> {
+        tree_from_copies(&self.out.folder, &compile_job.record.analysis)
     }
 
-    fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>, String> {
-        let (record, target) = (question.record, question.compiler.target());
-        if let Some(entry) = self.baked.serving(question) {
-            return Ok(Some(Answer::of_entry(&entry.header)));
+    fn recall(&self, compile_job: &CompileJob<'_>) -> Result<Option<CompileResult>, String> {
+        let (record, target) = (compile_job.record, compile_job.compiler.target());
+        if let Some(entry) = self.baked.serving(compile_job) {
+            return Ok(Some(CompileResult::of_entry(&entry.header)));
         }
-        if let Some(answer) = self.earlier_answer(question) {
+        if let Some(answer) = self.earlier_answer(compile_job) {
             return Ok(Some(answer));
         }
         // No compiler is needed to hear again that it would make nothing.
-        if question.compiler.why_missing().is_some()
-            && let Some(verdict) = self.baked.omission(record, question.combination, target)
+        if compile_job.compiler.why_missing().is_some()
+            && let Some(verdict) = self.baked.omission(record, compile_job.combination, target)
         {
             return Ok(Some(verdict.into()));
         }
         if let Some(store) = &self.store
-            && question.goal == Goal::Entry
-            && let Ok(entry) = store.read(question.key, &question.tag)
+            && compile_job.goal == Goal::Entry
+            && let Ok(entry) = store.read(compile_job.key, &compile_job.tag)
         {
-            let answer = Answer {
-                verdict: Ok(self.put_entry(question, &entry)?),
-                ..Answer::of_entry(&entry.header)
+            let answer = CompileResult {
+                verdict: Ok(self.put_entry(compile_job, &entry)?),
+                ..CompileResult::of_entry(&entry.header)
             };
-            self.keep_answer(question, &answer)?;
+            self.keep_answer(compile_job, &answer)?;
             return Ok(Some(answer));
         }
         Ok(None)
@@ -102,20 +106,28 @@ impl Memory for BuildMemory<'_> {
         self.mode == Precompile::Quick
     }
 
-    fn keep_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>, String> {
+    fn keep_entry(
+        &self,
+        compile_job: &CompileJob<'_>,
+        entry: &Entry,
+    ) -> Result<Option<String>, String> {
         if let Some(store) = &self.store
             && store.is_writable()
-            && let Err(miss) = store.write(entry, &question.tag)
+            && let Err(miss) = store.write(entry, &compile_job.tag)
         {
             cargo::warning(&format!(
                 "`{}` is not stored in the cache: {miss}",
-                question.record.name
+                compile_job.record.name
             ));
         }
-        self.put_entry(question, entry)
+        self.put_entry(compile_job, entry)
     }
 
-    fn keep_answer(&self, question: &Question<'_>, answer: &Answer) -> Result<(), String> {
-        self.out.put(&file_name(question, VERDICT), answer)
+    fn keep_answer(
+        &self,
+        compile_job: &CompileJob<'_>,
+        answer: &CompileResult,
+    ) -> Result<(), String> {
+        self.out.put(&file_name(compile_job, VERDICT), answer)
     }
 }

@@ -79,7 +79,7 @@ pub mod __private {
     pub use crate::drivers::{Drivers, isolate};
     pub use crate::find::{Cfgs, Found, find};
     pub use crate::manifest::Manifest;
-    pub use crate::planner::{Answer, Memory, Plan, Question, Results};
+    pub use crate::planner::{CompileJob, CompileResult, Memory, Plan, Results};
     pub use crate::programs::tree_from_copies;
     pub use crate::requested::{note_unknown_targets, requested, warnings_of_gaps};
     pub use crate::run::{RELEASE_VARIABLE, SURVEY_VARIABLE};

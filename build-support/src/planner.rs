@@ -1,12 +1,12 @@
 //! Gets each program's verdict from each compiler, and compiles only what is not known already.
 //! The build script and the command differ only in their [`Memory`].
 
-mod answer;
+mod compile_result;
 mod shared_results;
 mod warnings;
 mod wide_groups;
 
-pub use answer::Answer;
+pub use compile_result::CompileResult;
 pub use shared_results::build_folder_of;
 
 use crate::compilers::{Compiler, Goal};
@@ -27,7 +27,7 @@ use wide_groups::WideGroups;
 const MANY_KERNELS: usize = 24;
 
 /// One combination of one program, for one compiler.
-pub struct Question<'a> {
+pub struct CompileJob<'a> {
     /// The place of `record` among the package's.
     pub program: usize,
     pub record: &'a BuildRecord,
@@ -41,7 +41,7 @@ pub struct Question<'a> {
     pub tag: String,
 }
 
-impl<'a> Question<'a> {
+impl<'a> CompileJob<'a> {
     fn new(
         (program, record): (usize, &'a BuildRecord),
         combination: usize,
@@ -49,7 +49,7 @@ impl<'a> Question<'a> {
         goal: Goal,
         memory: &dyn Memory,
     ) -> Self {
-        let mut question = Self {
+        let mut compile_job = Self {
             program,
             record,
             combination,
@@ -59,21 +59,21 @@ impl<'a> Question<'a> {
             sizes_to_finish: LocalSizes::default(),
             tag: String::new(),
         };
-        if question.is_slow() && memory.only_checks_slow_ones() {
-            question.goal = Goal::Verdict;
+        if compile_job.is_slow() && memory.only_checks_slow_ones() {
+            compile_job.goal = Goal::Verdict;
         }
-        let goal = question.goal;
+        let goal = compile_job.goal;
         // Entries of one tag must be equal, whichever build makes them.
-        let is_free =
-            question.tag_with(question.local_sizes()) == question.tag_with(&LocalSizes::default());
+        let is_free = compile_job.tag_with(compile_job.local_sizes())
+            == compile_job.tag_with(&LocalSizes::default());
         if goal == Goal::Entry && (is_free || memory.wants_declared_sizes()) {
-            question.sizes_to_finish = question.local_sizes().clone();
+            compile_job.sizes_to_finish = compile_job.local_sizes().clone();
         }
-        question.tag = question.tag_with(&question.sizes_to_finish);
+        compile_job.tag = compile_job.tag_with(&compile_job.sizes_to_finish);
         if goal == Goal::Verdict {
-            question.tag.insert_str(0, "check-");
+            compile_job.tag.insert_str(0, "check-");
         }
-        question
+        compile_job
     }
 
     /// Whether an entry takes many times as long as a verdict.
@@ -130,9 +130,9 @@ impl<'a> Question<'a> {
 
 /// Where sources come from, and where answers and entries are kept.
 pub trait Memory: Sync {
-    fn tree(&self, question: &Question<'_>) -> Result<Tree, String>;
+    fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree, String>;
 
-    fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>, String>;
+    fn recall(&self, compile_job: &CompileJob<'_>) -> Result<Option<CompileResult>, String>;
 
     /// Cargo's build folder, in which builds and commands leave their answers for each other.
     fn sharing(&self) -> Option<(&Path, &CacheSettings)>;
@@ -148,18 +148,26 @@ pub trait Memory: Sync {
     }
 
     /// Keeps a new entry. Returns its name in `OUT_DIR`, if it goes there.
-    fn keep_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>, String>;
+    fn keep_entry(
+        &self,
+        compile_job: &CompileJob<'_>,
+        entry: &Entry,
+    ) -> Result<Option<String>, String>;
 
     /// Keeps an answer that the compiler would give again. One that is not kept is asked anew.
-    fn keep_answer(&self, _question: &Question<'_>, _answer: &Answer) -> Result<(), String> {
+    fn keep_answer(
+        &self,
+        _question: &CompileJob<'_>,
+        _answer: &CompileResult,
+    ) -> Result<(), String> {
         Ok(())
     }
 }
 
 pub struct Plan<'a> {
     memory: &'a dyn Memory,
-    questions: Vec<Question<'a>>,
-    answers: BTreeMap<(Key, String), Answer>,
+    compile_jobs: Vec<CompileJob<'a>>,
+    answers: BTreeMap<(Key, String), CompileResult>,
     /// The places of the questions that have no answer yet, each asked once.
     open: Vec<usize>,
     has_stand_ins: bool,
@@ -208,7 +216,7 @@ impl<'a> Plan<'a> {
     ) -> Result<Self, String> {
         let mut plan = Self {
             memory,
-            questions: Vec::new(),
+            compile_jobs: Vec::new(),
             answers: BTreeMap::new(),
             open: Vec::new(),
             has_stand_ins: false,
@@ -217,9 +225,9 @@ impl<'a> Plan<'a> {
             for combination in 0..record.analysis.digests.len() {
                 for &compiler in compilers {
                     if is_asked(record, combination) && compiler.wants(&record.spec, combination) {
-                        let question =
-                            Question::new((program, record), combination, compiler, goal, memory);
-                        plan.questions.push(question);
+                        let compile_job =
+                            CompileJob::new((program, record), combination, compiler, goal, memory);
+                        plan.compile_jobs.push(compile_job);
                     }
                 }
             }
@@ -233,30 +241,32 @@ impl<'a> Plan<'a> {
         self.recall_new()?;
         if self.open.is_empty() && !self.has_stand_ins {
             self.has_stand_ins = true;
-            self.questions.extend(self.stand_ins());
+            self.compile_jobs.extend(self.stand_ins());
             self.recall_new()?;
         }
         Ok(())
     }
 
     /// Those that are due, once every other question has its answer.
-    fn stand_ins(&self) -> Vec<Question<'a>> {
-        let verdict = |question: &Question<'_>| Some(&self.answers.get(&question.id())?.verdict);
+    fn stand_ins(&self) -> Vec<CompileJob<'a>> {
+        let verdict =
+            |compile_job: &CompileJob<'_>| Some(&self.answers.get(&compile_job.id())?.verdict);
         let mut due = Vec::new();
-        for question in &self.questions {
-            if !matches!(verdict(question), Some(Err(Failure::Rejected(_)))) {
+        for compile_job in &self.compile_jobs {
+            if !matches!(verdict(compile_job), Some(Err(Failure::Rejected(_)))) {
                 continue;
             }
             let accepts = |partner: &Target| {
-                self.questions.iter().any(|other| {
-                    (other.program, other.combination) == (question.program, question.combination)
+                self.compile_jobs.iter().any(|other| {
+                    (other.program, other.combination)
+                        == (compile_job.program, compile_job.combination)
                         && other.compiler.target() == partner
                         && matches!(verdict(other), Some(Ok(_)))
                 })
             };
-            let mut stand_ins = question.compiler.stand_ins().into_iter();
+            let mut stand_ins = compile_job.compiler.stand_ins().into_iter();
             if let Some((_, compiler)) = stand_ins.find(|(partner, _)| accepts(partner)) {
-                due.push(question.put_to(compiler, self.memory));
+                due.push(compile_job.put_to(compiler, self.memory));
             }
         }
         due
@@ -264,18 +274,20 @@ impl<'a> Plan<'a> {
 
     fn recall_new(&mut self) -> Result<(), String> {
         let mut seen = BTreeSet::new();
-        for (index, question) in self.questions.iter().enumerate() {
-            if self.answers.contains_key(&question.id()) || !seen.insert(question.id()) {
+        for (index, compile_job) in self.compile_jobs.iter().enumerate() {
+            if self.answers.contains_key(&compile_job.id()) || !seen.insert(compile_job.id()) {
                 continue;
             }
-            if let Some(answer) = self.memory.recall(question)? {
-                self.answers.insert(question.id(), answer);
-            } else if let Some((answer, entry)) = shared_answer(self.memory, question) {
-                let answer = keep(self.memory, question, answer, entry.as_ref())?;
-                self.answers.insert(question.id(), answer);
-            } else if let Some(help) = question.compiler.why_missing() {
-                self.answers
-                    .insert(question.id(), Err(Failure::NoCompiler(help.into())).into());
+            if let Some(answer) = self.memory.recall(compile_job)? {
+                self.answers.insert(compile_job.id(), answer);
+            } else if let Some((answer, entry)) = shared_answer(self.memory, compile_job) {
+                let answer = keep(self.memory, compile_job, answer, entry.as_ref())?;
+                self.answers.insert(compile_job.id(), answer);
+            } else if let Some(help) = compile_job.compiler.why_missing() {
+                self.answers.insert(
+                    compile_job.id(),
+                    Err(Failure::NoCompiler(help.into())).into(),
+                );
             } else {
                 self.open.push(index);
             }
@@ -288,30 +300,30 @@ impl<'a> Plan<'a> {
         self.open.len()
     }
 
-    pub(crate) fn questions_to_compile(&self) -> impl Iterator<Item = &Question<'a>> {
-        self.open.iter().map(|index| &self.questions[*index])
+    pub(crate) fn questions_to_compile(&self) -> impl Iterator<Item = &CompileJob<'a>> {
+        self.open.iter().map(|index| &self.compile_jobs[*index])
     }
 
     /// Compiles what is open, and calls `on_answer` after each.
     pub fn run(
         &mut self,
         pool: &Pool,
-        on_answer: impl Fn(&Question<'_>) + Sync,
+        on_answer: impl Fn(&CompileJob<'_>) + Sync,
     ) -> Result<(), String> {
         while !self.open.is_empty() {
             let open = std::mem::take(&mut self.open);
             let answers = pool.map(&open, |&index| {
-                let answer = ask(pool, self.memory, &self.questions[index]);
-                on_answer(&self.questions[index]);
+                let answer = ask(pool, self.memory, &self.compile_jobs[index]);
+                on_answer(&self.compile_jobs[index]);
                 answer
             });
             for (index, answer) in open.into_iter().zip(answers) {
-                self.answers.insert(self.questions[index].id(), answer?);
+                self.answers.insert(self.compile_jobs[index].id(), answer?);
             }
             self.recall()?;
         }
-        if let Some(question) = self.questions.first()
-            && let Some(shared) = shared_results(self.memory, question)
+        if let Some(compile_job) = self.compile_jobs.first()
+            && let Some(shared) = shared_results(self.memory, compile_job)
         {
             shared.prune();
         }
@@ -322,29 +334,29 @@ impl<'a> Plan<'a> {
         let mut results = Results::default();
         let mut warnings = Warnings::default();
         let mut wide_groups = WideGroups::default();
-        for question in &self.questions {
-            let Some(answer) = self.answers.get(&question.id()) else {
+        for compile_job in &self.compile_jobs {
+            let Some(answer) = self.answers.get(&compile_job.id()) else {
                 continue;
             };
-            let identity = question.compiler.target().identity();
+            let identity = compile_job.compiler.target().identity();
             let outcome = CompilerOutcome {
-                compiler: question.compiler.name(),
-                target: id_of(question.compiler.target()),
+                compiler: compile_job.compiler.name(),
+                target: id_of(compile_job.compiler.target()),
                 platform: identity.map(|device| device.get("platform").into()),
                 is_cpu: identity.is_some_and(|device| device.get("type") == "cpu"),
                 verdict: answer.verdict.clone(),
                 limits: Limits::new(
                     &answer.least_driver,
                     &answer.groups,
-                    &question.record.analysis,
-                    question.combination,
+                    &compile_job.record.analysis,
+                    compile_job.combination,
                 ),
             };
             results
                 .outcomes
-                .push((question.program, question.combination, outcome));
-            warnings.add(&question.compiler.name(), &answer.warnings);
-            wide_groups.add(question, &answer.groups);
+                .push((compile_job.program, compile_job.combination, outcome));
+            warnings.add(&compile_job.compiler.name(), &answer.warnings);
+            wide_groups.add(compile_job, &answer.groups);
         }
         results.warnings = warnings.merged();
         results.warnings.extend(wide_groups.warnings(self.memory));
@@ -360,20 +372,25 @@ impl Results {
     }
 }
 
-fn shared_results(memory: &dyn Memory, question: &Question<'_>) -> Option<SharedResults> {
+fn shared_results(memory: &dyn Memory, compile_job: &CompileJob<'_>) -> Option<SharedResults> {
     let (build_folder, cache) = memory.sharing()?;
-    SharedResults::new(build_folder, &question.record.root, cache)
+    SharedResults::new(build_folder, &compile_job.record.root, cache)
 }
 
 /// An entry with more code than was asked for serves too, and any entry is a verdict.
-fn shared_answer(memory: &dyn Memory, question: &Question<'_>) -> Option<(Answer, Option<Entry>)> {
-    let shared = shared_results(memory, question)?;
-    if let Some(found) = shared.read(question.key, &question.tag) {
+fn shared_answer(
+    memory: &dyn Memory,
+    compile_job: &CompileJob<'_>,
+) -> Option<(CompileResult, Option<Entry>)> {
+    let shared = shared_results(memory, compile_job)?;
+    if let Some(found) = shared.read(compile_job.key, &compile_job.tag) {
         return Some(found);
     }
-    for sizes in [question.local_sizes(), &question.sizes_to_finish] {
-        if let Some((answer, Some(entry))) = shared.read(question.key, &question.tag_with(sizes)) {
-            return Some((answer, (question.goal == Goal::Entry).then_some(entry)));
+    for sizes in [compile_job.local_sizes(), &compile_job.sizes_to_finish] {
+        if let Some((answer, Some(entry))) =
+            shared.read(compile_job.key, &compile_job.tag_with(sizes))
+        {
+            return Some((answer, (compile_job.goal == Goal::Entry).then_some(entry)));
         }
     }
     None
@@ -382,35 +399,39 @@ fn shared_answer(memory: &dyn Memory, question: &Question<'_>) -> Option<(Answer
 /// Gives a new answer to the memory, and returns it with the name that its entry got.
 fn keep(
     memory: &dyn Memory,
-    question: &Question<'_>,
-    mut answer: Answer,
+    compile_job: &CompileJob<'_>,
+    mut answer: CompileResult,
     entry: Option<&Entry>,
-) -> Result<Answer, String> {
+) -> Result<CompileResult, String> {
     if let Some(entry) = entry {
-        answer.verdict = Ok(memory.keep_entry(question, entry)?);
+        answer.verdict = Ok(memory.keep_entry(compile_job, entry)?);
     }
-    memory.keep_answer(question, &answer)?;
+    memory.keep_answer(compile_job, &answer)?;
     Ok(answer)
 }
 
-fn ask(pool: &Pool, memory: &dyn Memory, question: &Question<'_>) -> Result<Answer, String> {
+fn ask(
+    pool: &Pool,
+    memory: &dyn Memory,
+    compile_job: &CompileJob<'_>,
+) -> Result<CompileResult, String> {
     let mut task = Task::new(
-        question.record,
-        memory.tree(question)?,
-        question.combination,
+        compile_job.record,
+        memory.tree(compile_job)?,
+        compile_job.combination,
     );
-    task.local_sizes.clone_from(&question.sizes_to_finish);
+    task.local_sizes.clone_from(&compile_job.sizes_to_finish);
     let mut entry = None;
-    let answer = match question.compiler.compile(pool, &task, question.goal) {
+    let answer = match compile_job.compiler.compile(pool, &task, compile_job.goal) {
         Ok(Output { bytes, log }) => {
-            let mut answer = Answer::from(Ok(None));
-            if question.goal == Goal::Entry || !bytes.is_empty() {
+            let mut answer = CompileResult::from(Ok(None));
+            if compile_job.goal == Goal::Entry || !bytes.is_empty() {
                 let verified = match Entry::verify(bytes.into()) {
                     Ok(verified) => verified,
                     Err(miss) => return Ok(Err(Failure::Broke(miss.to_string())).into()),
                 };
-                answer = Answer::of_entry(&verified.header);
-                entry = (question.goal == Goal::Entry).then_some(verified);
+                answer = CompileResult::of_entry(&verified.header);
+                entry = (compile_job.goal == Goal::Entry).then_some(verified);
             }
             answer.warnings = log.warnings();
             answer
@@ -421,10 +442,10 @@ fn ask(pool: &Pool, memory: &dyn Memory, question: &Question<'_>) -> Result<Answ
             failure => Err(failure).into(),
         },
     };
-    if let Some(shared) = shared_results(memory, question) {
-        shared.write(question.key, &question.tag, &answer, entry.as_ref());
+    if let Some(shared) = shared_results(memory, compile_job) {
+        shared.write(compile_job.key, &compile_job.tag, &answer, entry.as_ref());
     }
-    keep(memory, question, answer, entry.as_ref())
+    keep(memory, compile_job, answer, entry.as_ref())
 }
 
 /// Some failures look like verdicts, and are about the machine.

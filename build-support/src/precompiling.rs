@@ -98,8 +98,8 @@ impl Precompiler<'_> {
             return;
         }
         let last = LastBuild::read(self.memory.out);
-        for question in plan.questions_to_compile() {
-            eprintln!("clbake: {}", last.explain(question));
+        for compile_job in plan.questions_to_compile() {
+            eprintln!("clbake: {}", last.explain(compile_job));
         }
     }
 
@@ -108,7 +108,7 @@ impl Precompiler<'_> {
             && self.memory.mode == Precompile::Try
             && let Some(slow) = plan
                 .questions_to_compile()
-                .find(|question| question.is_slow())
+                .find(|compile_job| compile_job.is_slow())
         {
             cargo::warning(&format!(
                 "each edit of `{}` has all its {} kernels compiled for {}. While you work on it, \

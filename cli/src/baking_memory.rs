@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::baked_folder::BakedFolder;
 use crate::shell::Shell;
-use clbake_build::__private::{Answer, Memory, Question};
+use clbake_build::__private::{CompileJob, CompileResult, Memory};
 use clbake_driver::CacheSettings;
 use clbake_entry::{Entry, Target};
 use clbake_source::Failure;
@@ -56,18 +56,18 @@ impl<'a> BakingMemory<'a> {
 
     /// A vendor's bare name is asked about only where its compiler is missing. That is no loss if
     /// another machine has baked all of it.
-    fn is_whole_vendor_baked(&self, question: &Question<'_>) -> bool {
-        let (coverage, asked) = (&self.folder.coverage, question.compiler.target());
+    fn is_whole_vendor_baked(&self, compile_job: &CompileJob<'_>) -> bool {
+        let (coverage, asked) = (&self.folder.coverage, compile_job.compiler.target());
         let Target::Offline(vendor) = asked else {
             return false;
         };
         if !vendor.architecture.is_empty() || !coverage.has_whole_vendor(vendor) {
             return false;
         }
-        let mut inventory = self.folder.inventory(question.record);
+        let mut inventory = self.folder.inventory(compile_job.record);
         inventory
             .combinations
-            .retain(|holding| holding.digest == question.digest());
+            .retain(|holding| holding.digest == compile_job.digest());
         let mut audit = Audit::default();
         audit.add(&inventory, &[]);
         !audit
@@ -77,29 +77,30 @@ impl<'a> BakingMemory<'a> {
 }
 
 impl Memory for BakingMemory<'_> {
-    fn tree(&self, question: &Question<'_>) -> Result<Tree> {
-        Ok(self.folder.package.combination_of(question).tree.clone())
+    fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree> {
+        Ok(self.folder.package.combination_of(compile_job).tree.clone())
     }
 
-    fn recall(&self, question: &Question<'_>) -> Result<Option<Answer>> {
-        let combination = self.folder.package.combination_of(question);
-        if let Some(entry) = self.folder.finished(question.key, combination)
-            && question.is_served_by(&entry.header)
+    fn recall(&self, compile_job: &CompileJob<'_>) -> Result<Option<CompileResult>> {
+        let combination = self.folder.package.combination_of(compile_job);
+        if let Some(entry) = self.folder.finished(compile_job.key, combination)
+            && compile_job.is_served_by(&entry.header)
         {
             self.progress().fresh += 1;
             // It may have to be marked as portable.
-            self.keep_entry(question, entry)?;
-            return Ok(Some(Answer::of_entry(&entry.header)));
+            self.keep_entry(compile_job, entry)?;
+            return Ok(Some(CompileResult::of_entry(&entry.header)));
         }
-        let asked = id_of(question.compiler.target());
+        let asked = id_of(compile_job.compiler.target());
         for (id, omission) in self.folder.coverage.omissions_of(combination.subject()) {
             // What was left out is tried again, since this compiler or this clbake may do better.
-            let is_settled = omission.cause.is_none() || question.compiler.why_missing().is_some();
+            let is_settled =
+                omission.cause.is_none() || compile_job.compiler.why_missing().is_some();
             if *id == asked && is_settled {
                 return Ok(Some(omission.verdict().into()));
             }
         }
-        if self.is_whole_vendor_baked(question) {
+        if self.is_whole_vendor_baked(compile_job) {
             return Ok(Some(Ok(None).into()));
         }
         Ok(None)
@@ -109,8 +110,8 @@ impl Memory for BakingMemory<'_> {
         self.folder.package.sharing()
     }
 
-    fn keep_entry(&self, question: &Question<'_>, entry: &Entry) -> Result<Option<String>> {
-        let combination = self.folder.package.combination_of(question);
+    fn keep_entry(&self, compile_job: &CompileJob<'_>, entry: &Entry) -> Result<Option<String>> {
+        let combination = self.folder.package.combination_of(compile_job);
         if let Some(file) = self.folder.put(combination, entry, self.portable)? {
             let what = format!("{} for {}", combination.describe(), entry.header.target);
             self.shell.status("Baked", &what);
@@ -119,17 +120,17 @@ impl Memory for BakingMemory<'_> {
         Ok(None)
     }
 
-    fn keep_answer(&self, question: &Question<'_>, answer: &Answer) -> Result<()> {
+    fn keep_answer(&self, compile_job: &CompileJob<'_>, answer: &CompileResult) -> Result<()> {
         let omission = |cause| Omission {
-            program: question.record.name.clone(),
+            program: compile_job.record.name.clone(),
             cause,
         };
-        let id = id_of(question.compiler.target());
-        let requires = question.record.spec.requires_of(question.combination);
+        let id = id_of(compile_job.compiler.target());
+        let requires = compile_job.record.spec.requires_of(compile_job.combination);
         let coverage = &mut self.progress().coverage;
         // Equal programs ask one question between them.
         for combination in self.folder.package.combinations() {
-            if combination.digest() != question.digest() {
+            if combination.digest() != compile_job.digest() {
                 continue;
             }
             let subject = combination.subject();

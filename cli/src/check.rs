@@ -8,7 +8,7 @@ use crate::selecting::{Dependencies, select};
 use crate::selection::Selection;
 use crate::shell::{Shell, count};
 use crate::{Report, Result};
-use clbake_build::__private::{Answer, ClangCheck, Goal, Memory, Plan, Question};
+use clbake_build::__private::{ClangCheck, CompileJob, CompileResult, Goal, Memory, Plan};
 use clbake_driver::CacheSettings;
 use clbake_entry::Entry;
 use clbake_source::Tree;
@@ -97,11 +97,11 @@ fn check_list(shell: &Shell, package: &Package) -> Result<Complaints> {
 struct NoMemory<'a>(&'a Package);
 
 impl Memory for NoMemory<'_> {
-    fn tree(&self, question: &Question<'_>) -> Result<Tree> {
-        Ok(self.0.combination_of(question).tree.clone())
+    fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree> {
+        Ok(self.0.combination_of(compile_job).tree.clone())
     }
 
-    fn recall(&self, _: &Question<'_>) -> Result<Option<Answer>> {
+    fn recall(&self, _: &CompileJob<'_>) -> Result<Option<CompileResult>> {
         Ok(None)
     }
 
@@ -109,7 +109,7 @@ impl Memory for NoMemory<'_> {
         self.0.sharing()
     }
 
-    fn keep_entry(&self, _: &Question<'_>, _: &Entry) -> Result<Option<String>> {
+    fn keep_entry(&self, _: &CompileJob<'_>, _: &Entry) -> Result<Option<String>> {
         Ok(None)
     }
 }

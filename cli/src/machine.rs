@@ -71,8 +71,8 @@ impl Machine {
     /// An interrupt ends the process, once its workers have ended.
     pub fn run(&self, shell: &Shell, mut plan: Plan<'_>) -> Result<Results> {
         let bar = shell.progress("Compiling", Some(plan.open_questions()));
-        let ran = plan.run(&self.pool, |question| {
-            bar.set_message(question.record.name.clone());
+        let ran = plan.run(&self.pool, |compile_job| {
+            bar.set_message(compile_job.record.name.clone());
             bar.inc(1);
         });
         self.end_if_interrupted();

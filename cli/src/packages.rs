@@ -1,7 +1,7 @@
 //! A package that a command works on, with its programs.
 
 use crate::generated::Generated;
-use clbake_build::__private::{Question, Shortfall, TargetList, requested};
+use clbake_build::__private::{CompileJob, Shortfall, TargetList, requested};
 use clbake_driver::CacheSettings;
 use clbake_source::{Digest, LocalSizes, Tree};
 use clbake_syntax::baked::Folder;
@@ -107,12 +107,12 @@ impl Package {
         )
     }
 
-    pub fn combination_of(&self, question: &Question<'_>) -> Combination<'_> {
-        let (record, tree) = &self.programs[question.program];
+    pub fn combination_of(&self, compile_job: &CompileJob<'_>) -> Combination<'_> {
+        let (record, tree) = &self.programs[compile_job.program];
         Combination {
             record,
             tree,
-            index: question.combination,
+            index: compile_job.combination,
         }
     }
 

@@ -3,7 +3,7 @@
 //! Each is one file, written in one step, so builds may run side by side. Cargo watches none of
 //! them. Whatever goes wrong here costs only a compile.
 
-use super::answer::Answer;
+use super::compile_result::CompileResult;
 use clbake_driver::{CacheMode, CacheSettings, recency};
 use clbake_entry::{Entry, Key, publish};
 use clbake_source::{Hasher, wire_struct};
@@ -24,7 +24,7 @@ pub struct SharedResults {
 
 struct Stored {
     package: PathBuf,
-    answer: Answer,
+    answer: CompileResult,
     entry: Option<Box<[u8]>>,
 }
 wire_struct!(Stored {
@@ -74,7 +74,7 @@ impl SharedResults {
         self.folder.join(format!("{name}.result"))
     }
 
-    pub(crate) fn read(&self, key: Key, tag: &str) -> Option<(Answer, Option<Entry>)> {
+    pub(crate) fn read(&self, key: Key, tag: &str) -> Option<(CompileResult, Option<Entry>)> {
         let path = self.path(key, tag);
         let stored: Stored = read_sealed(&path)?;
         if stored.package != self.package {
@@ -92,7 +92,7 @@ impl SharedResults {
         Some((stored.answer, entry))
     }
 
-    pub(crate) fn write(&self, key: Key, tag: &str, answer: &Answer, entry: Option<&Entry>) {
+    pub(crate) fn write(&self, key: Key, tag: &str, answer: &CompileResult, entry: Option<&Entry>) {
         let bytes = seal(&Stored {
             package: self.package.clone(),
             answer: answer.clone(),

@@ -1,6 +1,6 @@
 //! Warns of required and declared work-group sizes that a target's code does not allow.
 
-use super::{Memory, Question};
+use super::{CompileJob, Memory};
 use clbake_source::Diagnostic;
 use clbake_syntax::coverage::id_of;
 use clbake_syntax::group_limit::{GroupLimit, sides_of};
@@ -25,22 +25,22 @@ struct Excess {
 
 struct Affected<'q> {
     /// The first that has it.
-    question: &'q Question<'q>,
+    compile_job: &'q CompileJob<'q>,
     kernels: Vec<&'q str>,
     targets: Vec<String>,
 }
 
 impl<'q> WideGroups<'q> {
     /// A size is no fault if another of its rank fits: launches then take that.
-    pub fn add(&mut self, question: &'q Question<'q>, limits: &'q [GroupLimit]) {
-        let target = question.compiler.target();
-        if question.record.requested.accepts_gap(&id_of(target)) {
+    pub fn add(&mut self, compile_job: &'q CompileJob<'q>, limits: &'q [GroupLimit]) {
+        let target = compile_job.compiler.target();
+        if compile_job.record.requested.accepts_gap(&id_of(target)) {
             return;
         }
         for limit in limits {
             let sizes = match limit.required {
                 Some(required) => vec![required],
-                None => question.local_sizes().of(&limit.kernel),
+                None => compile_job.local_sizes().of(&limit.kernel),
             };
             for size in &sizes {
                 let serves_instead = |other: &[usize; 3]| {
@@ -50,29 +50,29 @@ impl<'q> WideGroups<'q> {
                     && !sizes.iter().any(serves_instead)
                 {
                     let excess = Excess {
-                        program: question.program,
+                        program: compile_job.program,
                         size: *size,
                         is_required: limit.required.is_some(),
                         has,
                         allowed,
                     };
-                    self.note(excess, question, &limit.kernel);
+                    self.note(excess, compile_job, &limit.kernel);
                 }
             }
         }
     }
 
-    fn note(&mut self, excess: Excess, question: &'q Question<'q>, kernel: &'q str) {
+    fn note(&mut self, excess: Excess, compile_job: &'q CompileJob<'q>, kernel: &'q str) {
         let affected = self.0.entry(excess).or_insert(Affected {
-            question,
+            compile_job,
             kernels: Vec::new(),
             targets: Vec::new(),
         });
         if !affected.kernels.contains(&kernel) {
             affected.kernels.push(kernel);
         }
-        if !affected.targets.contains(&question.compiler.name()) {
-            affected.targets.push(question.compiler.name());
+        if !affected.targets.contains(&compile_job.compiler.name()) {
+            affected.targets.push(compile_job.compiler.name());
         }
     }
 
@@ -85,7 +85,7 @@ impl<'q> WideGroups<'q> {
 
 fn warning(excess: &Excess, affected: &Affected<'_>, memory: &dyn Memory) -> String {
     let Affected {
-        question,
+        compile_job,
         kernels,
         targets,
     } = affected;
@@ -114,8 +114,8 @@ fn warning(excess: &Excess, affected: &Affected<'_>, memory: &dyn Memory) -> Str
         listed(targets),
         excess.allowed
     );
-    let defines = &question.record.spec.combinations[question.combination];
-    let tree = memory.tree(question).ok();
+    let defines = &compile_job.record.spec.combinations[compile_job.combination];
+    let tree = memory.tree(compile_job).ok();
     let source = tree.and_then(|tree| tree.splice(defines).ok());
     let place = source.and_then(|source| source.place_of_name(kernels[0]));
     format!("{}\n  = help: {help}", Diagnostic::error(message).at(place))

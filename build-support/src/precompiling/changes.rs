@@ -1,7 +1,7 @@
 //! Says why a program is compiled again, for `cargo build -vv`.
 
 use crate::out_dir::OutDir;
-use crate::planner::Question;
+use crate::planner::CompileJob;
 use clbake_entry::Target;
 use clbake_source::Defines;
 use clbake_syntax::BuildRecord;
@@ -35,18 +35,18 @@ impl LastBuild {
         }
     }
 
-    pub fn explain(&self, question: &Question<'_>) -> String {
-        let record = question.record;
-        let program = record.spec.describe(&record.name, question.combination);
-        let causes = self.causes(question).join("; ");
+    pub fn explain(&self, compile_job: &CompileJob<'_>) -> String {
+        let record = compile_job.record;
+        let program = record.spec.describe(&record.name, compile_job.combination);
+        let causes = self.causes(compile_job).join("; ");
         format!(
             "compiling {program} for {}: {causes}",
-            question.compiler.name()
+            compile_job.compiler.name()
         )
     }
 
-    fn causes(&self, question: &Question<'_>) -> Vec<String> {
-        let now = question.record;
+    fn causes(&self, compile_job: &CompileJob<'_>) -> Vec<String> {
+        let now = compile_job.record;
         // Modules in different places may have one name.
         let namesakes = self.records.iter().filter(|old| old.name == now.name);
         let Some(old) = namesakes
@@ -55,7 +55,7 @@ impl LastBuild {
             return vec!["it is new to this profile".into()];
         };
         let mut causes = differences("the file", &files(old), &files(now));
-        let new_defines = &now.spec.combinations[question.combination];
+        let new_defines = &now.spec.combinations[compile_job.combination];
         let define_changes =
             |old: &Defines| differences("the define", &defines(old), &defines(new_defines));
         let nearest = old
@@ -77,7 +77,7 @@ impl LastBuild {
         if old.mode != now.mode {
             causes.push("the mode of precompiling changed".into());
         }
-        causes.extend(self.target_changes(question.compiler.target()));
+        causes.extend(self.target_changes(compile_job.compiler.target()));
         if causes.is_empty() && old.spec != now.spec {
             causes.push("its declaration changed".into());
         } else if causes.is_empty() {

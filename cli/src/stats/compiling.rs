@@ -8,7 +8,7 @@ use crate::selecting::{Dependencies, select};
 use crate::selection::Selection;
 use crate::shell::Shell;
 use clbake_build::__private::{
-    Answer, Compiler, Goal, Memory, Plan, Question, TargetList, note_unknown_targets,
+    CompileJob, CompileResult, Compiler, Goal, Memory, Plan, TargetList, note_unknown_targets,
 };
 use clbake_driver::CacheSettings;
 use clbake_entry::Entry;
@@ -24,11 +24,11 @@ struct Collector<'a> {
 }
 
 impl Memory for Collector<'_> {
-    fn tree(&self, question: &Question<'_>) -> Result<Tree> {
-        Ok(self.package.combination_of(question).tree.clone())
+    fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree> {
+        Ok(self.package.combination_of(compile_job).tree.clone())
     }
 
-    fn recall(&self, _: &Question<'_>) -> Result<Option<Answer>> {
+    fn recall(&self, _: &CompileJob<'_>) -> Result<Option<CompileResult>> {
         Ok(None)
     }
 
@@ -40,7 +40,7 @@ impl Memory for Collector<'_> {
         false
     }
 
-    fn keep_entry(&self, _: &Question<'_>, entry: &Entry) -> Result<Option<String>> {
+    fn keep_entry(&self, _: &CompileJob<'_>, entry: &Entry) -> Result<Option<String>> {
         let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
         entries.push(entry.clone());
         Ok(None)

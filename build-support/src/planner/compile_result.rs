@@ -10,7 +10,7 @@ use clbake_syntax::group_limit::GroupLimit;
 const RULES: [u8; 8] = *b"rules 5\n";
 
 #[derive(Clone)]
-pub struct Answer {
+pub struct CompileResult {
     pub verdict: Verdict,
     /// The compiler's, in rustc's style.
     pub warnings: Vec<String>,
@@ -19,7 +19,7 @@ pub struct Answer {
     pub least_driver: String,
 }
 
-impl Answer {
+impl CompileResult {
     /// That of a compiler which made an entry with this header.
     pub fn of_entry(header: &Header) -> Self {
         Self {
@@ -30,7 +30,7 @@ impl Answer {
     }
 }
 
-impl Wire for Answer {
+impl Wire for CompileResult {
     fn put(&self, out: &mut Vec<u8>) {
         RULES.put(out);
         self.verdict.put(out);
@@ -50,7 +50,7 @@ impl Wire for Answer {
     }
 }
 
-impl From<Verdict> for Answer {
+impl From<Verdict> for CompileResult {
     fn from(verdict: Verdict) -> Self {
         Self {
             verdict,
