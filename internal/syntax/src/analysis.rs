@@ -206,7 +206,7 @@ fn ignores_group(spec: &Spec, tree: &Tree, signatures: &Signatures) -> Vec<Vec<b
 /// The combinations that stand to each vendor as `typed` does to the other devices.
 fn first_of_each_vendor(spec: &Spec, typed: usize) -> impl Iterator<Item = usize> {
     let first = move |vendor| {
-        (typed..spec.audiences.len()).find(|index| spec.audiences[*index] == Some(vendor))
+        (typed..spec.vendor_indices.len()).find(|index| spec.vendor_indices[*index] == Some(vendor))
     };
     (0..spec.vendors.len()).filter_map(first)
 }

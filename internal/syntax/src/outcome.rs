@@ -71,7 +71,7 @@ impl BuildRecord {
         let siblings = self.spec.siblings(combination);
         let mut outcomes = siblings.iter().flat_map(|sibling| &self.outcomes[*sibling]);
         combination >= self.spec.incomplete
-            && self.spec.audiences[combination].is_none()
+            && self.spec.vendor_indices[combination].is_none()
             && !outcomes.any(is_verdict)
     }
 

@@ -70,11 +70,11 @@ impl RecordedProgram {
             recording: Some(self.file.clone()),
             ..Spec::default()
         };
-        for audience in [None].into_iter().chain((0..spec.vendors.len()).map(Some)) {
-            let vendor = audience.map(|place| &*recording.vendors[place].name);
+        for vendor_index in [None].into_iter().chain((0..spec.vendors.len()).map(Some)) {
+            let vendor = vendor_index.map(|place| &*recording.vendors[place].name);
             spec.combinations.push(recording.settings_for(vendor).0);
             spec.set_requires.push(Vec::new());
-            spec.audiences.push(audience);
+            spec.vendor_indices.push(vendor_index);
         }
         spec
     }

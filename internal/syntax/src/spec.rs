@@ -84,7 +84,7 @@ pub struct Spec {
     pub vendors: Vec<VendorSpec>,
     /// For each combination, the place among `vendors` of the one that it is for. `None` stands for
     /// all devices that are none of theirs.
-    pub audiences: Vec<Option<usize>>,
+    pub vendor_indices: Vec<Option<usize>>,
     /// Where its files are, if it was recorded. It then has no `sources`.
     pub recording: Option<Location>,
 }
@@ -103,7 +103,7 @@ wire_struct!(Spec {
     exports,
     constants,
     vendors,
-    audiences,
+    vendor_indices,
     recording
 });
 
@@ -140,7 +140,7 @@ impl Spec {
     }
 
     pub fn vendor_of(&self, combination: usize) -> Option<&VendorSpec> {
-        self.vendors.get(self.audiences[combination]?)
+        self.vendors.get(self.vendor_indices[combination]?)
     }
 
     pub fn options_of(&self, combination: usize) -> Vec<String> {
@@ -157,9 +157,9 @@ impl Spec {
     }
 
     /// Whether this device is one of those that a combination is for, by the field `vendors`.
-    pub fn is_in_audience(&self, combination: usize, device: &Identity) -> bool {
+    pub fn is_for_device(&self, combination: usize, device: &Identity) -> bool {
         let is_its = |vendor: &VendorSpec| device.gpu_vendor() == Some(&vendor.name);
-        self.audiences[combination] == self.vendors.iter().position(is_its)
+        self.vendor_indices[combination] == self.vendors.iter().position(is_its)
     }
 
     /// A combination, and those that are the same program for other audiences.
@@ -170,8 +170,8 @@ impl Spec {
         };
         let common_part = |index: usize| self.combinations[index].iter().filter(is_common);
         let mut siblings = vec![combination];
-        for (other, audience) in self.audiences.iter().enumerate() {
-            if *audience != self.audiences[combination]
+        for (other, vendor_index) in self.vendor_indices.iter().enumerate() {
+            if *vendor_index != self.vendor_indices[combination]
                 && common_part(other).eq(common_part(combination))
             {
                 siblings.push(other);
@@ -195,7 +195,7 @@ impl Spec {
 
     /// Whether the fields `devices` and `vendors` leave a combination to this kind of device.
     pub fn is_for(&self, combination: usize, device: &Identity) -> bool {
-        self.names_kind_of(device) && self.is_in_audience(combination, device)
+        self.names_kind_of(device) && self.is_for_device(combination, device)
     }
 
     /// Whether the field `devices` allows this one.

@@ -33,7 +33,7 @@ pub fn local_sizes(spec: &Spec, tree: &Tree) -> Result<Vec<LocalSizes>, Mistakes
 
 /// Sizes are counted through the common list, and then through each vendor's.
 fn sizes_before(spec: &Spec, combination: usize) -> usize {
-    let Some(vendor) = spec.audiences[combination] else {
+    let Some(vendor) = spec.vendor_indices[combination] else {
         return 0;
     };
     let earlier = spec.vendors[..vendor]

@@ -95,11 +95,11 @@ impl Audit {
                 .all(|holding| holding.made.is_empty());
         for holding in &inventory.combinations {
             let mut all = all.clone();
-            all.retain(|(id, _)| inventory.reason(holding, id) != Reason::OtherAudience);
+            all.retain(|(id, _)| inventory.reason(holding, id) != Reason::OtherVendor);
             let has_siblings = holding
                 .reasons
                 .iter()
-                .any(|(reason, _)| *reason == Reason::OtherAudience);
+                .any(|(reason, _)| *reason == Reason::OtherVendor);
             // Nothing is asked of it, and other combinations speak for the program.
             if has_siblings && all.is_empty() && holding.made.is_empty() && !is_bare {
                 continue;

@@ -220,9 +220,9 @@ impl Evidence<'_> {
         for vendor in VENDOR_NAMES {
             if !self
                 .spec
-                .is_in_audience(combination, &kind_of_device(vendor))
+                .is_for_device(combination, &kind_of_device(vendor))
             {
-                holding.add_reason(Reason::OtherAudience, vendor);
+                holding.add_reason(Reason::OtherVendor, vendor);
             } else if !self.spec.names_kind_of(&kind_of_device(vendor)) {
                 holding.add_reason(Reason::Devices, vendor);
             }
@@ -232,8 +232,8 @@ impl Evidence<'_> {
                 let Some(device) = target.identity() else {
                     continue;
                 };
-                if !self.spec.is_in_audience(combination, device) {
-                    holding.add_reason(Reason::OtherAudience, id);
+                if !self.spec.is_for_device(combination, device) {
+                    holding.add_reason(Reason::OtherVendor, id);
                 } else if !self.spec.names_kind_of(device) {
                     holding.add_reason(Reason::Devices, id);
                 } else if !subject.is_meant_for(target) {

@@ -30,7 +30,7 @@ pub enum Reason {
     /// There are only entries to go by.
     NoEntry,
     /// By `vendors`, another combination is the one for it.
-    OtherAudience,
+    OtherVendor,
     /// A name that may be a typo leaves the program none of the expected targets.
     UnknownName(String),
     /// It has an entry, with a kernel whose work-group is too large for it.
@@ -40,7 +40,7 @@ pub enum Reason {
 }
 wire_enum!(Reason {
     0 => Devices, 1 => Requires, 2 => Recorded(cause), 3 => Accepted, 4 => Compiler(failure), 5 => Unknown,
-    6 => NotListed, 7 => NotCompiled(cause), 8 => NotBaked, 9 => Lost, 10 => NoEntry, 11 => OtherAudience,
+    6 => NotListed, 7 => NotCompiled(cause), 8 => NotBaked, 9 => Lost, 10 => NoEntry, 11 => OtherVendor,
     12 => UnknownName(message), 13 => Unlaunchable(cause), 14 => NewerDriver(cause)
 });
 
@@ -64,11 +64,7 @@ impl Reason {
     pub fn is_excuse(&self) -> bool {
         matches!(
             self,
-            Self::Devices
-                | Self::Requires
-                | Self::Recorded(_)
-                | Self::Accepted
-                | Self::OtherAudience
+            Self::Devices | Self::Requires | Self::Recorded(_) | Self::Accepted | Self::OtherVendor
         )
     }
 
@@ -94,7 +90,7 @@ impl Reason {
             Self::NotBaked => "not-baked",
             Self::Lost => "lost",
             Self::NoEntry => "no-entry",
-            Self::OtherAudience => "vendors",
+            Self::OtherVendor => "vendors",
             Self::UnknownName(_) => "unknown-name",
             Self::Unlaunchable(_) => "work-group",
             Self::NewerDriver(_) => "newer-driver",
@@ -108,7 +104,7 @@ impl Reason {
             Self::Requires => "excused by `requires`",
             Self::Recorded(_) => "recorded as left out",
             Self::Accepted => "accepted",
-            Self::OtherAudience => "excused by `vendors`",
+            Self::OtherVendor => "excused by `vendors`",
             Self::Compiler(Failure::LeftOut(_)) => "left out for",
             Self::Compiler(Failure::Rejected(_)) => "rejected by",
             Self::Compiler(Failure::NoCompiler(_)) => "no compiler for",
@@ -149,7 +145,7 @@ impl fmt::Display for Reason {
             | Self::NewerDriver(cause) => f.write_str(cause),
             Self::NotBaked => f.write_str("no fresh entry is baked, and none was compiled"),
             Self::Lost => f.write_str("its entry is damaged, or is one that clbake no longer uses"),
-            Self::OtherAudience => f.write_str("`vendors` gives that another combination"),
+            Self::OtherVendor => f.write_str("`vendors` gives that another combination"),
             Self::NoEntry => f.write_str("there is no such entry"),
         }
     }

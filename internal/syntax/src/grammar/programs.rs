@@ -135,7 +135,7 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
         spec.incomplete += usize::from(!combination.is_complete);
         spec.combinations.push(combination.defines);
         spec.set_requires.push(combination.requires);
-        spec.audiences.push(combination.audience);
+        spec.vendor_indices.push(combination.vendor_index);
     }
     share_requirements(spec);
     Ok(program)
@@ -144,7 +144,7 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
 struct Combination {
     defines: Defines,
     requires: Vec<String>,
-    audience: Option<usize>,
+    vendor_index: Option<usize>,
     is_complete: bool,
 }
 
@@ -152,7 +152,7 @@ struct Combination {
 fn audiences_combinations(
     base: &[&Axis],
     sets: &[Set],
-    audience: Option<usize>,
+    vendor_index: Option<usize>,
     module: &Ident,
 ) -> Result<Vec<Combination>> {
     let mut all = Vec::new();
@@ -164,7 +164,7 @@ fn audiences_combinations(
             all.push(Combination {
                 defines,
                 requires: set.requires.clone(),
-                audience,
+                vendor_index,
                 is_complete,
             });
         }
