@@ -2,7 +2,7 @@
 
 use clbake_entry::publish;
 use clbake_source::wire::Wire;
-use clbake_syntax::out_dir::{FOLDER, MISSED, RECORD, read_sealed, seal};
+use clbake_syntax::out_dir::{FOLDER, MISSED, RECORD, encode_with_checksum, read_checked};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -47,7 +47,7 @@ impl OutDir {
     }
 
     pub fn peek<T: Wire>(&self, name: &str) -> Option<T> {
-        read_sealed(&self.folder.join(name))
+        read_checked(&self.folder.join(name))
     }
 
     pub fn get<T: Wire>(&self, name: &str) -> Option<T> {
@@ -57,7 +57,7 @@ impl OutDir {
     }
 
     pub fn put(&self, name: &str, value: &impl Wire) -> Result<(), String> {
-        self.put_bytes(name, &seal(value))
+        self.put_bytes(name, &encode_with_checksum(value))
     }
 
     pub fn put_bytes(&self, name: &str, bytes: &[u8]) -> Result<(), String> {

@@ -9,7 +9,7 @@ use crate::precompiling::Precompiler;
 use clbake_entry::{Entry, Miss, Target};
 use clbake_source::{Digest, Hasher};
 use clbake_syntax::BuildRecord;
-use clbake_syntax::out_dir::{seal_bytes, unseal};
+use clbake_syntax::out_dir::{append_checksum, strip_checksum};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
@@ -132,7 +132,8 @@ impl Siblings<'_> {
     /// Returns whether there is a sound one.
     fn keep_earlier_pack(&self, out: &OutDir) -> bool {
         let name = self.name();
-        let is_sound = fs::read(out.folder.join(&name)).is_ok_and(|bytes| unseal(&bytes).is_some());
+        let is_sound =
+            fs::read(out.folder.join(&name)).is_ok_and(|bytes| strip_checksum(&bytes).is_some());
         is_sound && out.keep(&name)
     }
 
@@ -143,7 +144,7 @@ impl Siblings<'_> {
         };
         let entries: Result<Vec<Entry>, Miss> = self.sources.iter().map(open).collect();
         match entries.and_then(|entries| writing::write_pack(self.program, &entries)) {
-            Ok(pack) => out.put_bytes(&self.name(), &seal_bytes(pack)),
+            Ok(pack) => out.put_bytes(&self.name(), &append_checksum(pack)),
             // The macro then takes them one by one, and deals with the damaged.
             Err(_) => Ok(()),
         }

@@ -5,7 +5,7 @@ use crate::worker::messages::{ANSWER_FILE, FOLDER_VARIABLE, REQUEST_FILE, Worker
 use crate::worker::own_process::{exit_now, take_input};
 use crate::worker::{Pool, family};
 use clbake_entry::publish;
-use clbake_syntax::out_dir::{read_sealed, seal};
+use clbake_syntax::out_dir::{encode_with_checksum, read_checked};
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -55,11 +55,13 @@ extern "C" fn take_over() {
 }
 
 fn serve(folder: &Path) -> Option<()> {
-    let answer = match read_sealed(&folder.join(REQUEST_FILE))? {
-        WorkerRequest::Discover => seal(&list_devices()),
-        WorkerRequest::CompileOffline(task, order) => seal(&compile_offline(&task, &order, folder)),
+    let answer = match read_checked(&folder.join(REQUEST_FILE))? {
+        WorkerRequest::Discover => encode_with_checksum(&list_devices()),
+        WorkerRequest::CompileOffline(task, order) => {
+            encode_with_checksum(&compile_offline(&task, &order, folder))
+        }
         WorkerRequest::Compile(task, identity, step) => {
-            seal(&compile_on_device(&task, &identity, &step))
+            encode_with_checksum(&compile_on_device(&task, &identity, &step))
         }
     };
     let written = publish(&folder.join(ANSWER_FILE), &answer);

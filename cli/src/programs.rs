@@ -47,7 +47,7 @@ fn from_records(build_folder: &Path) -> Result<Programs> {
         if path.extension() != Some(out_dir::RECORD.as_ref()) {
             continue;
         }
-        let record: BuildRecord = out_dir::read_sealed(&path).ok_or_else(|| unreadable(&path))?;
+        let record: BuildRecord = out_dir::read_checked(&path).ok_or_else(|| unreadable(&path))?;
         // The name holds the version that wrote it.
         if !path.ends_with(out_dir::record_name(record.spec.digest())) {
             return Err(unreadable(&path));
@@ -56,7 +56,7 @@ fn from_records(build_folder: &Path) -> Result<Programs> {
         programs.enabled.push((record, tree));
     }
     programs.disabled =
-        out_dir::read_sealed(&build_folder.join(out_dir::DISABLED)).unwrap_or_default();
+        out_dir::read_checked(&build_folder.join(out_dir::DISABLED)).unwrap_or_default();
     Ok(programs)
 }
 

@@ -87,7 +87,7 @@ fn add_entries(
         files.retain(|file| names.contains(&file.name));
     } else if let Some(build_folder) = &package.build_folder {
         let disabled: Vec<String> =
-            out_dir::read_sealed(&build_folder.join(out_dir::DISABLED)).unwrap_or_default();
+            out_dir::read_checked(&build_folder.join(out_dir::DISABLED)).unwrap_or_default();
         files.retain(|file| !file.is_of_any(&disabled));
     }
     coverage.add_files(&files);

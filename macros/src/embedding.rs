@@ -5,7 +5,7 @@ use crate::findings::{Findings, Package};
 use clbake_entry::{Entry, Key, Pack, Reach};
 use clbake_source::Digest;
 use clbake_syntax::coverage::{Evidence, Inventory, Limits, Made, RequestedTargets, id_of};
-use clbake_syntax::out_dir::unseal;
+use clbake_syntax::out_dir::strip_checksum;
 use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, SourceAnalysis, judge};
 use std::collections::BTreeSet;
 use std::fs;
@@ -96,7 +96,7 @@ impl Embedding {
 
     fn add_pack(&mut self, path: PathBuf) -> Option<()> {
         let bytes = fs::read(&path).ok()?;
-        let pack = Pack::at_start_of(unseal(&bytes)?)?;
+        let pack = Pack::at_start_of(strip_checksum(&bytes)?)?;
         for member in &pack.members {
             self.keys.insert(member.target.key(pack.program));
             self.packed.insert((pack.program, id_of(&member.target)));

@@ -86,7 +86,7 @@ impl Findings {
             .build_folder
             .as_ref()
             .map(|build_folder| build_folder.join(out_dir::record_name(declared.spec.digest())));
-        let record = path.and_then(|path| out_dir::read_sealed::<BuildRecord>(&path));
+        let record = path.and_then(|path| out_dir::read_checked::<BuildRecord>(&path));
         // Other builders than Cargo give the script and rustc each a copy of the package. The
         // record's stamps are then of the other copy, and only the digests tell whether it serves.
         let is_of_a_copy = record

@@ -7,7 +7,7 @@ use super::compile_result::CompileResult;
 use clbake_driver::{CacheMode, CacheSettings, recency};
 use clbake_entry::{Entry, Key, publish};
 use clbake_source::{Hasher, wire_struct};
-use clbake_syntax::out_dir::{read_sealed, seal};
+use clbake_syntax::out_dir::{encode_with_checksum, read_checked};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -76,7 +76,7 @@ impl SharedResults {
 
     pub(crate) fn read(&self, key: Key, tag: &str) -> Option<(CompileResult, Option<Entry>)> {
         let path = self.path(key, tag);
-        let stored: Stored = read_sealed(&path)?;
+        let stored: Stored = read_checked(&path)?;
         if stored.package != self.package {
             return None;
         }
@@ -93,7 +93,7 @@ impl SharedResults {
     }
 
     pub(crate) fn write(&self, key: Key, tag: &str, answer: &CompileResult, entry: Option<&Entry>) {
-        let bytes = seal(&Stored {
+        let bytes = encode_with_checksum(&Stored {
             package: self.package.clone(),
             answer: answer.clone(),
             entry: entry.map(|entry| entry.bytes().into()),

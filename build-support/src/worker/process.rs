@@ -5,7 +5,7 @@ use super::family;
 use super::messages::{ANSWER_FILE, FOLDER_VARIABLE, REQUEST_FILE, WorkerRequest};
 use clbake_entry::publish;
 use clbake_source::wire::Wire;
-use clbake_syntax::out_dir::{read_sealed, seal};
+use clbake_syntax::out_dir::{encode_with_checksum, read_checked};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
@@ -32,7 +32,7 @@ pub fn ask<T: Wire>(
     let output = folder.join("output");
     let mut command = prepare(request, folder, variables).map_err(cannot_run(folder))?;
     let status = run(&mut command, folder, &output, limit, cancelled)?;
-    read_sealed(&folder.join(ANSWER_FILE)).ok_or_else(|| WorkerError::Crashed {
+    read_checked(&folder.join(ANSWER_FILE)).ok_or_else(|| WorkerError::Crashed {
         status,
         last_words: last_words(&output).unwrap_or_default(),
     })
@@ -77,7 +77,7 @@ fn prepare(
     folder: &Path,
     variables: &[(String, String)],
 ) -> io::Result<Command> {
-    publish(&folder.join(REQUEST_FILE), &seal(request))?;
+    publish(&folder.join(REQUEST_FILE), &encode_with_checksum(request))?;
     let mut command = Command::new(std::env::current_exe()?);
     command.env(FOLDER_VARIABLE, folder);
     for (name, value) in variables {

@@ -95,7 +95,7 @@ impl Entry {
         parts: &Vec<StoredPart>,
         payload: &[u8],
     ) -> Result<Self, Miss> {
-        let bytes = format::seal(key, program, &v2::write_header(header, parts), payload);
+        let bytes = format::encode(key, program, &v2::write_header(header, parts), payload);
         Self::unverified(bytes.into())
     }
 

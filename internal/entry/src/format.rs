@@ -97,7 +97,7 @@ impl Prefix {
 }
 
 /// An entry of the current version.
-pub fn seal(key: Key, program: Digest, header: &[u8], payload: &[u8]) -> Vec<u8> {
+pub fn encode(key: Key, program: Digest, header: &[u8], payload: &[u8]) -> Vec<u8> {
     let prefix = Prefix {
         version: FORMAT_VERSION,
         header_checksum: 0,

@@ -7,8 +7,9 @@
 //! | read a file's shape | `outline`, on `scan` and `directive` |
 //! | know what holds on every device | `conditions`, on `known_macros` and `reach` |
 //! | let the driver pick | `choices` among definitions, `numbering` after a `#line` |
-//! | finish the string | `source_map` and `seal` |
+//! | finish the string | `source_map` and `block_includes` |
 
+pub mod block_includes;
 pub mod choices;
 pub mod conditions;
 pub mod directive;
@@ -27,7 +28,6 @@ pub mod numbering;
 pub mod outline;
 pub mod reach;
 pub mod scan;
-pub mod seal;
 pub mod source_map;
 pub mod splice;
 pub mod stamp;

@@ -43,22 +43,22 @@ pub fn is_sound_text(name: &str, bytes: &[u8]) -> bool {
 }
 
 /// A record with its checksum.
-pub fn seal(value: &impl Wire) -> Vec<u8> {
-    seal_bytes(value.to_bytes())
+pub fn encode_with_checksum(value: &impl Wire) -> Vec<u8> {
+    append_checksum(value.to_bytes())
 }
 
-pub fn seal_bytes(mut bytes: Vec<u8>) -> Vec<u8> {
+pub fn append_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
     checksum(&bytes).put(&mut bytes);
     bytes
 }
 
 /// The record without its checksum, if that is right.
-pub fn unseal(bytes: &[u8]) -> Option<&[u8]> {
+pub fn strip_checksum(bytes: &[u8]) -> Option<&[u8]> {
     let (body, sum) = bytes.split_last_chunk()?;
     (checksum(body) == u64::from_le_bytes(*sum)).then_some(body)
 }
 
-pub fn read_sealed<T: Wire>(path: &Path) -> Option<T> {
+pub fn read_checked<T: Wire>(path: &Path) -> Option<T> {
     let bytes = path.is_file().then(|| std::fs::read(path))?.ok()?;
-    T::from_bytes(unseal(&bytes)?)
+    T::from_bytes(strip_checksum(&bytes)?)
 }

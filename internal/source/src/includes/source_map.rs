@@ -1,6 +1,6 @@
 //! The string that a driver gets, and the way back from its lines to the user's.
 
-use crate::includes::seal::seal;
+use crate::includes::block_includes::block_includes;
 use crate::tokens::lexer::Lexer;
 use crate::{File, Place};
 use std::sync::Arc;
@@ -102,8 +102,8 @@ impl Spliced {
         });
     }
 
-    pub(crate) fn sealed(mut self) -> Self {
-        self.text = seal(&self.text);
+    pub(crate) fn with_includes_blocked(mut self) -> Self {
+        self.text = block_includes(&self.text);
         self
     }
 

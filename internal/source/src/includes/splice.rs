@@ -48,7 +48,7 @@ pub fn splice(finder: &mut Finder, defines: &Defines) -> Result<Spliced, Diagnos
             .program(prelude(defines))
             .map_err(|(_, diagnostic)| diagnostic)?;
         if splicer.chooser.marked == marked {
-            return Ok(splicer.out.sealed());
+            return Ok(splicer.out.with_includes_blocked());
         }
         marked = splicer.chooser.marked;
     }

@@ -8,7 +8,7 @@ use super::record::Coverage;
 use super::requested::RequestedTargets;
 use super::subject::{Subject, kind_of_device};
 use crate::known_names::UnknownName;
-use crate::out_dir::{seal, unseal};
+use crate::out_dir::{encode_with_checksum, strip_checksum};
 use crate::outcome::{BuildRecord, CompilerOutcome};
 use crate::spec::Spec;
 use clbake_source::wire::{Wire, put_slice, take_slice};
@@ -132,7 +132,7 @@ impl Inventory {
     pub fn embedded(&self) -> Vec<u8> {
         let mut bytes = INVENTORY_MAGIC.to_vec();
         put_slice(
-            &seal(&((FORMAT, VERSION.to_owned()), self.clone())),
+            &encode_with_checksum(&((FORMAT, VERSION.to_owned()), self.clone())),
             &mut bytes,
         );
         bytes
@@ -141,7 +141,7 @@ impl Inventory {
     /// The one at the start of `bytes`, which may go on after it.
     pub fn at_start_of(bytes: &[u8]) -> Option<Result<Self, OtherVersion>> {
         let mut rest = bytes.strip_prefix(&INVENTORY_MAGIC)?;
-        let mut body = unseal(take_slice(&mut rest)?)?;
+        let mut body = strip_checksum(take_slice(&mut rest)?)?;
         let version = match u32::take(&mut body)? {
             FORMAT.. => String::take(&mut body)?,
             _ => "0.1".into(),
@@ -276,7 +276,10 @@ mod tests {
             assert_eq!(Inventory::at_start_of(&bytes[..index]), None);
         }
         let mut other = INVENTORY_MAGIC.to_vec();
-        put_slice(&seal(&(FORMAT, String::from("9.9.9"))), &mut other);
+        put_slice(
+            &encode_with_checksum(&(FORMAT, String::from("9.9.9"))),
+            &mut other,
+        );
         let version = OtherVersion("9.9.9".into());
         assert_eq!(Inventory::at_start_of(&other), Some(Err(version)));
     }

@@ -38,15 +38,15 @@ impl Gap {
 }
 
 /// The same text, with the same lines, and no directive that reads a file.
-pub fn seal(text: &str) -> String {
-    let mut sealed = String::with_capacity(text.len());
+pub fn block_includes(text: &str) -> String {
+    let mut blocked = String::with_capacity(text.len());
     let mut copied = 0;
     for offset in names_of_includes(text) {
-        sealed.push_str(&text[copied..offset]);
-        sealed.push_str("error ");
+        blocked.push_str(&text[copied..offset]);
+        blocked.push_str("error ");
         copied = offset;
     }
-    sealed + &text[copied..]
+    blocked + &text[copied..]
 }
 
 fn names_of_includes(text: &str) -> Vec<usize> {
@@ -156,7 +156,7 @@ fn next_of_interest(bytes: &[u8], mut position: usize, readings: Readings) -> us
 
 #[cfg(test)]
 mod tests {
-    use super::seal;
+    use super::block_includes;
 
     #[test]
     fn whatever_could_be_an_include_becomes_an_error() {
@@ -170,7 +170,7 @@ mod tests {
             ("/*\n/*/ */ #", "include<a>"),
         ] {
             assert_eq!(
-                seal(&format!("{before}{name}")),
+                block_includes(&format!("{before}{name}")),
                 format!("{before}error {name}")
             );
         }
@@ -183,7 +183,7 @@ mod tests {
             "#define TEXT(include) \\\n#include",
             "/* a */ import(é);\n#\ninclude\n#included\n// #include <a>",
         ] {
-            assert_eq!(seal(text), text);
+            assert_eq!(block_includes(text), text);
         }
     }
 }
