@@ -33,7 +33,7 @@ pub fn pack_entries(
     records: &mut [BuildRecord],
     precompiler: &Precompiler<'_>,
 ) -> Result<(), String> {
-    let out = precompiler.memory.out;
+    let out = precompiler.result_store.out;
     let mut all = Vec::new();
     for (place, record) in records.iter().enumerate() {
         all.extend(siblings_in(place, record, precompiler));
@@ -87,7 +87,7 @@ fn siblings_in<'a>(
             }
         }
         let mut baked = Vec::new();
-        for entry in precompiler.memory.baked.of(*program) {
+        for entry in precompiler.result_store.baked.of(*program) {
             if let Target::Offline(target) = &entry.header.target {
                 baked.push((target, entry));
             }

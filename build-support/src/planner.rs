@@ -1,5 +1,5 @@
 //! Gets each program's verdict from each compiler, and compiles only what is not known already.
-//! The build script and the command differ only in their [`Memory`].
+//! The build script and the command differ only in their [`ResultStore`].
 
 mod compile_result;
 mod shared_results;
@@ -47,7 +47,7 @@ impl<'a> CompileJob<'a> {
         combination: usize,
         compiler: &'a dyn Compiler,
         goal: Goal,
-        memory: &dyn Memory,
+        result_store: &dyn ResultStore,
     ) -> Self {
         let mut compile_job = Self {
             program,
@@ -59,14 +59,14 @@ impl<'a> CompileJob<'a> {
             sizes_to_finish: LocalSizes::default(),
             tag: String::new(),
         };
-        if compile_job.is_slow() && memory.only_checks_slow_ones() {
+        if compile_job.is_slow() && result_store.only_checks_slow_ones() {
             compile_job.goal = Goal::Verdict;
         }
         let goal = compile_job.goal;
         // Entries of one tag must be equal, whichever build makes them.
         let is_free = compile_job.tag_with(compile_job.local_sizes())
             == compile_job.tag_with(&LocalSizes::default());
-        if goal == Goal::Entry && (is_free || memory.wants_declared_sizes()) {
+        if goal == Goal::Entry && (is_free || result_store.wants_declared_sizes()) {
             compile_job.sizes_to_finish = compile_job.local_sizes().clone();
         }
         compile_job.tag = compile_job.tag_with(&compile_job.sizes_to_finish);
@@ -90,13 +90,13 @@ impl<'a> CompileJob<'a> {
     }
 
     /// The same, for another compiler.
-    fn put_to(&self, compiler: &'a dyn Compiler, memory: &dyn Memory) -> Self {
+    fn put_to(&self, compiler: &'a dyn Compiler, result_store: &dyn ResultStore) -> Self {
         Self::new(
             (self.program, self.record),
             self.combination,
             compiler,
             self.goal,
-            memory,
+            result_store,
         )
     }
 
@@ -129,7 +129,7 @@ impl<'a> CompileJob<'a> {
 }
 
 /// Where sources come from, and where answers and entries are kept.
-pub trait Memory: Sync {
+pub trait ResultStore: Sync {
     fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree, String>;
 
     fn recall(&self, compile_job: &CompileJob<'_>) -> Result<Option<CompileResult>, String>;
@@ -165,7 +165,7 @@ pub trait Memory: Sync {
 }
 
 pub struct Plan<'a> {
-    memory: &'a dyn Memory,
+    result_store: &'a dyn ResultStore,
     compile_jobs: Vec<CompileJob<'a>>,
     answers: BTreeMap<(Key, String), CompileResult>,
     /// The places of the questions that have no answer yet, each asked once.
@@ -187,23 +187,23 @@ impl<'a> Plan<'a> {
         records: &'a [BuildRecord],
         compilers: &[&'a dyn Compiler],
         goal: Goal,
-        memory: &'a dyn Memory,
+        result_store: &'a dyn ResultStore,
     ) -> Result<Self, String> {
-        Self::about(records, |_, _| true, compilers, goal, memory)
+        Self::about(records, |_, _| true, compilers, goal, result_store)
     }
 
     /// Asks `checker` about the combinations that are meant to compile, and that nobody has judged.
     pub fn for_unjudged(
         records: &'a [BuildRecord],
         checker: &'a dyn Compiler,
-        memory: &'a dyn Memory,
+        result_store: &'a dyn ResultStore,
     ) -> Result<Self, String> {
         Self::about(
             records,
             BuildRecord::is_unjudged,
             &[checker],
             Goal::Verdict,
-            memory,
+            result_store,
         )
     }
 
@@ -212,10 +212,10 @@ impl<'a> Plan<'a> {
         is_asked: impl Fn(&BuildRecord, usize) -> bool,
         compilers: &[&'a dyn Compiler],
         goal: Goal,
-        memory: &'a dyn Memory,
+        result_store: &'a dyn ResultStore,
     ) -> Result<Self, String> {
         let mut plan = Self {
-            memory,
+            result_store,
             compile_jobs: Vec::new(),
             answers: BTreeMap::new(),
             open: Vec::new(),
@@ -225,8 +225,13 @@ impl<'a> Plan<'a> {
             for combination in 0..record.analysis.digests.len() {
                 for &compiler in compilers {
                     if is_asked(record, combination) && compiler.wants(&record.spec, combination) {
-                        let compile_job =
-                            CompileJob::new((program, record), combination, compiler, goal, memory);
+                        let compile_job = CompileJob::new(
+                            (program, record),
+                            combination,
+                            compiler,
+                            goal,
+                            result_store,
+                        );
                         plan.compile_jobs.push(compile_job);
                     }
                 }
@@ -266,7 +271,7 @@ impl<'a> Plan<'a> {
             };
             let mut stand_ins = compile_job.compiler.stand_ins().into_iter();
             if let Some((_, compiler)) = stand_ins.find(|(partner, _)| accepts(partner)) {
-                due.push(compile_job.put_to(compiler, self.memory));
+                due.push(compile_job.put_to(compiler, self.result_store));
             }
         }
         due
@@ -278,10 +283,10 @@ impl<'a> Plan<'a> {
             if self.answers.contains_key(&compile_job.id()) || !seen.insert(compile_job.id()) {
                 continue;
             }
-            if let Some(answer) = self.memory.recall(compile_job)? {
+            if let Some(answer) = self.result_store.recall(compile_job)? {
                 self.answers.insert(compile_job.id(), answer);
-            } else if let Some((answer, entry)) = shared_answer(self.memory, compile_job) {
-                let answer = keep(self.memory, compile_job, answer, entry.as_ref())?;
+            } else if let Some((answer, entry)) = shared_answer(self.result_store, compile_job) {
+                let answer = keep(self.result_store, compile_job, answer, entry.as_ref())?;
                 self.answers.insert(compile_job.id(), answer);
             } else if let Some(help) = compile_job.compiler.why_missing() {
                 self.answers.insert(
@@ -313,7 +318,7 @@ impl<'a> Plan<'a> {
         while !self.open.is_empty() {
             let open = std::mem::take(&mut self.open);
             let answers = pool.map(&open, |&index| {
-                let answer = ask(pool, self.memory, &self.compile_jobs[index]);
+                let answer = ask(pool, self.result_store, &self.compile_jobs[index]);
                 on_answer(&self.compile_jobs[index]);
                 answer
             });
@@ -323,7 +328,7 @@ impl<'a> Plan<'a> {
             self.recall()?;
         }
         if let Some(compile_job) = self.compile_jobs.first()
-            && let Some(shared) = shared_results(self.memory, compile_job)
+            && let Some(shared) = shared_results(self.result_store, compile_job)
         {
             shared.prune();
         }
@@ -359,7 +364,9 @@ impl<'a> Plan<'a> {
             wide_groups.add(compile_job, &answer.groups);
         }
         results.warnings = warnings.merged();
-        results.warnings.extend(wide_groups.warnings(self.memory));
+        results
+            .warnings
+            .extend(wide_groups.warnings(self.result_store));
         results
     }
 }
@@ -372,17 +379,20 @@ impl Results {
     }
 }
 
-fn shared_results(memory: &dyn Memory, compile_job: &CompileJob<'_>) -> Option<SharedResults> {
-    let (build_folder, cache) = memory.sharing()?;
+fn shared_results(
+    result_store: &dyn ResultStore,
+    compile_job: &CompileJob<'_>,
+) -> Option<SharedResults> {
+    let (build_folder, cache) = result_store.sharing()?;
     SharedResults::new(build_folder, &compile_job.record.root, cache)
 }
 
 /// An entry with more code than was asked for serves too, and any entry is a verdict.
 fn shared_answer(
-    memory: &dyn Memory,
+    result_store: &dyn ResultStore,
     compile_job: &CompileJob<'_>,
 ) -> Option<(CompileResult, Option<Entry>)> {
-    let shared = shared_results(memory, compile_job)?;
+    let shared = shared_results(result_store, compile_job)?;
     if let Some(found) = shared.read(compile_job.key, &compile_job.tag) {
         return Some(found);
     }
@@ -398,26 +408,26 @@ fn shared_answer(
 
 /// Gives a new answer to the memory, and returns it with the name that its entry got.
 fn keep(
-    memory: &dyn Memory,
+    result_store: &dyn ResultStore,
     compile_job: &CompileJob<'_>,
     mut answer: CompileResult,
     entry: Option<&Entry>,
 ) -> Result<CompileResult, String> {
     if let Some(entry) = entry {
-        answer.verdict = Ok(memory.keep_entry(compile_job, entry)?);
+        answer.verdict = Ok(result_store.keep_entry(compile_job, entry)?);
     }
-    memory.keep_answer(compile_job, &answer)?;
+    result_store.keep_answer(compile_job, &answer)?;
     Ok(answer)
 }
 
 fn ask(
     pool: &Pool,
-    memory: &dyn Memory,
+    result_store: &dyn ResultStore,
     compile_job: &CompileJob<'_>,
 ) -> Result<CompileResult, String> {
     let mut task = Task::new(
         compile_job.record,
-        memory.tree(compile_job)?,
+        result_store.tree(compile_job)?,
         compile_job.combination,
     );
     task.local_sizes.clone_from(&compile_job.sizes_to_finish);
@@ -442,10 +452,10 @@ fn ask(
             failure => Err(failure).into(),
         },
     };
-    if let Some(shared) = shared_results(memory, compile_job) {
+    if let Some(shared) = shared_results(result_store, compile_job) {
         shared.write(compile_job.key, &compile_job.tag, &answer, entry.as_ref());
     }
-    keep(memory, compile_job, answer, entry.as_ref())
+    keep(result_store, compile_job, answer, entry.as_ref())
 }
 
 /// Some failures look like verdicts, and are about the machine.

@@ -2,7 +2,7 @@
 
 mod changes;
 
-use crate::build_memory::BuildMemory;
+use crate::build_store::BuildStore;
 use crate::cargo;
 use crate::compilers::{ClangCheck, Compiler, Goal, LiveDriver, OfflineCompiler, discover};
 use crate::drivers::Drivers;
@@ -20,7 +20,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub struct Precompiler<'a> {
-    pub memory: BuildMemory<'a>,
+    pub result_store: BuildStore<'a>,
     pub goal: Goal,
     pub member_path: &'a MemberPath,
     pub scratch: PathBuf,
@@ -57,7 +57,7 @@ impl Precompiler<'_> {
         let mut compilers: Vec<&dyn Compiler> = Vec::new();
         compilers.extend(devices.iter().map(|device| device as &dyn Compiler));
         compilers.extend(offline.iter().map(|target| target as &dyn Compiler));
-        Plan::new(records, &compilers, self.goal, &self.memory)
+        Plan::new(records, &compilers, self.goal, &self.result_store)
     }
 
     /// Fills in the records' outcomes, and shows the compilers' warnings.
@@ -84,7 +84,7 @@ impl Precompiler<'_> {
             .map(|device| device.target().clone())
             .collect();
         targets.extend(offline.iter().map(|compiler| compiler.target().clone()));
-        self.memory.out.put(changes::TARGETS, &targets)?;
+        self.result_store.out.put(changes::TARGETS, &targets)?;
         for warning in &results.warnings {
             self.warn(warning);
         }
@@ -97,15 +97,15 @@ impl Precompiler<'_> {
         if plan.open_questions() == 0 {
             return;
         }
-        let last = LastBuild::read(self.memory.out);
+        let last = LastBuild::read(self.result_store.out);
         for compile_job in plan.questions_to_compile() {
             eprintln!("clbake: {}", last.explain(compile_job));
         }
     }
 
     fn suggest_quick(&self, plan: &Plan<'_>) {
-        if self.memory.is_unoptimised_dev_build
-            && self.memory.mode == Precompile::Try
+        if self.result_store.is_unoptimised_dev_build
+            && self.result_store.mode == Precompile::Try
             && let Some(slow) = plan
                 .questions_to_compile()
                 .find(|compile_job| compile_job.is_slow())
@@ -127,7 +127,7 @@ impl Precompiler<'_> {
         records: &[BuildRecord],
         list: &str,
     ) -> Result<Option<Vec<LiveDriver>>, String> {
-        let Some(devices) = self.memory.out.get::<Vec<LiveDriver>>(list) else {
+        let Some(devices) = self.result_store.out.get::<Vec<LiveDriver>>(list) else {
             return Ok(None);
         };
         if records
@@ -155,7 +155,7 @@ impl Precompiler<'_> {
             return false;
         }
         match self
-            .memory
+            .result_store
             .out
             .peek::<BuildRecord>(&record_name(record.spec.digest()))
         {
@@ -173,9 +173,9 @@ impl Precompiler<'_> {
             cargo::warning(problem);
         }
         if discovery.problems.is_empty() {
-            self.memory.out.put(list, &discovery.devices)?;
+            self.result_store.out.put(list, &discovery.devices)?;
         } else {
-            self.memory.out.remove(list);
+            self.result_store.out.remove(list);
         }
         Ok(discovery.devices)
     }
@@ -191,7 +191,7 @@ impl Precompiler<'_> {
         let Some(clang) = ClangCheck::on_path() else {
             return Ok(());
         };
-        let results = self.finish(Plan::for_unjudged(records, &clang, &self.memory)?)?;
+        let results = self.finish(Plan::for_unjudged(records, &clang, &self.result_store)?)?;
         for warning in &results.warnings {
             self.warn(warning);
         }

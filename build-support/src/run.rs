@@ -1,7 +1,7 @@
 //! One run of the build script, step by step.
 
 use crate::baked_entries::BakedEntries;
-use crate::build_memory::BuildMemory;
+use crate::build_store::BuildStore;
 use crate::cargo::{self, Package};
 use crate::compilers::{Goal, OfflineCompiler, SEARCH_VARIABLES, TargetList};
 use crate::dependencies::{Application, libraries_of};
@@ -77,7 +77,7 @@ pub fn run(settings: &Settings) -> Result<(), String> {
         let drivers = uses_devices.then(|| installed_drivers(&mut watched));
         let scratch = package.out_dir.join("clbake-workers");
         let precompiler = Precompiler {
-            memory: BuildMemory {
+            result_store: BuildStore {
                 out: &out,
                 store: shared_store(&cache),
                 build_folder,
@@ -217,7 +217,7 @@ fn compile(
     offline: &[OfflineCompiler],
     package: &Package,
 ) -> Result<(), String> {
-    let BuildMemory { baked, mode, .. } = precompiler.memory;
+    let BuildStore { baked, mode, .. } = precompiler.result_store;
     precompiler.ask(records, drivers, offline)?;
     note_unknown_targets(records, offline);
     let made = |record: &BuildRecord, combination| baked.made_for(record, combination);

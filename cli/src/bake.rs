@@ -1,7 +1,7 @@
 //! `bake`.
 
+use crate::bake_store::{BakeStore, Progress};
 use crate::baked_folder::{BakedFolder, make_cargo_notice, redact_entries, remove, write_record};
-use crate::baking_memory::{BakingMemory, Progress};
 use crate::machine::{Machine, judge_all};
 use crate::packages::{Combination, Package};
 use crate::reminders::remind;
@@ -55,9 +55,14 @@ fn bake_package(
     }
     let before = BakedFolder::read(package)?;
     let offline = machine.offline_compilers(shell, &package.targets);
-    let memory = BakingMemory::new(shell, &before, portable);
+    let result_store = BakeStore::new(shell, &before, portable);
     let mut records = package.records();
-    let plan = Plan::new(&records, &machine.compilers(&offline), Goal::Entry, &memory)?;
+    let plan = Plan::new(
+        &records,
+        &machine.compilers(&offline),
+        Goal::Entry,
+        &result_store,
+    )?;
     let results = machine.run(shell, plan)?;
     results.add_to(&mut records);
     note_unknown_targets(&mut records, &offline);
@@ -67,7 +72,7 @@ fn bake_package(
         fresh,
         mut written,
         mut coverage,
-    } = memory.finish();
+    } = result_store.finish();
     written.extend(redacted);
 
     let mut after = BakedFolder::read(package)?;

@@ -8,7 +8,7 @@ use crate::selecting::{Dependencies, select};
 use crate::selection::Selection;
 use crate::shell::{Shell, count};
 use crate::{Report, Result};
-use clbake_build::__private::{ClangCheck, CompileJob, CompileResult, Goal, Memory, Plan};
+use clbake_build::__private::{ClangCheck, CompileJob, CompileResult, Goal, Plan, ResultStore};
 use clbake_driver::CacheSettings;
 use clbake_entry::Entry;
 use clbake_source::Tree;
@@ -96,7 +96,7 @@ fn check_list(shell: &Shell, package: &Package) -> Result<Complaints> {
 /// Recalls and keeps nothing of its own.
 struct NoMemory<'a>(&'a Package);
 
-impl Memory for NoMemory<'_> {
+impl ResultStore for NoMemory<'_> {
     fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree> {
         Ok(self.0.combination_of(compile_job).tree.clone())
     }
@@ -117,17 +117,17 @@ impl Memory for NoMemory<'_> {
 /// The records with the devices' verdicts, or clang's where no device gives one.
 fn ask_compilers(shell: &Shell, machine: &Machine, package: &Package) -> Result<Vec<BuildRecord>> {
     let mut records = package.records();
-    let memory = NoMemory(package);
+    let result_store = NoMemory(package);
     let offline = machine.offline_compilers(shell, &package.targets);
     let plan = Plan::new(
         &records,
         &machine.compilers(&offline),
         Goal::Verdict,
-        &memory,
+        &result_store,
     )?;
     machine.run(shell, plan)?.add_to(&mut records);
     if let Some(clang) = ClangCheck::on_path() {
-        let plan = Plan::for_unjudged(&records, &clang, &memory)?;
+        let plan = Plan::for_unjudged(&records, &clang, &result_store)?;
         machine.run(shell, plan)?.add_to(&mut records);
     }
     Ok(records)

@@ -3,8 +3,8 @@
 mod arguments;
 mod bake;
 mod bake_check;
+mod bake_store;
 mod baked_folder;
-mod baking_memory;
 mod building;
 mod cache;
 mod cargo_arguments;

@@ -8,7 +8,7 @@ use crate::selecting::{Dependencies, select};
 use crate::selection::Selection;
 use crate::shell::Shell;
 use clbake_build::__private::{
-    CompileJob, CompileResult, Compiler, Goal, Memory, Plan, TargetList, note_unknown_targets,
+    CompileJob, CompileResult, Compiler, Goal, Plan, ResultStore, TargetList, note_unknown_targets,
 };
 use clbake_driver::CacheSettings;
 use clbake_entry::Entry;
@@ -23,7 +23,7 @@ struct Collector<'a> {
     entries: Mutex<Vec<Entry>>,
 }
 
-impl Memory for Collector<'_> {
+impl ResultStore for Collector<'_> {
     fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree> {
         Ok(self.package.combination_of(compile_job).tree.clone())
     }
@@ -72,18 +72,18 @@ pub fn in_packages(
         compilers
             .retain(|one: &&dyn Compiler| named.is_empty() || one.target().identity().is_none());
         let (mut records, entries) = (package.records(), Mutex::default());
-        let memory = Collector {
+        let result_store = Collector {
             package: &package,
             entries,
         };
-        let plan = Plan::new(&records, &compilers, Goal::Entry, &memory)?;
+        let plan = Plan::new(&records, &compilers, Goal::Entry, &result_store)?;
         machine.run(shell, plan)?.add_to(&mut records);
         note_unknown_targets(&mut records, &offline);
         gathered.has_errors |= !judge_all(shell, &package, &records, false, |_| false)
             .errors
             .is_empty();
         gathered.entries.extend(
-            memory
+            result_store
                 .entries
                 .into_inner()
                 .unwrap_or_else(PoisonError::into_inner),

@@ -4,7 +4,7 @@ use crate::baked_entries::BakedEntries;
 use crate::cargo;
 use crate::compilers::Goal;
 use crate::out_dir::OutDir;
-use crate::planner::{CompileJob, CompileResult, Memory};
+use crate::planner::{CompileJob, CompileResult, ResultStore};
 use crate::programs::tree_from_copies;
 use clbake_driver::{CacheSettings, Store};
 use clbake_entry::{EXTENSION, Entry};
@@ -16,7 +16,7 @@ use std::sync::{Mutex, PoisonError};
 
 const VERDICT: &str = "verdict";
 
-pub struct BuildMemory<'a> {
+pub struct BuildStore<'a> {
     pub out: &'a OutDir,
     pub store: Option<Store>,
     pub build_folder: Option<&'a Path>,
@@ -32,7 +32,7 @@ fn file_name(compile_job: &CompileJob<'_>, extension: &str) -> String {
     format!("{}.{}.{extension}", compile_job.key, compile_job.tag)
 }
 
-impl BuildMemory<'_> {
+impl BuildStore<'_> {
     fn earlier_answer(&self, compile_job: &CompileJob<'_>) -> Option<CompileResult> {
         let answer: CompileResult = self.out.get(&file_name(compile_job, VERDICT))?;
         if let Ok(Some(name)) = &answer.verdict {
@@ -60,7 +60,7 @@ impl BuildMemory<'_> {
     }
 }
 
-impl Memory for BuildMemory<'_> {
+impl ResultStore for BuildStore<'_> {
     fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree, String> {
         tree_from_copies(&self.out.folder, &compile_job.record.analysis)
     }

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::baked_folder::BakedFolder;
 use crate::shell::Shell;
-use clbake_build::__private::{CompileJob, CompileResult, Memory};
+use clbake_build::__private::{CompileJob, CompileResult, ResultStore};
 use clbake_driver::CacheSettings;
 use clbake_entry::{Entry, Target};
 use clbake_source::Failure;
@@ -12,7 +12,7 @@ use clbake_syntax::coverage::{Audit, Coverage, Omission, goes_with, id_of};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub struct BakingMemory<'a> {
+pub struct BakeStore<'a> {
     shell: &'a Shell,
     folder: &'a BakedFolder<'a>,
     portable: bool,
@@ -26,7 +26,7 @@ pub struct Progress {
     pub coverage: Coverage,
 }
 
-impl<'a> BakingMemory<'a> {
+impl<'a> BakeStore<'a> {
     pub fn new(shell: &'a Shell, folder: &'a BakedFolder<'a>, portable: bool) -> Self {
         let progress = Progress {
             fresh: 0,
@@ -76,7 +76,7 @@ impl<'a> BakingMemory<'a> {
     }
 }
 
-impl Memory for BakingMemory<'_> {
+impl ResultStore for BakeStore<'_> {
     fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree> {
         Ok(self.folder.package.combination_of(compile_job).tree.clone())
     }
