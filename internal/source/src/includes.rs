@@ -5,7 +5,7 @@
 //! | begin | `gather`, which makes a `tree` and calls `splice` |
 //! | find a file | `finder`, on `disk`, `stamp` and `names` |
 //! | read a file's shape | `outline`, on `scan` and `directive` |
-//! | know what holds on every device | `conditions`, on `known_macros` and `reach` |
+//! | know what holds on every device | `conditions`, on `known_macros` and `reachability` |
 //! | let the driver pick | `choices` among definitions, `numbering` after a `#line` |
 //! | finish the string | `source_map` and `block_includes` |
 
@@ -26,7 +26,7 @@ mod log_places;
 pub mod names;
 pub mod numbering;
 pub mod outline;
-pub mod reach;
+pub mod reachability;
 pub mod scan;
 pub mod source_map;
 pub mod splice;

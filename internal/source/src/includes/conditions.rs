@@ -4,7 +4,7 @@ use crate::constants::wide;
 use crate::includes::driver_names::may_be_predefined;
 use crate::includes::formula::Formula;
 use crate::includes::known_macros::{KnownMacros, Meaning};
-use crate::includes::reach::Reachability;
+use crate::includes::reachability::Reachability;
 use crate::macros::definition::Macro;
 use crate::macros::expand::{Expander, Host, Runaway};
 use crate::tokens::lexer::{Token, join};
@@ -27,7 +27,7 @@ pub enum Condition<'t> {
 
 pub struct Conditionals {
     pub macros: KnownMacros,
-    pub reach: Reachability,
+    pub reachability: Reachability,
     /// Whether a branch is dead only if the values of macros say so, whatever [`Reachability`] could prove.
     /// Exploring works so: the files that it gathers are digested, so its rule is frozen.
     by_values_alone: bool,
@@ -42,7 +42,7 @@ impl Conditionals {
     pub fn new(by_values_alone: bool) -> Self {
         Self {
             macros: KnownMacros::new(),
-            reach: Reachability::new(),
+            reachability: Reachability::new(),
             by_values_alone,
             earlier: None,
             expressions: HashMap::new(),
@@ -51,20 +51,20 @@ impl Conditionals {
     }
 
     pub fn open(&mut self, condition: Condition<'_>) -> Result<(), Runaway> {
-        self.reach.open_chain();
+        self.reachability.open_chain();
         self.earlier = Some(false);
         self.enter_branch(condition)
     }
 
     pub fn close(&mut self) {
         self.macros.leave_branch();
-        self.reach.close_chain();
+        self.reachability.close_chain();
     }
 
     /// Goes to where the chain's next condition is tested. [`Self::enter_branch`] must follow.
     pub fn leave_branch(&mut self) {
         self.earlier = self.macros.leave_branch();
-        self.reach.leave_branch();
+        self.reachability.leave_branch();
     }
 
     pub fn enter_branch(&mut self, condition: Condition<'_>) -> Result<(), Runaway> {
@@ -80,9 +80,9 @@ impl Conditionals {
             None => self.formula(condition)?,
         };
         if !self.by_values_alone {
-            holds = self.reach.decide(formula);
+            holds = self.reachability.decide(formula);
         }
-        self.reach.enter_branch(formula);
+        self.reachability.enter_branch(formula);
         let is_guard = matches!(condition, Condition::Guard { owned: true, .. });
         self.macros.enter_branch(earlier, holds, is_guard);
         Ok(())
@@ -107,18 +107,18 @@ impl Conditionals {
             Condition::Defined(name) => self.defined(name),
             Condition::Undefined(name) | Condition::Guard { name, .. } => {
                 let defined = self.defined(name);
-                self.reach.formulas.not(defined)
+                self.reachability.formulas.not(defined)
             }
             Condition::Always => Formula::TRUE,
-            Condition::Unknown => self.reach.formulas.unknown(None),
+            Condition::Unknown => self.reachability.formulas.unknown(None),
         })
     }
 
     fn defined(&mut self, name: &str) -> Formula {
         if self.macros.is_untracked(name) {
-            self.reach.formulas.unknown(None)
+            self.reachability.formulas.unknown(None)
         } else {
-            self.reach.defined(name)
+            self.reachability.defined(name)
         }
     }
 
@@ -136,7 +136,7 @@ impl Conditionals {
             return Ok(*formula);
         }
         let expected = self.evaluate(tokens, true)?;
-        let formula = self.reach.formulas.unknown(expected);
+        let formula = self.reachability.formulas.unknown(expected);
         self.expressions.insert(key, formula);
         Ok(formula)
     }
@@ -168,27 +168,27 @@ impl Conditionals {
             return false;
         }
         let defined = self.defined(name);
-        self.reach.decide(defined) == Some(true)
+        self.reachability.decide(defined) == Some(true)
     }
 
     /// Takes it that no driver defines `name`, which is an include guard.
     pub fn assume_not_predefined(&mut self, name: &str) {
         if self.macros.is_untouched(name) {
-            self.reach.assume_undefined(name);
+            self.reachability.assume_undefined(name);
         }
     }
 
     /// Records a `#define` or `#undef`, and returns the number that tells it from the name's others.
     pub fn record(&mut self, name: &str, meaning: Option<Macro<'static>>) -> usize {
-        self.reach
+        self.reachability
             .set_defined(name, Formula::constant(meaning.is_some()));
         self.macros.record(name, meaning)
     }
 
     /// For `#pragma pop_macro`, which is not followed.
     pub fn restore(&mut self, name: &str) {
-        let defined = self.reach.formulas.unknown(None);
-        self.reach.set_defined(name, defined);
+        let defined = self.reachability.formulas.unknown(None);
+        self.reachability.set_defined(name, defined);
         self.macros.note_restored(name);
     }
 }

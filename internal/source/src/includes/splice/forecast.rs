@@ -65,7 +65,7 @@ impl Splicer<'_> {
     /// Writes a copy of a header, unless a forecast forbids or replaces it.
     pub fn header(&mut self, found: Found) -> Result<(), Diagnostic> {
         // Such copies have a limit of their own, and must not make the smallest look larger.
-        if self.forecast.is_some() && !self.conditions.reach.is_unexpected() {
+        if self.forecast.is_some() && !self.conditions.reachability.is_unexpected() {
             return self.sample(found);
         }
         let is_small = self.directives < SMALL_DIRECTIVES && self.out.text().len() < SMALL_BYTES;

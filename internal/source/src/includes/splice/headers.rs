@@ -100,7 +100,7 @@ impl<'f> Splicer<'f> {
         header: &Found,
     ) -> Result<bool, Diagnostic> {
         let file = &header.file;
-        if self.conditions.reach.is_certain()
+        if self.conditions.reachability.is_certain()
             && let Some(problem) = self.finder.why_unusable(file)
         {
             return Err(Diagnostic::error(problem));
@@ -218,7 +218,7 @@ impl<'f> Splicer<'f> {
                 ""
             };
             let problem = format!("includes are nested more than {MAX_NESTING} deep{cause}");
-            (problem, self.conditions.reach.is_certain())
+            (problem, self.conditions.reachability.is_certain())
         } else {
             return Ok(None);
         };
@@ -246,7 +246,7 @@ impl<'f> Splicer<'f> {
             let may_stop = is_guarded || self.directives > MANY_DIRECTIVES;
             return Ok(site.is_repeat && may_stop && copies.all >= MAX_EXPLORING_VISITS);
         }
-        if site.is_repeat && self.conditions.reach.is_unexpected() {
+        if site.is_repeat && self.conditions.reachability.is_unexpected() {
             copies.unexpected += 1;
             return Ok(copies.unexpected > MAX_UNEXPECTED_COPIES);
         }
