@@ -16,7 +16,7 @@ use std::fs;
 /// Of a vendor's entries in all. Below it, a pack would save next to nothing.
 const LEAST_BYTES: u64 = 64 << 10;
 
-enum Source<'a> {
+enum EntrySource<'a> {
     /// With its name in `OUT_DIR`, which tells the program, the target and the compiler.
     Built(&'a str),
     Baked(&'a Entry),
@@ -26,7 +26,7 @@ enum Source<'a> {
 struct Siblings<'a> {
     record: usize,
     program: Digest,
-    sources: Vec<Source<'a>>,
+    sources: Vec<EntrySource<'a>>,
 }
 
 pub fn pack_entries(
@@ -66,9 +66,9 @@ fn siblings_in<'a>(
     record: &'a BuildRecord,
     precompiler: &Precompiler<'a>,
 ) -> Vec<Siblings<'a>> {
-    let mut by_vendor = BTreeMap::<(Digest, String), Vec<Source<'a>>>::new();
+    let mut by_vendor = BTreeMap::<(Digest, String), Vec<EntrySource<'a>>>::new();
     let mut seen = BTreeSet::new();
-    let mut add = |program: Digest, target: &str, source: Source<'a>| {
+    let mut add = |program: Digest, target: &str, source: EntrySource<'a>| {
         // PTX is like no machine code, and is smaller by itself.
         if let Some((vendor, architecture)) = target.split_once(':')
             && !architecture.starts_with("compute_")
@@ -83,7 +83,7 @@ fn siblings_in<'a>(
     for (program, outcomes) in record.analysis.digests.iter().zip(&record.outcomes) {
         for outcome in outcomes.iter().filter(|outcome| outcome.platform.is_none()) {
             if let Ok(Some(name)) = &outcome.verdict {
-                add(*program, &outcome.target, Source::Built(name));
+                add(*program, &outcome.target, EntrySource::Built(name));
             }
         }
         let mut baked = Vec::new();
@@ -94,7 +94,7 @@ fn siblings_in<'a>(
         }
         baked.sort_by_key(|(target, _)| *target);
         for (target, entry) in baked {
-            add(*program, &target.to_string(), Source::Baked(entry));
+            add(*program, &target.to_string(), EntrySource::Baked(entry));
         }
     }
     let siblings = |((program, _), sources)| Siblings {
@@ -107,13 +107,13 @@ fn siblings_in<'a>(
 
 impl Siblings<'_> {
     fn size(&self, out: &OutDir) -> u64 {
-        let size_of = |source: &Source<'_>| match source {
-            Source::Built(name) => out
+        let size_of = |source: &EntrySource<'_>| match source {
+            EntrySource::Built(name) => out
                 .folder
                 .join(name)
                 .metadata()
                 .map_or(0, |file| file.len()),
-            Source::Baked(entry) => entry.bytes().len() as u64,
+            EntrySource::Baked(entry) => entry.bytes().len() as u64,
         };
         self.sources.iter().map(size_of).sum()
     }
@@ -122,8 +122,8 @@ impl Siblings<'_> {
         let mut hasher = Hasher::new("clbake pack");
         for source in &self.sources {
             hasher = match source {
-                Source::Built(name) => hasher.bytes(name.as_bytes()),
-                Source::Baked(entry) => hasher.bytes(entry.prefix()),
+                EntrySource::Built(name) => hasher.bytes(name.as_bytes()),
+                EntrySource::Baked(entry) => hasher.bytes(entry.prefix()),
             };
         }
         format!("{}.pack", hasher.finish())
@@ -138,9 +138,9 @@ impl Siblings<'_> {
     }
 
     fn pack(&self, out: &OutDir) -> Result<(), String> {
-        let open = |source: &Source<'_>| match source {
-            Source::Built(name) => Entry::open(&out.folder.join(name)),
-            Source::Baked(entry) => Ok(Entry::clone(entry)),
+        let open = |source: &EntrySource<'_>| match source {
+            EntrySource::Built(name) => Entry::open(&out.folder.join(name)),
+            EntrySource::Baked(entry) => Ok(Entry::clone(entry)),
         };
         let entries: Result<Vec<Entry>, Miss> = self.sources.iter().map(open).collect();
         match entries.and_then(|entries| writing::write_pack(self.program, &entries)) {

@@ -1,6 +1,6 @@
 //! `bake`.
 
-use crate::bake_store::{BakeStore, Progress};
+use crate::bake_store::{BakeProgress, BakeStore};
 use crate::baked_folder::{BakedFolder, make_cargo_notice, redact_entries, remove, write_record};
 use crate::machine::{Machine, judge_all};
 use crate::packages::{Combination, Package};
@@ -68,7 +68,7 @@ fn bake_package(
     note_unknown_targets(&mut records, &offline);
     let has_failure = records.iter().any(|one| one.failures().next().is_some());
     let mut judgement = judge_all(shell, package, &records, true, |_| false);
-    let Progress {
+    let BakeProgress {
         fresh,
         mut written,
         mut coverage,

@@ -16,10 +16,10 @@ pub struct BakeStore<'a> {
     shell: &'a Shell,
     folder: &'a BakedFolder<'a>,
     portable: bool,
-    progress: Mutex<Progress>,
+    progress: Mutex<BakeProgress>,
 }
 
-pub struct Progress {
+pub struct BakeProgress {
     pub fresh: usize,
     pub written: Vec<String>,
     /// The folder's, with what compilers have newly left out.
@@ -28,7 +28,7 @@ pub struct Progress {
 
 impl<'a> BakeStore<'a> {
     pub fn new(shell: &'a Shell, folder: &'a BakedFolder<'a>, portable: bool) -> Self {
-        let progress = Progress {
+        let progress = BakeProgress {
             fresh: 0,
             written: Vec::new(),
             coverage: folder.coverage.clone(),
@@ -41,7 +41,7 @@ impl<'a> BakeStore<'a> {
         }
     }
 
-    pub fn finish(self) -> Progress {
+    pub fn finish(self) -> BakeProgress {
         let mut progress = self
             .progress
             .into_inner()
@@ -50,7 +50,7 @@ impl<'a> BakeStore<'a> {
         progress
     }
 
-    fn progress(&self) -> MutexGuard<'_, Progress> {
+    fn progress(&self) -> MutexGuard<'_, BakeProgress> {
         self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

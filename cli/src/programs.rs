@@ -8,13 +8,13 @@ use clbake_syntax::{Analysed, BuildRecord, Precompile, SourceAnalysis, out_dir};
 use std::path::Path;
 
 #[derive(Default)]
-pub struct Programs {
+pub struct PackagePrograms {
     pub enabled: Vec<(BuildRecord, Tree)>,
     /// The names of those that the selected features switch off.
     pub disabled: Vec<String>,
 }
 
-pub fn read(package: &Surveyed) -> Result<Programs> {
+pub fn read(package: &Surveyed) -> Result<PackagePrograms> {
     let mut programs = match &package.out_dir {
         Some(out) if package.calls_precompile => from_records(&out.join(out_dir::FOLDER))?,
         out => from_files(&package.root, out.as_deref()),
@@ -30,7 +30,7 @@ pub fn declarations(root: &Path) -> Found {
     find(root, &Manifest::of(root).roots, &Cfgs::Unknown)
 }
 
-fn from_records(build_folder: &Path) -> Result<Programs> {
+fn from_records(build_folder: &Path) -> Result<PackagePrograms> {
     let unreadable = |path: &Path| {
         format!(
             "cannot read `{}`; cargo-clbake {} needs the same version of clbake-build",
@@ -38,7 +38,7 @@ fn from_records(build_folder: &Path) -> Result<Programs> {
             env!("CARGO_PKG_VERSION")
         )
     };
-    let mut programs = Programs::default();
+    let mut programs = PackagePrograms::default();
     let listing = build_folder
         .read_dir()
         .map_err(|_| unreadable(build_folder))?;
@@ -61,8 +61,8 @@ fn from_records(build_folder: &Path) -> Result<Programs> {
 }
 
 /// `cargo check` has passed, so a declaration with a mistake is one that rustc does not compile.
-fn from_files(root: &Path, out_dir: Option<&Path>) -> Programs {
-    let mut programs = Programs::default();
+fn from_files(root: &Path, out_dir: Option<&Path>) -> PackagePrograms {
+    let mut programs = PackagePrograms::default();
     let mut found = declarations(root);
     found.read_bundles(root, out_dir);
     for (name, spec) in found.programs {

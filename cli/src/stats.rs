@@ -18,14 +18,14 @@ use clbake_build::__private::TargetList;
 use clbake_entry::{Entry, Target};
 use clbake_syntax::coverage::{goes_with, id_of};
 use clbake_syntax::group_limit::{GroupLimit, items_in};
-use cost::{Cost, Row};
+use cost::{Cost, CostRow};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::path::Path;
 
 /// The entries to show, and a sentence for each thing that was asked for and has none.
 #[derive(Default)]
-struct Gathered {
+struct Shown {
     entries: Vec<Entry>,
     gaps: Vec<String>,
     has_errors: bool,
@@ -107,7 +107,7 @@ fn path_and_filter(arguments: &Stats) -> Result<(Option<&Path>, String)> {
     Ok((path, filter.unwrap_or_default().into()))
 }
 
-fn in_file(path: &Path, targets: &TargetList) -> Result<Gathered> {
+fn in_file(path: &Path, targets: &TargetList) -> Result<Shown> {
     let contents = Contents::at(path)?;
     let names = Vec::from_iter(targets.names().iter().map(ToString::to_string));
     let mut gaps = contents.damaged.clone();
@@ -136,7 +136,7 @@ fn in_file(path: &Path, targets: &TargetList) -> Result<Gathered> {
             }
         }
     }
-    Ok(Gathered {
+    Ok(Shown {
         entries,
         gaps,
         has_errors: false,
@@ -173,10 +173,10 @@ fn costs_in(entry: &Entry) -> Vec<Cost> {
     in_order
 }
 
-fn rows_of(entry: &Entry, target: &str, costs: &[Cost]) -> Vec<Row> {
+fn rows_of(entry: &Entry, target: &str, costs: &[Cost]) -> Vec<CostRow> {
     let mut rows = Vec::new();
     for (kernel, cost) in entry.header.kernels.iter().zip(costs) {
-        rows.push(Row {
+        rows.push(CostRow {
             program: entry.header.name.clone(),
             defines: defines(entry).unwrap_or_default(),
             digest: entry.program.short(),
@@ -190,15 +190,15 @@ fn rows_of(entry: &Entry, target: &str, costs: &[Cost]) -> Vec<Row> {
 }
 
 /// Most drivers tell no spills, so a live device counts only where it does.
-fn deny_spills(shell: &Shell, rows: &[Row], gaps: &[String], report: &mut Report) {
-    let named = |is_chosen: &dyn Fn(&Row) -> bool| {
+fn deny_spills(shell: &Shell, rows: &[CostRow], gaps: &[String], report: &mut Report) {
+    let named = |is_chosen: &dyn Fn(&CostRow) -> bool| {
         let chosen = rows.iter().filter(|row| is_chosen(row));
         Vec::from_iter(BTreeSet::from_iter(
             chosen.map(|row| format!("`{}`", row.kernel)),
         ))
     };
     let spilling = named(&|row| row.cost.spilled_bytes > Some(0));
-    let is_known = |row: &Row| row.cost.spilled_bytes.is_some();
+    let is_known = |row: &CostRow| row.cost.spilled_bytes.is_some();
     let unknown =
         named(&|row| !is_known(row) && (!row.is_from_driver || !rows.iter().any(is_known)));
     if !spilling.is_empty() {

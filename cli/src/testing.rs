@@ -11,7 +11,7 @@ use crate::shell::{Shell, count};
 use crate::workspace::{Workspace, cargo};
 use crate::{Report, Result};
 use clbake_driver::notes;
-use findings::Findings;
+use findings::Faults;
 use oclgrind::Oclgrind;
 use serde_json::json;
 use std::ffi::CString;
@@ -20,7 +20,7 @@ use std::io::{self, BufRead, BufReader};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use transcript::{Item, Transcript};
+use transcript::{Transcript, TranscriptItem};
 
 pub fn test(shell: &Shell, arguments: &CargoArguments) -> Result<Report> {
     let workspace = Workspace::open(&arguments.workspace())?;
@@ -39,12 +39,12 @@ pub fn test(shell: &Shell, arguments: &CargoArguments) -> Result<Report> {
     };
     let obey_interrupt = || interrupt.obey(|| drop(std::fs::remove_dir_all(folder)));
 
-    let mut findings = Findings::new(folder);
+    let mut findings = Faults::new(folder);
     let have_passed = run(command(), &pipe, |item| match item {
-        Item::Line(line) => shell.print(&line),
-        Item::Test(name) => findings.start_test(name),
-        Item::Note(note) => findings.add_note(note),
-        Item::Report(report) => findings.add_report(report),
+        TranscriptItem::Line(line) => shell.print(&line),
+        TranscriptItem::Test(name) => findings.start_test(name),
+        TranscriptItem::Note(note) => findings.add_note(note),
+        TranscriptItem::Report(report) => findings.add_report(report),
     })?;
     obey_interrupt();
     let (typed_launches, findings) = findings.finish();
@@ -112,7 +112,7 @@ fn count_launches(mut command: Command, pipe: &Path) -> Result<usize> {
         .stderr(Stdio::null());
     let mut launches = 0;
     run(command, pipe, |item| {
-        if let Item::Line(line) = item {
+        if let TranscriptItem::Line(line) = item {
             launches += usize::from(line.contains("Instructions executed for kernel"));
         }
     })?;
@@ -130,7 +130,7 @@ fn make_pipe(path: &Path) -> io::Result<()> {
 }
 
 /// Returns whether the command succeeded.
-fn run(mut command: Command, pipe: &Path, mut take: impl FnMut(Item)) -> Result<bool> {
+fn run(mut command: Command, pipe: &Path, mut take: impl FnMut(TranscriptItem)) -> Result<bool> {
     let mut run = move || -> io::Result<bool> {
         // Opening one end alone would wait for the other.
         let both_ends = File::options().read(true).write(true).open(pipe)?;

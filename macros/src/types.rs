@@ -10,10 +10,10 @@ pub use rust_type::Rust;
 
 use crate::docs;
 use crate::names::Scope;
-use aggregate::Layout;
+use aggregate::RustLayout;
 use clbake_source::{Aggregate, Enumeration, Hasher, Scalar, Signatures, Type};
 use proc_macro2::TokenStream;
-use sharing::Definition;
+use sharing::TypeDefinition;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
@@ -21,7 +21,7 @@ pub struct Types {
     half_is_f16: bool,
     /// By the keys of the signatures.
     named: BTreeMap<String, Rust>,
-    definitions: Vec<Definition>,
+    definitions: Vec<TypeDefinition>,
 }
 
 impl Types {
@@ -50,7 +50,7 @@ impl Types {
         for (key, aggregate) in aggregates {
             let members = aggregate.fields.iter();
             let members = members.map(|field| self.in_memory(&field.ty)).collect();
-            let layout = Layout::new(aggregate, members);
+            let layout = RustLayout::new(aggregate, members);
             let rust = layout.rust(scope.type_name(&aggregate.name, ""));
             let code = layout.code(&rust, derives);
             self.add(key, rust, code);
@@ -71,7 +71,7 @@ impl Types {
             code,
             "unsafe impl __clbake::Plain for {name} {{ const C_TYPE: u64 = {fingerprint}; }}"
         );
-        self.definitions.push(Definition {
+        self.definitions.push(TypeDefinition {
             name,
             fingerprint,
             code,

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::protocol::Effects;
-use crate::test::{Arg, ImageFormat, Launch};
+use crate::test::{ImageFormat, TestArg, TestLaunch};
 use clbake::opencl3::command_queue::CommandQueue;
 use clbake::opencl3::context::Context;
 use clbake::opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
@@ -59,7 +59,7 @@ impl OpenDevice {
         })
     }
 
-    pub(crate) fn launch(&self, kernel: &Kernel, launch: &Launch) -> Result<Effects> {
+    pub(crate) fn launch(&self, kernel: &Kernel, launch: &TestLaunch) -> Result<Effects> {
         if let Some(platform) = &launch.except
             && self.name.contains(platform)
         {
@@ -97,27 +97,27 @@ impl OpenDevice {
         Ok(effects)
     }
 
-    fn bind(&self, kernel: &Kernel, index: u32, arg: &Arg) -> Result<Bound> {
+    fn bind(&self, kernel: &Kernel, index: u32, arg: &TestArg) -> Result<Bound> {
         // SAFETY: each pointer is to as many bytes as the call is told, and the driver only copies them.
         unsafe {
             match arg {
-                Arg::Value(bytes) => {
+                TestArg::Value(bytes) => {
                     set_kernel_arg(kernel.get(), index, bytes.len(), bytes.as_ptr().cast())
                         .map_err(clbake::opencl3::error_codes::ClError)?;
                     Ok(Bound::Nothing)
                 }
-                Arg::Local(size) => {
+                TestArg::Local(size) => {
                     kernel.set_arg_local_buffer(index, *size)?;
                     Ok(Bound::Nothing)
                 }
-                Arg::Buffer { bytes, .. } => {
+                TestArg::Buffer { bytes, .. } => {
                     let flags = cl::CL_MEM_READ_WRITE | cl::CL_MEM_COPY_HOST_PTR;
                     let host = bytes.as_ptr().cast_mut().cast();
                     let buffer = Buffer::<u8>::create(&self.context, flags, bytes.len(), host)?;
                     kernel.set_arg(index, &buffer.get())?;
                     Ok(Bound::Buffer(buffer))
                 }
-                Arg::Image {
+                TestArg::Image {
                     bytes,
                     format,
                     size,
@@ -127,7 +127,7 @@ impl OpenDevice {
                     kernel.set_arg(index, &image.get())?;
                     Ok(Bound::Image(image))
                 }
-                Arg::Sampler {
+                TestArg::Sampler {
                     is_normalized,
                     addressing,
                     filter,
@@ -180,9 +180,9 @@ impl OpenDevice {
         }
     }
 
-    fn read(&self, arg: &Arg, held: &Bound) -> Result<Option<Vec<u8>>> {
+    fn read(&self, arg: &TestArg, held: &Bound) -> Result<Option<Vec<u8>>> {
         match (arg, held) {
-            (Arg::Buffer { bytes, padding }, Bound::Buffer(buffer)) => {
+            (TestArg::Buffer { bytes, padding }, Bound::Buffer(buffer)) => {
                 let mut found = vec![0; bytes.len()];
                 // SAFETY: the read blocks, and is of the buffer's size.
                 unsafe {
@@ -196,7 +196,7 @@ impl OpenDevice {
                 }
                 Ok(Some(found))
             }
-            (Arg::Image { bytes, size, .. }, Bound::Image(image)) => {
+            (TestArg::Image { bytes, size, .. }, Bound::Image(image)) => {
                 let mut found = vec![0u8; bytes.len()];
                 let (origin, region) = ([0; 3], [size[0], size[1], 1]);
                 // SAFETY: the read blocks, and is of the image's size.

@@ -15,11 +15,11 @@ pub enum Comparison {
     Skipped(String),
     Compared {
         source: Results,
-        routes: Vec<(&'static str, Outcome)>,
+        routes: Vec<(&'static str, TestOutcome)>,
     },
 }
 
-pub enum Outcome {
+pub enum TestOutcome {
     /// With the kind of the entry, where one served.
     Same(Option<String>),
     Findings(Vec<String>),
@@ -55,18 +55,18 @@ impl<'a> Judge<'a> {
         }
         let has_finding = routes
             .iter()
-            .any(|(_, outcome)| matches!(outcome, Outcome::Findings(_)));
+            .any(|(_, outcome)| matches!(outcome, TestOutcome::Findings(_)));
         match source.why_nothing_ran() {
             Some(cause) if !has_finding => Ok(Comparison::Skipped(cause.into())),
             _ => Ok(Comparison::Compared { source, routes }),
         }
     }
 
-    fn compare(&mut self, route: &Route, test: &Test, source: &mut Results) -> Result<Outcome> {
+    fn compare(&mut self, route: &Route, test: &Test, source: &mut Results) -> Result<TestOutcome> {
         let entry = match route {
             Route::Entry(path) | Route::Precompiled(path) | Route::Offline(path) => {
                 if !path.exists() {
-                    return Ok(Outcome::NoEntry);
+                    return Ok(TestOutcome::NoEntry);
                 }
                 Entry::open(path).ok()
             }
@@ -75,7 +75,7 @@ impl<'a> Judge<'a> {
         };
         let found = match self.run(route, test)? {
             Ok(found) => found,
-            Err(cause) => return Ok(Outcome::Findings(vec![cause])),
+            Err(cause) => return Ok(TestOutcome::Findings(vec![cause])),
         };
         if !differences(test, source, &found).is_empty() {
             // Code that writes wrong values may have written them anywhere.
@@ -84,9 +84,9 @@ impl<'a> Judge<'a> {
         }
         let findings = differences(test, source, &found);
         if findings.is_empty() {
-            Ok(Outcome::Same(entry.map(|entry| entry.kind().into())))
+            Ok(TestOutcome::Same(entry.map(|entry| entry.kind().into())))
         } else {
-            Ok(Outcome::Findings(findings))
+            Ok(TestOutcome::Findings(findings))
         }
     }
 

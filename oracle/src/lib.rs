@@ -14,10 +14,10 @@ mod test;
 mod worker;
 
 pub use device::OpenDevice;
-pub use judge::{Comparison, Judge, Outcome, entry_in};
+pub use judge::{Comparison, Judge, TestOutcome, entry_in};
 pub use process::{Worker, WorkerCommand};
 pub use protocol::{Results, Route};
-pub use test::{Arg, Expectation, ImageFormat, Launch, Test};
+pub use test::{ExpectedMemory, ImageFormat, Test, TestArg, TestLaunch};
 pub use worker::serve;
 
 /// Errors are only ever shown, so they are text.

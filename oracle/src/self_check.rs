@@ -1,7 +1,7 @@
 //! Reads clbake's own kernels. `cli/kernels/README.md` has their comments' format, and their arguments.
 
 use crate::Result;
-use crate::test::{Arg, ImageFormat, Launch, Test};
+use crate::test::{ImageFormat, Test, TestArg, TestLaunch};
 use clbake::opencl3::memory::CL_FLOAT;
 
 const WORDS: u32 = 1024;
@@ -57,14 +57,14 @@ fn name_with(name: &str, options: &[String]) -> String {
     name
 }
 
-fn launch(text: &str) -> Result<Launch> {
+fn launch(text: &str) -> Result<TestLaunch> {
     let mut words = text.split_whitespace();
-    let mut launch = Launch {
+    let mut launch = TestLaunch {
         kernel: words.next().ok_or("the launch names no kernel")?.into(),
-        ..Launch::default()
+        ..TestLaunch::default()
     };
     let mut format = ImageFormat::named("RGBA", "UNORM_INT8")?;
-    let mut sampler = Arg::sampler(false, "CLAMP_TO_EDGE", "NEAREST")?;
+    let mut sampler = TestArg::sampler(false, "CLAMP_TO_EDGE", "NEAREST")?;
     for word in words {
         let (key, value) = word.split_once('=').unwrap_or_default();
         let parts: Vec<&str> = value.split(',').collect();
@@ -75,7 +75,7 @@ fn launch(text: &str) -> Result<Launch> {
             ("except", [platform]) if !platform.is_empty() => launch.except = Some(value.into()),
             ("image", [order, data_type]) => format = ImageFormat::named(order, data_type)?,
             ("sampler", [unit @ ("NORMALIZED" | "PIXELS"), addressing, filter]) => {
-                sampler = Arg::sampler(*unit == "NORMALIZED", addressing, filter)?;
+                sampler = TestArg::sampler(*unit == "NORMALIZED", addressing, filter)?;
             }
             _ => return Err(format!("`{word}` is no setting of a launch").into()),
         }
@@ -96,7 +96,7 @@ fn sizes(parts: &[&str]) -> Result<Vec<usize>> {
     parts.iter().map(size).collect()
 }
 
-fn args(format: ImageFormat, sampler: Arg) -> Vec<Arg> {
+fn args(format: ImageFormat, sampler: TestArg) -> Vec<TestArg> {
     let words = (1..=WORDS).map(|number| number.wrapping_mul(2_654_435_761));
     let input: Vec<u8> = words.clone().flat_map(u32::to_le_bytes).collect();
     let mut pixels = input.clone();
@@ -105,11 +105,11 @@ fn args(format: ImageFormat, sampler: Arg) -> Vec<Arg> {
         pixels = fractions.flat_map(f32::to_le_bytes).collect();
     }
     pixels.truncate(IMAGE_SIDE * IMAGE_SIDE * format.pixel_size);
-    let buffer = |bytes| Arg::Buffer {
+    let buffer = |bytes| TestArg::Buffer {
         bytes,
         padding: None,
     };
-    let image = |bytes, is_written| Arg::Image {
+    let image = |bytes, is_written| TestArg::Image {
         bytes,
         format,
         size: [IMAGE_SIDE; 2],
@@ -118,8 +118,8 @@ fn args(format: ImageFormat, sampler: Arg) -> Vec<Arg> {
     vec![
         buffer(vec![0; input.len()]),
         buffer(input.clone()),
-        Arg::Local(input.len()),
-        Arg::Value(input[..VALUE_SIZE].into()),
+        TestArg::Local(input.len()),
+        TestArg::Value(input[..VALUE_SIZE].into()),
         image(pixels.clone(), false),
         sampler,
         image(vec![0; pixels.len()], true),

@@ -14,11 +14,11 @@ pub struct Test {
     pub options: Vec<String>,
     pub extensions: Vec<String>,
     /// Run in order on one program, each with fresh arguments.
-    pub launches: Vec<Launch>,
+    pub launches: Vec<TestLaunch>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Launch {
+pub struct TestLaunch {
     pub kernel: String,
     pub global: Vec<usize>,
     pub local: Option<Vec<usize>>,
@@ -26,18 +26,18 @@ pub struct Launch {
     /// Part of the name of a platform on which its result is undefined. It is not run there.
     pub except: Option<String>,
     /// The kernel gets as many of these as it declares.
-    pub args: Vec<Arg>,
+    pub args: Vec<TestArg>,
     /// What the test's author expects. It only shows that the harness reads the test rightly.
     #[serde(skip)]
-    pub expected: Vec<(usize, Arc<dyn Expectation>)>,
+    pub expected: Vec<(usize, Arc<dyn ExpectedMemory>)>,
 }
 
 /// What a buffer or an image should hold after a launch.
-pub trait Expectation: Send + Sync {
+pub trait ExpectedMemory: Send + Sync {
     fn is_met_by(&self, found: &[u8]) -> bool;
 }
 
-impl Launch {
+impl TestLaunch {
     /// `memory` has each buffer and image by the index of its argument.
     pub fn is_as_expected(&self, memory: &BTreeMap<usize, Vec<u8>>) -> bool {
         self.expected.iter().all(|(index, expected)| {
@@ -48,7 +48,7 @@ impl Launch {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Arg {
+pub enum TestArg {
     Value(Vec<u8>),
     /// A size in bytes.
     Local(usize),
@@ -70,7 +70,7 @@ pub enum Arg {
     },
 }
 
-impl Arg {
+impl TestArg {
     /// The names are OpenCL's, without their prefixes.
     pub fn sampler(is_normalized: bool, addressing: &str, filter: &str) -> Result<Self> {
         let addressing = match addressing {

@@ -33,12 +33,12 @@ pub fn serve(device: Result<OpenDevice>, printed: &Path) -> Result<()> {
     Ok(())
 }
 
-enum Loaded {
+enum LoadedProgram {
     Bare(BareProgram),
     Clbake(Program),
 }
 
-impl Loaded {
+impl LoadedProgram {
     fn kernel(&self, name: &str) -> Result<Kernel> {
         match self {
             Self::Bare(program) => Ok(Kernel::create(program, name)?),
@@ -58,11 +58,11 @@ impl Loaded {
 
 fn run(device: &OpenDevice, route: &Route, test: &Test, printed: &mut File) -> Result<Results> {
     let loaded = match route {
-        Route::Source => Loaded::Bare(build_bare(device, test)?),
-        Route::Storing(cache) => Loaded::Clbake(load(device, test, cache, Origin::Source)?),
-        Route::Stored(cache) => Loaded::Clbake(load(device, test, cache, Origin::Cache)?),
+        Route::Source => LoadedProgram::Bare(build_bare(device, test)?),
+        Route::Storing(cache) => LoadedProgram::Clbake(load(device, test, cache, Origin::Source)?),
+        Route::Stored(cache) => LoadedProgram::Clbake(load(device, test, cache, Origin::Cache)?),
         Route::Entry(path) | Route::Precompiled(path) | Route::Offline(path) => {
-            Loaded::Clbake(Entry::open(path)?.load(&device.context)?)
+            LoadedProgram::Clbake(Entry::open(path)?.load(&device.context)?)
         }
     };
     let mut launches = Vec::new();

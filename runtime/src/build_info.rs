@@ -1,7 +1,7 @@
 //! What happened when a program was loaded on one device.
 
 use crate::Key;
-use crate::bundle::Sought;
+use crate::bundle::MissingProgram;
 use clbake_driver::Readiness;
 use opencl3::types::cl_device_id;
 use std::fmt;
@@ -71,7 +71,7 @@ pub struct Miss {
     pub(crate) route: Origin,
     pub(crate) cause: clbake_entry::Miss,
     /// What a bundle lacks.
-    pub(crate) sought: Option<Arc<Sought>>,
+    pub(crate) sought: Option<Arc<MissingProgram>>,
 }
 
 impl Miss {

@@ -7,7 +7,7 @@ mod vendors;
 
 use crate::bundle::Bundle;
 use crate::declaration::{EmbeddedProgram, owned};
-use crate::request::{Request, Settings};
+use crate::request::{LoadSettings, Request};
 use crate::{AsContext, AsDevice, CacheMode, DefineValue, Error, Key, KeyPart, Program, load};
 use clbake_driver::Built;
 use clbake_entry::extensions::parse_extension;
@@ -61,7 +61,7 @@ pub struct Builder {
     pub(crate) key_parts: KeyParts,
     pub(crate) generator: Option<Arc<dyn Fn() -> String + Send + Sync>>,
     source_version: Option<String>,
-    pub(crate) settings: Settings,
+    pub(crate) settings: LoadSettings,
     pub(crate) mistakes: Vec<String>,
 }
 
@@ -88,7 +88,7 @@ impl Builder {
             key_parts: Vec::new(),
             generator: None,
             source_version: None,
-            settings: Settings::default(),
+            settings: LoadSettings::default(),
             mistakes: Vec::new(),
         }
     }

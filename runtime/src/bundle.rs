@@ -2,7 +2,7 @@
 
 mod nearest;
 
-pub(crate) use nearest::Sought;
+pub(crate) use nearest::MissingProgram;
 
 use crate::Builder;
 use crate::binaries::Binaries;

@@ -22,7 +22,7 @@ pub struct EmbeddedProgram {
     pub defines: &'static [(&'static str, &'static str)],
     pub options: &'static [&'static str],
     pub requires: &'static [&'static str],
-    pub local_sizes: Sizes,
+    pub local_sizes: EmbeddedSizes,
     pub devices: &'static [&'static str],
     pub vendors: &'static [EmbeddedVendor],
     /// Of each declared combination of defines.
@@ -43,7 +43,7 @@ pub struct EmbeddedProgram {
 }
 
 /// A kernel's name, which is empty for every kernel, and sides that are numbers or macros' names.
-type Sizes = &'static [(&'static str, &'static [&'static str])];
+type EmbeddedSizes = &'static [(&'static str, &'static [&'static str])];
 
 #[doc(hidden)]
 pub struct EmbeddedVendor {
@@ -52,7 +52,7 @@ pub struct EmbeddedVendor {
     /// Beyond the program's.
     pub options: &'static [&'static str],
     /// Instead of the program's.
-    pub local_sizes: Sizes,
+    pub local_sizes: EmbeddedSizes,
 }
 
 #[doc(hidden)]

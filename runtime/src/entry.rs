@@ -1,7 +1,7 @@
 //! The public reader of entries.
 
 use crate::handles::retain;
-use crate::request::{Request, Settings};
+use crate::request::{LoadSettings, Request};
 use crate::resolved::ResolvedProgram;
 use crate::{AsContext, AsDevice, Error, ErrorKind, Key, Miss, Origin, Program, load};
 use clbake_driver::{DeviceInContext, describe_device, vendor};
@@ -151,7 +151,7 @@ impl Entry {
                 ResolvedProgram::of_entry(&self.0, device.identity.gpu_vendor()),
                 handle,
                 device,
-                &Settings::default(),
+                &LoadSettings::default(),
             )?;
             outcomes.push(load::from_entry(request, &self.0));
         }

@@ -18,7 +18,7 @@ pub use sampling::Sampling;
 use crate::handles::sealed::Sealed;
 use crate::{AsContext, AsDevice, AsQueue, Error, Plain};
 use clbake_driver::{DriverError, Quirks, vendor};
-use discovery::Found;
+use discovery::FoundDevice;
 use launch_log::{Backlog, LaunchLog};
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
@@ -75,7 +75,7 @@ impl Gpu {
         discovery::with_devices(|found| choice::open_all(found, Self::on))
     }
 
-    fn on(found: &Found) -> Result<Self, Error> {
+    fn on(found: &FoundDevice) -> Result<Self, Error> {
         let quirks = &vendor::of_platform(&found.platform).quirks;
         if let Some(make_thread_safe) = quirks.make_thread_safe {
             make_thread_safe(found.device.id());

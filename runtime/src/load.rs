@@ -5,7 +5,7 @@ mod cached;
 mod embedded;
 mod routes;
 
-pub use attempt::Outcome;
+pub use attempt::DeviceOutcome;
 
 use crate::on_device::OnDevice;
 use crate::request::Request;
@@ -14,8 +14,8 @@ use clbake_driver::Built;
 use clbake_entry::Entry;
 
 /// By whichever route serves.
-pub fn on_each(requests: Vec<Request>) -> Vec<Outcome> {
-    let mut outcomes: Vec<Outcome> = Vec::new();
+pub fn on_each(requests: Vec<Request>) -> Vec<DeviceOutcome> {
+    let mut outcomes: Vec<DeviceOutcome> = Vec::new();
     for request in requests {
         let mut earlier = outcomes
             .iter()
@@ -28,7 +28,7 @@ pub fn on_each(requests: Vec<Request>) -> Vec<Outcome> {
 }
 
 /// `twin` has the same program on a device of the same kind.
-pub fn on_one(request: Request, twin: Option<&OnDevice>) -> Outcome {
+pub fn on_one(request: Request, twin: Option<&OnDevice>) -> DeviceOutcome {
     attempt(request, |attempt: &mut Attempt<'_>| {
         attempt.by_any_route(twin)
     })
@@ -41,15 +41,15 @@ pub fn has_binary(request: &Request) -> bool {
 
 /// # Safety
 /// `binary` must be whole, and made by the device's driver.
-pub unsafe fn from_binary(request: Request, binary: &[u8]) -> Outcome {
+pub unsafe fn from_binary(request: Request, binary: &[u8]) -> DeviceOutcome {
     // SAFETY: as the caller vouches.
     attempt(request, |attempt| unsafe { attempt.by_binary(binary) })
 }
 
-pub fn from_entry(request: Request, entry: &Entry) -> Outcome {
+pub fn from_entry(request: Request, entry: &Entry) -> DeviceOutcome {
     attempt(request, |attempt| attempt.by_entry(entry))
 }
 
-pub fn from_built(request: Request, built: Built) -> Outcome {
+pub fn from_built(request: Request, built: Built) -> DeviceOutcome {
     attempt(request, |attempt| Ok(attempt.by_adopting(built)))
 }

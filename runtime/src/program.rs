@@ -1,6 +1,6 @@
 //! A loaded program.
 
-use crate::load::Outcome;
+use crate::load::DeviceOutcome;
 use crate::on_device::OnDevice;
 use crate::storing::Binary;
 use crate::{AsDevice, BuildInfo, Entry, Error, Origin};
@@ -14,20 +14,20 @@ use std::sync::Arc;
 ///
 /// Each device has its own `cl_program`. It keeps its context alive, and is released with the last clone.
 #[derive(Clone)]
-pub struct Program(Arc<Loaded>);
+pub struct Program(Arc<ProgramInner>);
 
-struct Loaded {
+struct ProgramInner {
     name: String,
     devices: Vec<OnDevice>,
     builds: Vec<BuildInfo>,
 }
 
 impl Program {
-    pub(crate) fn new(name: &str, outcomes: Vec<Outcome>) -> Result<Self, Error> {
+    pub(crate) fn new(name: &str, outcomes: Vec<DeviceOutcome>) -> Result<Self, Error> {
         let mut devices = Vec::new();
         let mut builds = Vec::new();
         let mut failure: Option<Error> = None;
-        for Outcome { info, loaded } in outcomes {
+        for DeviceOutcome { info, loaded } in outcomes {
             log::info!("`{name}` on {info}");
             match loaded {
                 Ok(loaded) => devices.push(loaded),
@@ -48,7 +48,7 @@ impl Program {
             None if devices.is_empty() => Err(Error::input(format!(
                 "cannot load `{name}`: there is no device that it is built for"
             ))),
-            None => Ok(Self(Arc::new(Loaded {
+            None => Ok(Self(Arc::new(ProgramInner {
                 name: name.into(),
                 devices,
                 builds,

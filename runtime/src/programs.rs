@@ -10,11 +10,11 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-type Slot = Arc<OnceLock<Result<Program, Error>>>;
+type ProgramSlot = Arc<OnceLock<Result<Program, Error>>>;
 
 /// A key, with the settings that decide what its load gives and where `save` puts it.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Wanted {
+struct TableKey {
     key: Key,
     uses_embedded: bool,
     specialises: bool,
@@ -25,7 +25,7 @@ struct Wanted {
     store: Option<Store>,
 }
 
-impl Wanted {
+impl TableKey {
     fn by(request: &Request) -> Self {
         Self {
             key: request.key,
@@ -60,7 +60,7 @@ impl Wanted {
 /// # Ok(()) }
 /// ```
 pub struct Programs {
-    slots: Mutex<HashMap<Vec<Wanted>, Slot>>,
+    slots: Mutex<HashMap<Vec<TableKey>, ProgramSlot>>,
     context: RawContext,
 }
 
@@ -73,7 +73,7 @@ impl Programs {
         })
     }
 
-    fn slots(&self) -> MutexGuard<'_, HashMap<Vec<Wanted>, Slot>> {
+    fn slots(&self) -> MutexGuard<'_, HashMap<Vec<TableKey>, ProgramSlot>> {
         self.slots.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -82,7 +82,7 @@ impl Programs {
     pub fn load(&self, program: impl Into<Builder>) -> Result<Program, Error> {
         let builder = program.into();
         let requests = builder.requests(&self.context)?;
-        let wanted: Vec<Wanted> = requests.iter().map(Wanted::by).collect();
+        let wanted: Vec<TableKey> = requests.iter().map(TableKey::by).collect();
         let slot = self.slots().entry(wanted.clone()).or_default().clone();
         let load = || {
             builder

@@ -19,7 +19,7 @@ const SPECIALISE_VARIABLE: &str = "CLBAKE_SPECIALISE";
 
 /// What the caller's code has set. The environment fills in the rest.
 #[derive(Clone, Default)]
-pub struct Settings {
+pub struct LoadSettings {
     pub cache: CacheSettings,
     pub uses_embedded: Option<bool>,
     pub specialises: Option<bool>,
@@ -73,7 +73,7 @@ impl Request {
         resolved: ResolvedProgram,
         handle: DeviceInContext,
         device: Device,
-        settings: &Settings,
+        settings: &LoadSettings,
     ) -> Result<Self, Error> {
         let cache = settings.cache.or_environment().map_err(Error::input)?;
         let on_or_off = |text: &str| parse_choice(text, &[("on", true), ("off", false)]);

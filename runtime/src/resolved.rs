@@ -1,7 +1,7 @@
 //! A program made definite for one device: its files read, its defines known, its digest taken.
 
 use crate::binaries::Binaries;
-use crate::bundle::{Bundle, Sought};
+use crate::bundle::{Bundle, MissingProgram};
 use crate::declaration::{EmbeddedProgram, Selected, owned};
 use crate::error::Error;
 use clbake_source::{Define, Defines, Digest, KeyParts, LocalSizes, Recording, Spliced, Tree};
@@ -110,8 +110,8 @@ impl ResolvedProgram {
     }
 
     /// For a message on why no bundle has it.
-    pub fn sought(&self) -> Sought {
-        Sought {
+    pub fn sought(&self) -> MissingProgram {
+        MissingProgram {
             bundles: self.bundles.clone(),
             vendor: self.gpu_vendor,
             program: Recording {

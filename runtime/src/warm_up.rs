@@ -12,7 +12,7 @@ pub struct Progress<'a> {
     done: usize,
     total: usize,
     name: &'a str,
-    outcome: &'a Outcome,
+    outcome: &'a WarmUpResult,
 }
 
 impl Progress<'_> {
@@ -46,7 +46,7 @@ impl Progress<'_> {
 }
 
 /// `None` for a combination that is left out.
-type Outcome = Result<Option<Program>, Error>;
+type WarmUpResult = Result<Option<Program>, Error>;
 
 /// One combination of one program, on the devices that have what it requires.
 struct Job {
@@ -147,7 +147,7 @@ fn add_jobs(mut base: Builder, context: &impl AsContext, jobs: &mut Vec<Job>) ->
     Ok(())
 }
 
-fn run_all(jobs: Vec<Job>, report: &mut dyn FnMut(&str, Outcome)) {
+fn run_all(jobs: Vec<Job>, report: &mut dyn FnMut(&str, WarmUpResult)) {
     let mut requests = jobs.iter().flat_map(|job| &job.requests);
     let mut threads = 0;
     if requests.all(|request| request.quirks().compiles_in_parallel) {
@@ -187,7 +187,7 @@ fn run_all(jobs: Vec<Job>, report: &mut dyn FnMut(&str, Outcome)) {
     }
 }
 
-fn run(job: Job) -> (String, Outcome) {
+fn run(job: Job) -> (String, WarmUpResult) {
     if job.requests.is_empty() {
         return (job.builder.name, Ok(None));
     }

@@ -14,7 +14,7 @@ use std::{env, fs};
 
 /// A line of `cargo tree`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Node {
+pub struct TreeLine {
     pub name: String,
     version: String,
     /// Cargo shows it only for a dependency by path.
@@ -77,8 +77,8 @@ fn ask(mut command: Command, target_flag: &str) -> Result<String, String> {
 }
 
 /// The packages below the tree's root that depend on clbake themselves.
-pub fn users_of_clbake(tree: &str) -> Vec<Node> {
-    let (mut way, mut users) = (Vec::<Node>::new(), Vec::new());
+pub fn users_of_clbake(tree: &str) -> Vec<TreeLine> {
+    let (mut way, mut users) = (Vec::<TreeLine>::new(), Vec::new());
     for (depth, node) in tree.lines().filter_map(parse_line) {
         way.truncate(depth);
         if node.name == "clbake"
@@ -93,13 +93,13 @@ pub fn users_of_clbake(tree: &str) -> Vec<Node> {
 }
 
 /// Such as `1|default,std|blur v1.0.0 (/home/me/blur)`.
-fn parse_line(line: &str) -> Option<(usize, Node)> {
+fn parse_line(line: &str) -> Option<(usize, TreeLine)> {
     let (depth, rest) = line.split_once('|')?;
     let (features, package) = rest.split_once('|')?;
     let (name, rest) = package.split_once(" v")?;
     let (version, source) = rest.split_once(" (").unwrap_or((rest, ""));
     let source = Path::new(source.strip_suffix(')').unwrap_or_default());
-    let node = Node {
+    let node = TreeLine {
         name: name.into(),
         version: version.into(),
         root: source.is_absolute().then(|| source.into()),
@@ -108,7 +108,7 @@ fn parse_line(line: &str) -> Option<(usize, Node)> {
     Some((depth.parse().ok()?, node))
 }
 
-fn read_library(user: Node, watched: &mut Watched) -> Result<Library, String> {
+fn read_library(user: TreeLine, watched: &mut Watched) -> Result<Library, String> {
     let listed = |manifest: &Manifest| {
         let list = target_list(None, manifest, cargo::is_release()).unwrap_or_default();
         CompiledFor::Targets(

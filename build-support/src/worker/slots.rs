@@ -6,12 +6,12 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Mutex, PoisonError};
 
 /// `None` is the token that this process was started with.
-type Token = Option<Acquired>;
+type JobToken = Option<Acquired>;
 
 pub struct Slots {
     pub count: usize,
-    returned: Sender<Token>,
-    available: Mutex<Receiver<Token>>,
+    returned: Sender<JobToken>,
+    available: Mutex<Receiver<JobToken>>,
     helper: HelperThread,
 }
 

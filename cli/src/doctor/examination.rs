@@ -8,7 +8,9 @@ use crate::shell::Shell;
 use clbake_build::__private::{Compiler, LiveDriver, OfflineCompiler, Pool, isolate};
 use clbake_driver::{all_devices, describe_device};
 use clbake_entry::Identity;
-use clbake_oracle::{Comparison, Judge, OpenDevice, Outcome, Route, Test, Worker, WorkerCommand};
+use clbake_oracle::{
+    Comparison, Judge, OpenDevice, Route, Test, TestOutcome, Worker, WorkerCommand,
+};
 use clbake_source::Digest;
 use std::path::Path;
 use std::sync::atomic::Ordering;
@@ -142,7 +144,7 @@ impl Examiner<'_> {
                 Err(NoEntry::Failed(cause)) => {
                     failed.push((
                         route.name(),
-                        Outcome::Findings(vec![format!("it was not made: {cause}")]),
+                        TestOutcome::Findings(vec![format!("it was not made: {cause}")]),
                     ));
                     continue;
                 }

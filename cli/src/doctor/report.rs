@@ -2,7 +2,7 @@
 
 use super::privacy::scrub;
 use clbake_entry::Device;
-use clbake_oracle::{Comparison, Outcome};
+use clbake_oracle::{Comparison, TestOutcome};
 use serde::Serialize;
 use std::fmt;
 
@@ -67,7 +67,7 @@ impl DeviceReport {
         for (route, outcome) in routes {
             let totals = self.totals(route);
             match outcome {
-                Outcome::Same(kind) => {
+                TestOutcome::Same(kind) => {
                     totals.same += 1;
                     if let Some(kind) = kind.as_deref().map(scrub)
                         && !totals.kinds.contains(&kind)
@@ -75,13 +75,13 @@ impl DeviceReport {
                         totals.kinds.push(kind);
                     }
                 }
-                Outcome::Findings(lines) => {
+                TestOutcome::Findings(lines) => {
                     totals.different += 1;
                     for line in lines {
                         self.add_finding(&format!("{test}, {route}: {line}"));
                     }
                 }
-                Outcome::NoEntry => {}
+                TestOutcome::NoEntry => {}
             }
         }
     }

@@ -12,11 +12,11 @@ const REGISTER_BYTES: u64 = 4;
 #[derive(Deserialize)]
 struct Metadata {
     #[serde(rename = "amdhsa.kernels")]
-    kernels: Vec<Kernel>,
+    kernels: Vec<KernelMetadata>,
 }
 
 #[derive(Deserialize)]
-struct Kernel {
+struct KernelMetadata {
     #[serde(rename = ".name")]
     name: String,
     #[serde(rename = ".vgpr_count")]

@@ -1,6 +1,6 @@
 //! Compiles a package's programs for `stats`, unless a build has done so.
 
-use super::Gathered;
+use super::Shown;
 use crate::Result;
 use crate::machine::{Machine, judge_all};
 use crate::packages::Package;
@@ -54,8 +54,8 @@ pub fn in_packages(
     selection: &Selection,
     named: &TargetList,
     filter: &str,
-) -> Result<Gathered> {
-    let mut gathered = Gathered::default();
+) -> Result<Shown> {
+    let mut gathered = Shown::default();
     for mut package in select(shell, selection, Dependencies::None)? {
         package.programs.retain(|(record, _)| {
             let mut kernels = record.analysis.signatures.kernels.iter();

@@ -32,7 +32,7 @@ impl Cost {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Row {
+pub struct CostRow {
     pub program: String,
     pub defines: Vec<String>,
     /// Tells apart the combinations and recordings of one name.

@@ -1,6 +1,6 @@
 //! What this machine's drivers report of the entries that fit them. They run only in workers.
 
-use super::cost::{Cost, Costs, Row};
+use super::cost::{Cost, CostRow, Costs};
 use super::{costs_in, rows_of};
 use crate::Result;
 use crate::machine::Machine;
@@ -24,9 +24,9 @@ const QUESTION_FILE: &str = "question";
 const ANSWER_FILE: &str = "answer";
 const CL_KERNEL_SPILL_MEM_SIZE_INTEL: u32 = 0x4109;
 
-type Attempt<T> = std::result::Result<T, Box<dyn Error>>;
+type LiveResult<T> = std::result::Result<T, Box<dyn Error>>;
 
-pub fn rows(shell: &Shell, machine: &Machine, entries: &[Entry]) -> Vec<Row> {
+pub fn rows(shell: &Shell, machine: &Machine, entries: &[Entry]) -> Vec<CostRow> {
     let mut rows = Vec::new();
     for driver in &machine.devices {
         let (device, fitting) = (&driver.device, best_entries(driver, entries));
@@ -52,7 +52,7 @@ pub fn rows(shell: &Shell, machine: &Machine, entries: &[Entry]) -> Vec<Row> {
                 cost.largest_group = told.largest_group;
             }
             let own = rows_of(entry, device.identity.get("device").trim(), &costs);
-            rows.extend(own.into_iter().map(|row| Row {
+            rows.extend(own.into_iter().map(|row| CostRow {
                 is_from_driver: true,
                 ..row
             }));
@@ -83,7 +83,7 @@ fn ask(
     driver: &LiveDriver,
     entries: &[&Entry],
     folder: &Path,
-) -> Attempt<Vec<Costs>> {
+) -> LiveResult<Vec<Costs>> {
     let mut command = Command::new(env::current_exe()?);
     command
         .args(["stats", "--worker"])
@@ -127,7 +127,7 @@ pub fn serve(folder: &Path) -> Result<()> {
     answer(folder).map_err(|error| error.to_string())
 }
 
-fn answer(folder: &Path) -> Attempt<()> {
+fn answer(folder: &Path) -> LiveResult<()> {
     let (wanted, count): (String, usize) =
         serde_json::from_slice(&fs::read(folder.join(QUESTION_FILE))?)?;
     let is_the_one = |gpu: &Gpu| {

@@ -1,6 +1,6 @@
 //! The figures as a table, the worst first.
 
-use super::cost::{Cost, Row};
+use super::cost::{Cost, CostRow};
 use clbake_syntax::coverage::VENDOR_NAMES;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -19,14 +19,14 @@ const FIRST_NUMBER: usize = 2;
 /// More targets than this on one line are counted, not named.
 const MAX_NAMED: usize = 3;
 
-type Line = [String; HEADINGS.len()];
+type TableLine = [String; HEADINGS.len()];
 
 /// One kernel of one combination. A vendor's own defines make that vendor's another.
-fn identity(row: &Row) -> (&str, &str, &str) {
+fn identity(row: &CostRow) -> (&str, &str, &str) {
     (&row.program, &row.digest, &row.kernel)
 }
 
-fn vendor_place(row: &Row) -> usize {
+fn vendor_place(row: &CostRow) -> usize {
     let vendor = row.target.split(':').next().filter(|_| !row.is_from_driver);
     VENDOR_NAMES
         .iter()
@@ -35,7 +35,7 @@ fn vendor_place(row: &Row) -> usize {
 }
 
 /// Kernels go by their worst target, and so do each one's lines.
-pub fn sort(rows: &mut Vec<Row>) {
+pub fn sort(rows: &mut Vec<CostRow>) {
     let mut worst = BTreeMap::new();
     for row in rows.iter().filter(|row| !row.is_from_driver) {
         let known: &mut [u64; 3] = worst.entry(identity(row)).or_default();
@@ -64,10 +64,10 @@ pub fn sort(rows: &mut Vec<Row>) {
 }
 
 /// `rows` are sorted.
-pub fn table(rows: &[Row], is_folded: bool) -> String {
+pub fn table(rows: &[CostRow], is_folded: bool) -> String {
     let mut lines = vec![HEADINGS.map(String::from)];
     let groups = Vec::from_iter(rows.chunk_by(|a, b| identity(a) == identity(b)));
-    let mut namesakes = BTreeMap::<&str, Vec<&Row>>::new();
+    let mut namesakes = BTreeMap::<&str, Vec<&CostRow>>::new();
     for group in &groups {
         namesakes
             .entry(&group[0].kernel)
@@ -93,7 +93,7 @@ pub fn table(rows: &[Row], is_folded: bool) -> String {
 }
 
 /// With as much as tells it from the other kernels of its name.
-fn label(row: &Row, namesakes: &[&Row]) -> String {
+fn label(row: &CostRow, namesakes: &[&CostRow]) -> String {
     let mut parts = Vec::new();
     if namesakes.iter().any(|other| other.program != row.program) {
         parts.push(&*row.program);
@@ -115,10 +115,10 @@ fn label(row: &Row, namesakes: &[&Row]) -> String {
 }
 
 /// Each line's first row, and all its targets. Only one vendor's targets share a line.
-fn fold(rows: &[Row], is_folded: bool) -> Vec<(&Row, Vec<&str>)> {
-    let mut lines: Vec<(&Row, Vec<&str>)> = Vec::new();
+fn fold(rows: &[CostRow], is_folded: bool) -> Vec<(&CostRow, Vec<&str>)> {
+    let mut lines: Vec<(&CostRow, Vec<&str>)> = Vec::new();
     for row in rows {
-        let agrees = |first: &Row| {
+        let agrees = |first: &CostRow| {
             is_folded
                 && !row.is_from_driver
                 && vendor_place(first) == vendor_place(row)
@@ -169,7 +169,7 @@ fn bytes(count: u64) -> String {
     }
 }
 
-fn aligned(lines: &[Line]) -> String {
+fn aligned(lines: &[TableLine]) -> String {
     let width_of = |column: usize| {
         lines
             .iter()

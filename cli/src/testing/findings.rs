@@ -11,7 +11,7 @@ use std::path::Path;
 
 /// All the reports of one fault, at one place, in one test.
 #[derive(Serialize)]
-pub struct Finding {
+pub struct Fault {
     test: Option<String>,
     kernel: String,
     what: String,
@@ -40,18 +40,18 @@ struct FoundPlace {
     text: Option<String>,
 }
 
-pub struct Findings<'a> {
+pub struct Faults<'a> {
     folder: &'a Path,
     test: Option<String>,
     /// The names of the files of the programs that were loaded, the latest last.
     loaded: Vec<String>,
     launches: usize,
-    all: Vec<Finding>,
+    all: Vec<Fault>,
     /// Where the current test's start.
     first_of_test: usize,
 }
 
-impl<'a> Findings<'a> {
+impl<'a> Faults<'a> {
     pub fn new(folder: &'a Path) -> Self {
         Self {
             folder,
@@ -69,12 +69,12 @@ impl<'a> Findings<'a> {
     }
 
     /// With how many typed launches ran.
-    pub fn finish(self) -> (usize, Vec<Finding>) {
+    pub fn finish(self) -> (usize, Vec<Fault>) {
         (self.launches, self.all)
     }
 
     pub fn add_report(&mut self, report: OclgrindReport) {
-        let is_same = |known: &Finding| {
+        let is_same = |known: &Fault| {
             (&known.kernel, &known.first.places) == (&report.kernel, &report.places)
                 && without_digits(&known.what) == without_digits(&report.what)
         };
@@ -93,14 +93,14 @@ impl<'a> Findings<'a> {
         }
     }
 
-    fn new_finding(&self, report: &OclgrindReport) -> Finding {
+    fn new_finding(&self, report: &OclgrindReport) -> Fault {
         // A raw launch tells nothing, so its text is shown only where all programs with that kernel agree.
         let programs = self
             .loaded
             .iter()
             .filter_map(|name| program_in(self.folder, name));
         let trees = programs.filter(|(kernels, _)| kernels.contains(&report.kernel));
-        Finding {
+        Fault {
             test: self.test.clone(),
             kernel: report.kernel.clone(),
             what: report.what.clone(),
@@ -171,7 +171,7 @@ fn places_in(report: &OclgrindReport, trees: &[Tree]) -> Vec<FoundPlace> {
     places
 }
 
-impl Finding {
+impl Fault {
     fn locate(&mut self, regions: &[Region]) {
         let Some((least, greatest)) = self.unlocated.take() else {
             return;
@@ -186,7 +186,7 @@ impl Finding {
     }
 }
 
-impl fmt::Display for Finding {
+impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}, in the kernel `{}`", self.what, self.kernel)?;
         if let Some(test) = &self.test {

@@ -8,7 +8,7 @@ const KERNEL: &str = "\tKernel:";
 /// Starts the one title that has a second line.
 const FATAL: &str = "OCLGRIND FATAL ERROR";
 
-pub enum Item {
+pub enum TranscriptItem {
     /// Of the tests' own.
     Line(String),
     /// It is about to run.
@@ -30,7 +30,7 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    pub fn add(&mut self, line: &str, take: &mut impl FnMut(Item)) {
+    pub fn add(&mut self, line: &str, take: &mut impl FnMut(TranscriptItem)) {
         if !self.report.is_empty() {
             if line.starts_with('\t') {
                 return self.report.push(line.into());
@@ -58,7 +58,10 @@ impl Transcript {
             Some((text, note)) => {
                 self.announce_test(text, take);
                 self.add_text(text, take);
-                Note::parse(note).map(Item::Note).into_iter().for_each(take);
+                Note::parse(note)
+                    .map(TranscriptItem::Note)
+                    .into_iter()
+                    .for_each(take);
             }
             None if self.is_ended && !is_harness_line(line) => self.title = Some(line.into()),
             None => {
@@ -69,35 +72,37 @@ impl Transcript {
         }
     }
 
-    pub fn finish(mut self, take: &mut impl FnMut(Item)) {
+    pub fn finish(mut self, take: &mut impl FnMut(TranscriptItem)) {
         self.end_report(take);
         if let Some(title) = self.title.take() {
             self.add_text(&title, take);
         }
-        take(Item::Line(self.start_of_line));
+        take(TranscriptItem::Line(self.start_of_line));
     }
 
-    fn announce_test(&self, text: &str, take: &mut impl FnMut(Item)) {
+    fn announce_test(&self, text: &str, take: &mut impl FnMut(TranscriptItem)) {
         if let Some((name, _)) = text
             .strip_prefix("test ")
             .and_then(|rest| rest.split_once(" ... "))
         {
-            take(Item::Test(name.into()));
+            take(TranscriptItem::Test(name.into()));
         }
     }
 
-    fn add_text(&mut self, text: &str, take: &mut impl FnMut(Item)) {
+    fn add_text(&mut self, text: &str, take: &mut impl FnMut(TranscriptItem)) {
         if std::mem::take(&mut self.is_ended) {
-            take(Item::Line(std::mem::take(&mut self.start_of_line)));
+            take(TranscriptItem::Line(std::mem::take(
+                &mut self.start_of_line,
+            )));
         }
         self.start_of_line += text;
     }
 
-    fn end_report(&mut self, take: &mut impl FnMut(Item)) {
+    fn end_report(&mut self, take: &mut impl FnMut(TranscriptItem)) {
         if !self.report.is_empty() {
-            take(Item::Report(OclgrindReport::parse(&std::mem::take(
-                &mut self.report,
-            ))));
+            take(TranscriptItem::Report(OclgrindReport::parse(
+                &std::mem::take(&mut self.report),
+            )));
         }
     }
 }
@@ -119,10 +124,10 @@ mod tests {
         let (mut transcript, mut seen) = (Transcript::default(), Vec::new());
         let mut take = |item| {
             seen.push(match item {
-                Item::Line(line) => line,
-                Item::Test(name) => format!("<{name}>"),
-                Item::Note(_) => "<note>".into(),
-                Item::Report(report) => format!("<{} in {}>", report.what, report.kernel),
+                TranscriptItem::Line(line) => line,
+                TranscriptItem::Test(name) => format!("<{name}>"),
+                TranscriptItem::Note(_) => "<note>".into(),
+                TranscriptItem::Report(report) => format!("<{} in {}>", report.what, report.kernel),
             })
         };
         printed

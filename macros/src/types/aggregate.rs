@@ -7,15 +7,15 @@ use crate::names::Scope;
 use clbake_source::Aggregate;
 use std::fmt::Write;
 
-pub struct Layout<'a> {
+pub struct RustLayout<'a> {
     aggregate: &'a Aggregate,
     packed: bool,
     /// The alignment that Rust gives it with no `repr(align)`.
     natural_align: u64,
-    members: Vec<Member>,
+    members: Vec<RustField>,
 }
 
-struct Member {
+struct RustField {
     name: String,
     rust: Rust,
     size: u64,
@@ -23,7 +23,7 @@ struct Member {
     offset: Option<u64>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> RustLayout<'a> {
     /// `types` has each field's Rust type, if there is one.
     pub fn new(aggregate: &'a Aggregate, types: Vec<Option<Rust>>) -> Self {
         let mut scope = Scope::default();
@@ -32,7 +32,7 @@ impl<'a> Layout<'a> {
         for (field, rust) in aggregate.fields.iter().zip(types) {
             let rust = rust.unwrap_or_else(|| Rust::bytes(field.size));
             packed |= field.offset % rust.align != 0 || rust.align > aggregate.align;
-            members.push(Member {
+            members.push(RustField {
                 name: scope.member(&field.name, "anonymous"),
                 rust,
                 size: field.size,
@@ -61,9 +61,9 @@ impl<'a> Layout<'a> {
         if self.packed { 1 } else { self.aggregate.align }
     }
 
-    fn place(&mut self, members: Vec<Member>, scope: &mut Scope) {
+    fn place(&mut self, members: Vec<RustField>, scope: &mut Scope) {
         let Aggregate { is_union, size, .. } = *self.aggregate;
-        let mut padding = |size: u64| Member {
+        let mut padding = |size: u64| RustField {
             name: scope.member("_padding", ""),
             rust: Rust::bytes(size),
             size,

@@ -12,14 +12,17 @@ use std::fmt::Write;
 use syn::Path;
 use syn::spanned::Spanned;
 
-pub struct Definition {
+pub struct TypeDefinition {
     pub name: String,
     /// The value of its `Plain::C_TYPE`.
     pub fingerprint: String,
     pub code: String,
 }
 
-pub fn items(definitions: &[Definition], types_from: Option<&Path>) -> syn::Result<TokenStream> {
+pub fn items(
+    definitions: &[TypeDefinition],
+    types_from: Option<&Path>,
+) -> syn::Result<TokenStream> {
     let mut code = picker(definitions);
     let Some(module) = types_from else {
         code.extend(definitions.iter().map(|definition| &*definition.code));
@@ -42,9 +45,9 @@ pub fn items(definitions: &[Definition], types_from: Option<&Path>) -> syn::Resu
     Ok(items)
 }
 
-fn picker(definitions: &[Definition]) -> String {
+fn picker(definitions: &[TypeDefinition]) -> String {
     let mut rules = String::new();
-    for Definition { name, .. } in definitions {
+    for TypeDefinition { name, .. } in definitions {
         let _ = write!(
             rules,
             "({name} {{ $($import:tt)* }} $own:tt) => {{ $($import)* }};"
@@ -62,7 +65,7 @@ fn is_in_this_crate(module: &Path) -> bool {
 }
 
 /// The fingerprint is part of an unsafe trait, so the types around this one can rely on its layout.
-fn import(definition: &Definition, module: &Path) -> syn::Result<TokenStream> {
+fn import(definition: &TypeDefinition, module: &Path) -> syn::Result<TokenStream> {
     let span = module.segments.last().span();
     let name = format_ident!("{}", definition.name, span = span);
     let fingerprint = text::tokens(&definition.fingerprint)?;

@@ -13,7 +13,7 @@ use std::sync::Arc;
 const TEXT: &str = "text";
 
 /// What the closure made. The devices of one load share it.
-pub(super) type Generated = OnceCell<Option<Arc<str>>>;
+pub(super) type GeneratedText = OnceCell<Option<Arc<str>>>;
 
 impl Builder {
     pub(super) fn generate(&self) -> Option<Arc<str>> {
@@ -24,7 +24,7 @@ impl Builder {
     pub(super) fn add_generated(
         &self,
         request: &mut Request,
-        generated: &Generated,
+        generated: &GeneratedText,
     ) -> Result<(), Error> {
         let run = || generated.get_or_init(|| self.generate()).clone();
         let Some(version) = &self.source_version else {

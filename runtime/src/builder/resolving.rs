@@ -1,7 +1,7 @@
 //! Turns a builder into one request for each device.
 
 use super::Builder;
-use super::generating::Generated;
+use super::generating::GeneratedText;
 use crate::error::Error;
 use crate::handles::{AsContext, AsDevice, retain};
 use crate::request::Request;
@@ -14,7 +14,7 @@ use opencl3::device::Device;
 
 impl Builder {
     pub(crate) fn requests(&self, context: &impl AsContext) -> Result<Vec<Request>, Error> {
-        let generated = Generated::new();
+        let generated = GeneratedText::new();
         let handles = retain(context)?.with_each_device().into_iter();
         handles
             .map(|handle| self.request(handle, &generated))
@@ -28,7 +28,7 @@ impl Builder {
         device: impl AsDevice,
     ) -> Result<Request, Error> {
         match retain(context)?.with_device(device.as_raw_device()) {
-            Some(handle) => self.request(handle, &Generated::new()),
+            Some(handle) => self.request(handle, &GeneratedText::new()),
             None => Err(Error::input(format!(
                 "cannot load `{}`: the device is not one of the context's",
                 self.name
@@ -39,7 +39,7 @@ impl Builder {
     pub(super) fn request(
         &self,
         handle: DeviceInContext,
-        generated: &Generated,
+        generated: &GeneratedText,
     ) -> Result<Request, Error> {
         let device = describe_device(handle.id()).map_err(Error::driver)?;
         let resolved = self.resolve(Some(&handle), device.identity.gpu_vendor())?;

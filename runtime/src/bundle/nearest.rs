@@ -12,7 +12,7 @@ const MAX_CHARACTERS: usize = 80;
 
 /// A program that its bundles lack. They are searched only when it is displayed, which a load that
 /// the cache then serves seldom asks for.
-pub struct Sought {
+pub struct MissingProgram {
     pub bundles: Vec<Bundle>,
     pub vendor: Option<&'static str>,
     /// As the device would get it. Of generated text, it tells only whether there is any.
@@ -22,7 +22,7 @@ pub struct Sought {
 /// In words, and with how many lines or values it concerns.
 type Difference = (String, usize);
 
-impl fmt::Display for Sought {
+impl fmt::Display for MissingProgram {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = &self.program.name;
         let programs = self.bundles.iter().flat_map(|bundle| bundle.0.programs);
@@ -45,7 +45,7 @@ impl fmt::Display for Sought {
     }
 }
 
-impl Sought {
+impl MissingProgram {
     fn differences(&self, recorded: &Recording) -> Vec<Difference> {
         let wanted = &self.program;
         let (defines, options) = recorded.settings_for(self.vendor);

@@ -1,25 +1,25 @@
 //! Chooses among the devices that were found.
 
-use super::discovery::{Found, no_device};
+use super::discovery::{FoundDevice, no_device};
 use crate::Error;
 use opencl3::device::{CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 
 const VARIABLE: &str = "CLBAKE_DEVICE";
 
 /// Opens a device. Tests stand in for the driver here.
-type Open<T> = fn(&Found) -> Result<T, Error>;
+type Open<T> = fn(&FoundDevice) -> Result<T, Error>;
 
-pub fn open<T>(found: &[Found], open: Open<T>) -> Result<T, Error> {
+pub fn open<T>(found: &[FoundDevice], open: Open<T>) -> Result<T, Error> {
     let wanted = std::env::var_os(VARIABLE).unwrap_or_default();
     open_wanted(found, wanted.to_string_lossy().trim(), open)
 }
 
-pub fn open_all<T>(found: &[Found], open: Open<T>) -> Result<Vec<T>, Error> {
+pub fn open_all<T>(found: &[FoundDevice], open: Open<T>) -> Result<Vec<T>, Error> {
     let working = working(found, open)?;
     Ok(working.into_iter().map(|(_, opened)| opened).collect())
 }
 
-fn open_wanted<T>(found: &[Found], wanted: &str, open: Open<T>) -> Result<T, Error> {
+fn open_wanted<T>(found: &[FoundDevice], wanted: &str, open: Open<T>) -> Result<T, Error> {
     // A longer number is a model, such as 4090.
     if wanted.len() <= 2
         && let Ok(index) = wanted.parse::<usize>()
@@ -47,19 +47,20 @@ fn open_wanted<T>(found: &[Found], wanted: &str, open: Open<T>) -> Result<T, Err
 }
 
 /// The devices with `part` in their own names, or else in their platforms'.
-fn named<'f>(found: &'f [Found], part: &str) -> Vec<&'f Found> {
+fn named<'f>(found: &'f [FoundDevice], part: &str) -> Vec<&'f FoundDevice> {
     let part = part.to_lowercase();
     let has_part = |name: &str| name.to_lowercase().contains(&part);
-    let by_device: Vec<&Found> = found.iter().filter(|one| has_part(&one.name)).collect();
+    let by_device: Vec<&FoundDevice> = found.iter().filter(|one| has_part(&one.name)).collect();
     if !by_device.is_empty() {
         return by_device;
     }
-    let by_platform = |one: &&Found| has_part(&one.platform) || has_part(&one.platform_version);
+    let by_platform =
+        |one: &&FoundDevice| has_part(&one.platform) || has_part(&one.platform_version);
     found.iter().filter(by_platform).collect()
 }
 
 /// Lower is better. A simulator claims to be of every kind, and comes last.
-fn rank(device: &Found) -> u8 {
+fn rank(device: &FoundDevice) -> u8 {
     match device.kind & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CPU) {
         CL_DEVICE_TYPE_GPU => 0,
         CL_DEVICE_TYPE_CPU => 1,
@@ -69,7 +70,7 @@ fn rank(device: &Found) -> u8 {
     }
 }
 
-fn working<T>(found: &[Found], open: Open<T>) -> Result<Vec<(&Found, T)>, Error> {
+fn working<T>(found: &[FoundDevice], open: Open<T>) -> Result<Vec<(&FoundDevice, T)>, Error> {
     let (mut working, mut problems) = (Vec::new(), Vec::new());
     for device in found {
         match open(device) {
@@ -83,13 +84,13 @@ fn working<T>(found: &[Found], open: Open<T>) -> Result<Vec<(&Found, T)>, Error>
     Ok(working)
 }
 
-fn passed_over(device: &Found, error: &Error) -> String {
+fn passed_over(device: &FoundDevice, error: &Error) -> String {
     let problem = format!("cannot open {}: {error}", device.name);
     log::warn!("{problem}");
     problem
 }
 
-fn no_match<T>(wanted: &str, working: &[(&Found, T)]) -> Error {
+fn no_match<T>(wanted: &str, working: &[(&FoundDevice, T)]) -> Error {
     let mut message =
         format!("{VARIABLE} is {wanted:?}, which is no device's index or name. The devices are:");
     for (index, (device, _)) in working.iter().enumerate() {
@@ -114,7 +115,7 @@ mod tests {
             ("Broken card", "Acme", CL_DEVICE_TYPE_GPU),
             ("Card 4090", "Acme", CL_DEVICE_TYPE_GPU),
         ];
-        let found = devices.map(|(name, platform, kind)| Found {
+        let found = devices.map(|(name, platform, kind)| FoundDevice {
             device: Device::new(std::ptr::null_mut()),
             kind,
             name: name.into(),

@@ -18,7 +18,7 @@ const NO_LOADER: &str = if cfg!(target_os = "linux") {
     "OpenCL's library cannot be opened. Install your GPU vendor's OpenCL driver, or name its library in OPENCL_DYLIB_PATH."
 };
 
-pub struct Found {
+pub struct FoundDevice {
     pub device: Device,
     pub kind: cl_device_type,
     pub name: String,
@@ -27,7 +27,7 @@ pub struct Found {
 }
 
 /// Runs `open` on the devices, of which there is at least one.
-pub fn with_devices<T>(open: impl FnOnce(&[Found]) -> Result<T, Error>) -> Result<T, Error> {
+pub fn with_devices<T>(open: impl FnOnce(&[FoundDevice]) -> Result<T, Error>) -> Result<T, Error> {
     // Some drivers set themselves up at the first query, and crash if two threads make it at once.
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
@@ -62,7 +62,7 @@ pub fn no_device(problems: &[String]) -> Error {
     Error::new(ErrorKind::NotFound, message)
 }
 
-fn add_devices(platform: &Platform, found: &mut Vec<Found>, problems: &mut Vec<String>) {
+fn add_devices(platform: &Platform, found: &mut Vec<FoundDevice>, problems: &mut Vec<String>) {
     let platform_name = platform.name().unwrap_or_else(|_| "a platform".into());
     let ids = match platform.get_devices(CL_DEVICE_TYPE_ALL) {
         Ok(ids) => ids,
@@ -76,7 +76,7 @@ fn add_devices(platform: &Platform, found: &mut Vec<Found>, problems: &mut Vec<S
     }
     for device in ids.into_iter().map(Device::new) {
         match (device.available(), device.name(), device.dev_type()) {
-            (Ok(true), Ok(name), Ok(kind)) => found.push(Found {
+            (Ok(true), Ok(name), Ok(kind)) => found.push(FoundDevice {
                 device,
                 kind,
                 name: name.trim().into(),

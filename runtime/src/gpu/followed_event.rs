@@ -9,12 +9,12 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 /// Empty once the launch has ended well. It is never locked during a call to the driver, which
 /// holds locks of its own while it calls back.
-type Slot = Mutex<Option<Arc<Event>>>;
+type EventSlot = Mutex<Option<Arc<Event>>>;
 
 pub enum FollowedEvent {
     Kept(Event),
     /// For a driver whose events keep the launch's buffers alive.
-    UntilItEnds(Arc<Slot>),
+    UntilItEnds(Arc<EventSlot>),
 }
 
 impl FollowedEvent {
@@ -25,7 +25,7 @@ impl FollowedEvent {
         if !only_until_it_ends {
             return Ok(Self::Kept(own));
         }
-        let slot: Arc<Slot> = Arc::new(Mutex::new(Some(Arc::new(own))));
+        let slot: Arc<EventSlot> = Arc::new(Mutex::new(Some(Arc::new(own))));
         let data = Weak::into_raw(Arc::downgrade(&slot));
         if set_event_callback(event.get(), CL_COMPLETE, release, data.cast_mut().cast()).is_err() {
             // SAFETY: the driver has not taken it.
@@ -58,7 +58,7 @@ impl FollowedEvent {
 /// A failed launch's event stays, since not every driver calls back for one.
 extern "C" fn release(_: cl_event, status: i32, data: *mut c_void) {
     // SAFETY: `new` made the pointer, and a driver calls back once.
-    let slot: Weak<Slot> = unsafe { Weak::from_raw(data.cast_const().cast()) };
+    let slot: Weak<EventSlot> = unsafe { Weak::from_raw(data.cast_const().cast()) };
     if let (CL_COMPLETE, Some(slot)) = (status, slot.upgrade()) {
         let event = slot.lock().unwrap_or_else(PoisonError::into_inner).take();
         drop(event);

@@ -1,6 +1,6 @@
 //! Safe copies to and from images.
 
-use super::pixel::{Format, ImagePixel, Layout};
+use super::pixel::{Format, ImagePixel, PixelLayout};
 use super::{Gpu, failed, zeroed_vec};
 use crate::{Error, ErrorKind};
 use opencl3::error_codes::ClError;
@@ -50,7 +50,11 @@ impl Gpu {
     pub fn read_image<P: ImagePixel>(&self, image: &Image) -> Result<Vec<P>, Error> {
         self.check_is_own(image, "read this image")?;
         let asked = failed("clGetImageInfo");
-        let held = image.format().map_err(&asked)?.first().and_then(Layout::of);
+        let held = image
+            .format()
+            .map_err(&asked)?
+            .first()
+            .and_then(PixelLayout::of);
         let wanted = P::layout();
         if held.as_ref() != Some(&wanted) {
             let held = held.map_or("of no Rust type".into(), |held| format!("`{held}`"));

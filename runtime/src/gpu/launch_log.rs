@@ -26,13 +26,13 @@ pub struct LaunchLog(Mutex<State>);
 #[derive(Default)]
 struct State {
     /// The oldest first.
-    under_way: VecDeque<Launch>,
+    under_way: VecDeque<FollowedLaunch>,
     launches_since_an_end: usize,
     failures: VecDeque<FailedLaunch>,
     profile: Option<(Profile, Clock)>,
 }
 
-struct Launch {
+struct FollowedLaunch {
     event: FollowedEvent,
     name: KernelName,
     /// Not if its grid is empty.
@@ -90,7 +90,7 @@ impl LaunchLog {
         // A profile needs the event after the launch has ended.
         let is_profiling = state.profile.is_some();
         match FollowedEvent::new(event, quirks.launches_hold_buffers && !is_profiling) {
-            Ok(event) => state.under_way.push_back(Launch {
+            Ok(event) => state.under_way.push_back(FollowedLaunch {
                 event,
                 name,
                 is_timed,

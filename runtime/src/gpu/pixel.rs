@@ -25,7 +25,7 @@ use std::fmt;
 pub trait ImagePixel: Plain {
     /// Its type cannot be named or made elsewhere, which seals the trait.
     #[doc(hidden)]
-    fn layout() -> Layout;
+    fn layout() -> PixelLayout;
 }
 
 /// One of OpenCL's constants, with its name.
@@ -73,8 +73,8 @@ macro_rules! pixels {
     )*};
     ($pixel:ty, $channel:ident, $count:literal) => {
         impl ImagePixel for $pixel {
-            fn layout() -> Layout {
-                Layout { channel: &$channel, count: $count }
+            fn layout() -> PixelLayout {
+                PixelLayout { channel: &$channel, count: $count }
             }
         }
     };
@@ -84,12 +84,12 @@ pixels!(u8: U8, i8: I8, u16: U16, i16: I16, u32: U32, i32: I32, f32: F32);
 pixels!(half::f16: F16);
 
 /// A pixel in the host's memory. It is shown as its Rust type.
-pub struct Layout {
+pub struct PixelLayout {
     channel: &'static Channel,
     count: usize,
 }
 
-impl Layout {
+impl PixelLayout {
     /// `None` if no Rust type stands for the format, as for one that packs its channels.
     pub(super) fn of(format: &cl_image_format) -> Option<Self> {
         #[allow(non_upper_case_globals)]
@@ -124,13 +124,13 @@ impl Layout {
     }
 }
 
-impl PartialEq for Layout {
+impl PartialEq for PixelLayout {
     fn eq(&self, other: &Self) -> bool {
         self.count == other.count && self.channel.rust == other.channel.rust
     }
 }
 
-impl fmt::Display for Layout {
+impl fmt::Display for PixelLayout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.count {
             1 => f.write_str(self.channel.rust),

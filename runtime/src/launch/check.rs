@@ -4,7 +4,7 @@
 use super::{Arguments, Launcher};
 use crate::declaration::EmbeddedProgram;
 use crate::on_device::OnDevice;
-use crate::reading::Reading;
+use crate::program_text::ProgramText;
 use crate::{Error, ErrorKind, KernelInfo, Program};
 use clbake_source::{Args, Constant, Finding, KernelSummary};
 use std::collections::{HashMap, HashSet};
@@ -37,12 +37,14 @@ pub fn check<'p>(
             return Err(misfit(&difference));
         }
         let request = &loaded.request;
-        let reading = Reading {
+        let program_text = ProgramText {
             request,
             declaration,
         };
-        reading.check_exports().map_err(|error| misfit(&error))?;
-        let own = reading.constants().map_err(|error| misfit(&error))?;
+        program_text
+            .check_exports()
+            .map_err(|error| misfit(&error))?;
+        let own = program_text.constants().map_err(|error| misfit(&error))?;
         for ((earlier, own), (name, _)) in constants.iter().zip(&own).zip(declaration.constants) {
             if !earlier.is_same_number(*own) {
                 return Err(misfit(&format!(

@@ -12,7 +12,7 @@ const TRUSTED_FOR: Duration = Duration::from_millis(2);
 
 /// What PoCL tells launches apart by.
 #[derive(Clone, Copy)]
-struct Kind {
+struct LaunchKind {
     /// The local size, or else the grid that the driver chooses one for.
     local: Result<[usize; 3], [usize; 3]>,
     has_offset: bool,
@@ -22,7 +22,7 @@ struct Kind {
 
 pub(super) struct CodeWatch {
     /// The kinds that were launched lately, each after a look.
-    kinds: Vec<Kind>,
+    kinds: Vec<LaunchKind>,
     trusted_until: Instant,
 }
 
@@ -47,12 +47,12 @@ impl CodeWatch {
             self.trusted_until = now + TRUSTED_FOR;
         }
         let [x, y, z] = sizes.global;
-        let kind = Kind {
+        let kind = LaunchKind {
             local: sizes.local.ok_or(sizes.global),
             has_offset: grid.offset.is_some_and(|offset| offset != [0; 3]),
             width: x.max(y).max(z),
         };
-        let serves = |known: &Kind| {
+        let serves = |known: &LaunchKind| {
             known.local == kind.local
                 && known.has_offset == kind.has_offset
                 && known.width >= kind.width

@@ -8,7 +8,7 @@ use super::sizing::{Sizes, Sizing, items_in};
 use super::unsetting::Unsetter;
 use crate::declaration::EmbeddedProgram;
 use crate::on_device::OnDevice;
-use crate::reading::Reading;
+use crate::program_text::ProgramText;
 use crate::{Error, KernelInfo};
 use cl3::kernel::{CL_KERNEL_LOCAL_MEM_SIZE, get_kernel_work_group_info};
 use clbake_driver::{CodeFiles, Kernel};
@@ -48,14 +48,14 @@ impl Ready {
             required = summary.work_group;
         }
         let request = &loaded.request;
-        let reading = Reading {
+        let program_text = ProgramText {
             request,
             declaration,
         };
         let reported = kernel.max_work_group(target.id());
         let mut sizing = Sizing {
             required,
-            declared: reading.local_sizes(info.name),
+            declared: program_text.local_sizes(info.name),
             sure_items: reported,
             most_items: reported,
             most_per_axis: target.max_work_item_sizes(),
@@ -101,7 +101,7 @@ impl Ready {
         }
         let ignores_group = self.ignores_group.get_or_init(|| {
             let (request, declaration) = (&loaded.request, self.declaration);
-            Reading {
+            ProgramText {
                 request,
                 declaration,
             }

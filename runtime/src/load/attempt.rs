@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// What became of one device.
-pub struct Outcome {
+pub struct DeviceOutcome {
     pub info: BuildInfo,
     pub loaded: Result<OnDevice, Error>,
 }
@@ -35,7 +35,7 @@ pub type Served = (Built, Option<Entry>);
 pub fn attempt(
     request: Request,
     serve: impl FnOnce(&mut Attempt<'_>) -> Result<Served, Error>,
-) -> Outcome {
+) -> DeviceOutcome {
     let started = Instant::now();
     let info = BuildInfo {
         device: request.handle.id() as usize,
@@ -79,7 +79,7 @@ pub fn attempt(
         }
     }
     info.duration = started.elapsed();
-    Outcome { info, loaded }
+    DeviceOutcome { info, loaded }
 }
 
 impl Attempt<'_> {

@@ -6,7 +6,7 @@ use super::embedded::{self, Embedded};
 use crate::build_info::{self, Origin};
 use crate::error::{Error, ErrorKind};
 use crate::on_device::OnDevice;
-use crate::reading::Reading;
+use crate::program_text::ProgramText;
 use crate::request::Request;
 use crate::storing::{Binary, NotStored, Permit};
 use clbake_driver::finishing::Made;
@@ -111,7 +111,7 @@ impl<'r> Attempt<'r> {
         }
         let request = self.request;
         match request.resolved.declaration {
-            Some(declaration) => Reading {
+            Some(declaration) => ProgramText {
                 request,
                 declaration,
             }

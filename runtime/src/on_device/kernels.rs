@@ -2,7 +2,7 @@
 
 use super::OnDevice;
 use crate::error::{Error, ErrorKind};
-use crate::reading::Reading;
+use crate::program_text::ProgramText;
 use crate::request::Request;
 use clbake_driver::{Built, CodeFiles, Kernel};
 use clbake_entry::Miss;
@@ -28,7 +28,7 @@ impl OnDevice {
         let sizes = || {
             let (request, resolved) = (&self.request, &self.request.resolved);
             let declared = resolved.declaration.and_then(|declaration| {
-                Reading {
+                ProgramText {
                     request,
                     declaration,
                 }

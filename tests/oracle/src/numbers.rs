@@ -1,7 +1,7 @@
 //! OpenCL C's numbers: from text to bytes, and whether two are close.
 
 use crate::Result;
-use clbake_oracle::Expectation;
+use clbake_oracle::ExpectedMemory;
 
 /// A scalar or a vector type.
 #[derive(Clone, Copy)]
@@ -144,7 +144,7 @@ pub struct Expected {
     pub tolerance: Tolerance,
 }
 
-impl Expectation for Expected {
+impl ExpectedMemory for Expected {
     fn is_met_by(&self, found: &[u8]) -> bool {
         let size = self.element.lane_size;
         let mut pairs = self.bytes.chunks(size).zip(found.chunks(size));

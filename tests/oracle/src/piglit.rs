@@ -4,7 +4,7 @@
 mod args;
 
 use crate::Result;
-use clbake_oracle::{Launch, Test};
+use clbake_oracle::{Test, TestLaunch};
 use std::fs;
 use std::path::Path;
 
@@ -96,7 +96,7 @@ fn options(config: &Section) -> Vec<String> {
     options
 }
 
-fn launch(config: &Section, section: &Section) -> Result<Launch> {
+fn launch(config: &Section, section: &Section) -> Result<TestLaunch> {
     let get = |key| section.get(key).or(config.get(key));
     let dimensions: usize = get("dimensions").unwrap_or("1").parse()?;
     let sizes = |key| -> Result<Option<Vec<usize>>> {
@@ -110,12 +110,12 @@ fn launch(config: &Section, section: &Section) -> Result<Launch> {
         sizes.resize(dimensions, 0);
         Ok(Some(sizes))
     };
-    let mut launch = Launch {
+    let mut launch = TestLaunch {
         kernel: get("kernel_name").ok_or("it names no kernel")?.into(),
         global: sizes("global_size")?.unwrap_or(vec![1; dimensions]),
         local: sizes("local_size")?,
         offset: sizes("global_offset")?,
-        ..Launch::default()
+        ..TestLaunch::default()
     };
     args::read(&section.all("arg_in"), &section.all("arg_out"), &mut launch)?;
     Ok(launch)
@@ -124,7 +124,7 @@ fn launch(config: &Section, section: &Section) -> Result<Launch> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use clbake_oracle::Arg;
+    use clbake_oracle::TestArg;
 
     #[test]
     fn a_header_gives_options_sizes_and_arguments() {
@@ -137,13 +137,13 @@ mod tests {
         let launch = &test.launches[0];
         assert_eq!(launch.global, [4, 2]);
         assert_eq!(launch.local, Some(vec![2, 1]));
-        let buffer = Arg::Buffer {
+        let buffer = TestArg::Buffer {
             bytes: vec![7; 3],
             padding: None,
         };
         assert_eq!(
             launch.args,
-            [buffer, Arg::Value(vec![255; 2]), Arg::Local(16)]
+            [buffer, TestArg::Value(vec![255; 2]), TestArg::Local(16)]
         );
         assert!(launch.expected[0].1.is_met_by(&[1, 2, 3]));
         assert!(!launch.expected[0].1.is_met_by(&[1, 2, 0xff]));

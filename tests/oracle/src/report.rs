@@ -1,7 +1,7 @@
 //! Prints each finding as it comes, and the totals at the end.
 
 use crate::arguments::Arguments;
-use clbake_oracle::{Comparison, Outcome, Results, Test};
+use clbake_oracle::{Comparison, Results, Test, TestOutcome};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -85,10 +85,10 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn add_route(&mut self, name: &str, route: &'static str, outcome: Outcome) {
+    fn add_route(&mut self, name: &str, route: &'static str, outcome: TestOutcome) {
         let totals = self.routes.entry(route).or_default();
         match outcome {
-            Outcome::Same(kind) => {
+            TestOutcome::Same(kind) => {
                 totals.same += 1;
                 if let Some(kind) = kind {
                     *totals.kinds.entry(kind).or_default() += 1;
@@ -97,13 +97,13 @@ impl<'a> Report<'a> {
                     println!("same     {name}, {route}");
                 }
             }
-            Outcome::NoEntry => {
+            TestOutcome::NoEntry => {
                 totals.no_entry += 1;
                 if self.arguments.verbose {
                     println!("missing  {name}, {route}");
                 }
             }
-            Outcome::Findings(lines) => {
+            TestOutcome::Findings(lines) => {
                 totals.findings += 1;
                 for line in lines.iter().take(MAX_LINES_PER_FINDING) {
                     println!("FINDING  {name}, {route}: {line}");

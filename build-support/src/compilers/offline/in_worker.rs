@@ -31,7 +31,7 @@ pub fn compile_offline(
             "its offline compiler is not known to treat `{option}` as the driver does"
         )));
     }
-    let run = Run {
+    let run = OfflineRun {
         vendor,
         task,
         order,
@@ -45,7 +45,7 @@ pub fn compile_offline(
     } = run.dependence(&source)?;
     let mut reading = run.read(&source);
     if !disputed.is_empty() {
-        let without = Run {
+        let without = OfflineRun {
             undefined: &disputed,
             ..run
         };
@@ -68,7 +68,7 @@ pub fn compile_offline(
 }
 
 /// What the compiler made of the program.
-struct Reading {
+struct CompilerReading {
     payload: Payload,
     kernels: Vec<KernelSummary>,
     figures: Vec<KernelFigures>,
@@ -78,10 +78,10 @@ struct Reading {
 
 /// One entry for the drivers that define the `disputed` macros and for those that do not.
 fn join(
-    with: Result<Reading, Failure>,
-    mut without: Result<Reading, Failure>,
+    with: Result<CompilerReading, Failure>,
+    mut without: Result<CompilerReading, Failure>,
     disputed: &[String],
-) -> Result<Reading, Failure> {
+) -> Result<CompilerReading, Failure> {
     if let Ok(reading) = &mut without {
         reading.payload.parts[0].label = format!("{}{}", rocm::WITHOUT_MACROS, disputed.join(" "));
     }
@@ -116,7 +116,7 @@ struct Dependence {
 }
 
 #[derive(Clone, Copy)]
-struct Run<'a> {
+struct OfflineRun<'a> {
     vendor: &'static dyn OfflineVendor,
     task: &'a Task,
     order: &'a OfflineOrder,
@@ -124,7 +124,7 @@ struct Run<'a> {
     undefined: &'a [String],
 }
 
-impl Run<'_> {
+impl OfflineRun<'_> {
     fn compile(
         &self,
         source: &str,
@@ -180,7 +180,7 @@ impl Run<'_> {
         })
     }
 
-    fn read(&self, source: &Spliced) -> Result<Reading, Failure> {
+    fn read(&self, source: &Spliced) -> Result<CompilerReading, Failure> {
         let (compiled, judgement) = match self.compile_judged(source) {
             Ok(compiled) => compiled,
             Err(error) => return Err(self.failure(error, source)),
@@ -192,7 +192,7 @@ impl Run<'_> {
         let mut log = source.map_log(&compiled.log, self.vendor.catalogue().quirks.log_style);
         log.diagnostics
             .extend(judgement.verdict.warnings(&self.order.target.to_string()));
-        Ok(Reading {
+        Ok(CompilerReading {
             payload,
             kernels: summarise(compiled.kernels, &judgement.signatures.kernels),
             figures: compiled.figures,

@@ -19,11 +19,11 @@ const NONE: &str = "none";
 /// A list of targets, every one of which clbake knows.
 #[derive(Clone, Debug, Default)]
 pub struct TargetList {
-    by_vendor: BTreeMap<&'static str, Wanted>,
+    by_vendor: BTreeMap<&'static str, WantedTargets>,
 }
 
 #[derive(Clone, Debug, Default)]
-struct Wanted {
+struct WantedTargets {
     all_usual: bool,
     named: BTreeSet<&'static str>,
 }
@@ -155,7 +155,7 @@ impl TargetList {
     }
 }
 
-impl Wanted {
+impl WantedTargets {
     /// The oldest usual one first.
     fn architectures(&self, catalogue: &'static Catalogue) -> impl Iterator<Item = &'static str> {
         catalogue.architectures().filter(|architecture| {

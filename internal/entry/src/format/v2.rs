@@ -89,7 +89,7 @@ fn put_field(name: &str, mut flags: u8, value: &impl Wire, out: &mut Vec<u8>) {
 }
 
 pub fn read_header(bytes: &[u8]) -> Result<(Header, Vec<StoredPart>), Miss> {
-    let fields = Fields::split(bytes)?;
+    let fields = HeaderFields::split(bytes)?;
     let header = Header {
         name: fields.required(NAME)?,
         target: fields.required(TARGET)?,
@@ -112,19 +112,19 @@ pub fn read_header(bytes: &[u8]) -> Result<(Header, Vec<StoredPart>), Miss> {
 
 /// Decodes nothing else.
 pub fn read_target_and_reach(bytes: &[u8]) -> Result<(Target, Reach), Miss> {
-    let fields = Fields::split(bytes)?;
+    let fields = HeaderFields::split(bytes)?;
     Ok((fields.required(TARGET)?, fields.reach()?))
 }
 
-struct Field<'a> {
+struct HeaderField<'a> {
     name: &'a [u8],
     flags: u8,
     bytes: &'a [u8],
 }
 
-struct Fields<'a>(Vec<Field<'a>>);
+struct HeaderFields<'a>(Vec<HeaderField<'a>>);
 
-impl<'a> Fields<'a> {
+impl<'a> HeaderFields<'a> {
     fn split(mut input: &'a [u8]) -> Result<Self, Miss> {
         let mut fields = Vec::new();
         while !input.is_empty() {
@@ -134,7 +134,7 @@ impl<'a> Fields<'a> {
             if flags & ESSENTIAL != 0 && !UNDERSTOOD.iter().any(|known| known.as_bytes() == name) {
                 return Err(Miss::NewerField(String::from_utf8_lossy(name).into()));
             }
-            fields.push(Field { name, flags, bytes });
+            fields.push(HeaderField { name, flags, bytes });
         }
         Ok(Self(fields))
     }
@@ -161,7 +161,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-impl Field<'_> {
+impl HeaderField<'_> {
     fn decode<T: Wire>(&self) -> Option<T> {
         let mut bytes = self.bytes;
         if self.flags & PACKED == 0 {

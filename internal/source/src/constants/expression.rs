@@ -16,7 +16,7 @@ pub trait Scope<'p, 'a: 'p> {
     }
 
     /// The value of a number, a name or a cast that starts with `first`, which has been taken.
-    fn operand(&mut self, first: &'p Token<'a>, context: Context) -> Option<Constant>;
+    fn operand(&mut self, first: &'p Token<'a>, context: Evaluation) -> Option<Constant>;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,14 +27,14 @@ pub enum Arithmetic {
 }
 
 #[derive(Clone, Copy)]
-pub struct Context {
+pub struct Evaluation {
     arithmetic: Arithmetic,
     depth: usize,
     /// False in an operand that C does not evaluate, where dividing by zero is no fault.
     is_live: bool,
 }
 
-impl Context {
+impl Evaluation {
     pub fn new(arithmetic: Arithmetic) -> Self {
         Self {
             arithmetic,
@@ -76,7 +76,7 @@ fn eat<'p, 'a: 'p>(scope: &mut dyn Scope<'p, 'a>, text: &str) -> Option<()> {
 
 pub fn conditional<'p, 'a: 'p>(
     scope: &mut dyn Scope<'p, 'a>,
-    context: Context,
+    context: Evaluation,
 ) -> Option<Constant> {
     let condition = binary(scope, 0, context)?;
     if eat(scope, "?").is_none() {
@@ -93,7 +93,7 @@ pub fn conditional<'p, 'a: 'p>(
 fn binary<'p, 'a: 'p>(
     scope: &mut dyn Scope<'p, 'a>,
     above: u8,
-    context: Context,
+    context: Evaluation,
 ) -> Option<Constant> {
     let mut left = unary(scope, context)?;
     while let Some((operator, rest)) = scope.tokens().split_first()
@@ -118,7 +118,7 @@ fn binary<'p, 'a: 'p>(
     Some(left)
 }
 
-pub fn unary<'p, 'a: 'p>(scope: &mut dyn Scope<'p, 'a>, context: Context) -> Option<Constant> {
+pub fn unary<'p, 'a: 'p>(scope: &mut dyn Scope<'p, 'a>, context: Evaluation) -> Option<Constant> {
     let token = scope.tokens().split_off_first()?;
     let value = match (token.kind, &*token.text) {
         (Kind::Char, text) => Constant::enumerator(character(text)?),

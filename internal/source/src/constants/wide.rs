@@ -2,13 +2,13 @@
 
 use crate::Scalar;
 use crate::constants::constant::{Constant, whole_number};
-use crate::constants::expression::{Arithmetic, Context, Scope, conditional};
+use crate::constants::expression::{Arithmetic, Evaluation, Scope, conditional};
 use crate::tokens::lexer::{Kind, Token};
 
 /// The value of `tokens`, or `None` if they are no constant. `name` gives identifiers their value.
 pub fn evaluate(tokens: &[Token<'_>], name: &dyn Fn(&str) -> Option<i64>) -> Option<i64> {
     let mut scope = Integers { tokens, name };
-    match conditional(&mut scope, Context::new(Arithmetic::Wide))? {
+    match conditional(&mut scope, Evaluation::new(Arithmetic::Wide))? {
         Constant::Integer(_, value) if scope.tokens.is_empty() => Some(value as i64),
         _ => None,
     }
@@ -29,7 +29,7 @@ impl<'p, 'a> Scope<'p, 'a> for Integers<'p, 'a> {
         &mut self.tokens
     }
 
-    fn operand(&mut self, first: &'p Token<'a>, _: Context) -> Option<Constant> {
+    fn operand(&mut self, first: &'p Token<'a>, _: Evaluation) -> Option<Constant> {
         let text = &*first.text;
         match first.kind {
             Kind::Name => Some(Constant::Integer(Scalar::Long, (self.name)(text)?.into())),

@@ -10,20 +10,20 @@ use crate::tokens::spelling::{line_splice, trigraph};
 /// How far some reading of the text has come towards a directive's name. Several can be under way.
 #[derive(Clone, Copy, Default)]
 struct Readings {
-    before_hash: Gap,
-    after_hash: Gap,
+    before_hash: Blanks,
+    after_hash: Blanks,
 }
 
 /// Readings that are in the blanks and comments before a token.
 #[derive(Clone, Copy, Default)]
-struct Gap {
+struct Blanks {
     blank: bool,
     after_slash: bool,
     in_comment: bool,
     after_star: bool,
 }
 
-impl Gap {
+impl Blanks {
     fn after(self, byte: u8) -> Self {
         let is_blank = matches!(byte, b' ' | b'\t' | 0x0b | 0x0c | 0x80..);
         let closes = self.after_star && byte == b'/';

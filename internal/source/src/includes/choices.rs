@@ -4,7 +4,7 @@
 
 use crate::includes::directive::is_has_include;
 use crate::includes::header_name::HeaderName;
-use crate::includes::known_macros::{KnownMacros, Meaning};
+use crate::includes::known_macros::{KnownMacros, MacroState};
 use crate::macros::expand::{Expander, Host, Runaway};
 use crate::tokens::lexer::Token;
 use std::collections::BTreeSet;
@@ -91,12 +91,12 @@ impl Chooser {
 }
 
 /// A macro with several possible definitions. The last option is the one being tried.
-struct Choice {
+struct MacroChoice {
     name: String,
-    options: Vec<(usize, Meaning)>,
+    options: Vec<(usize, MacroState)>,
 }
 
-impl Choice {
+impl MacroChoice {
     fn test(&self) -> String {
         let name = &self.name;
         match self.options.last() {
@@ -108,7 +108,7 @@ impl Choice {
 
 struct Choosing<'m> {
     macros: &'m KnownMacros,
-    choices: Vec<Choice>,
+    choices: Vec<MacroChoice>,
 }
 
 impl Choosing<'_> {
@@ -130,7 +130,7 @@ impl Host<'static> for Choosing<'_> {
         Ok(None)
     }
 
-    fn look_up(&mut self, name: &mut Token<'static>) -> Meaning {
+    fn look_up(&mut self, name: &mut Token<'static>) -> MacroState {
         // A program defines it only as a stand-in, for compilers that lack it.
         if is_has_include(name) {
             return None;
@@ -145,7 +145,7 @@ impl Host<'static> for Choosing<'_> {
         let options = self.macros.options(&name.text);
         let meaning = options.last()?.1.clone();
         if options.len() > 1 {
-            self.choices.push(Choice {
+            self.choices.push(MacroChoice {
                 name: name.text.to_string(),
                 options,
             });

@@ -3,7 +3,7 @@
 use crate::constants::wide;
 use crate::includes::driver_names::may_be_predefined;
 use crate::includes::formula::Formula;
-use crate::includes::known_macros::{KnownMacros, Meaning};
+use crate::includes::known_macros::{KnownMacros, MacroState};
 use crate::includes::reachability::Reachability;
 use crate::macros::definition::Macro;
 use crate::macros::expand::{Expander, Host, Runaway};
@@ -205,7 +205,7 @@ impl Host<'static> for Certain<'_> {
         Ok(None)
     }
 
-    fn look_up(&mut self, name: &mut Token<'static>) -> Meaning {
+    fn look_up(&mut self, name: &mut Token<'static>) -> MacroState {
         if let Some(meaning) = self.macros.certain(&name.text) {
             return meaning.clone();
         }

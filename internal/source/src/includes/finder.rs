@@ -23,14 +23,14 @@ pub struct Finder {
 
 /// A file, and how the search came to it.
 #[derive(Clone)]
-pub struct Found {
+pub struct FoundFile {
     pub file: Arc<File>,
     /// The index of the include folder, if it was found through one.
     pub include_dir: Option<usize>,
 }
 
 /// A folder that is searched.
-struct Folder {
+struct SearchFolder {
     name: String,
     path: Option<PathBuf>,
     include_dir: Option<usize>,
@@ -160,21 +160,21 @@ impl Finder {
 
     /// Searches as C compilers do, and for `<name>` in the including file's folder last.
     /// `next` is for `#include_next`, which starts after the include folder that holds `from`.
-    pub fn find(&mut self, from: &Found, header: &HeaderName, next: bool) -> Option<Found> {
+    pub fn find(&mut self, from: &FoundFile, header: &HeaderName, next: bool) -> Option<FoundFile> {
         for folder in self.folders(from, header, next) {
             let (name, path) = self.place_in(&folder, header);
             if let Some(file) = self.load(&name, path.as_deref()) {
                 let include_dir = folder.include_dir;
-                return Some(Found { file, include_dir });
+                return Some(FoundFile { file, include_dir });
             }
         }
         None
     }
 
-    fn folders(&mut self, from: &Found, header: &HeaderName, next: bool) -> Vec<Folder> {
+    fn folders(&mut self, from: &FoundFile, header: &HeaderName, next: bool) -> Vec<SearchFolder> {
         let mut folders = Vec::new();
         for (index, name) in self.tree.include_dirs.iter().enumerate() {
-            folders.push(Folder {
+            folders.push(SearchFolder {
                 name: name.clone(),
                 path: self.path_of(name),
                 include_dir: Some(index),
@@ -191,7 +191,11 @@ impl Finder {
     }
 
     /// The name and the path that `header` would have in `folder`.
-    fn place_in(&mut self, folder: &Folder, header: &HeaderName) -> (String, Option<PathBuf>) {
+    fn place_in(
+        &mut self,
+        folder: &SearchFolder,
+        header: &HeaderName,
+    ) -> (String, Option<PathBuf>) {
         let relative = header.path.replace('\\', "/");
         let path = if Path::new(&relative).is_absolute() {
             Some(PathBuf::from(&relative))
@@ -201,7 +205,7 @@ impl Finder {
         (self.resolve(&folder.name, &relative), path)
     }
 
-    fn note_absent(&mut self, from: &Found, header: &HeaderName, next: bool) {
+    fn note_absent(&mut self, from: &FoundFile, header: &HeaderName, next: bool) {
         for folder in self.folders(from, header, next) {
             if let (name, Some(_)) = self.place_in(&folder, header)
                 && self.disk.is_some()
@@ -217,7 +221,7 @@ impl Finder {
     pub fn may_have_missed(
         &mut self,
         declared: &Tree,
-        from: &Found,
+        from: &FoundFile,
         header: &HeaderName,
         next: bool,
     ) -> bool {
@@ -242,7 +246,7 @@ impl Finder {
 
     /// The answer to `__has_include`. A compiler would not find `<name>` beside the file that asks,
     /// so that counts only in the folder of a source, which programs commonly give to a driver.
-    pub fn has(&mut self, from: &Found, header: &HeaderName, next: bool) -> bool {
+    pub fn has(&mut self, from: &FoundFile, header: &HeaderName, next: bool) -> bool {
         let Some(found) = self.find(from, header, next) else {
             self.note_absent(from, header, next);
             return false;
@@ -264,7 +268,7 @@ impl Finder {
     }
 
     /// For a file that was not found through an include folder: the first in which `header` names it.
-    fn include_dir_of(&mut self, from: &Found, header: &HeaderName) -> Option<usize> {
+    fn include_dir_of(&mut self, from: &FoundFile, header: &HeaderName) -> Option<usize> {
         let names_file = |folder: &String| names::join(folder, &header.path) == from.file.name;
         let by_name = self.tree.include_dirs.iter().position(names_file);
         let own = from.include_dir.or(by_name);
@@ -272,13 +276,13 @@ impl Finder {
         own
     }
 
-    fn folder_of(&self, file: &File) -> Folder {
+    fn folder_of(&self, file: &File) -> SearchFolder {
         let name = names::folder_of(&file.name);
         let path = match file.path.as_deref().and_then(Path::parent) {
             Some(path) => Some(path.into()),
             None => self.path_of(name),
         };
-        Folder {
+        SearchFolder {
             name: name.into(),
             path,
             include_dir: None,

@@ -23,7 +23,7 @@ impl Formula {
 }
 
 #[derive(Clone, Copy)]
-struct Node {
+struct Decision {
     /// The newest unknown in the formula. The constants have 0.
     unknown: usize,
     if_true: Formula,
@@ -33,7 +33,7 @@ struct Node {
 }
 
 pub struct Formulas {
-    nodes: Vec<Node>,
+    nodes: Vec<Decision>,
     /// By unknown.
     expected: Vec<Option<bool>>,
     existing: HashMap<(usize, Formula, Formula), Formula>,
@@ -43,7 +43,7 @@ pub struct Formulas {
 
 impl Formulas {
     pub fn new() -> Self {
-        let constant = |value: bool| Node {
+        let constant = |value: bool| Decision {
             unknown: 0,
             if_true: Formula::constant(value),
             if_false: Formula::constant(value),
@@ -146,7 +146,7 @@ impl Formulas {
             .entry((unknown, if_true, if_false))
             .or_insert(new);
         if formula == new {
-            self.nodes.push(Node {
+            self.nodes.push(Decision {
                 unknown,
                 if_true,
                 if_false,

@@ -1,7 +1,7 @@
 //! The ways from a caller's inputs to a tree, and from a tree to the string that a driver gets.
 
 use crate::includes::disk::{Disk, Input, Inputs, ProbedPaths};
-use crate::includes::finder::{Finder, Found, GENERATED};
+use crate::includes::finder::{Finder, FoundFile, GENERATED};
 use crate::includes::header_name::HeaderName;
 use crate::includes::names;
 use crate::includes::splice;
@@ -188,7 +188,7 @@ fn find_selectable(
             let Some(file) = finder.load(source, None) else {
                 continue;
             };
-            let source = Found {
+            let source = FoundFile {
                 file,
                 include_dir: None,
             };

@@ -11,16 +11,16 @@ use std::rc::Rc;
 /// How many of a macro's latest definitions are considered.
 const MAX_OPTIONS: usize = 256;
 
-pub type Meaning = Option<Rc<Macro<'static>>>;
+pub type MacroState = Option<Rc<Macro<'static>>>;
 
 /// A `#define` or an `#undef`.
 struct Event {
     group: usize,
-    meaning: Meaning,
+    meaning: MacroState,
 }
 
 /// An `#if` with its `#elif`s and `#else`.
-struct Chain {
+struct MacroChain {
     /// The current branch.
     group: usize,
     /// The innermost group that may or may not be taken, this one or one around it.
@@ -42,7 +42,7 @@ pub struct Reachable {
 
 pub struct KnownMacros {
     history: HashMap<String, Vec<Event>>,
-    chains: Vec<Chain>,
+    chains: Vec<MacroChain>,
     /// By group, whether it is open. Group 0 is the whole program.
     open: Vec<bool>,
     /// Counts the events that may have changed a macro.
@@ -94,7 +94,7 @@ impl KnownMacros {
         let group = self.open.len();
         self.open.push(true);
         let is_certain = earlier == Some(false) && holds == Some(true);
-        self.chains.push(Chain {
+        self.chains.push(MacroChain {
             group,
             uncertain: if is_certain {
                 self.uncertain_group()
@@ -172,7 +172,7 @@ impl KnownMacros {
         }
     }
 
-    pub fn certain(&self, name: &str) -> Option<&Meaning> {
+    pub fn certain(&self, name: &str) -> Option<&MacroState> {
         let last = self.events(name).last()?;
         (self.open[last.group] && !self.is_restored(name)).then_some(&last.meaning)
     }
@@ -182,7 +182,7 @@ impl KnownMacros {
     }
 
     /// The definitions of `name` that can be in force, by their numbers. None at all has number 0.
-    pub fn options(&self, name: &str) -> Vec<(usize, Meaning)> {
+    pub fn options(&self, name: &str) -> Vec<(usize, MacroState)> {
         let mut options = Vec::new();
         let mut may_be_undefined = true;
         let events = self.events(name);

@@ -51,7 +51,7 @@ impl Scheme {
 }
 
 /// The schemes that can be in force around an open `#if`.
-struct Chain {
+struct NumberingChain {
     before: BTreeSet<usize>,
     after: BTreeSet<usize>,
 }
@@ -69,7 +69,7 @@ pub struct Numbering {
     schemes: Vec<Scheme>,
     indices: HashMap<Scheme, usize>,
     possible: BTreeSet<usize>,
-    chains: Vec<Chain>,
+    chains: Vec<NumberingChain>,
 }
 
 impl Numbering {
@@ -147,7 +147,7 @@ impl Numbering {
 
     pub fn open_chain(&mut self) {
         let before = self.possible.clone();
-        self.chains.push(Chain {
+        self.chains.push(NumberingChain {
             before,
             after: BTreeSet::new(),
         });
@@ -156,7 +156,7 @@ impl Numbering {
     pub fn next_branch(&mut self) {
         if self.chains.is_empty() {
             // The `#if` was in an earlier source.
-            self.chains.push(Chain {
+            self.chains.push(NumberingChain {
                 before: only_the_first(),
                 after: BTreeSet::new(),
             });

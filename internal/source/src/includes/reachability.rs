@@ -7,7 +7,7 @@ use crate::includes::formula::{Formula, Formulas};
 use std::collections::HashMap;
 
 /// An `#if` with its `#elif`s and `#else`.
-struct Chain {
+struct ReachabilityChain {
     outside: Formula,
     /// When none of the branches so far is taken.
     rest: Formula,
@@ -16,7 +16,7 @@ struct Chain {
 pub struct Reachability {
     pub formulas: Formulas,
     here: Formula,
-    chains: Vec<Chain>,
+    chains: Vec<ReachabilityChain>,
     defined: HashMap<String, Formula>,
     /// What is taken to be true of every driver.
     assumed: Formula,
@@ -90,7 +90,7 @@ impl Reachability {
 
     pub fn open_chain(&mut self) {
         let here = self.here;
-        self.chains.push(Chain {
+        self.chains.push(ReachabilityChain {
             outside: here,
             rest: here,
         });

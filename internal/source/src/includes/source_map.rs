@@ -6,7 +6,7 @@ use crate::{File, Place};
 use std::sync::Arc;
 
 #[derive(Debug)]
-struct Run {
+struct LineRun {
     spliced_line: usize,
     file: Arc<File>,
     line: usize,
@@ -16,7 +16,7 @@ struct Run {
 pub struct Spliced {
     text: String,
     lines: usize,
-    runs: Vec<Run>,
+    runs: Vec<LineRun>,
 }
 
 impl Spliced {
@@ -95,7 +95,7 @@ impl Spliced {
     /// Writes `directives`, and notes that the line after them is `line` of `file`.
     pub(crate) fn mark(&mut self, directives: &str, file: &Arc<File>, line: usize) {
         self.push(directives);
-        self.runs.push(Run {
+        self.runs.push(LineRun {
             spliced_line: self.lines + 1,
             file: file.clone(),
             line,

@@ -34,13 +34,13 @@ impl Runaway {
     }
 }
 
-struct Frame<'a> {
+struct Expansion<'a> {
     tokens: std::vec::IntoIter<Token<'a>>,
     /// `None` for a list that is expanded by itself, which reading never passes.
     of: Option<Rc<Macro<'a>>>,
 }
 
-impl Drop for Frame<'_> {
+impl Drop for Expansion<'_> {
     fn drop(&mut self) {
         if let Some(definition) = &self.of {
             definition.expanding.set(false);
@@ -50,7 +50,7 @@ impl Drop for Frame<'_> {
 
 #[derive(Default)]
 pub struct Expander<'a> {
-    frames: Vec<Frame<'a>>,
+    frames: Vec<Expansion<'a>>,
     peeked: Option<Token<'a>>,
     outermost: Option<Token<'a>>,
     made: usize,
@@ -91,7 +91,7 @@ impl<'a> Expander<'a> {
         tokens: Vec<Token<'a>>,
     ) -> Result<Vec<Token<'a>>, Runaway> {
         let base = self.frames.len();
-        self.frames.push(Frame {
+        self.frames.push(Expansion {
             tokens: tokens.into_iter(),
             of: None,
         });
@@ -138,7 +138,7 @@ impl<'a> Expander<'a> {
         tokens: Vec<Token<'a>>,
         answer_defined: bool,
     ) -> Result<Vec<Token<'a>>, Runaway> {
-        self.frames.push(Frame {
+        self.frames.push(Expansion {
             tokens: tokens.into_iter(),
             of: None,
         });
@@ -232,7 +232,7 @@ impl<'a> Expander<'a> {
         self.owed_space = name.spaced;
         self.owed_variation = name.dependence.varies;
         definition.expanding.set(true);
-        self.frames.push(Frame {
+        self.frames.push(Expansion {
             tokens: tokens.into_iter(),
             of: Some(definition),
         });

@@ -10,7 +10,7 @@ use std::sync::Arc;
 const REMEDY: &str = "restore the file, or delete it and record the program again";
 
 #[derive(Default)]
-struct Reader {
+struct RecordingReader {
     recording: Recording,
     /// Whose lines are being read, and the text so far.
     section: Option<(Section, String)>,
@@ -43,7 +43,7 @@ impl Recording {
         };
         check_heading(lines[0]).map_err(|cause| at(0, cause))?;
 
-        let mut reader = Reader::default();
+        let mut reader = RecordingReader::default();
         for (index, line) in lines.iter().enumerate().skip(1) {
             let Some(checksum) = line.strip_prefix("end ") else {
                 reader.read(line).map_err(|cause| damaged(index, &cause))?;
@@ -77,7 +77,7 @@ fn check_heading(line: &str) -> Result<(), String> {
     }
 }
 
-impl Reader {
+impl RecordingReader {
     fn read(&mut self, line: &str) -> Result<(), String> {
         if line == "|" || line.starts_with("| ") {
             return self.add_text(line.get(2..).unwrap_or_default());

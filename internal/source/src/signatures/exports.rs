@@ -57,14 +57,14 @@ pub struct Exports {
 wire_struct!(Exports { items, types });
 
 /// `None` if the program has no such name.
-pub type Found = Result<Option<Item>, Diagnostic>;
+pub type FoundItem = Result<Option<Item>, Diagnostic>;
 
 /// A name is looked for among macros, then enums' values, then typedefs, then tags.
 pub fn read_items(
     program: &Spliced,
     assumptions: &Assumptions,
     names: &[String],
-) -> Result<Vec<Found>, Diagnostic> {
+) -> Result<Vec<FoundItem>, Diagnostic> {
     Ok(find(program, assumptions, names)?.0)
 }
 
@@ -72,7 +72,7 @@ fn find(
     program: &Spliced,
     assumptions: &Assumptions,
     names: &[String],
-) -> Result<(Vec<Found>, Declarations), Diagnostic> {
+) -> Result<(Vec<FoundItem>, Declarations), Diagnostic> {
     let ran_away = |runaway: Runaway| refusal(program, &runaway);
     let mut preprocessor = Preprocessor::new(program.text(), assumptions, Choice::Typical(&[]));
     let mut declarations =

@@ -7,10 +7,10 @@ use clbake_source::{
     read_exports, read_sizes,
 };
 
-pub type Mistakes = Vec<(Blame, Diagnostic)>;
+pub type BlamedErrors = Vec<(Blame, Diagnostic)>;
 
 /// One for each combination of defines.
-pub fn local_sizes(spec: &Spec, tree: &Tree) -> Result<Vec<LocalSizes>, Mistakes> {
+pub fn local_sizes(spec: &Spec, tree: &Tree) -> Result<Vec<LocalSizes>, BlamedErrors> {
     let mut all = Vec::new();
     for combination in 0..spec.combinations.len() {
         let declared = spec.local_sizes_of(combination);
@@ -44,7 +44,7 @@ fn sizes_before(spec: &Spec, combination: usize) -> usize {
 
 /// An export has one meaning in Rust, so every combination of defines must agree on it. Also
 /// returns the incomplete combinations in which not all exports could be read.
-pub fn exports(spec: &Spec, tree: &Tree) -> Result<(Exports, Vec<usize>), Mistakes> {
+pub fn exports(spec: &Spec, tree: &Tree) -> Result<(Exports, Vec<usize>), BlamedErrors> {
     if spec.exports.is_empty() {
         return Ok(Default::default());
     }
@@ -73,7 +73,7 @@ pub fn exports(spec: &Spec, tree: &Tree) -> Result<(Exports, Vec<usize>), Mistak
 
 /// The values of `constants` in each combination; none where an incomplete one lacks any. Each has
 /// the type that it has in the first.
-pub fn constants(spec: &Spec, tree: &Tree) -> Result<Vec<Vec<Constant>>, Mistakes> {
+pub fn constants(spec: &Spec, tree: &Tree) -> Result<Vec<Vec<Constant>>, BlamedErrors> {
     let mut all = vec![Vec::new(); spec.combinations.len()];
     if spec.constants.is_empty() {
         return Ok(all);
@@ -96,7 +96,7 @@ pub fn constants(spec: &Spec, tree: &Tree) -> Result<Vec<Vec<Constant>>, Mistake
     Ok(all)
 }
 
-fn compare(spec: &Spec, first: &Exports, other: &Exports) -> Result<(), Mistakes> {
+fn compare(spec: &Spec, first: &Exports, other: &Exports) -> Result<(), BlamedErrors> {
     let mut mistakes = Vec::new();
     for (index, name) in spec.exports.iter().enumerate() {
         // As bytes, so that a NaN equals itself.
@@ -114,7 +114,7 @@ fn compare(spec: &Spec, first: &Exports, other: &Exports) -> Result<(), Mistakes
     }
 }
 
-fn spliced(spec: &Spec, tree: &Tree, combination: usize) -> Result<Spliced, Mistakes> {
+fn spliced(spec: &Spec, tree: &Tree, combination: usize) -> Result<Spliced, BlamedErrors> {
     let program = tree.splice(&spec.combinations[combination]);
     program.map_err(|mistake| vec![(Blame::Source(0), mistake)])
 }

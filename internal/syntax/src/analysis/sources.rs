@@ -1,6 +1,6 @@
 //! A program's files and digests: gathered from disk, or read from its recording.
 
-use super::named::Mistakes;
+use super::named::BlamedErrors;
 use crate::recordings::RecordedProgram;
 use crate::{Blame, Location, Source, Spec};
 use clbake_source::{
@@ -17,7 +17,7 @@ pub struct Sources {
     pub probed: ProbedPaths,
 }
 
-type Faults = (Mistakes, ProbedPaths);
+type Faults = (BlamedErrors, ProbedPaths);
 
 fn needs_script(blame: Blame) -> Faults {
     let mistake = Diagnostic::error("`out_dir` needs a build script");

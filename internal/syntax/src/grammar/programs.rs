@@ -141,7 +141,7 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
     Ok(program)
 }
 
-struct Combination {
+struct DefineSet {
     defines: Defines,
     requires: Vec<String>,
     vendor_index: Option<usize>,
@@ -154,14 +154,14 @@ fn audiences_combinations(
     sets: &[Set],
     vendor_index: Option<usize>,
     module: &Ident,
-) -> Result<Vec<Combination>> {
+) -> Result<Vec<DefineSet>> {
     let mut all = Vec::new();
     for (index, set) in [&Set::default()].into_iter().chain(sets).enumerate() {
         let axes: Vec<&Axis> = base.iter().copied().chain(&set.defines).collect();
         let mixes = combinations(&axes).filter(|mixes| all.len() + mixes.len() <= MAX_COMBINATIONS);
         let is_complete = index > 0 || !sets_add_a_name(sets, base);
         for defines in mixes.ok_or_else(|| too_many_combinations(base, module))? {
-            all.push(Combination {
+            all.push(DefineSet {
                 defines,
                 requires: set.requires.clone(),
                 vendor_index,

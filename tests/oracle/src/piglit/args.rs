@@ -2,13 +2,13 @@
 
 use crate::Result;
 use crate::numbers::{Expected, Tolerance, Type};
-use clbake_oracle::{Arg, ImageFormat, Launch};
+use clbake_oracle::{ImageFormat, TestArg, TestLaunch};
 use std::collections::BTreeMap;
 
 /// What an output holds before the launch, so that a byte that is not written is the same by every route.
 const UNWRITTEN: u8 = 0xa5;
 
-pub fn read(inputs: &[&str], outputs: &[&str], launch: &mut Launch) -> Result<()> {
+pub fn read(inputs: &[&str], outputs: &[&str], launch: &mut TestLaunch) -> Result<()> {
     let mut args = BTreeMap::new();
     for line in inputs {
         let line = Line::new(line)?;
@@ -17,10 +17,10 @@ pub fn read(inputs: &[&str], outputs: &[&str], launch: &mut Launch) -> Result<()
     for line in outputs {
         let line = Line::new(line)?;
         let mut arg = line.arg()?;
-        if let Arg::Image { is_written, .. } = &mut arg {
+        if let TestArg::Image { is_written, .. } = &mut arg {
             *is_written = true;
         }
-        let (Arg::Buffer { bytes, .. } | Arg::Image { bytes, .. }) = &mut arg else {
+        let (TestArg::Buffer { bytes, .. } | TestArg::Image { bytes, .. }) = &mut arg else {
             return Err(format!("the output {} is no buffer or image", line.index).into());
         };
         let expected = Expected {
@@ -97,38 +97,40 @@ impl<'a> Line<'a> {
         values
     }
 
-    fn arg(&self) -> Result<Arg> {
+    fn arg(&self) -> Result<TestArg> {
         match self.words[0] {
             "buffer" => self.buffer(),
             "image" => self.image(),
-            "sampler" => Arg::sampler(
+            "sampler" => TestArg::sampler(
                 self.setting("normalized_coords")? == "1",
                 self.setting("addressing_mode")?,
                 self.setting("filter_mode")?,
             ),
-            name => Ok(Arg::Value(Type::named(name)?.encode(&self.values(1), 1)?)),
+            name => Ok(TestArg::Value(
+                Type::named(name)?.encode(&self.values(1), 1)?,
+            )),
         }
     }
 
-    fn buffer(&self) -> Result<Arg> {
+    fn buffer(&self) -> Result<TestArg> {
         let (element, count) = self.element()?;
         let values = self.values(2);
         if values == ["NULL"] {
-            return Ok(Arg::Local(count * element.size()));
+            return Ok(TestArg::Local(count * element.size()));
         }
-        Ok(Arg::Buffer {
+        Ok(TestArg::Buffer {
             bytes: element.encode(&values, count)?,
             padding: element.padding(),
         })
     }
 
-    fn image(&self) -> Result<Arg> {
+    fn image(&self) -> Result<TestArg> {
         if self.setting("image_type")? != "2d" {
             return Err("only images of two dimensions are known here".into());
         }
         let width: usize = self.setting("image_width")?.parse()?;
         let height: usize = self.setting("image_height")?.parse()?;
-        Ok(Arg::Image {
+        Ok(TestArg::Image {
             bytes: self.element()?.0.encode(&self.values(2), width * height)?,
             format: ImageFormat::named(
                 self.setting("image_channel_order")?,

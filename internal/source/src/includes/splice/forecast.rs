@@ -4,7 +4,7 @@
 //! header has many copies, a forecast walks the program from its start, as splicing does. It writes
 //! only a sample of each header's copies, and counts every other as large as the smallest of those.
 
-use crate::includes::finder::Found;
+use crate::includes::finder::FoundFile;
 use crate::includes::splice::prelude;
 use crate::includes::splice::state::{Purpose, Splicer};
 use crate::macros::definition::Macro;
@@ -21,12 +21,12 @@ const SMALL_BYTES: usize = 1 << 20;
 const FIRST_SAMPLES: usize = 4;
 
 #[derive(Clone, Copy, Default)]
-struct Size {
+struct CopySize {
     directives: usize,
     bytes: usize,
 }
 
-impl Size {
+impl CopySize {
     fn is_too_large(self) -> bool {
         self.directives > MAX_DIRECTIVES || self.bytes > MAX_SPLICED_BYTES
     }
@@ -36,12 +36,12 @@ impl Size {
 struct Sample {
     copies: usize,
     /// With all that the copy includes.
-    smallest: Option<Size>,
+    smallest: Option<CopySize>,
 }
 
 #[derive(Default)]
 pub struct Forecast {
-    total: Size,
+    total: CopySize,
     /// By a header's name, and by how many of its own copies lie around it.
     samples: HashMap<(String, usize), Sample>,
 }
@@ -63,7 +63,7 @@ impl Splicer<'_> {
     }
 
     /// Writes a copy of a header, unless a forecast forbids or replaces it.
-    pub fn header(&mut self, found: Found) -> Result<(), Diagnostic> {
+    pub fn header(&mut self, found: FoundFile) -> Result<(), Diagnostic> {
         // Such copies have a limit of their own, and must not make the smallest look larger.
         if self.forecast.is_some() && !self.conditions.reachability.is_unexpected() {
             return self.sample(found);
@@ -93,7 +93,7 @@ impl Splicer<'_> {
         Ok(())
     }
 
-    fn sample(&mut self, found: Found) -> Result<(), Diagnostic> {
+    fn sample(&mut self, found: FoundFile) -> Result<(), Diagnostic> {
         let file = found.file.clone();
         let outline = self.outline(&file);
         let guards = self.guards(&file, &outline);
@@ -128,14 +128,14 @@ impl Splicer<'_> {
             return Ok(());
         }
 
-        let own = Size {
+        let own = CopySize {
             directives: outline.directives.len(),
             bytes: file.text.len(),
         };
         self.add_to_forecast(&found, own)?;
         self.file(found)?;
         let forecast = self.forecast.get_or_insert_default();
-        let size = Size {
+        let size = CopySize {
             directives: forecast.total.directives - before.directives,
             bytes: forecast.total.bytes - before.bytes,
         };
@@ -146,7 +146,7 @@ impl Splicer<'_> {
         Ok(())
     }
 
-    fn add_to_forecast(&mut self, header: &Found, size: Size) -> Result<(), Diagnostic> {
+    fn add_to_forecast(&mut self, header: &FoundFile, size: CopySize) -> Result<(), Diagnostic> {
         let total = &mut self.forecast.get_or_insert_default().total;
         total.directives += size.directives;
         total.bytes += size.bytes;

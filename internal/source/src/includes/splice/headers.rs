@@ -4,7 +4,7 @@ use crate::Diagnostic;
 use crate::includes::conditions::Condition;
 use crate::includes::directive::Directive;
 use crate::includes::file::File;
-use crate::includes::finder::Found;
+use crate::includes::finder::FoundFile;
 use crate::includes::outline::Outline;
 use crate::includes::splice::state::{Copies, Purpose, Site, Splicer};
 use crate::tokens::lexer::join;
@@ -24,7 +24,7 @@ const MAX_EXPLORING_VISITS: usize = 32;
 const MANY_DIRECTIVES: usize = 100_000;
 
 /// Writes a header's text.
-pub type WriteFile<'w, 'f> = dyn FnMut(&mut Splicer<'f>, Found) -> Result<(), Diagnostic> + 'w;
+pub type WriteFile<'w, 'f> = dyn FnMut(&mut Splicer<'f>, FoundFile) -> Result<(), Diagnostic> + 'w;
 
 impl<'f> Splicer<'f> {
     pub fn include(
@@ -97,7 +97,7 @@ impl<'f> Splicer<'f> {
         &mut self,
         site: &Site,
         directive: &Directive,
-        header: &Found,
+        header: &FoundFile,
     ) -> Result<bool, Diagnostic> {
         let file = &header.file;
         if self.conditions.reachability.is_certain()

@@ -5,7 +5,7 @@ use crate::includes::conditions::Conditionals;
 use crate::includes::directive::Directive;
 use crate::includes::exploration::Exploration;
 use crate::includes::file::File;
-use crate::includes::finder::{Finder, Found};
+use crate::includes::finder::{Finder, FoundFile};
 use crate::includes::names;
 use crate::includes::numbering::Numbering;
 use crate::includes::outline::Outline;
@@ -25,7 +25,7 @@ pub enum Purpose {
 
 /// The copy of a file that is being written.
 pub struct Site {
-    pub found: Found,
+    pub found: FoundFile,
     pub outline: Rc<Outline>,
     pub numbering: Numbering,
     /// Whether an earlier copy of the file was written.
@@ -42,7 +42,7 @@ impl Site {
 
 /// A file that is being spliced, and how things stood when it began.
 pub struct Visit {
-    pub found: Found,
+    pub found: FoundFile,
     /// Whether it lies within a copy of itself.
     pub is_recursive: bool,
     pub group: usize,

@@ -4,7 +4,7 @@ use crate::Diagnostic;
 use crate::includes::conditions::Condition;
 use crate::includes::directive::{Directive, OPERATOR, reads_file};
 use crate::includes::file::File;
-use crate::includes::finder::Found;
+use crate::includes::finder::FoundFile;
 use crate::includes::names;
 use crate::includes::numbering::{Numbering, Renumbering};
 use crate::includes::outline::{NO_ENDIF, NO_IF};
@@ -52,13 +52,13 @@ impl Splicer<'_> {
             self.out.push("#endif\n");
             return Ok(());
         }
-        self.file(Found {
+        self.file(FoundFile {
             file,
             include_dir: None,
         })
     }
 
-    pub fn file(&mut self, found: Found) -> Result<(), Diagnostic> {
+    pub fn file(&mut self, found: FoundFile) -> Result<(), Diagnostic> {
         let file = found.file.clone();
         let outline = self.outline(&file);
         let copies = self.copies.entry(file.first_name.clone()).or_default();

@@ -2,7 +2,7 @@
 
 use super::parser::Parser;
 use crate::constants::constant::Constant;
-use crate::constants::expression::{Arithmetic, Context, Scope, conditional, unary};
+use crate::constants::expression::{Arithmetic, Evaluation, Scope, conditional, unary};
 use crate::constants::wide;
 use crate::tokens::lexer::{Kind, Token, closing};
 use crate::{Scalar, Type};
@@ -11,7 +11,7 @@ impl<'p, 'a> Parser<'p, 'a> {
     /// The value of all of `tokens`.
     pub fn constant(&mut self, tokens: &'p [Token<'a>]) -> Option<Constant> {
         self.within(tokens, |parser| {
-            conditional(parser, Context::new(Arithmetic::Typed))
+            conditional(parser, Evaluation::new(Arithmetic::Typed))
         })
     }
 
@@ -82,7 +82,7 @@ impl<'p, 'a> Scope<'p, 'a> for Parser<'p, 'a> {
             || self.known.typedefs.contains_key(word)
     }
 
-    fn operand(&mut self, first: &'p Token<'a>, context: Context) -> Option<Constant> {
+    fn operand(&mut self, first: &'p Token<'a>, context: Evaluation) -> Option<Constant> {
         match (first.kind, &*first.text) {
             (Kind::Number, text) => Constant::literal(text, self.known.unsuffixed_floating()),
             (_, "(") => {

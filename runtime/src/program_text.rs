@@ -14,12 +14,12 @@ use std::sync::OnceLock;
 
 /// One program, seen through a declaration that need not be its own.
 #[derive(Clone, Copy)]
-pub struct Reading<'r> {
+pub struct ProgramText<'r> {
     pub request: &'r Request,
     pub declaration: &'static EmbeddedProgram,
 }
 
-impl Reading<'_> {
+impl ProgramText<'_> {
     pub fn combination(self) -> Option<&'static Combination> {
         let found = self
             .declaration
