@@ -3,9 +3,9 @@
 use crate::cargo::{self, Package};
 use crate::planner::CompileJob;
 use crate::watched::Watched;
+use clbake_data::Digest;
 use clbake_driver::vendor;
 use clbake_entry::{Entry, Target};
-use clbake_source::Digest;
 use clbake_syntax::baked::{
     Claims, DEPENDENCIES, DEPENDENCIES_VARIABLE, Folder, configuration, how_to_set_variable,
 };

@@ -1,8 +1,8 @@
 //! What is installed, as far as that can be told without loading a driver.
 
 use crate::{hardware, installed_file, libraries};
+use clbake_data::{Digest, Hasher};
 use clbake_driver::{processor_features, set_variables, vendor};
-use clbake_source::{Digest, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 

@@ -1,6 +1,6 @@
 //! Tells one installation of a driver or a compiler from another.
 
-use clbake_source::{Digest, Hasher};
+use clbake_data::{Digest, Hasher};
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 

@@ -3,7 +3,7 @@
 //! Not through cargo_metadata, which with serde would be a quarter of a user's clean build.
 
 use crate::cargo;
-use clbake_source::wire_struct;
+use clbake_data::wire_struct;
 use nojson::{JsonParseError, RawJson, RawJsonValue};
 use std::path::{Path, PathBuf};
 

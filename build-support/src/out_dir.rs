@@ -1,7 +1,7 @@
 //! clbake's folder in `OUT_DIR`, which Cargo never cleans.
 
+use clbake_data::wire::Wire;
 use clbake_entry::publish;
-use clbake_source::wire::Wire;
 use clbake_syntax::out_dir::{FOLDER, MISSED, RECORD, encode_with_checksum, read_checked};
 use std::collections::BTreeSet;
 use std::fs;

@@ -6,8 +6,8 @@ mod writing;
 
 use crate::out_dir::OutDir;
 use crate::precompiling::Precompiler;
+use clbake_data::{Digest, Hasher};
 use clbake_entry::{Entry, Miss, Target};
-use clbake_source::{Digest, Hasher};
 use clbake_syntax::BuildRecord;
 use clbake_syntax::out_dir::{append_checksum, strip_checksum};
 use std::collections::{BTreeMap, BTreeSet};

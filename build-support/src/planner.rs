@@ -11,10 +11,11 @@ pub use shared_results::build_folder_of;
 
 use crate::compilers::{Compiler, Goal};
 use crate::worker::{Pool, Task};
+use clbake_data::{Digest, LocalSizes};
 use clbake_driver::finishing::{Failure, Output};
 use clbake_driver::{CacheSettings, vendor};
 use clbake_entry::{Entry, Header, Key, Target, is_older_version};
-use clbake_source::{Digest, LocalSizes, Tree};
+use clbake_source::Tree;
 use clbake_syntax::coverage::{Limits, id_of};
 use clbake_syntax::{BuildRecord, CompilerOutcome, is_transient_failure};
 use shared_results::SharedResults;

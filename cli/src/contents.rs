@@ -2,8 +2,8 @@
 
 use crate::Result;
 use crate::describe::{defines, entry_files};
+use clbake_data::Digest;
 use clbake_entry::{EXTENSION, Entry, MAGIC, PACK_MAGIC, entries_at_start_of};
-use clbake_source::Digest;
 use clbake_syntax::coverage::{Holding, INVENTORY_MAGIC, Inventory, Limits, OtherVersion, id_of};
 use memchr::memmem::find_iter;
 use memmap2::Mmap;

@@ -4,7 +4,7 @@
 use crate::programs::declarations;
 use crate::survey::Surveyed;
 use clbake_build::__private::Found;
-use clbake_source::Digest;
+use clbake_data::Digest;
 use clbake_syntax::baked::configuration;
 use clbake_syntax::{Location, Spec};
 use std::collections::BTreeSet;

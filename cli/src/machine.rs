@@ -8,7 +8,7 @@ use clbake_build::__private::{
     Compiler, Drivers, LiveDriver, OfflineCompiler, Plan, Pool, Results, TargetList, discover,
     start_pool, time_limit,
 };
-use clbake_source::Digest;
+use clbake_data::Digest;
 use clbake_syntax::{BuildRecord, Complaints, judge};
 use tempfile::TempDir;
 

@@ -2,8 +2,9 @@
 
 use crate::generated::Generated;
 use clbake_build::__private::{CompileJob, Shortfall, TargetList, requested};
+use clbake_data::{Digest, LocalSizes};
 use clbake_driver::CacheSettings;
-use clbake_source::{Digest, LocalSizes, Tree};
+use clbake_source::Tree;
 use clbake_syntax::baked::Folder;
 use clbake_syntax::coverage::{AcceptedGap, OldestDrivers, RequestedTargets, Subject};
 use clbake_syntax::{BuildRecord, MemberPath};

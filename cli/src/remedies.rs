@@ -1,6 +1,6 @@
 //! What to do about the gaps of a built file.
 
-use clbake_source::Failure;
+use clbake_data::Failure;
 use clbake_syntax::coverage::{Audit, Gap, Reason, Row, listed_as, vendor_of};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -9,7 +9,7 @@ use crate::remedies::remedies;
 use crate::shell::{Shell, count};
 use crate::{Report, Result};
 use clbake_build::__private::TargetList;
-use clbake_source::Failure;
+use clbake_data::Failure;
 use clbake_syntax::coverage::{Audit, Gap, Reason};
 use serde_json::json;
 use std::collections::BTreeSet;

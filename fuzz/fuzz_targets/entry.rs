@@ -1,9 +1,9 @@
 //! Any bytes are an entry or are refused, also when their lengths and checksums are made right.
 #![no_main]
 
+use clbake_data::checksum;
 use clbake_driver::vendor;
 use clbake_entry::{Device, Entry, Header, PACK_MAGIC, entries_at_start_of};
-use clbake_source::checksum;
 
 /// Right for format 2. The offsets are those of `internal/entry/FORMAT.md`.
 fn resealed(data: &[u8]) -> Option<Vec<u8>> {

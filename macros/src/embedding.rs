@@ -2,8 +2,8 @@
 
 use crate::baked_index::BakedIndex;
 use crate::findings::{Findings, Package};
+use clbake_data::Digest;
 use clbake_entry::{Entry, Key, Pack, Reach};
-use clbake_source::Digest;
 use clbake_syntax::coverage::{Evidence, Inventory, Limits, Made, RequestedTargets, id_of};
 use clbake_syntax::out_dir::strip_checksum;
 use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, SourceAnalysis, judge};

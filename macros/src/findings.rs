@@ -1,6 +1,7 @@
 //! What is known of a program: from the build script's record if that is fresh, else from its files.
 
-use clbake_source::{Diagnostic, StampChecker, Tree};
+use clbake_data::Diagnostic;
+use clbake_source::{StampChecker, Tree};
 use clbake_syntax::baked::Folder;
 use clbake_syntax::{
     Analysed, Blame, BuildRecord, MemberPath, Precompile, ProgramSyntax, SourceAnalysis,

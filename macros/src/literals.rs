@@ -2,8 +2,8 @@
 
 use crate::embedding::Embedding;
 use crate::findings::Package;
-use clbake_source::wire::Wire;
-use clbake_source::{Digest, checksum};
+use clbake_data::wire::Wire;
+use clbake_data::{Digest, checksum};
 use clbake_syntax::Precompile;
 use clbake_syntax::baked::DEPENDENCIES_VARIABLE;
 use clbake_syntax::out_dir::RERUN_VARIABLE;

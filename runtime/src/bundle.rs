@@ -6,7 +6,8 @@ pub(crate) use nearest::MissingProgram;
 
 use crate::Builder;
 use crate::binaries::Binaries;
-use clbake_source::{Digest, Recording};
+use clbake_data::Digest;
+use clbake_source::Recording;
 use std::fmt;
 
 #[doc(hidden)]

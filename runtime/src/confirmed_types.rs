@@ -1,10 +1,9 @@
 //! Kernels' signatures that a compiler has confirmed, for a program whose entry does not hold them.
 
 use crate::request::Request;
+use clbake_data::{Digest, Hasher, KernelSummary, ReportedKernel, TypeVerdict};
 use clbake_entry::{Entry, Header, Payload, Target};
-use clbake_source::{
-    Digest, Hasher, Judgement, KernelSummary, ReportedKernel, Spliced, TypeVerdict, summary_of,
-};
+use clbake_source::{Judgement, Spliced, summary_of};
 
 const TAG: &str = "types";
 

@@ -2,9 +2,9 @@
 
 use crate::KernelInfo;
 use crate::binaries::Binaries;
+use clbake_data::{Diagnostic, Digest, LocalSize, LocalSizes};
 use clbake_source::{
-    DeclaredSize, Define, Defines, Diagnostic, Digest, File, LocalSize, LocalSizes, Side, Tree,
-    plain_sizes, use_has_include,
+    DeclaredSize, Define, Defines, File, Side, Tree, plain_sizes, use_has_include,
 };
 use std::sync::Arc;
 

@@ -1,8 +1,8 @@
 //! The one error type.
 
 use crate::build_info::{BuildInfo, Miss, Origin};
+use clbake_data::Diagnostic;
 use clbake_driver::DriverError;
-use clbake_source::Diagnostic;
 use opencl3::error_codes::ClError;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;

@@ -2,9 +2,9 @@
 //! number, and not its text.
 
 use crate::on_device::OnDevice;
+use clbake_data::wire::Wire;
 use clbake_driver::notes::{self, Note};
 use clbake_entry::publish;
-use clbake_source::wire::Wire;
 
 pub fn report_if_asked(loaded: &OnDevice) {
     let Some(folder) = notes::folder() else {

@@ -9,9 +9,10 @@ use crate::build_info::Origin;
 use crate::confirmed_types::ConfirmedTypes;
 use crate::error::Error;
 use crate::request::Request;
+use clbake_data::KernelSummary;
 use clbake_driver::{Built, CodeFiles, Readiness};
 use clbake_entry::Entry;
-use clbake_source::{GroupUse, Judgement, KernelSummary, Spliced};
+use clbake_source::{GroupUse, Judgement, Spliced};
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock};
 

@@ -5,10 +5,11 @@
 use crate::declaration::{Combination, EmbeddedProgram};
 use crate::error::Error;
 use crate::request::Request;
-use clbake_source::wire::Wire;
+use clbake_data::wire::Wire;
+use clbake_data::{Diagnostic, Digest, LocalSizes};
 use clbake_source::{
-    Assumptions, Constant, Diagnostic, Digest, GroupUse, Item, LocalSizes, Scalar, Spliced,
-    constant_as, no_such_name, plain_sizes, program_digest, read_items, read_sizes,
+    Assumptions, Constant, GroupUse, Item, Scalar, Spliced, constant_as, no_such_name, plain_sizes,
+    program_digest, read_items, read_sizes,
 };
 use std::sync::OnceLock;
 

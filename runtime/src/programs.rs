@@ -3,9 +3,9 @@
 use crate::handles::RawContext;
 use crate::request::Request;
 use crate::{AsContext, Builder, Bundle, Error, Program};
+use clbake_data::wire::Wire;
 use clbake_driver::Store;
 use clbake_entry::Key;
-use clbake_source::wire::Wire;
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};

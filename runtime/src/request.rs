@@ -3,6 +3,7 @@
 use crate::driver_variables::DriverVariables;
 use crate::error::Error;
 use crate::resolved::ResolvedProgram;
+use clbake_data::Digest;
 use clbake_driver::{
     Built, CacheSettings, CrashGuard, DeviceInContext, DriverError, Loading, Quirks, Rank, Risk,
     Store, Vendor, vendor,
@@ -10,7 +11,7 @@ use clbake_driver::{
 use clbake_entry::{
     Device, Entry, Key, Miss, Reach, Target, parse_choice, record_folder, variable,
 };
-use clbake_source::{Digest, Judgement, Spliced, TypeCheck};
+use clbake_source::{Judgement, Spliced, TypeCheck};
 use std::path::PathBuf;
 use std::sync::Arc;
 

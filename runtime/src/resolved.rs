@@ -4,7 +4,8 @@ use crate::binaries::Binaries;
 use crate::bundle::{Bundle, MissingProgram};
 use crate::declaration::{EmbeddedProgram, Selected, owned};
 use crate::error::Error;
-use clbake_source::{Define, Defines, Digest, KeyParts, LocalSizes, Recording, Spliced, Tree};
+use clbake_data::{Digest, LocalSizes};
+use clbake_source::{Define, Defines, KeyParts, Recording, Spliced, Tree};
 use std::sync::Arc;
 
 #[derive(Clone)]

@@ -1,9 +1,9 @@
 //! What the planner needs of a compiler.
 
 use crate::worker::{Pool, Task};
+use clbake_data::{Digest, Hasher, LocalSizes};
 use clbake_driver::finishing::{Failure, Output};
 use clbake_entry::{Header, Target};
-use clbake_source::{Digest, Hasher, LocalSizes};
 use clbake_syntax::Spec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

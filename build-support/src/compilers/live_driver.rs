@@ -3,13 +3,14 @@
 use super::interface::{Compiler, Goal};
 use crate::drivers::Drivers;
 use crate::worker::{Environment, Pool, Task, WorkerError, WorkerRequest};
+use clbake_data::wire::Wire;
+use clbake_data::{LocalSizes, checksum};
 use clbake_driver::finishing::{Failure, Made, Output, Step, Want, Workers};
 use clbake_driver::{
     DeviceInContext, DriverError, Questioned, all_devices, describe_device, vendor,
 };
 use clbake_entry::{Device, Header, Identity, Target};
-use clbake_source::wire::Wire;
-use clbake_source::{LocalSizes, Spliced, TypeCheck, checksum, summarise};
+use clbake_source::{Spliced, TypeCheck, summarise};
 use clbake_syntax::Spec;
 use std::path::Path;
 use std::time::Duration;

@@ -1,6 +1,6 @@
 //! Writes a delta, as `clbake_entry::delta` describes and reads it.
 
-use clbake_source::wire::put_slice;
+use clbake_data::wire::put_slice;
 
 /// A copy from a new place has to be this long to pay for its step.
 const WINDOW: usize = 16;

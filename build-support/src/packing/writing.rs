@@ -2,9 +2,9 @@
 
 use super::delta::Base;
 use super::lz4;
+use clbake_data::Digest;
+use clbake_data::wire::{Wire, put_slice};
 use clbake_entry::{Entry, Member, Miss, PACK_MAGIC, Packing, Part, Payload};
-use clbake_source::Digest;
-use clbake_source::wire::{Wire, put_slice};
 
 /// A delta of up to this part of an entry unpacks, with its base, about as fast as a deflated entry.
 const LARGEST_SHARE: usize = 4;

@@ -1,7 +1,7 @@
 //! What a compiler said of one program.
 
+use clbake_data::wire::Wire;
 use clbake_entry::Header;
-use clbake_source::wire::Wire;
 use clbake_syntax::Verdict;
 use clbake_syntax::group_limit::GroupLimit;
 

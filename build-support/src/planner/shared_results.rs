@@ -4,9 +4,9 @@
 //! them. Whatever goes wrong here costs only a compile.
 
 use super::compile_result::CompileResult;
+use clbake_data::{Hasher, wire_struct};
 use clbake_driver::{CacheMode, CacheSettings, recency};
 use clbake_entry::{Entry, Key, publish};
-use clbake_source::{Hasher, wire_struct};
 use clbake_syntax::out_dir::{encode_with_checksum, read_checked};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -116,7 +116,7 @@ impl SharedResults {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use clbake_source::Failure;
+    use clbake_data::Failure;
 
     fn scratch() -> PathBuf {
         std::env::temp_dir().join(format!("clbake-test-{}", clbake_entry::unique_name()))

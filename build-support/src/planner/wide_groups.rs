@@ -1,7 +1,7 @@
 //! Warns of required and declared work-group sizes that a target's code does not allow.
 
 use super::{CompileJob, ResultStore};
-use clbake_source::Diagnostic;
+use clbake_data::Diagnostic;
 use clbake_syntax::coverage::id_of;
 use clbake_syntax::group_limit::{GroupLimit, sides_of};
 use clbake_syntax::listed;

@@ -1,8 +1,9 @@
 //! What a worker is told.
 
+use clbake_data::{BuildLog, Digest, LocalSizes, wire_enum, wire_struct};
 use clbake_driver::finishing::{Failure, Step};
 use clbake_entry::{Header, Identity, OfflineTarget, Target};
-use clbake_source::{BuildLog, Defines, Digest, LocalSizes, Spliced, Tree, wire_enum, wire_struct};
+use clbake_source::{Defines, Spliced, Tree};
 use clbake_syntax::BuildRecord;
 use std::path::PathBuf;
 

@@ -5,7 +5,7 @@ use super::error::WorkerError;
 use super::messages::WorkerRequest;
 use super::process::{self, cannot_run};
 use super::slots::Slots;
-use clbake_source::wire::Wire;
+use clbake_data::wire::Wire;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};

@@ -3,8 +3,8 @@
 use super::error::WorkerError;
 use super::family;
 use super::messages::{ANSWER_FILE, FOLDER_VARIABLE, REQUEST_FILE, WorkerRequest};
+use clbake_data::wire::Wire;
 use clbake_entry::publish;
-use clbake_source::wire::Wire;
 use clbake_syntax::out_dir::{encode_with_checksum, read_checked};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};

@@ -1,11 +1,12 @@
 //! Makes a test's entries as a build would.
 
 use clbake_build::__private::{Compiler, Goal, OfflineCompiler, Pool, TargetList, Task, VENDORS};
+use clbake_data::{LocalSize, LocalSizes};
 use clbake_driver::finishing::Failure;
 use clbake_driver::vendor;
 use clbake_entry::{Device, Entry, Target};
 use clbake_oracle::Test;
-use clbake_source::{Defines, Input, Inputs, LocalSize, LocalSizes, Tree, program_digest};
+use clbake_source::{Defines, Input, Inputs, Tree, program_digest};
 
 /// The installed compiler whose code suits `device` best. `None` if no target is for it, and an
 /// error if what is needed is not installed.

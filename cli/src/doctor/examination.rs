@@ -6,12 +6,12 @@ use super::report::DeviceReport;
 use crate::Result;
 use crate::shell::Shell;
 use clbake_build::__private::{Compiler, LiveDriver, OfflineCompiler, Pool, isolate};
+use clbake_data::Digest;
 use clbake_driver::{all_devices, describe_device};
 use clbake_entry::Identity;
 use clbake_oracle::{
     Comparison, Judge, OpenDevice, Route, Test, TestOutcome, Worker, WorkerCommand,
 };
-use clbake_source::Digest;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 

@@ -1,9 +1,10 @@
 //! Joins Oclgrind's reports with the test, the source and the launch that each belongs to.
 
 use super::report::OclgrindReport;
+use clbake_data::Place;
+use clbake_data::wire::Wire;
 use clbake_driver::notes::{Note, Region};
-use clbake_source::wire::Wire;
-use clbake_source::{Place, Tree};
+use clbake_source::Tree;
 use serde::Serialize;
 use std::fmt;
 use std::fs;

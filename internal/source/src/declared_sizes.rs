@@ -1,9 +1,7 @@
 //! Local sizes as they were declared, in which a macro's name can stand for a number.
 
-use crate::{
-    Assumptions, Constant, Diagnostic, Item, LocalSize, LocalSizes, Spliced, read_exports,
-    wire_enum, wire_struct,
-};
+use crate::{Assumptions, Constant, Item, Spliced, read_exports};
+use clbake_data::{Diagnostic, LocalSize, LocalSizes, wire_enum, wire_struct};
 use std::fmt;
 
 /// More than any device offers.

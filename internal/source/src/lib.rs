@@ -21,8 +21,6 @@ mod tokens;
 mod vendor_spec;
 mod work_groups;
 
-pub use clbake_data::*;
-
 pub use checking::summary::{summarise, summary_of};
 pub use checking::type_check::{Judgement, TypeCheck};
 pub use constants::constant::Constant;

@@ -5,10 +5,8 @@ mod reading;
 mod words;
 mod writing;
 
-use crate::{
-    DeclaredSize, Defines, Diagnostic, Digest, Hasher, KeyParts, Tree, VendorSpec, keyed_digest,
-    program_digest,
-};
+use crate::{DeclaredSize, Defines, KeyParts, Tree, VendorSpec, keyed_digest, program_digest};
+use clbake_data::{Diagnostic, Digest, Hasher};
 
 /// Frozen, with all that follows it: users check recordings in.
 const HEADING: &str = "clbake recording";

@@ -1,6 +1,7 @@
 //! What differs on one vendor's devices.
 
-use crate::{DeclaredSize, Defines, wire_struct};
+use crate::{DeclaredSize, Defines};
+use clbake_data::wire_struct;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct VendorSpec {

@@ -5,9 +5,10 @@ mod sources;
 
 use crate::out_dir::text_name;
 use crate::{Blame, Spec};
+use clbake_data::{Diagnostic, Digest, LocalSizes, wire_struct};
 use clbake_source::{
-    Constant, Diagnostic, Digest, Exports, GroupUse, LocalSizes, ProbedPaths, Scalar, Signatures,
-    StampChecker, Tree, Type, read_signatures, wire_struct,
+    Constant, Exports, GroupUse, ProbedPaths, Scalar, Signatures, StampChecker, Tree, Type,
+    read_signatures,
 };
 use sources::Sources;
 use std::collections::BTreeSet;

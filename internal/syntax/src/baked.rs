@@ -1,8 +1,9 @@
 //! Folders of entries that are checked in: a package's own, and those that an application keeps
 //! for its dependencies.
 
+use clbake_data::Digest;
 use clbake_entry::{EXTENSION, Entry, Miss};
-use clbake_source::{Digest, file_stem};
+use clbake_source::file_stem;
 use std::collections::BTreeMap;
 use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};

@@ -2,8 +2,8 @@
 
 use crate::known_names::UnknownName;
 use crate::outcome::{BuildRecord, CompilerOutcome, Verdict};
+use clbake_data::Failure;
 use clbake_entry::extensions::PREFIXES;
-use clbake_source::Failure;
 use std::collections::BTreeSet;
 use std::mem::discriminant;
 

@@ -1,7 +1,7 @@
 //! What a build does about kernels.
 
+use clbake_data::wire_enum;
 use clbake_entry::{parse_choice, variable};
-use clbake_source::wire_enum;
 
 /// What a build does about kernels. The twin of `CLBAKE_PRECOMPILE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

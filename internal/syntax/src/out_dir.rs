@@ -1,8 +1,8 @@
 //! The files that the build script leaves for the macro, in one folder of `OUT_DIR`.
 
-use clbake_source::checksum;
-use clbake_source::wire::Wire;
-use clbake_source::{Digest, Hasher};
+use clbake_data::checksum;
+use clbake_data::wire::Wire;
+use clbake_data::{Digest, Hasher};
 use std::path::Path;
 
 pub const FOLDER: &str = "clbake";

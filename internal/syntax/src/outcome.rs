@@ -2,7 +2,7 @@
 
 use crate::coverage::{Limits, RequestedTargets};
 use crate::{Precompile, SourceAnalysis, Spec};
-use clbake_source::{Failure, wire_struct};
+use clbake_data::{Failure, wire_struct};
 use std::path::PathBuf;
 
 /// An accepted program has its entry's name in `OUT_DIR`, unless the entry is baked or was not wanted.

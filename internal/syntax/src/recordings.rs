@@ -1,8 +1,9 @@
 //! A bundle's folder. Each recording in it becomes a [`Spec`], and from there on is like any declaration.
 
 use crate::{Location, Spec};
+use clbake_data::{Diagnostic, Digest};
 use clbake_entry::{TEMPORARY, parse_gpu_vendor};
-use clbake_source::{Diagnostic, Digest, Recording};
+use clbake_source::Recording;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,9 +1,8 @@
 //! One program as it was declared or recorded: plain data, with no trace of where its tokens stood.
 
+use clbake_data::{Digest, Hasher, wire_enum, wire_struct};
 use clbake_entry::Identity;
-use clbake_source::{
-    Assumptions, DeclaredSize, Define, Defines, Digest, Hasher, VendorSpec, wire_enum, wire_struct,
-};
+use clbake_source::{Assumptions, DeclaredSize, Define, Defines, VendorSpec};
 use std::fmt;
 use std::path::{Path, PathBuf};
 

@@ -4,8 +4,8 @@ use super::Builder;
 use crate::error::Error;
 use crate::on_device::OnDevice;
 use crate::request::Request;
+use clbake_data::{Digest, Hasher};
 use clbake_entry::{Entry, Header, Packing, Part, Payload, Target};
-use clbake_source::{Digest, Hasher};
 use std::cell::OnceCell;
 use std::sync::Arc;
 

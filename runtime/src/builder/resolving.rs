@@ -6,9 +6,10 @@ use crate::error::Error;
 use crate::handles::{AsContext, AsDevice, retain};
 use crate::request::Request;
 use crate::resolved::ResolvedProgram;
+use clbake_data::Digest;
 use clbake_driver::{DeviceInContext, describe_device};
 use clbake_source::{
-    Define, Defines, Digest, Input, Inputs, Tree, keyed_digest, plain_sizes, program_digest,
+    Define, Defines, Input, Inputs, Tree, keyed_digest, plain_sizes, program_digest,
 };
 use opencl3::device::Device;
 

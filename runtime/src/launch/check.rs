@@ -6,7 +6,8 @@ use crate::declaration::EmbeddedProgram;
 use crate::on_device::OnDevice;
 use crate::program_text::ProgramText;
 use crate::{Error, ErrorKind, KernelInfo, Program};
-use clbake_source::{Args, Constant, Finding, KernelSummary};
+use clbake_data::{Args, Finding, KernelSummary};
+use clbake_source::Constant;
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 

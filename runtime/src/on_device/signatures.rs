@@ -2,8 +2,9 @@
 
 use super::OnDevice;
 use crate::confirmed_types::ConfirmedTypes;
+use clbake_data::{KernelSummary, TypeVerdict};
 use clbake_driver::Questioned;
-use clbake_source::{KernelSummary, TypeVerdict, summarise};
+use clbake_source::summarise;
 
 impl OnDevice {
     /// The kernels' arguments with the compiler's verdict on them. For a binary that came with none,

@@ -1,10 +1,10 @@
 //! Builds from source on the bare driver, or loads an entry, in a process of its own.
 
 use clbake_build::__private::Task;
+use clbake_data::wire::Wire;
+use clbake_data::wire_struct;
 use clbake_driver::{DeviceInContext, all_devices, describe_device, vendor};
 use clbake_entry::{Device, Entry};
-use clbake_source::wire::Wire;
-use clbake_source::wire_struct;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};

@@ -1,8 +1,9 @@
 //! Compares what clbake reads in real programs with what a driver and clang read in the same files.
 
+use clbake_data::Compiled;
 use clbake_source::{
-    Assumptions, BranchProbe, Compiled, Define, Defines, Input, Inputs, Signatures, Spliced, Tree,
-    Type, TypeCheck, preprocessed_tokens, read_signatures,
+    Assumptions, BranchProbe, Define, Defines, Input, Inputs, Signatures, Spliced, Tree, Type,
+    TypeCheck, preprocessed_tokens, read_signatures,
 };
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices};

@@ -5,15 +5,15 @@ use super::macro_uses::{DeviceMacros, device_macros_used};
 use super::selection::VENDORS;
 use super::toolchain::{CompileError, Compiled, Invocation, Objection, OfflineVendor};
 use crate::worker::{OfflineOrder, Task};
+use clbake_data::{
+    BuildLog, Compiled as Attempt, Diagnostic, KernelSummary, ReportedKernel, TypeVerdict,
+};
 use clbake_driver::finishing::{Failure, Output};
 use clbake_entry::extensions::Exceptions;
 use clbake_entry::{
     Conditions, Entry, KernelFigures, MacroValue, Payload, Reach, Target, is_older_version, rocm,
 };
-use clbake_source::{
-    BuildLog, Compiled as Attempt, Diagnostic, Judgement, Kernel, KernelSummary, ReportedKernel,
-    Spliced, TypeCheck, TypeVerdict, summary_of,
-};
+use clbake_source::{Judgement, Kernel, Spliced, TypeCheck, summary_of};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 

@@ -10,7 +10,8 @@ mod tests;
 
 pub use sought::Sought;
 
-use clbake_source::{Kind, Lexer, Macro, Place, Spliced, Token};
+use clbake_data::Place;
+use clbake_source::{Kind, Lexer, Macro, Spliced, Token};
 use pasting::{Definition, Pasting};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;

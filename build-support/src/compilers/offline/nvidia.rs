@@ -9,13 +9,13 @@ use super::toolchain::{
 };
 use crate::libraries;
 use crate::worker::Toolchain;
+use clbake_data::ReportedKernel;
 use clbake_driver::finishing::Failure;
 use clbake_driver::vendor::nvidia::options::assembler_options;
 use clbake_driver::vendor::nvidia::ptx_compiler::{Assembled, assemble_offline};
 use clbake_driver::vendor::nvidia::ranking::{INTERMEDIATE, MACHINE_CODE};
 use clbake_driver::vendor::nvidia::{self, ptx_compiler};
 use clbake_entry::{Packing, Part, Payload};
-use clbake_source::ReportedKernel;
 use std::ffi::{CStr, CString, c_char, c_int, c_uint};
 use std::path::{Path, PathBuf};
 use std::ptr;

@@ -2,10 +2,10 @@
 
 use super::search::{Installed, Search};
 use crate::worker::Toolchain;
+use clbake_data::ReportedKernel;
 use clbake_driver::Quirks;
 use clbake_driver::finishing::Failure;
 use clbake_entry::{KernelFigures, Payload};
-use clbake_source::ReportedKernel;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 

@@ -2,9 +2,9 @@
 
 use crate::signatures::reader::by_name;
 use crate::{
-    Arg, Args, Assumptions, BranchProbe, BuiltProgram, Judgement, Kernel, KernelSummary,
-    ReportedKernel, Signatures, Spliced, read_signatures,
+    Arg, Assumptions, BranchProbe, Judgement, Kernel, Signatures, Spliced, read_signatures,
 };
+use clbake_data::{Args, BuiltProgram, KernelSummary, ReportedKernel};
 
 /// `read` is clbake's own reading, which counts only if it has the compiler's number of arguments.
 pub fn summary_of(reported: ReportedKernel, read: Option<&Kernel>) -> KernelSummary {

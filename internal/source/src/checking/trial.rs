@@ -1,10 +1,11 @@
 //! Settles each kernel that the first compile has not confirmed, by further compiles.
 
+use crate::Judgement;
 use crate::checking::claims::{Claims, FailedClaim};
 use crate::checking::subject::Subject;
 use crate::signatures::reader::{Reading, by_name};
 use crate::{Assumptions, BranchProbe, Spliced};
-use crate::{Finding, Judgement, LocalElement, TypeVerdict};
+use clbake_data::{Finding, LocalElement, TypeVerdict};
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
 

@@ -4,7 +4,8 @@ use crate::checking::claims::Claims;
 use crate::checking::subject::Subject;
 use crate::checking::trial::{Probed, ReadProgram, settle_kernels};
 use crate::signatures::reader::Reading;
-use crate::{Assumptions, Compiled, Signatures, Spliced, TypeVerdict};
+use crate::{Assumptions, Signatures, Spliced};
+use clbake_data::{Compiled, TypeVerdict};
 
 /// A verdict, and the signatures that it speaks of.
 pub struct Judgement {

@@ -1,7 +1,7 @@
 //! Numbers with their C types, and C's arithmetic on them.
 
 use crate::Scalar;
-use crate::wire::Wire;
+use clbake_data::wire::Wire;
 use std::fmt;
 
 /// A constant's value. Its type is `Float` or `Double`, or one of the integers.

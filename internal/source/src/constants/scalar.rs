@@ -1,6 +1,6 @@
 //! OpenCL C's numeric types.
 
-use crate::wire_enum;
+use clbake_data::wire_enum;
 
 /// Frozen, with its names: the keys of stored types hold a hash of its encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

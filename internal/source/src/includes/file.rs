@@ -1,6 +1,6 @@
 //! One of a program's files, as text.
 
-use crate::{Digest, Hasher, Place, wire_struct};
+use clbake_data::{Digest, Hasher, Place, wire_struct};
 use std::borrow::Cow;
 use std::path::PathBuf;
 

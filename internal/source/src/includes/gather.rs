@@ -6,7 +6,8 @@ use crate::includes::header_name::HeaderName;
 use crate::includes::names;
 use crate::includes::splice;
 use crate::includes::tree::{Tree, use_has_include};
-use crate::{Defines, Diagnostic, Spliced};
+use crate::{Defines, Spliced};
+use clbake_data::Diagnostic;
 use std::collections::BTreeSet;
 use std::path::Path;
 

@@ -1,6 +1,7 @@
 //! Maps the places in a compiler's log to the user's files.
 
-use crate::{BuildLog, Diagnostic, LogStyle, Severity, Spliced};
+use crate::Spliced;
+use clbake_data::{BuildLog, Diagnostic, LogStyle, Severity};
 
 /// Finding a line's text takes time in proportion to its file, and nobody reads more than this.
 const MAX_DIAGNOSTICS: usize = 100;

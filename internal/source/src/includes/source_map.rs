@@ -1,8 +1,9 @@
 //! The string that a driver gets, and the way back from its lines to the user's.
 
+use crate::File;
 use crate::includes::block_includes::block_includes;
 use crate::tokens::lexer::Lexer;
-use crate::{File, Place};
+use clbake_data::Place;
 use std::sync::Arc;
 
 #[derive(Debug)]

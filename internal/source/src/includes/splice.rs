@@ -15,7 +15,8 @@ mod state;
 mod walk;
 
 use crate::includes::finder::Finder;
-use crate::{Defines, Diagnostic, Spliced, Tree};
+use crate::{Defines, Spliced, Tree};
+use clbake_data::Diagnostic;
 use state::{Purpose, Splicer};
 use std::collections::BTreeSet;
 use std::slice;

@@ -1,7 +1,7 @@
 //! What a path held, to tell later whether it still does. Sizes and times can lie, so content decides.
 
 use crate::tokens::text::MAX_FILE_BYTES;
-use crate::{checksum, wire_enum, wire_struct};
+use clbake_data::{checksum, wire_enum, wire_struct};
 use std::collections::HashMap;
 use std::fs;
 use std::io::{self, ErrorKind, Read};

@@ -1,7 +1,8 @@
 //! All the files that a program can reach, under any of its declared defines.
 
+use crate::Defines;
 use crate::includes::file::File;
-use crate::{Defines, Digest, Hasher, wire_struct};
+use clbake_data::{Digest, Hasher, wire_struct};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 

@@ -2,7 +2,7 @@
 
 use crate::macros::definition::Macro;
 use crate::tokens::lexer::{Kind, Lexer, Token, join};
-use crate::wire_struct;
+use clbake_data::wire_struct;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Define {

@@ -1,10 +1,8 @@
 //! Reads a recording, and names the line of whatever is wrong with it.
 
 use super::{HEADING, KEY_PART_KINDS, Recording, VERSION, checksum_of, words};
-use crate::{
-    DeclaredSize, Define, Defines, Diagnostic, DriverOption, File, Place, Side, VendorSpec,
-    parse_option,
-};
+use crate::{DeclaredSize, Define, Defines, DriverOption, File, Side, VendorSpec, parse_option};
+use clbake_data::{Diagnostic, Place};
 use std::sync::Arc;
 
 const REMEDY: &str = "restore the file, or delete it and record the program again";

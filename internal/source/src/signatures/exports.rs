@@ -5,9 +5,8 @@ use crate::preprocessing::preprocess::{Choice, Meaning, Preprocessor, refusal};
 use crate::signatures::declarations::Declarations;
 use crate::signatures::top_level::read_declarations;
 use crate::tokens::lexer::{Kind, Token, join};
-use crate::{
-    Assumptions, Constant, Diagnostic, Scalar, Signatures, Spliced, Type, wire_enum, wire_struct,
-};
+use crate::{Assumptions, Constant, Scalar, Signatures, Spliced, Type};
+use clbake_data::{Diagnostic, wire_enum, wire_struct};
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -4,7 +4,8 @@ use crate::macros::expand::Runaway;
 use crate::preprocessing::preprocess::{Choice, Preprocessor, Turn, refusal};
 use crate::signatures::top_level::read_declarations;
 use crate::signatures::wording::Wording;
-use crate::{Assumptions, Branches, Diagnostic, Kernel, Signatures, Spliced, Type};
+use crate::{Assumptions, Branches, Kernel, Signatures, Spliced, Type};
+use clbake_data::Diagnostic;
 use std::collections::HashMap;
 
 /// Extra readings spent on kernels that only some devices have. Any beyond stay reachable by name.

@@ -1,6 +1,7 @@
 //! What a host needs to know to call a program's kernels.
 
-use crate::{Aggregate, Enumeration, Space, Type, wire_struct};
+use crate::{Aggregate, Enumeration, Space, Type};
+use clbake_data::wire_struct;
 use std::collections::{BTreeMap, HashSet};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

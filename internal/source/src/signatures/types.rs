@@ -4,7 +4,8 @@
 //! or an enum in that text holds a hash of its encoding. So the spelling, the keys, and the encodings
 //! of `Aggregate`, `Field`, `Enumeration`, `Type` and `Space` must never change.
 
-use crate::{Hasher, Scalar, wire_enum, wire_struct};
+use crate::Scalar;
+use clbake_data::{Hasher, wire_enum, wire_struct};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

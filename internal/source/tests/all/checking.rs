@@ -1,7 +1,8 @@
 //! Clang's verdict on what was read. A `-D` that clbake is not told of plays a driver's own macro.
 
 use crate::clang;
-use clbake_source::{Compiled, Judgement, TypeCheck};
+use clbake_data::Compiled;
+use clbake_source::{Judgement, TypeCheck};
 
 const AWKWARD: &str = include_str!("awkward.cl");
 

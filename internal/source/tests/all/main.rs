@@ -10,8 +10,9 @@ mod preprocessing;
 mod signatures;
 mod work_groups;
 
+use clbake_data::Diagnostic;
 use clbake_source::{
-    Assumptions, Defines, Diagnostic, GatherError, Input, Inputs, Signatures, Spliced, Tree,
+    Assumptions, Defines, GatherError, Input, Inputs, Signatures, Spliced, Tree,
     preprocessed_tokens, read_signatures,
 };
 

@@ -6,7 +6,8 @@ mod digests;
 mod generator;
 mod random_trees;
 
-use clbake_source::{Defines, Diagnostic, Inputs, Tree};
+use clbake_data::Diagnostic;
+use clbake_source::{Defines, Inputs, Tree};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 

@@ -4,7 +4,8 @@
 
 use crate::generator::{DEVICE_MACROS, INCLUDE_DIRS, RandomTree};
 use crate::{gather, preprocess, scratch};
-use clbake_source::{Define, Defines, Diagnostic, Input, Inputs, Spliced};
+use clbake_data::Diagnostic;
+use clbake_source::{Define, Defines, Input, Inputs, Spliced};
 use std::path::Path;
 use std::time::{Duration, Instant};
 

@@ -1,10 +1,10 @@
 //! Reads what a declaration names in the source: its exports and constants, and the macros in its local sizes.
 
 use crate::{Blame, Spec};
-use clbake_source::wire::Wire;
+use clbake_data::wire::Wire;
+use clbake_data::{Diagnostic, LocalSizes};
 use clbake_source::{
-    Constant, Diagnostic, Exports, LocalSizes, Scalar, Spliced, Tree, constant_as, plain_sizes,
-    read_exports, read_sizes,
+    Constant, Exports, Scalar, Spliced, Tree, constant_as, plain_sizes, read_exports, read_sizes,
 };
 
 pub type BlamedErrors = Vec<(Blame, Diagnostic)>;

@@ -3,9 +3,9 @@
 use super::named::BlamedErrors;
 use crate::recordings::RecordedProgram;
 use crate::{Blame, Location, Source, Spec};
+use clbake_data::{Diagnostic, Digest};
 use clbake_source::{
-    Diagnostic, Digest, GatherError, Input, Inputs, ProbedPaths, Recording, Stamp, Tree,
-    program_digest,
+    GatherError, Input, Inputs, ProbedPaths, Recording, Stamp, Tree, program_digest,
 };
 use std::path::{Path, PathBuf};
 

@@ -11,8 +11,8 @@ use crate::known_names::UnknownName;
 use crate::out_dir::{encode_with_checksum, strip_checksum};
 use crate::outcome::{BuildRecord, CompilerOutcome};
 use crate::spec::Spec;
-use clbake_source::wire::{Wire, put_slice, take_slice};
-use clbake_source::{Digest, wire_struct};
+use clbake_data::wire::{Wire, put_slice, take_slice};
+use clbake_data::{Digest, wire_struct};
 
 /// Followed by a length and that many sealed bytes: [`FORMAT`], [`VERSION`], then an [`Inventory`].
 pub const INVENTORY_MAGIC: [u8; 8] = *b"\x8aclbake\n";

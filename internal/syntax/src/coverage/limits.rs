@@ -2,8 +2,8 @@
 
 use crate::SourceAnalysis;
 use crate::group_limit::GroupLimit;
+use clbake_data::wire_struct;
 use clbake_entry::Header;
-use clbake_source::wire_struct;
 use std::collections::BTreeMap;
 
 /// More kernels than this are counted, not named.

@@ -1,8 +1,8 @@
 //! The oldest drivers that a user wants served, and the drivers' versions as users know them.
 
 use super::names::{listed_as, vendor_of};
+use clbake_data::wire_struct;
 use clbake_entry::is_older_version;
-use clbake_source::wire_struct;
 
 /// What AMD's runtime reports as its version, and the first release that does so.
 const ROCM_RELEASES: [(&str, &str); 4] = [

@@ -1,6 +1,6 @@
 //! Why a program has no code for a device or target.
 
-use clbake_source::{BuildLog, Failure, wire_enum};
+use clbake_data::{BuildLog, Failure, wire_enum};
 use std::fmt;
 
 /// Of a compiler's words.

@@ -7,8 +7,8 @@ use super::subject::Subject;
 use super::words;
 use crate::baked::{BakedFile, Folder};
 use crate::outcome::Verdict;
+use clbake_data::Failure;
 use clbake_entry::{Header, OfflineTarget, Reach, Target};
-use clbake_source::Failure;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use super::names::goes_with;
 use super::oldest_drivers::OldestDrivers;
-use clbake_source::wire_struct;
+use clbake_data::wire_struct;
 
 /// Of one program. Every name is a single target's id, except in `accepted`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -2,8 +2,8 @@
 
 use crate::outcome::BuildRecord;
 use crate::spec::Spec;
+use clbake_data::{Digest, Hasher};
 use clbake_entry::{Identity, Target};
-use clbake_source::{Digest, Hasher};
 
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {

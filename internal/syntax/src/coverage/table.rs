@@ -135,7 +135,7 @@ fn aligned(lines: &[Vec<String>]) -> String {
 #[cfg(test)]
 mod tests {
     use crate::coverage::{Audit, Holding, Inventory, Limits, Reason, RequestedTargets};
-    use clbake_source::{BuildLog, Digest, Failure};
+    use clbake_data::{BuildLog, Digest, Failure};
 
     fn ids(text: &str) -> Vec<String> {
         text.split_whitespace().map(String::from).collect()

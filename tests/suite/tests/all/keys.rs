@@ -75,7 +75,7 @@ fn each_part_of_the_identity_changes_the_key() {
         let names: Vec<&str> = identity.parts.iter().map(|(name, _)| &**name).collect();
         let expected = "platform, driver version, device, vendor, type, platform version, device version, extensions, address bits, processor features, POCL_EXTRA_BUILD_FLAGS";
         assert_eq!(names.join(", "), expected);
-        let program = clbake_source::Digest::new([0; 32]);
+        let program = clbake_data::Digest::new([0; 32]);
         for index in 0..names.len() {
             let mut other = identity.clone();
             other.parts[index].1.push('x');

@@ -2,8 +2,9 @@
 
 use clbake::opencl3::program::Program as BareProgram;
 use clbake::{Builder, CacheMode, ErrorKind, Grid, Local, Origin};
+use clbake_data::Compiled;
 use clbake_entry::{Entry, Header};
-use clbake_source::{Compiled, Defines, Input, Inputs, Tree, TypeCheck};
+use clbake_source::{Defines, Input, Inputs, Tree, TypeCheck};
 use clbake_tests::Driver::{self, NewPocl, Oclgrind, Pocl};
 use clbake_tests::{Consumer, Gpu, Run, checkout, faulty_driver, in_child};
 

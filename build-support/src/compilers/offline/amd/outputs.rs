@@ -1,8 +1,8 @@
 //! Reads what clang writes and prints for AMD's chips.
 
 use crate::compilers::offline::toolchain::{CompileError, Objection, work_group_in};
+use clbake_data::ReportedKernel;
 use clbake_entry::{Figure, KernelFigures};
-use clbake_source::ReportedKernel;
 use std::collections::BTreeMap;
 
 /// Of the back end's errors, these are about the program. Others may be about a full disk.

@@ -1,7 +1,7 @@
 //! Reads the little that a build needs of Intel's binary, which is an ELF file of 64 bits.
 
 use crate::compilers::offline::toolchain::work_group_in;
-use clbake_source::ReportedKernel;
+use clbake_data::ReportedKernel;
 use std::ffi::CStr;
 
 /// Those that the driver fills in.

@@ -1,12 +1,12 @@
 //! `#if` and its kin. They stay as the user wrote them, unless they ask about a file.
 
-use crate::Diagnostic;
 use crate::includes::conditions::Condition;
 use crate::includes::directive::Directive;
 use crate::includes::file::File;
 use crate::includes::splice::has_include::Answered;
 use crate::includes::splice::state::{OpenIf, Site, Splicer};
 use crate::tokens::lexer::join;
+use clbake_data::Diagnostic;
 
 impl Splicer<'_> {
     pub fn open_if(&mut self, site: &mut Site, directive: &Directive) -> Result<(), Diagnostic> {

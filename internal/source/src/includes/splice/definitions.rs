@@ -1,6 +1,5 @@
 //! `#define` and `#undef`.
 
-use crate::Diagnostic;
 use crate::includes::choices::marker;
 use crate::includes::directive::Directive;
 use crate::includes::header_name::HeaderName;
@@ -8,6 +7,7 @@ use crate::includes::splice::has_include::{any_asks, unanswered};
 use crate::includes::splice::state::{Site, Splicer};
 use crate::macros::definition::Macro;
 use crate::tokens::lexer::{Token, join};
+use clbake_data::Diagnostic;
 
 impl Splicer<'_> {
     pub fn define(&mut self, site: &Site, directive: &Directive) -> Result<(), Diagnostic> {

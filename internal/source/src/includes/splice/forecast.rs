@@ -4,11 +4,12 @@
 //! header has many copies, a forecast walks the program from its start, as splicing does. It writes
 //! only a sample of each header's copies, and counts every other as large as the smallest of those.
 
+use crate::Defines;
 use crate::includes::finder::FoundFile;
 use crate::includes::splice::prelude;
 use crate::includes::splice::state::{Purpose, Splicer};
 use crate::macros::definition::Macro;
-use crate::{Defines, Diagnostic};
+use clbake_data::Diagnostic;
 use std::collections::HashMap;
 
 const MAX_SPLICED_BYTES: usize = 256 << 20;

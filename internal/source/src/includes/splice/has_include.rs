@@ -1,11 +1,11 @@
 //! Answers `__has_include`, also behind macros, so that no driver looks for a file.
 
-use crate::Diagnostic;
 use crate::includes::choices::Alternative;
 use crate::includes::directive::{Directive, is_has_include};
 use crate::includes::header_name::HeaderName;
 use crate::includes::splice::state::{Site, Splicer};
 use crate::tokens::lexer::{Kind, Lexer, Token, closing};
+use clbake_data::Diagnostic;
 
 /// Stands for a question about a file that was not answered. A driver that meets it fails.
 const UNANSWERED: &str = "CLBAKE_CANNOT_ANSWER_THIS_QUESTION_ABOUT_A_FILE";

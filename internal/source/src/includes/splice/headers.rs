@@ -1,6 +1,5 @@
 //! `#include`: which header it names, and whether another copy of that is needed.
 
-use crate::Diagnostic;
 use crate::includes::conditions::Condition;
 use crate::includes::directive::Directive;
 use crate::includes::file::File;
@@ -8,6 +7,7 @@ use crate::includes::finder::FoundFile;
 use crate::includes::outline::Outline;
 use crate::includes::splice::state::{Copies, Purpose, Site, Splicer};
 use crate::tokens::lexer::join;
+use clbake_data::Diagnostic;
 
 const MAX_NESTING: usize = 200;
 /// How often a file may include itself under conditions that only the device can decide.

@@ -1,12 +1,12 @@
 //! The pragmas that bear on files or macros, as directives and as `_Pragma` operators.
 
-use crate::Diagnostic;
 use crate::includes::choices::marker;
 use crate::includes::conditions::Condition;
 use crate::includes::directive::Directive;
 use crate::includes::splice::state::{Site, Splicer};
 use crate::macros::definition::Macro;
 use crate::tokens::lexer::{Kind, Lexer, Token};
+use clbake_data::Diagnostic;
 
 /// A pragma that no driver may see.
 #[derive(Clone, Copy, PartialEq, Eq)]

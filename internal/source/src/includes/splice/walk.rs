@@ -1,6 +1,5 @@
 //! Goes through the sources and their headers, copying the text between directives.
 
-use crate::Diagnostic;
 use crate::includes::conditions::Condition;
 use crate::includes::directive::{Directive, OPERATOR, reads_file};
 use crate::includes::file::File;
@@ -10,6 +9,7 @@ use crate::includes::numbering::{Numbering, Renumbering};
 use crate::includes::outline::{NO_ENDIF, NO_IF};
 use crate::includes::splice::headers::not_included;
 use crate::includes::splice::state::{Site, Splicer, Visit};
+use clbake_data::Diagnostic;
 use std::sync::Arc;
 
 impl Splicer<'_> {
