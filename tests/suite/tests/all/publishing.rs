@@ -18,7 +18,7 @@ const PUBLISHED: [&str; 10] = [
     "clbake-oracle",
     "cargo-clbake",
 ];
-const VERSION: &str = "0.1.0";
+const VERSION: &str = "0.2.0";
 
 fn builds_and_installs(user: &Consumer, dependencies: &str, install: &[&str]) {
     user.write(
