@@ -2,16 +2,36 @@
 
 use crate::entry::Entry;
 use crate::miss::Miss;
+use crate::reach::is_older_version;
 use crate::rocm::{LEAST_CLANG, least_clang};
 use crate::target::Target;
 
+/// The oldest `ocloc` whose code for a product is sound, if an older one knows its name too.
+///
+/// Driver 26.09 changed Panther Lake's cache policy, and code from before 25.44 has the old one.
+pub fn least_ocloc(product: &str) -> Option<&'static str> {
+    product.starts_with("ptl-").then_some("25.44")
+}
+
 impl Entry {
-    /// Fails if it was made by a compiler that is not fit for its chip. One that names its compiler
-    /// was made under that rule; of any other, the code object tells.
+    /// Fails if it was made by a compiler that is not fit for its chip.
     pub fn check_compiler(&self) -> Result<(), Miss> {
         let Target::Offline(target) = &self.header.target else {
             return Ok(());
         };
+        let unfit = |found: String, least: String| Miss::UnfitCompiler {
+            chip: target.architecture.clone(),
+            found,
+            least,
+        };
+        // Intel's code reaches the drivers from its compiler's version on.
+        let ocloc = self.header.reach.least_driver();
+        if let Some(least) = least_ocloc(&target.architecture)
+            && is_older_version(ocloc, least)
+        {
+            return Err(unfit(format!("ocloc {ocloc}"), format!("ocloc {least}")));
+        }
+        // One that names its clang was made under that rule; of any other, the code object tells.
         let least = least_clang(&target.architecture);
         if self.header.compiler.is_some() || least == LEAST_CLANG {
             return Ok(());
@@ -20,11 +40,7 @@ impl Entry {
         if found >= least {
             return Ok(());
         }
-        Err(Miss::UnfitCompiler {
-            chip: target.architecture.clone(),
-            found,
-            least,
-        })
+        Err(unfit(format!("clang {found}"), format!("clang {least}")))
     }
 }
 

@@ -29,6 +29,7 @@ pub use environment::{RECORD_VARIABLE, parse_choice, parse_size, record_folder, 
 pub use extensions::MacroValue;
 pub use figures::{Figure, KernelFigures};
 pub use files::{TEMPORARY, open_regular, publish, publish_with, unique_name};
+pub use fit_compiler::least_ocloc;
 pub use format::{EXTENSION, FORMAT_VERSION, MAGIC, MAX_BYTES};
 pub use header::Header;
 pub use identity::{GPU_VENDORS, Identity, Key, parse_gpu_vendor};

@@ -31,11 +31,11 @@ pub enum Miss {
     NewerFormat(u32),
     /// The header has a field of this name, which this version does not know and may not skip.
     NewerField(String),
-    /// It was made by clang of version `found`.
+    /// It was made by the compiler `found`, such as `clang 19`.
     UnfitCompiler {
         chip: String,
-        found: u32,
-        least: u32,
+        found: String,
+        least: String,
     },
     Refused(String),
     DiedLoading,
@@ -115,7 +115,7 @@ impl fmt::Display for Miss {
             Self::NewerField(name) => write!(f, "the entry is from a newer clbake, and depends on its {name:?}"),
             Self::UnfitCompiler { chip, found, least } => write!(
                 f,
-                "the entry is stale: clang {found} made it, and code for {chip} is sound only from clang {least}"
+                "the entry is stale: {found} made it, and code for {chip} is sound only from {least}"
             ),
             Self::Refused(cause) => write!(f, "the driver refused the binary: {cause}"),
             Self::DiedLoading => f.write_str("an earlier run ended while it loaded this binary, which may have crashed the driver"),

@@ -80,7 +80,7 @@ fn toolchain(ocloc: PathBuf, search: &Search<'_>) -> Result<Toolchain, String> {
     }
     let version = format!("{year}.{week:02}");
     let is_sound = |product: &str| {
-        intel::least_ocloc(product).is_none_or(|least| !is_older_version(&version, least))
+        clbake_entry::least_ocloc(product).is_none_or(|least| !is_older_version(&version, least))
     };
     let known = CATALOGUE
         .architectures()
@@ -119,7 +119,7 @@ impl OfflineVendor for Intel {
     }
 
     fn needs_of(&self, product: &str) -> Option<String> {
-        intel::least_ocloc(product).map(|least| format!("ocloc {least} or later"))
+        clbake_entry::least_ocloc(product).map(|least| format!("ocloc {least} or later"))
     }
 
     /// OpenCL's driver refuses bindless code.

@@ -328,3 +328,27 @@ fn the_three_bits_that_format_1_missed_are_found_in_a_new_entry() {
     assert!(unnoticed(old.bytes()) > 0);
     assert_eq!(unnoticed(new.bytes()), 0);
 }
+
+#[test]
+fn panther_lakes_code_from_an_ocloc_before_25_44_is_stale() {
+    use clbake_entry::{Reach, Target};
+    let fixture = clbake_tests::checkout().join("tests/suite/fixtures/v2-intel.clbake");
+    let stored = clbake_entry::Entry::open(&fixture).unwrap();
+    let check = |chip: &str, ocloc: &str| {
+        let mut header = stored.header.clone();
+        let (Target::Offline(target), Reach::Offline(conditions)) =
+            (&mut header.target, &mut header.reach)
+        else {
+            panic!("the fixture is not an offline entry");
+        };
+        target.architecture = chip.into();
+        conditions.least_driver_version = ocloc.into();
+        stored.with_header(header).unwrap().check_compiler()
+    };
+    let stale = check("ptl-h", "25.40").unwrap_err().to_string();
+    assert!(stale.contains("sound only from ocloc 25.44"), "{stale}");
+    assert_eq!(
+        [check("ptl-u", "25.44"), check("lnl-m", "24.35")],
+        [Ok(()), Ok(())]
+    );
+}
