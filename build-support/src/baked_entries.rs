@@ -1,6 +1,7 @@
 //! What is checked in for a package, as its build script sees it.
 
 use crate::cargo::{self, Package};
+use crate::error::Error;
 use crate::planner::CompileJob;
 use crate::watched::Watched;
 use clbake_data::Digest;
@@ -27,7 +28,7 @@ impl BakedEntries {
         programs: &[BuildRecord],
         disabled: &[String],
         watched: &mut Watched,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Error> {
         cargo::watch_variables([DEPENDENCIES_VARIABLE]);
         warn_of_unused_dependencies(package);
         let claims = Claims::new(programs.iter().flat_map(|one| one.analysis.digests.clone()));

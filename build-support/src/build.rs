@@ -1,10 +1,10 @@
 //! The public way to precompile with settings, and its error.
 
+use crate::error::Error;
 use crate::settings::Settings;
 use crate::{cargo, run};
 use clbake_driver::CacheMode;
 use clbake_syntax::Precompile;
-use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -92,25 +92,13 @@ impl Build {
     /// Precompiles, and fails the build if a setting is wrong or `OUT_DIR` cannot be written.
     pub fn precompile(&self) {
         if let Err(error) = self.try_precompile() {
-            cargo::fail(&error.0);
+            cargo::fail(&error.to_string());
         }
     }
 
     /// Precompiles, and returns what [`precompile`](Self::precompile) would report. A rejected
     /// kernel is not among that: `cl_program!` reports it, at its declaration.
     pub fn try_precompile(&self) -> Result<(), Error> {
-        run::run(&self.settings).map_err(Error)
+        run::run(&self.settings)
     }
 }
-
-/// A wrong setting, or a file that could not be written.
-#[derive(Clone, Debug)]
-pub struct Error(String);
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Error {}

@@ -3,6 +3,7 @@
 use crate::baked_entries::BakedEntries;
 use crate::cargo;
 use crate::compilers::Goal;
+use crate::error::Error;
 use crate::out_dir::OutDir;
 use crate::planner::{CompileJob, CompileResult, ResultStore};
 use crate::programs::tree_from_copies;
@@ -52,20 +53,20 @@ impl BuildStore<'_> {
         &self,
         compile_job: &CompileJob<'_>,
         entry: &Entry,
-    ) -> Result<Option<String>, String> {
+    ) -> Result<Option<String>, Error> {
         let name = file_name(compile_job, EXTENSION);
-        let entry = entry.redacted().map_err(|miss| miss.to_string())?;
+        let entry = entry.redacted()?;
         self.out.put_bytes(&name, entry.bytes())?;
         Ok(Some(name))
     }
 }
 
 impl ResultStore for BuildStore<'_> {
-    fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree, String> {
+    fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree, Error> {
         tree_from_copies(&self.out.folder, &compile_job.record.analysis)
     }
 
-    fn recall(&self, compile_job: &CompileJob<'_>) -> Result<Option<CompileResult>, String> {
+    fn recall(&self, compile_job: &CompileJob<'_>) -> Result<Option<CompileResult>, Error> {
         let (record, target) = (compile_job.record, compile_job.compiler.target());
         if let Some(entry) = self.baked.serving(compile_job) {
             return Ok(Some(CompileResult::of_entry(&entry.header)));
@@ -110,7 +111,7 @@ impl ResultStore for BuildStore<'_> {
         &self,
         compile_job: &CompileJob<'_>,
         entry: &Entry,
-    ) -> Result<Option<String>, String> {
+    ) -> Result<Option<String>, Error> {
         if let Some(store) = &self.store
             && store.is_writable()
             && let Err(miss) = store.write(entry, &compile_job.tag)
@@ -127,7 +128,7 @@ impl ResultStore for BuildStore<'_> {
         &self,
         compile_job: &CompileJob<'_>,
         answer: &CompileResult,
-    ) -> Result<(), String> {
+    ) -> Result<(), Error> {
         self.out.put(&file_name(compile_job, VERDICT), answer)
     }
 }

@@ -1,5 +1,6 @@
 //! All that is said to Cargo, and what Cargo says of the package. No text leaves its line.
 
+use crate::error::Error;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,7 +12,7 @@ pub struct Package {
 }
 
 impl Package {
-    pub fn from_environment() -> Result<Self, String> {
+    pub fn from_environment() -> Result<Self, Error> {
         let get = |name: &str| {
             env::var_os(name)
                 .ok_or_else(|| format!("{name} is not set; call clbake_build from a build script"))

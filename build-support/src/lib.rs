@@ -32,6 +32,7 @@ mod compilers;
 mod dependencies;
 #[doc(hidden)]
 mod drivers;
+mod error;
 #[doc(hidden)]
 mod find;
 mod hardware;
@@ -54,9 +55,10 @@ mod watched;
 mod worker;
 mod worker_main;
 
-pub use build::{Build, Error};
+pub use build::Build;
 pub use clbake_driver::CacheMode;
 pub use clbake_syntax::Precompile;
+pub use error::Error;
 
 /// Precompiles every program that the package declares, with the default settings.
 ///

@@ -1,5 +1,6 @@
 //! clbake's folder in `OUT_DIR`, which Cargo never cleans.
 
+use crate::error::Error;
 use clbake_data::wire::Wire;
 use clbake_entry::publish;
 use clbake_syntax::out_dir::{FOLDER, MISSED, RECORD, encode_with_checksum, read_checked};
@@ -22,9 +23,9 @@ pub struct OutDir {
 }
 
 impl OutDir {
-    pub fn open(out_dir: &Path) -> Result<Self, String> {
+    pub fn open(out_dir: &Path) -> Result<Self, Error> {
         let folder = out_dir.join(FOLDER);
-        fs::create_dir_all(&folder).map_err(cannot_write(&folder))?;
+        fs::create_dir_all(&folder).map_err(Error::on_file("write", &folder))?;
         Ok(Self {
             folder,
             in_use: Mutex::default(),
@@ -56,14 +57,14 @@ impl OutDir {
         Some(value)
     }
 
-    pub fn put(&self, name: &str, value: &impl Wire) -> Result<(), String> {
+    pub fn put(&self, name: &str, value: &impl Wire) -> Result<(), Error> {
         self.put_bytes(name, &encode_with_checksum(value))
     }
 
-    pub fn put_bytes(&self, name: &str, bytes: &[u8]) -> Result<(), String> {
+    pub fn put_bytes(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
         let path = self.folder.join(name);
         self.keep(name);
-        publish(&path, bytes).map_err(cannot_write(&path))
+        publish(&path, bytes).map_err(Error::on_file("write", &path))
     }
 
     pub fn remove(&self, name: &str) {
@@ -103,10 +104,6 @@ impl OutDir {
 
 fn remove_any(path: &Path) {
     let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
-}
-
-fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> String {
-    move |error| format!("cannot write `{}`: {error}", path.display())
 }
 
 /// Makes something that this run wrote look older than the run.

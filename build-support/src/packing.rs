@@ -4,6 +4,7 @@ mod delta;
 mod lz4;
 mod writing;
 
+use crate::error::Error;
 use crate::out_dir::OutDir;
 use crate::precompiling::Precompiler;
 use clbake_data::{Digest, Hasher};
@@ -32,7 +33,7 @@ struct Siblings<'a> {
 pub fn pack_entries(
     records: &mut [BuildRecord],
     precompiler: &Precompiler<'_>,
-) -> Result<(), String> {
+) -> Result<(), Error> {
     let out = precompiler.result_store.out;
     let mut all = Vec::new();
     for (place, record) in records.iter().enumerate() {
@@ -48,7 +49,7 @@ pub fn pack_entries(
         let written = precompiler
             .pool()?
             .map(&missing, |siblings| siblings.pack(out));
-        written.into_iter().collect::<Result<(), String>>()?;
+        written.into_iter().collect::<Result<(), Error>>()?;
     }
     let mut packs = Vec::new();
     for siblings in all.iter().filter(|siblings| out.is_kept(&siblings.name())) {
@@ -137,7 +138,7 @@ impl Siblings<'_> {
         is_sound && out.keep(&name)
     }
 
-    fn pack(&self, out: &OutDir) -> Result<(), String> {
+    fn pack(&self, out: &OutDir) -> Result<(), Error> {
         let open = |source: &EntrySource<'_>| match source {
             EntrySource::Built(name) => Entry::open(&out.folder.join(name)),
             EntrySource::Baked(entry) => Ok(Entry::clone(entry)),

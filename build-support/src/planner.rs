@@ -10,6 +10,7 @@ pub use compile_result::CompileResult;
 pub use shared_results::build_folder_of;
 
 use crate::compilers::{Compiler, Goal};
+use crate::error::Error;
 use crate::worker::{Pool, Task};
 use clbake_data::{Digest, LocalSizes};
 use clbake_driver::finishing::{Failure, Output};
@@ -131,9 +132,9 @@ impl<'a> CompileJob<'a> {
 
 /// Where sources come from, and where answers and entries are kept.
 pub trait ResultStore: Sync {
-    fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree, String>;
+    fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree, Error>;
 
-    fn recall(&self, compile_job: &CompileJob<'_>) -> Result<Option<CompileResult>, String>;
+    fn recall(&self, compile_job: &CompileJob<'_>) -> Result<Option<CompileResult>, Error>;
 
     /// Cargo's build folder, in which builds and commands leave their answers for each other.
     fn sharing(&self) -> Option<(&Path, &CacheSettings)>;
@@ -153,14 +154,14 @@ pub trait ResultStore: Sync {
         &self,
         compile_job: &CompileJob<'_>,
         entry: &Entry,
-    ) -> Result<Option<String>, String>;
+    ) -> Result<Option<String>, Error>;
 
     /// Keeps an answer that the compiler would give again. One that is not kept is asked anew.
     fn keep_answer(
         &self,
         _question: &CompileJob<'_>,
         _answer: &CompileResult,
-    ) -> Result<(), String> {
+    ) -> Result<(), Error> {
         Ok(())
     }
 }
@@ -189,7 +190,7 @@ impl<'a> Plan<'a> {
         compilers: &[&'a dyn Compiler],
         goal: Goal,
         result_store: &'a dyn ResultStore,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Error> {
         Self::about(records, |_, _| true, compilers, goal, result_store)
     }
 
@@ -198,7 +199,7 @@ impl<'a> Plan<'a> {
         records: &'a [BuildRecord],
         checker: &'a dyn Compiler,
         result_store: &'a dyn ResultStore,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Error> {
         Self::about(
             records,
             BuildRecord::is_unjudged,
@@ -214,7 +215,7 @@ impl<'a> Plan<'a> {
         compilers: &[&'a dyn Compiler],
         goal: Goal,
         result_store: &'a dyn ResultStore,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Error> {
         let mut plan = Self {
             result_store,
             compile_jobs: Vec::new(),
@@ -243,7 +244,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Answers what the memory can of the questions that are new, and opens the rest.
-    fn recall(&mut self) -> Result<(), String> {
+    fn recall(&mut self) -> Result<(), Error> {
         self.recall_new()?;
         if self.open.is_empty() && !self.has_stand_ins {
             self.has_stand_ins = true;
@@ -278,7 +279,7 @@ impl<'a> Plan<'a> {
         due
     }
 
-    fn recall_new(&mut self) -> Result<(), String> {
+    fn recall_new(&mut self) -> Result<(), Error> {
         let mut seen = BTreeSet::new();
         for (index, compile_job) in self.compile_jobs.iter().enumerate() {
             if self.answers.contains_key(&compile_job.id()) || !seen.insert(compile_job.id()) {
@@ -315,7 +316,7 @@ impl<'a> Plan<'a> {
         &mut self,
         pool: &Pool,
         on_answer: impl Fn(&CompileJob<'_>) + Sync,
-    ) -> Result<(), String> {
+    ) -> Result<(), Error> {
         while !self.open.is_empty() {
             let open = std::mem::take(&mut self.open);
             let answers = pool.map(&open, |&index| {
@@ -413,7 +414,7 @@ fn keep(
     compile_job: &CompileJob<'_>,
     mut answer: CompileResult,
     entry: Option<&Entry>,
-) -> Result<CompileResult, String> {
+) -> Result<CompileResult, Error> {
     if let Some(entry) = entry {
         answer.verdict = Ok(result_store.keep_entry(compile_job, entry)?);
     }
@@ -425,7 +426,7 @@ fn ask(
     pool: &Pool,
     result_store: &dyn ResultStore,
     compile_job: &CompileJob<'_>,
-) -> Result<CompileResult, String> {
+) -> Result<CompileResult, Error> {
     let mut task = Task::new(
         compile_job.record,
         result_store.tree(compile_job)?,

@@ -6,6 +6,7 @@ use crate::build_store::BuildStore;
 use crate::cargo;
 use crate::compilers::{ClangCheck, Compiler, Goal, LiveDriver, OfflineCompiler, discover};
 use crate::drivers::Drivers;
+use crate::error::Error;
 use crate::planner::{Plan, Results};
 use crate::worker::Pool;
 use crate::worker_main::start_pool;
@@ -26,22 +27,22 @@ pub struct Precompiler<'a> {
     pub scratch: PathBuf,
     pub limit: Duration,
     /// Made only if something has to run.
-    pub pool: OnceCell<Result<Pool, String>>,
+    pub pool: OnceCell<Result<Pool, Error>>,
 }
 
 impl Precompiler<'_> {
-    pub fn pool(&self) -> Result<&Pool, String> {
+    pub fn pool(&self) -> Result<&Pool, Error> {
         let pool = self
             .pool
             .get_or_init(|| start_pool(self.scratch.clone(), self.limit));
-        pool.as_ref().map_err(String::clone)
+        pool.as_ref().map_err(Error::clone)
     }
 
     fn warn(&self, about_a_kernel: &str) {
         cargo::warning(&self.member_path.locate(about_a_kernel));
     }
 
-    fn finish(&self, mut plan: Plan<'_>) -> Result<Results, String> {
+    fn finish(&self, mut plan: Plan<'_>) -> Result<Results, Error> {
         if plan.open_questions() > 0 {
             plan.run(self.pool()?, |_| {})?;
         }
@@ -53,7 +54,7 @@ impl Precompiler<'_> {
         records: &'p [BuildRecord],
         devices: &'p [LiveDriver],
         offline: &'p [OfflineCompiler],
-    ) -> Result<Plan<'p>, String> {
+    ) -> Result<Plan<'p>, Error> {
         let mut compilers: Vec<&dyn Compiler> = Vec::new();
         compilers.extend(devices.iter().map(|device| device as &dyn Compiler));
         compilers.extend(offline.iter().map(|target| target as &dyn Compiler));
@@ -66,7 +67,7 @@ impl Precompiler<'_> {
         records: &mut [BuildRecord],
         drivers: Option<&Drivers>,
         offline: &[OfflineCompiler],
-    ) -> Result<(), String> {
+    ) -> Result<(), Error> {
         let mut devices = Vec::new();
         if let Some(drivers) = drivers {
             let list = format!("{}.devices", drivers.fingerprint);
@@ -126,7 +127,7 @@ impl Precompiler<'_> {
         &self,
         records: &[BuildRecord],
         list: &str,
-    ) -> Result<Option<Vec<LiveDriver>>, String> {
+    ) -> Result<Option<Vec<LiveDriver>>, Error> {
         let Some(devices) = self.result_store.out.get::<Vec<LiveDriver>>(list) else {
             return Ok(None);
         };
@@ -167,7 +168,7 @@ impl Precompiler<'_> {
     }
 
     /// A list is not kept if a driver crashed or timed out, so that the next run tries again.
-    fn discover(&self, drivers: &Drivers, list: &str) -> Result<Vec<LiveDriver>, String> {
+    fn discover(&self, drivers: &Drivers, list: &str) -> Result<Vec<LiveDriver>, Error> {
         let discovery = discover(self.pool()?, drivers);
         for problem in &discovery.problems {
             cargo::warning(problem);
@@ -181,7 +182,7 @@ impl Precompiler<'_> {
     }
 
     /// Only the verdict of a compiler that makes code fails a build, so clang's is a warning.
-    pub fn ask_clang(&self, records: &[BuildRecord]) -> Result<(), String> {
+    pub fn ask_clang(&self, records: &[BuildRecord]) -> Result<(), Error> {
         if records
             .iter()
             .all(|record| record.unjudged().next().is_none())

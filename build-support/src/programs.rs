@@ -1,6 +1,7 @@
 //! Analyses each declared program, or takes last build's analysis if its files are unchanged.
 
 use crate::cargo::Package;
+use crate::error::Error;
 use crate::out_dir::OutDir;
 use crate::watched::Watched;
 use clbake_source::{File, ProbedPaths, StampChecker, Tree};
@@ -17,7 +18,7 @@ pub fn analysis(
     out: &OutDir,
     watched: &mut Watched,
     files: &mut StampChecker,
-) -> Result<Option<SourceAnalysis>, String> {
+) -> Result<Option<SourceAnalysis>, Error> {
     for folder in &spec.include_dirs {
         if let Location::Package(folder) = folder {
             watched.add_or_await(&package.root.join(folder));
@@ -71,7 +72,7 @@ fn read_copy(out: &Path, file: &AnalysedFile) -> Option<Vec<u8>> {
 }
 
 /// The program's files as they were when it was analysed.
-pub fn tree_from_copies(out: &Path, analysis: &SourceAnalysis) -> Result<Tree, String> {
+pub fn tree_from_copies(out: &Path, analysis: &SourceAnalysis) -> Result<Tree, Error> {
     let mut tree = analysis.arrangement.clone();
     for file in &analysis.files {
         let mut bytes = read_copy(out, file).ok_or_else(|| {

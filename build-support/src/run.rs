@@ -6,6 +6,7 @@ use crate::cargo::{self, Package};
 use crate::compilers::{Goal, OfflineCompiler, SEARCH_VARIABLES, TargetList};
 use crate::dependencies::{Application, libraries_of};
 use crate::drivers::Drivers;
+use crate::error::Error;
 use crate::find::{Cfgs, Found, find, parse_declarations};
 use crate::leftovers::remove_leftover_recordings;
 use crate::manifest::Manifest;
@@ -37,7 +38,7 @@ pub const RELEASE_VARIABLE: &str = "CLBAKE_RELEASE";
 const NEVER_THERE: &str = "clbake tries again after a compiler failed";
 const DOCS_RS: &str = "DOCS_RS";
 
-pub fn run(settings: &Settings) -> Result<(), String> {
+pub fn run(settings: &Settings) -> Result<(), Error> {
     watch_settings();
     let package = Package::from_environment()?;
     let foreign = package.is_foreign();
@@ -146,7 +147,7 @@ struct Lists {
 
 impl Lists {
     /// A mistake in a downloaded package's manifest does not stop the application's build.
-    fn read(settings: &Settings, manifest: &Manifest, foreign: bool) -> Result<Self, String> {
+    fn read(settings: &Settings, manifest: &Manifest, foreign: bool) -> Result<Self, Error> {
         let targets = offline_targets(settings, manifest, foreign)?;
         let gaps = match accepted_gaps(manifest) {
             Err(_) if foreign => accepted_gaps(&Manifest::default())?,
@@ -172,7 +173,7 @@ fn analyse(
     mode: Precompile,
     out: &OutDir,
     watched: &mut Watched,
-) -> Result<Vec<BuildRecord>, String> {
+) -> Result<Vec<BuildRecord>, Error> {
     let Lists {
         targets,
         gaps,
@@ -216,7 +217,7 @@ fn compile(
     drivers: Option<&Drivers>,
     offline: &[OfflineCompiler],
     package: &Package,
-) -> Result<(), String> {
+) -> Result<(), Error> {
     let BuildStore { baked, mode, .. } = precompiler.result_store;
     precompiler.ask(records, drivers, offline)?;
     note_unknown_targets(records, offline);
@@ -273,7 +274,7 @@ fn check_libraries(
     manifest: &Manifest,
     mode: Precompile,
     watched: &mut Watched,
-) -> Result<(), String> {
+) -> Result<(), Error> {
     if application.targets.is_empty() || env::var_os(RELEASE_VARIABLE).is_some() {
         return Ok(());
     }
@@ -283,7 +284,7 @@ fn check_libraries(
     match libraries_of(package, watched).map(|found| application.shortfall(&found)) {
         Ok(None) => {}
         Ok(Some(shortfall)) if shortfall.is_total && mode == Precompile::Require => {
-            return Err(shortfall.message);
+            return Err(shortfall.message.into());
         }
         Ok(Some(shortfall)) => cargo::warning(&shortfall.message),
         Err(cause) => cargo::warning(&format!(
@@ -298,7 +299,7 @@ fn mode(
     settings: &Settings,
     foreign: bool,
     targets: &TargetList,
-) -> Result<(Precompile, bool), String> {
+) -> Result<(Precompile, bool), Error> {
     let from_code = match settings.mode {
         Some(Precompile::Require) if foreign => None,
         mode => mode,
@@ -322,13 +323,16 @@ fn offline_targets(
     settings: &Settings,
     manifest: &Manifest,
     foreign: bool,
-) -> Result<TargetList, String> {
+) -> Result<TargetList, Error> {
     // A survey is to tell what a release would be built for.
     let is_release = cargo::is_release() || env::var_os(SURVEY_VARIABLE).is_some();
     if !foreign && env::var_os(RELEASE_VARIABLE).is_some() {
         let from_code = target_list(settings.targets.as_deref(), manifest, is_release)?;
         let applications = target_list(None, manifest, is_release)?;
-        return TargetList::parse(&[from_code.to_variable(), applications.to_variable()]);
+        return Ok(TargetList::parse(&[
+            from_code.to_variable(),
+            applications.to_variable(),
+        ])?);
     }
     if !foreign {
         return target_list(settings.targets.as_deref(), manifest, is_release);
@@ -344,7 +348,7 @@ fn offline_compilers(
     targets: &TargetList,
     precompiler: &Precompiler<'_>,
     watched: &mut Watched,
-) -> Result<Vec<OfflineCompiler>, String> {
+) -> Result<Vec<OfflineCompiler>, Error> {
     if targets.is_empty() {
         return Ok(Vec::new());
     }
@@ -361,7 +365,7 @@ fn offline_compilers(
 }
 
 /// Asks Cargo only when the package's manifest or its workspace's has changed.
-fn manifest(package: &Package, out: &OutDir, watched: &mut Watched) -> Result<Manifest, String> {
+fn manifest(package: &Package, out: &OutDir, watched: &mut Watched) -> Result<Manifest, Error> {
     const NAME: &str = "package.manifest";
     let own = package.root.join("Cargo.toml");
     let stamps_of = |manifest: &Manifest| -> Vec<Stamp> {
@@ -389,7 +393,7 @@ fn declarations(
     package: &Package,
     manifest: &Manifest,
     watched: &mut Watched,
-) -> Result<Found, String> {
+) -> Result<Found, Error> {
     let mut found = find(&package.root, &manifest.roots, &Cfgs::OfThisBuild);
     settings
         .declarations

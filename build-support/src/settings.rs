@@ -1,6 +1,7 @@
 //! What a build script's code has set. The environment fills in the rest.
 
 use crate::compilers::TargetList;
+use crate::error::Error;
 use crate::manifest::Manifest;
 use clbake_driver::CacheSettings;
 use clbake_entry::variable;
@@ -27,7 +28,7 @@ pub struct Settings {
 }
 
 /// How long one worker may take.
-pub fn time_limit(from_code: Option<Duration>) -> Result<Duration, String> {
+pub fn time_limit(from_code: Option<Duration>) -> Result<Duration, Error> {
     let parse = |text: &str| match text.parse().map(Duration::try_from_secs_f64) {
         Ok(Ok(limit)) if !limit.is_zero() => Ok(limit),
         _ => Err(format!(
@@ -43,7 +44,7 @@ pub fn target_list(
     from_code: Option<&[String]>,
     manifest: &Manifest,
     manifest_applies: bool,
-) -> Result<TargetList, String> {
+) -> Result<TargetList, Error> {
     let declared = manifest
         .offline_targets
         .clone()
@@ -63,7 +64,7 @@ pub fn target_list(
 }
 
 /// From the variable, or else from the manifest.
-pub fn accepted_gaps(manifest: &Manifest) -> Result<Vec<AcceptedGap>, String> {
+pub fn accepted_gaps(manifest: &Manifest) -> Result<Vec<AcceptedGap>, Error> {
     let declared = manifest.accepted_gaps.clone().transpose()?;
     let declared = parse_gaps(&declared.unwrap_or_default().join(","))
         .map_err(|cause| format!("in `accepted-gaps` of Cargo.toml: {cause}"))?;
@@ -84,7 +85,7 @@ fn parse_gaps(list: &str) -> Result<Vec<AcceptedGap>, String> {
 }
 
 /// From the variable, or else from the manifest.
-pub fn oldest_drivers(manifest: &Manifest) -> Result<OldestDrivers, String> {
+pub fn oldest_drivers(manifest: &Manifest) -> Result<OldestDrivers, Error> {
     let declared = manifest.oldest_drivers.clone().transpose()?;
     let declared = parse_drivers(&declared.unwrap_or_default().join(","))
         .map_err(|cause| format!("in `oldest-drivers` of Cargo.toml: {cause}"))?;

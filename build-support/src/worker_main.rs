@@ -1,6 +1,7 @@
 //! What runs inside a worker.
 
 use crate::compilers::{compile_offline, compile_on_device, list_devices};
+use crate::error::Error;
 use crate::worker::messages::{ANSWER_FILE, FOLDER_VARIABLE, REQUEST_FILE, WorkerRequest};
 use crate::worker::own_process::{exit_now, take_input};
 use crate::worker::{Pool, family};
@@ -25,7 +26,7 @@ use std::time::Duration;
 static TAKE_OVER: extern "C" fn() = take_over;
 
 /// The way to a pool: it refers to the constructor, so that no linker drops that.
-pub fn start_pool(scratch: PathBuf, limit: Duration) -> Result<Pool, String> {
+pub fn start_pool(scratch: PathBuf, limit: Duration) -> Result<Pool, Error> {
     std::hint::black_box(&TAKE_OVER);
     Pool::new(scratch, limit)
 }

@@ -4,6 +4,7 @@ use crate::kept_files::{self, KeptFile};
 use crate::packages::{Combination, Package};
 use crate::shell::Shell;
 use crate::{Result, programs};
+use clbake_build::Error;
 use clbake_data::Digest;
 use clbake_driver::vendor;
 use clbake_entry::{Entry, Key, Miss, Reach, publish};
@@ -143,7 +144,7 @@ impl<'a> BakedFolder<'a> {
             let earlier = old.and_then(|(_, old)| old.header.configuration.clone());
             earlier.unwrap_or_else(|| generated.configuration.clone())
         });
-        let with_header = |header| entry.with_header(header).map_err(|miss| miss.to_string());
+        let with_header = |header| entry.with_header(header).map_err(Error::from);
         header.name = match old {
             Some((_, old)) if old.bytes() == with_header(header.clone())?.bytes() => {
                 return Ok(None);
@@ -166,11 +167,11 @@ impl<'a> BakedFolder<'a> {
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    publish(path, bytes).map_err(|error| format!("cannot write `{}`: {error}", path.display()))
+    publish(path, bytes).map_err(Error::on_file("write", path))
 }
 
 pub fn remove(path: &Path) -> Result<()> {
-    fs::remove_file(path).map_err(|error| format!("cannot remove `{}`: {error}", path.display()))
+    fs::remove_file(path).map_err(Error::on_file("remove", path))
 }
 
 /// Rewrites each entry that holds a variable's value, whichever machine made it. Returns their names.

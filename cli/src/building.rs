@@ -11,6 +11,7 @@ use cargo_metadata::{Artifact, Message, PackageId};
 use clbake_build::__private::{
     DRIVERS_VARIABLE, GAPS_VARIABLE, RELEASE_VARIABLE, TARGETS_VARIABLE,
 };
+use clbake_build::Error;
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
@@ -82,7 +83,7 @@ fn run_cargo(
     arguments: &CargoArguments,
     expectation: &Expectation,
 ) -> Result<Option<Products>> {
-    let cannot_run = |error: std::io::Error| format!("cannot run cargo: {error}");
+    let cannot_run = Error::trying_to("run cargo");
     let mut arguments = arguments.clone();
     let asked = arguments.take_values(&["--message-format"]).pop();
     let asked = asked.unwrap_or("human".into());
@@ -99,11 +100,14 @@ fn run_cargo(
     command.args(shell.flags_for_cargo()).args(&arguments.words);
     give_list(&mut command, expectation);
 
-    let mut cargo = command.stdout(Stdio::piped()).spawn().map_err(cannot_run)?;
+    let mut cargo = command
+        .stdout(Stdio::piped())
+        .spawn()
+        .map_err(&cannot_run)?;
     let mut products = Products::new();
     let printed = cargo.stdout.take().map(BufReader::new);
     for line in printed.into_iter().flat_map(|all| all.split(b'\n')) {
-        let line = line.map_err(cannot_run)?;
+        let line = line.map_err(&cannot_run)?;
         let message = serde_json::from_slice(&line);
         if passes_messages_on || !line.starts_with(b"{") {
             shell.print(&String::from_utf8_lossy(&line));
@@ -114,7 +118,7 @@ fn run_cargo(
             }
         }
     }
-    let status = cargo.wait().map_err(cannot_run)?;
+    let status = cargo.wait().map_err(&cannot_run)?;
     Ok(status.success().then_some(products))
 }
 

@@ -4,6 +4,7 @@ use crate::arguments::CacheAction;
 use crate::describe::{entry_json, entry_line};
 use crate::shell::{Shell, count, entries};
 use crate::{Report, Result};
+use clbake_build::Error;
 use clbake_driver::recency::StoredFile;
 use clbake_driver::{CacheMode, CacheSettings, Store};
 use clbake_entry::{Entry, Miss};
@@ -17,7 +18,7 @@ pub fn cache(shell: &Shell, action: &CacheAction) -> Result<Report> {
         ..CacheSettings::default()
     }
     .or_environment()?;
-    let store = || Store::open(&settings).map_err(|miss| miss.to_string());
+    let store = || Store::open(&settings).map_err(Error::from);
     match action {
         CacheAction::Dir => {
             let folder = settings
@@ -70,7 +71,7 @@ fn prune(shell: &Shell, store: &Store, limit: u64) -> Report {
 fn clear(shell: &Shell, store: &Store) -> Result<Report> {
     let report = removed(shell, &store.clear());
     match store.entries().first() {
-        Some(left) => Err(format!("cannot remove `{}`", left.path.display())),
+        Some(left) => Err(format!("cannot remove `{}`", left.path.display()).into()),
         None => Ok(report),
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::describe::{defines, entry_files};
+use clbake_build::Error;
 use clbake_data::Digest;
 use clbake_entry::{EXTENSION, Entry, MAGIC, PACK_MAGIC, entries_at_start_of};
 use clbake_syntax::coverage::{Holding, INVENTORY_MAGIC, Inventory, Limits, OtherVersion, id_of};
@@ -27,19 +28,15 @@ pub struct Contents {
 
 impl Contents {
     pub fn at(path: &Path) -> Result<Self> {
-        let unreadable =
-            |error: std::io::Error| format!("cannot read `{}`: {error}", path.display());
-        let metadata = path.metadata().map_err(unreadable)?;
+        let unreadable = Error::on_file("read", path);
+        let metadata = path.metadata().map_err(&unreadable)?;
         let mut contents = Self::default();
         if metadata.is_dir() {
             for file in entry_files(path)? {
                 contents.open(&file);
             }
         } else if !metadata.is_file() {
-            return Err(format!(
-                "`{}` is neither a file nor a folder",
-                path.display()
-            ));
+            return Err(format!("`{}` is neither a file nor a folder", path.display()).into());
         } else if path.extension() == Some(EXTENSION.as_ref()) {
             contents.open(path);
         } else if metadata.len() > MAX_SEARCHED_BYTES {
@@ -47,11 +44,12 @@ impl Contents {
                 "`{}` is larger than the limit of {} GiB",
                 path.display(),
                 MAX_SEARCHED_BYTES >> 30
-            ));
+            )
+            .into());
         } else {
-            let file = File::open(path).map_err(unreadable)?;
+            let file = File::open(path).map_err(&unreadable)?;
             // SAFETY: the bytes are only searched and copied, and each copy is then verified.
-            let bytes = unsafe { Mmap::map(&file) }.map_err(unreadable)?;
+            let bytes = unsafe { Mmap::map(&file) }.map_err(&unreadable)?;
             if bytes.starts_with(&MAGIC) {
                 contents.open(path);
             } else if let Err(OtherVersion(version)) = contents.search(&bytes) {
@@ -60,7 +58,7 @@ impl Contents {
                     path.display(),
                     version.escape_debug(),
                     env!("CARGO_PKG_VERSION")
-                ));
+                ).into());
             }
         }
         Ok(contents)

@@ -42,7 +42,8 @@ pub fn doctor(shell: &Shell, arguments: &Doctor) -> Result<Report> {
     if reports.is_empty() && !wanted.is_empty() {
         return Err(format!(
             "no device has {wanted:?} in its name; `cargo clbake devices` lists them"
-        ));
+        )
+        .into());
     }
 
     let version = env!("CARGO_PKG_VERSION");

@@ -31,7 +31,7 @@ pub fn drop(
                 return Err(format!(
                     "`{}` lists {listed}, so it would be missing again; first take it out of `targets` in Cargo.toml, or out of CLBAKE_TARGETS",
                     member.name
-                ));
+                ).into());
             }
         }
     }
@@ -121,9 +121,9 @@ fn find_files(
             }
         }
         if !is_found {
-            return Err(format!(
-                "no folder of baked entries has `{name}`, so nothing was dropped"
-            ));
+            return Err(
+                format!("no folder of baked entries has `{name}`, so nothing was dropped").into(),
+            );
         }
     }
     Ok(files)
@@ -149,7 +149,7 @@ fn refuse_unknown(names: &[String], folders: &[(Folder, Coverage)]) -> Result<()
         };
         return Err(format!(
             "`{name}` is not covered, so nothing was dropped; name a target, a file, or a device by the id in brackets. Covered: {known}"
-        ));
+        ).into());
     }
     Ok(())
 }

@@ -47,7 +47,7 @@ fn show_coverage(shell: &Shell, path: &Path, contents: &Contents) -> Audit {
     if !contents.inventories.is_empty() {
         match Expectation::for_file(shell, path, &Selection::default()) {
             Ok(found) => expectation = found,
-            Err(error) => shell.warning(&error),
+            Err(error) => shell.warning(&error.to_string()),
         }
     }
     let audit = expectation.audit(contents);
@@ -95,7 +95,7 @@ fn describe(shell: &Shell, machine: &Machine, entry: &Entry) -> serde_json::Valu
     }
     let mut data = entry_json(entry);
     data["usable"] = json!(usable.is_ok());
-    data["why_not"] = json!(usable.err());
+    data["why_not"] = json!(usable.err().map(|cause| cause.to_string()));
     data
 }
 
@@ -112,5 +112,5 @@ fn device_for<'m>(machine: &'m Machine, header: &Header) -> Result<&'m Device> {
             nearest = (nearness, miss.to_string());
         }
     }
-    Err(nearest.1)
+    Err(nearest.1.into())
 }

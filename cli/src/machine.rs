@@ -8,6 +8,7 @@ use clbake_build::__private::{
     Compiler, Drivers, LiveDriver, OfflineCompiler, Plan, Pool, Results, TargetList, discover,
     start_pool, time_limit,
 };
+use clbake_build::Error;
 use clbake_data::Digest;
 use clbake_syntax::{BuildRecord, Complaints, judge};
 use tempfile::TempDir;
@@ -24,10 +25,8 @@ pub struct Machine {
 impl Machine {
     /// Loads no driver.
     pub fn without_devices() -> Result<Self> {
-        let interrupt =
-            Interrupt::hold_back().map_err(|error| format!("cannot handle signals: {error}"))?;
-        let scratch = tempfile::tempdir()
-            .map_err(|error| format!("cannot make a temporary folder: {error}"))?;
+        let interrupt = Interrupt::hold_back().map_err(Error::trying_to("handle signals"))?;
+        let scratch = tempfile::tempdir().map_err(Error::trying_to("make a temporary folder"))?;
         let mut pool = start_pool(scratch.path().join("workers"), time_limit(None)?)?;
         pool.cancelled = interrupt.requested.clone();
         Ok(Self {

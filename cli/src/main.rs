@@ -41,6 +41,7 @@ mod verify;
 mod workspace;
 
 use arguments::{Arguments, Command};
+use clbake_build::Error;
 use serde_json::{Value, json};
 use shell::Shell;
 use std::process::ExitCode;
@@ -52,7 +53,7 @@ struct Report {
 }
 
 /// An `Err` means that the command could not do its work at all.
-type Result<T> = std::result::Result<T, String>;
+type Result<T> = std::result::Result<T, Error>;
 
 fn main() -> ExitCode {
     let arguments = Arguments::read();
@@ -109,6 +110,7 @@ fn main() -> ExitCode {
         Ok(Report { data, .. }) if data["is_undecided"] == true => (data, 2),
         Ok(Report { ok, data }) => (data, u8::from(!ok)),
         Err(error) => {
+            let error = error.to_string();
             shell.error(&error);
             (json!({ "error": error }), 2)
         }

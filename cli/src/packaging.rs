@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::packages::Package;
 use crate::workspace::cargo;
+use clbake_build::Error;
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
@@ -27,15 +28,10 @@ fn packaged_files(package: &Package) -> Result<BTreeSet<PathBuf>> {
     let mut command = cargo();
     command.args(["package", "--list", "--quiet", "--allow-dirty"]);
     command.arg("--manifest-path").arg(package.manifest());
-    let output = command
-        .output()
-        .map_err(|error| format!("cannot run cargo: {error}"))?;
+    let output = command.output().map_err(Error::trying_to("run cargo"))?;
     if !output.status.success() {
         let printed = String::from_utf8_lossy(&output.stderr);
-        return Err(format!(
-            "`cargo package --list` failed:\n{}",
-            printed.trim_end()
-        ));
+        return Err(format!("`cargo package --list` failed:\n{}", printed.trim_end()).into());
     }
     let printed = String::from_utf8_lossy(&output.stdout);
     Ok(printed.lines().map(PathBuf::from).collect())

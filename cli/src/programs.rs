@@ -50,7 +50,7 @@ fn from_records(build_folder: &Path) -> Result<PackagePrograms> {
         let record: BuildRecord = out_dir::read_checked(&path).ok_or_else(|| unreadable(&path))?;
         // The name holds the version that wrote it.
         if !path.ends_with(out_dir::record_name(record.spec.digest())) {
-            return Err(unreadable(&path));
+            return Err(unreadable(&path).into());
         }
         let tree = tree_from_copies(build_folder, &record.analysis)?;
         programs.enabled.push((record, tree));

@@ -76,7 +76,7 @@ pub fn stats(shell: &Shell, arguments: &Stats) -> Result<Report> {
     if rows.is_empty() && !gathered.has_errors {
         return Err(match &*filter {
             "" => "there is no machine code to show; name targets with `--target`, and see `cargo clbake targets`".into(),
-            filter => format!("no kernel or program with machine code has {filter:?} in its name"),
+            filter => format!("no kernel or program with machine code has {filter:?} in its name").into(),
         });
     }
     shell.print(&table::table(&rows, !arguments.all));
@@ -99,9 +99,9 @@ fn path_and_filter(arguments: &Stats) -> Result<(Option<&Path>, String)> {
         if is_path && path.is_none() {
             path = Some(Path::new(word));
         } else if let Some(first) = filter.replace(text) {
-            return Err(format!(
-                "`{first}` is no file, and `stats` takes one path and one filter"
-            ));
+            return Err(
+                format!("`{first}` is no file, and `stats` takes one path and one filter").into(),
+            );
         }
     }
     Ok((path, filter.unwrap_or_default().into()))

@@ -7,6 +7,7 @@ use crate::shell::Shell;
 use crate::workspace::{Workspace, cargo_by_content};
 use cargo_metadata::{Artifact, Message, PackageId};
 use clbake_build::__private::SURVEY_VARIABLE;
+use clbake_build::Error;
 use clbake_syntax::baked::DEPENDENCIES_VARIABLE;
 use clbake_syntax::{Precompile, out_dir};
 use std::collections::BTreeMap;
@@ -41,10 +42,10 @@ pub fn survey(
         .with_message("with cargo check");
     let output = cargo_check(workspace, selection).output();
     drop(spinner);
-    let output = output.map_err(|error| format!("cannot run cargo: {error}"))?;
+    let output = output.map_err(Error::trying_to("run cargo"))?;
     if !output.status.success() {
         let printed = String::from_utf8_lossy(&output.stderr);
-        return Err(format!("`cargo check` failed:\n{}", printed.trim_end()));
+        return Err(format!("`cargo check` failed:\n{}", printed.trim_end()).into());
     }
 
     let mut packages = BTreeMap::<PackageId, Surveyed>::new();

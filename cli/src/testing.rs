@@ -10,6 +10,7 @@ use crate::interrupt::Interrupt;
 use crate::shell::{Shell, count};
 use crate::workspace::{Workspace, cargo};
 use crate::{Report, Result};
+use clbake_build::Error;
 use clbake_driver::notes;
 use findings::Faults;
 use oclgrind::Oclgrind;
@@ -25,12 +26,10 @@ use transcript::{Transcript, TranscriptItem};
 pub fn test(shell: &Shell, arguments: &CargoArguments) -> Result<Report> {
     let workspace = Workspace::open(&arguments.workspace())?;
     let oclgrind = Oclgrind::find(workspace.metadata.target_directory.as_ref())?;
-    let interrupt =
-        Interrupt::hold_back().map_err(|error| format!("cannot handle signals: {error}"))?;
-    let scratch =
-        tempfile::tempdir().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
+    let interrupt = Interrupt::hold_back().map_err(Error::trying_to("handle signals"))?;
+    let scratch = tempfile::tempdir().map_err(Error::trying_to("make a temporary folder"))?;
     let (folder, pipe) = (scratch.path(), scratch.path().join(notes::PIPE));
-    make_pipe(&pipe).map_err(|error| format!("cannot make `{}`: {error}", pipe.display()))?;
+    make_pipe(&pipe).map_err(Error::on_file("make", &pipe))?;
     let command = || {
         let mut command = cargo_test(shell, arguments);
         oclgrind.show_to(&mut command, &pipe);
@@ -147,5 +146,5 @@ fn run(mut command: Command, pipe: &Path, mut take: impl FnMut(TranscriptItem)) 
         transcript.finish(&mut take);
         Ok(cargo.wait()?.success())
     };
-    run().map_err(|error| format!("cannot run cargo: {error}"))
+    run().map_err(Error::trying_to("run cargo"))
 }

@@ -8,6 +8,7 @@ use cargo_metadata::{Package as Member, PackageId};
 use clbake_build::__private::{
     Application, CompiledFor, Library, Shortfall, cargo_tree, users_of_clbake,
 };
+use clbake_build::Error;
 use clbake_syntax::baked::Folder;
 use std::collections::BTreeMap;
 
@@ -61,10 +62,10 @@ fn linked_libraries(member: &Member, selection: &Selection) -> Result<Vec<String
         .map(String::from)
         .collect();
     let output = command.args(own.feature_flags()).output();
-    let output = output.map_err(|error| format!("cannot run cargo: {error}"))?;
+    let output = output.map_err(Error::trying_to("run cargo"))?;
     if !output.status.success() {
         let printed = String::from_utf8_lossy(&output.stderr);
-        return Err(format!("`cargo tree` failed:\n{}", printed.trim_end()));
+        return Err(format!("`cargo tree` failed:\n{}", printed.trim_end()).into());
     }
     let users = users_of_clbake(&String::from_utf8_lossy(&output.stdout));
     Ok(users.into_iter().map(|user| user.name).collect())

@@ -22,7 +22,7 @@ pub fn verify(shell: &Shell, arguments: &Verify) -> Result<Report> {
         return Err(format!(
             "`{}` holds entries and no inventory, as the first builds of clbake 0.1 did; build it again",
             path.display()
-        ));
+        ).into());
     }
     let mut expectation = Expectation::for_file(shell, path, &arguments.selection())?;
     if !arguments.expect.is_empty() {
@@ -51,7 +51,7 @@ pub fn judge_file(
         return Err(format!(
             "there is nothing to hold `{shown}` to; list `targets` under `[package.metadata.clbake]` in \
             Cargo.toml, or give `cargo clbake verify` some with `--expect`"
-        ));
+        ).into());
     } else {
         shell.print(&audit.table());
     }

@@ -37,10 +37,9 @@ pub fn package_root(manifest_path: Option<&Path>) -> Result<Option<PathBuf>> {
             let manifest = String::from_utf8_lossy(&output.stdout);
             Ok(Path::new(manifest.trim_end()).parent().map(PathBuf::from))
         }
-        (_, Some(path)) => Err(format!(
-            "`{}` is not a package's Cargo.toml",
-            path.display()
-        )),
+        (_, Some(path)) => {
+            Err(format!("`{}` is not a package's Cargo.toml", path.display()).into())
+        }
         (_, None) => Ok(None),
     }
 }
@@ -76,7 +75,7 @@ impl Workspace {
         for name in &selection.packages {
             match members.iter().find(|member| member.name.as_str() == name) {
                 Some(member) => selected.push(*member),
-                None => return Err(format!("the workspace has no package named `{name}`")),
+                None => return Err(format!("the workspace has no package named `{name}`").into()),
             }
         }
         if selection.workspace {

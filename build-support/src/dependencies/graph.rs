@@ -2,6 +2,7 @@
 
 use super::{CompiledFor, Library};
 use crate::cargo::{self, Package};
+use crate::error::Error;
 use crate::find::{Cfgs, find_in_library};
 use crate::manifest::{Manifest, all_packages};
 use crate::settings::target_list;
@@ -23,7 +24,7 @@ pub struct TreeLine {
 }
 
 /// Those that are linked into it, and that declare programs.
-pub fn libraries_of(package: &Package, watched: &mut Watched) -> Result<Vec<Library>, String> {
+pub fn libraries_of(package: &Package, watched: &mut Watched) -> Result<Vec<Library>, Error> {
     let manifest = package.root.join("Cargo.toml");
     let mut users = users_of_clbake(&ask(cargo_tree(&manifest, &package.id()), "--target")?);
     if users.iter().any(|user| user.root.is_none()) {
@@ -62,13 +63,13 @@ pub fn cargo_tree(manifest: &Path, package: &str) -> Command {
 }
 
 /// With this build's target and features. Nothing is downloaded or written.
-fn ask(mut command: Command, target_flag: &str) -> Result<String, String> {
+fn ask(mut command: Command, target_flag: &str) -> Result<String, Error> {
     command
         .arg(target_flag)
         .arg(env::var_os("TARGET").unwrap_or_default())
         .args(["--frozen", "--no-default-features", "--features"])
         .arg(env::var_os("CARGO_CFG_FEATURE").unwrap_or_default());
-    let output = command.output().map_err(|error| error.to_string())?;
+    let output = command.output().map_err(Error::trying_to("run cargo"))?;
     if !output.status.success() {
         let printed = String::from_utf8_lossy(&output.stderr);
         return Err(printed.lines().next().unwrap_or_default().into());
@@ -108,7 +109,7 @@ fn parse_line(line: &str) -> Option<(usize, TreeLine)> {
     Some((depth.parse().ok()?, node))
 }
 
-fn read_library(user: TreeLine, watched: &mut Watched) -> Result<Library, String> {
+fn read_library(user: TreeLine, watched: &mut Watched) -> Result<Library, Error> {
     let listed = |manifest: &Manifest| {
         let list = target_list(None, manifest, cargo::is_release()).unwrap_or_default();
         CompiledFor::Targets(

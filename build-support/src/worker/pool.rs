@@ -5,6 +5,7 @@ use super::error::WorkerError;
 use super::messages::WorkerRequest;
 use super::process::{self, cannot_run};
 use super::slots::Slots;
+use crate::error::Error;
 use clbake_data::wire::Wire;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -28,12 +29,10 @@ pub struct Pool {
 
 impl Pool {
     /// `scratch` is emptied now, and removed when the pool is dropped.
-    pub fn new(scratch: PathBuf, limit: Duration) -> Result<Self, String> {
+    pub fn new(scratch: PathBuf, limit: Duration) -> Result<Self, Error> {
         let _ = fs::remove_dir_all(&scratch);
-        fs::create_dir_all(&scratch)
-            .map_err(|error| format!("cannot write `{}`: {error}", scratch.display()))?;
-        let slots =
-            Slots::new().map_err(|error| format!("cannot share out the processors: {error}"))?;
+        fs::create_dir_all(&scratch).map_err(Error::on_file("write", &scratch))?;
+        let slots = Slots::new().map_err(Error::trying_to("share out the processors"))?;
         Ok(Self {
             scratch,
             limit,

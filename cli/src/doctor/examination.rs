@@ -6,6 +6,7 @@ use super::report::DeviceReport;
 use crate::Result;
 use crate::shell::Shell;
 use clbake_build::__private::{Compiler, LiveDriver, OfflineCompiler, Pool, isolate};
+use clbake_build::Error;
 use clbake_data::Digest;
 use clbake_driver::{all_devices, describe_device};
 use clbake_entry::Identity;
@@ -28,7 +29,7 @@ pub fn serve(device: &str, printed: &Path) -> Result<()> {
         Some(id) => OpenDevice::new(id.into()),
         None => Err("the device is gone".into()),
     };
-    clbake_oracle::serve(opened, printed).map_err(|error| error.to_string())
+    clbake_oracle::serve(opened, printed).map_err(|error| error.to_string().into())
 }
 
 pub fn examine(
@@ -61,8 +62,8 @@ pub fn examine(
             timeout: pool.limit,
         };
         if let Some(library) = &driver.library {
-            command.variables = isolate(library, folder)
-                .map_err(|error| format!("cannot write `{}`: {error}", folder.display()))?;
+            command.variables =
+                isolate(library, folder).map_err(Error::on_file("write", &folder))?;
         }
         // The cache is in a private folder, but a temporary one need not be where the runtime trusts it.
         command

@@ -27,9 +27,7 @@ pub fn tests(only: &[String]) -> Result<Vec<Test>> {
         if !tests.iter().any(|test| test.name.contains(part)) {
             let names: Vec<&str> = FILES.iter().map(|(name, _)| *name).collect();
             let names = names.join(", ");
-            return Err(format!(
-                "no check has {part:?} in its name; there are: {names}"
-            ));
+            return Err(format!("no check has {part:?} in its name; there are: {names}").into());
         }
     }
     tests.retain(|test| only.is_empty() || only.iter().any(|part| test.name.contains(part)));

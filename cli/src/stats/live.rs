@@ -124,7 +124,7 @@ fn ask(
 
 /// Runs inside a worker.
 pub fn serve(folder: &Path) -> Result<()> {
-    answer(folder).map_err(|error| error.to_string())
+    answer(folder).map_err(|error| error.to_string().into())
 }
 
 fn answer(folder: &Path) -> LiveResult<()> {

@@ -1,6 +1,7 @@
 //! Finds Oclgrind, and makes it a command's only driver.
 
 use crate::Result;
+use clbake_build::Error;
 use clbake_entry::publish;
 use std::env::{self, consts};
 use std::path::{Path, PathBuf};
@@ -33,7 +34,7 @@ impl Oclgrind {
         let vendors = target.join("clbake/oclgrind");
         let icd = vendors.join("oclgrind.icd");
         publish(&icd, format!("{}\n", library.display()).as_bytes())
-            .map_err(|error| format!("cannot write `{}`: {error}", icd.display()))?;
+            .map_err(Error::on_file("write", &icd))?;
         Ok(Self { vendors })
     }
 
