@@ -50,8 +50,8 @@ impl BakedEntries {
             }
             match Coverage::recorded_in(&folder) {
                 Ok(coverage) => {
-                    if let Some(mishaps) = &coverage.mishaps {
-                        cargo::warning(mishaps);
+                    if let Some(transient_failures) = &coverage.transient_failures {
+                        cargo::warning(transient_failures);
                     }
                     baked.records.push(coverage);
                 }

@@ -91,7 +91,7 @@ fn bake_package(
         shell.warning(&warning);
         judgement.warnings.push(warning);
     }
-    // A typo or a bad day must not cost the entries of other machines, which may be fresh again.
+    // A typo or a transient failure must not cost the entries of other machines, which may be fresh again.
     let mut doomed = Vec::new();
     let ok = judgement.errors.is_empty() && !has_failure;
     if ok {

@@ -192,7 +192,7 @@ pub fn redact_entries(folder: &Folder) -> Result<Vec<String>> {
 /// A record that says the same is left as it is, with its line ends and comments.
 pub fn write_record(folder: &Folder, coverage: &Coverage) -> Result<()> {
     let (old, text) = (Coverage::recorded_in(folder)?, coverage.to_text());
-    let is_sound = old.conflict.is_none() && old.mishaps.is_none();
+    let is_sound = old.conflict.is_none() && old.transient_failures.is_none();
     if old.is_recorded && is_sound && old.to_text() == text {
         return Ok(());
     }

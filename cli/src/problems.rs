@@ -149,8 +149,8 @@ impl Problems {
 
 /// What was left out is no problem, but it must not be forgotten either.
 pub fn warn_of_omissions(shell: &Shell, folder: &BakedFolder<'_>) {
-    if let Some(mishaps) = &folder.coverage.mishaps {
-        shell.warning(mishaps);
+    if let Some(transient_failures) = &folder.coverage.transient_failures {
+        shell.warning(transient_failures);
     }
     for combination in folder.package.combinations() {
         let mut by_cause = BTreeMap::<&str, BTreeSet<&str>>::new();

@@ -161,7 +161,7 @@ impl Spec {
         self.vendor_indices[combination] == self.vendors.iter().position(is_its)
     }
 
-    /// A combination, and those that are the same program for other audiences.
+    /// A combination, and those that are the same program for other vendors.
     pub fn siblings(&self, combination: usize) -> Vec<usize> {
         let is_common = |define: &&Define| {
             let mut of_vendors = self.vendors.iter().flat_map(|vendor| vendor.defines.iter());

@@ -24,9 +24,9 @@ pub struct Coverage {
     pub is_recorded: bool,
     /// Where the record has a merge that nobody resolved. Both of its sides were read.
     pub conflict: Option<String>,
-    /// Word of the lines that an earlier version wrote on a compiler's bad day. They count for
+    /// A warning of the lines in which an earlier version recorded a transient failure. They count for
     /// nothing, and are not written again.
-    pub mishaps: Option<String>,
+    pub transient_failures: Option<String>,
 }
 
 /// A compiler's word that a target gets no entry of one program, for as long as that stays the same.

@@ -87,8 +87,8 @@ fn parse(text: &str, shown: &str) -> Result<Coverage, String> {
             coverage.conflict.get_or_insert_with(|| {
                 format!("{shown}:{number} has a merge conflict; `cargo clbake bake` keeps both sides, as does deleting the markers")
             });
-        } else if records_mishap(line) {
-            coverage.mishaps.get_or_insert_with(|| {
+        } else if records_transient_failure(line) {
+            coverage.transient_failures.get_or_insert_with(|| {
                 format!("{shown}:{number} records a compiler's failure as if it were its verdict; such lines are ignored, and `cargo clbake bake` mends them")
             });
         } else if parse_line(line, &mut coverage).is_none() {
@@ -100,7 +100,7 @@ fn parse(text: &str, shown: &str) -> Result<Coverage, String> {
     Ok(coverage)
 }
 
-fn records_mishap(line: &str) -> bool {
+fn records_transient_failure(line: &str) -> bool {
     let Some(start) = line.find("its compiler says:") else {
         return false;
     };
@@ -190,7 +190,7 @@ mod tests {
     }
 
     #[test]
-    fn a_line_from_a_compilers_bad_day_is_dropped_and_one_with_its_verdict_stays() {
+    fn a_line_from_a_transient_failure_is_dropped_and_one_with_its_verdict_stays() {
         let line = |words: &str| {
             format!("left-out p amd:gfx900 00000000000000ff its compiler says:{words}\n")
         };
@@ -201,7 +201,7 @@ mod tests {
         ] {
             let read = parse(&line(words), "record").unwrap();
             assert_eq!(write(&read), HEADING);
-            assert!(read.mishaps.unwrap().starts_with("record:1 "));
+            assert!(read.transient_failures.unwrap().starts_with("record:1 "));
         }
         let verdict = line(" ld.lld: error: undefined hidden symbol: f");
         assert!(write(&parse(&verdict, "record").unwrap()).ends_with(&verdict));

@@ -111,7 +111,7 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
     }
 
     let spec = &mut program.spec;
-    let mut declared = audiences_combinations(&base, &fields.sets, None, module)?;
+    let mut declared = vendors_combinations(&base, &fields.sets, None, module)?;
     for (index, vendor) in fields.vendors.iter().enumerate() {
         let own = vendor.spec(&spec.local_sizes);
         // Every size has its place after those of the lists before it, as `Blame::LocalSize` counts.
@@ -120,7 +120,7 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
         program.size_spans.extend(spans);
         spec.vendors.push(own);
         let axes: Vec<&Axis> = base.iter().copied().chain(&vendor.defines).collect();
-        declared.extend(audiences_combinations(
+        declared.extend(vendors_combinations(
             &axes,
             &fields.sets,
             Some(index),
@@ -149,7 +149,7 @@ struct DefineSet {
 }
 
 /// Those of `base`, then those of each set. A set is chosen at run time, so it replaces any define.
-fn audiences_combinations(
+fn vendors_combinations(
     base: &[&Axis],
     sets: &[Set],
     vendor_index: Option<usize>,

@@ -1,4 +1,3 @@
-mod bad_day;
 mod coverage;
 mod dependencies;
 mod freshness;
@@ -10,6 +9,7 @@ mod privacy;
 mod release;
 mod targets;
 mod testing;
+mod transient_failures;
 
 use crate::runner;
 use clbake_tests::Driver::{self, Oclgrind, Pocl, Rusticl};

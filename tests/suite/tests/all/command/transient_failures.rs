@@ -1,4 +1,4 @@
-//! A compiler's bad day is not a verdict, and leaves nothing behind.
+//! A compiler's transient failure is not a verdict, and leaves nothing behind.
 
 use super::{baked, clbake, exits, list_targets};
 use clbake_tests::{Consumer, Run};
