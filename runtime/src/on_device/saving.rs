@@ -6,7 +6,7 @@ use crate::request::Request;
 use crate::storing::{Binary, Permit, is_worth_sharing, make_entry};
 use clbake_driver::finishing::Made;
 use clbake_driver::{Built, Readiness};
-use clbake_entry::{Entry, Miss};
+use clbake_entry::{Entry, Header, Miss, Target};
 use clbake_source::Judgement;
 
 impl OnDevice {
@@ -72,12 +72,12 @@ impl OnDevice {
             else {
                 return Ok(entry.clone());
             };
-            return vendor.make_entry(
-                entry.program,
-                entry.header.clone(),
-                &device.identity,
-                binary,
-            );
+            // The key is made from the target, which the stored header has only with its values redacted.
+            let header = Header {
+                target: Target::Device(device.identity.clone()),
+                ..entry.header.clone()
+            };
+            return vendor.make_entry(entry.program, header, &device.identity, binary);
         }
         let has_more_code =
             self.request.quirks().launches_add_code && self.built.readiness != Readiness::Ready;

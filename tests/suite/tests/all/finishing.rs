@@ -336,3 +336,17 @@ fn quick_only_checks_a_large_program_and_only_in_a_dev_build() {
     quick().succeeds().lacks("warning");
     user.run(Pocl).succeeds().has("Embedded 42");
 }
+
+#[test]
+fn a_raw_kernels_code_is_saved_under_the_programs_key_while_a_variable_is_set() {
+    clbake_tests::in_child(&[Pocl], &[("POCL_EXTRA_BUILD_FLAGS", "-DEXTRA")], |_| {
+        let gpu = clbake_tests::Gpu::first();
+        crate::answer(42).load(&gpu.context).unwrap();
+        let cached = crate::answer(42).load(&gpu.context).unwrap();
+        let before = cached.entry().unwrap();
+        assert_eq!(gpu.answer(&cached), 42);
+        let after = cached.entry().unwrap();
+        assert!(after.binary_size() > before.binary_size());
+        assert_eq!(after.key(), cached.builds()[0].key());
+    });
+}
