@@ -616,6 +616,24 @@ fn threads_share_a_gpu_and_open_their_own_on_oclgrind() {
 }
 
 #[test]
+fn a_thread_that_waits_for_a_users_event_on_oclgrind_blocks_no_other() {
+    in_child(&[Oclgrind], &[], |_| {
+        let (waiting, other) = (Bench::new(), Bench::new());
+        unsafe { libc::alarm(60) };
+        let gate = waiting.gate();
+        waiting.add(1, all().after([&gate])).unwrap();
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                thread::sleep(Duration::from_millis(100));
+                other.gpu.write(&other.x, &[2; ITEMS]).unwrap();
+                set_user_event_status(gate.get(), 0).unwrap();
+            });
+            assert_eq!(waiting.first().unwrap(), 1);
+        });
+    });
+}
+
+#[test]
 fn misuse_is_an_error_that_names_the_argument() {
     in_child(&[Pocl, Rusticl, Oclgrind], &[], |_| {
         let (bench, other) = (Bench::new(), Bench::new());
