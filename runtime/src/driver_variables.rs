@@ -5,6 +5,7 @@ use clbake_driver::{Quirks, set_variables};
 use clbake_entry::Miss;
 use clbake_source::ExtraOptions;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Default)]
 pub struct DriverVariables(Vec<(String, ExtraOptions)>);
@@ -31,19 +32,10 @@ impl DriverVariables {
         let mut prelude = String::new();
         for (name, extra) in &self.0 {
             prelude += &extra.directives;
-            for path in &extra.included {
-                let unread = |cause: &str| {
-                    Error::input(format!(
-                        "{name} includes `{path}`, which clbake cannot follow: {cause}"
-                    ))
-                };
-                let bytes =
-                    fs::read(path).map_err(|error| unread(&error.to_string()).with_io(error))?;
-                let text = String::from_utf8_lossy(&bytes);
-                if text.contains("include") {
-                    return Err(unread("it may include more"));
-                }
-                prelude.extend([&text, "\n\n"]);
+            let mut seen = Vec::new();
+            for file in &extra.included {
+                let added = add_file(file, Path::new("."), extra, &mut seen, &mut prelude);
+                added.map_err(|error| error.reworded(|cause| format!("in {name}: {cause}")))?;
             }
         }
         Ok(prelude)
@@ -56,4 +48,41 @@ impl DriverVariables {
             None => Ok(()),
         }
     }
+}
+
+/// Appends a file with all that it includes. One that was `seen` is taken to be guarded.
+fn add_file(
+    name: &str,
+    beside: &Path,
+    extra: &ExtraOptions,
+    seen: &mut Vec<PathBuf>,
+    text: &mut String,
+) -> Result<(), Error> {
+    let folders = [beside]
+        .into_iter()
+        .chain(extra.include_dirs.iter().map(Path::new));
+    let mut found = folders.filter_map(|folder| folder.join(name).canonicalize().ok());
+    let Some(path) = found.next() else {
+        return Err(Error::input(format!(
+            "clbake cannot find the header `{name}`"
+        )));
+    };
+    if seen.contains(&path) {
+        return Ok(());
+    }
+    seen.push(path.clone());
+    let bytes = fs::read(&path).map_err(|error| {
+        Error::input(format!("cannot read `{}`: {error}", path.display())).with_io(error)
+    })?;
+    for line in String::from_utf8_lossy(&bytes).lines() {
+        let directive = line.trim_start().strip_prefix('#').map(str::trim_start);
+        match directive.and_then(|words| words.strip_prefix("include")) {
+            Some(rest) => {
+                let header = rest.split(['"', '<', '>']).nth(1).unwrap_or(rest.trim());
+                add_file(header, path.parent().unwrap_or(beside), extra, seen, text)?;
+            }
+            None => text.extend([line, "\n"]),
+        }
+    }
+    Ok(())
 }

@@ -69,6 +69,7 @@ pub struct ExtraOptions {
     pub directives: String,
     /// The files that `-include` and its kin put before the program.
     pub included: Vec<String>,
+    pub include_dirs: Vec<String>,
     pub names_files: bool,
 }
 
@@ -84,6 +85,7 @@ impl ExtraOptions {
             let flags = [
                 "-D",
                 "-U",
+                "-I",
                 "-include",
                 "--include=",
                 "--include",
@@ -108,6 +110,7 @@ impl ExtraOptions {
                     extra.directives += &format!("#define {head} {body}\n");
                 }
                 "-U" => extra.directives += &format!("#undef {value}\n"),
+                "-I" => extra.include_dirs.push(value.into()),
                 _ => extra.included.push(value.into()),
             }
         }

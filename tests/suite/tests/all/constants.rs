@@ -80,6 +80,29 @@ fn a_drivers_variable_that_changes_an_export_fails_the_load() {
 }
 
 #[test]
+fn a_header_in_a_drivers_variable_is_read_with_what_it_includes() {
+    in_child(&[Oclgrind], &[], |scratch| {
+        let options = format!("-I {} -include outer.h", scratch.display());
+        // No other thread of this child reads the environment meanwhile.
+        unsafe { std::env::set_var("OCLGRIND_BUILD_OPTIONS", options) };
+        let write = |name, text| std::fs::write(scratch.join(name), text).unwrap();
+        write(
+            "outer.h",
+            "// included by all kernels\n#include \"inner.h\"\n",
+        );
+        let gpu = Gpu::open().unwrap();
+        write("inner.h", "#define HALF 8\n");
+        exporting::PROGRAM.load(&gpu).unwrap();
+        write("inner.h", "#define HALF 4\n");
+        assert_says(
+            exporting::PROGRAM.load(&gpu),
+            ErrorKind::Input,
+            "exported as 16, and is 8",
+        );
+    });
+}
+
+#[test]
 fn typed_launches_refuse_a_builders_program_with_another_value_of_an_export() {
     in_child(&[Oclgrind], &[], |_| {
         let gpu = Gpu::open().unwrap();
