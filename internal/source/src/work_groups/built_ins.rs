@@ -11,8 +11,11 @@ const KEYWORDS: [&str; 7] = [
     "__asm__",
 ];
 
-const FUNCTIONS: [&str; 6] = [
+const FUNCTIONS: [&str; 9] = [
     "barrier",
+    "get_local_id",
+    "get_local_linear_id",
+    "get_local_size",
     "get_group_id",
     "get_num_groups",
     "get_enqueued_local_size",
@@ -21,8 +24,7 @@ const FUNCTIONS: [&str; 6] = [
 ];
 
 /// The standard's, the extensions', and the compilers' own intrinsics.
-const FAMILIES: [&str; 22] = [
-    "get_local_",
+const FAMILIES: [&str; 21] = [
     "work_group_",
     "async_work_group_",
     "sub_group_",

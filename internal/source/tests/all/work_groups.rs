@@ -97,3 +97,9 @@ fn a_program_that_never_mentions_groups_needs_no_kernel_to_be_found() {
     let text = "#ifdef cl_khr_fp64\n#define NAME k\n#endif\nkernel void NAME() {}\n";
     assert!(GroupUse::read(text, &Assumptions::new(&[], &[])).is_ignored_by("k"));
 }
+
+#[test]
+fn a_function_that_is_only_named_like_a_built_in_does_not_count() {
+    let text = "int get_local_density(void) { return 1; } kernel void k(global int *x) { *x = get_local_density(); }";
+    assert!(ignores_group(text, &[]));
+}
