@@ -12,8 +12,8 @@ use std::collections::BTreeSet;
 pub struct Generated {
     /// That of the survey.
     pub configuration: String,
-    /// Whether the build script fills a bundle, under any features.
-    pub has_bundle: bool,
+    /// Whether the build script fills a bundle or writes a source, under any features.
+    pub makes_programs: bool,
     /// The digests of the declarations in the package's files, if its script could declare others.
     written: Option<BTreeSet<Digest>>,
 }
@@ -28,7 +28,8 @@ impl Generated {
         let mut bundles = found.bundles.iter();
         Self {
             configuration: configuration(package.features.iter().map(String::as_str)),
-            has_bundle: bundles.any(|(folder, _)| matches!(folder, Location::OutDir(_))),
+            makes_programs: bundles.any(|(folder, _)| matches!(folder, Location::OutDir(_)))
+                || found.programs.iter().any(|(_, spec)| spec.uses_out_dir()),
             written: package.calls_precompile.then(|| written.collect()),
         }
     }

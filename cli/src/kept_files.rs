@@ -42,8 +42,8 @@ impl KeptFile {
                 format!("build.rs made its program on {made_under}, and may still do so")
             }
             // Stored entries can be from before there was such a field.
-            None if generated.has_bundle && !is_written_out => {
-                "build.rs may record its program under other features".into()
+            None if generated.makes_programs && !is_written_out => {
+                "build.rs may make its program under other features".into()
             }
             _ => return None,
         };

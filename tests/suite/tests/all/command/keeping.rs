@@ -166,3 +166,38 @@ fn cache_prune_keeps_sound_entries_that_it_cannot_place() {
     assert!(own.exists() && misnamed.exists() && newer.exists());
     said.has("is kept").has("Removed 0 files");
 }
+
+#[test]
+fn bake_keeps_an_earlier_releases_entry_of_a_source_that_the_build_script_writes() {
+    let user = Consumer::new("keeping-written");
+    user.main(
+        r#"clbake::cl_program! { mod p { sources: [out_dir("made.cl")] } }"#,
+        "",
+    );
+    let bake_with = |name: &str| {
+        let write = format!(
+            r#"std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made.cl", "kernel void {name}(void) {{}}").unwrap();"#
+        );
+        user.write(
+            "build.rs",
+            format!("fn main() {{ {write} clbake_build::precompile(); }}"),
+        );
+        clbake(&user, &[Oclgrind], "bake").succeeds()
+    };
+    bake_with("first");
+    let mut files = user
+        .root
+        .join("clbake")
+        .read_dir()
+        .unwrap()
+        .map(|item| item.unwrap().path());
+    let path = files
+        .find(|path| path.extension().unwrap() == "clbake")
+        .unwrap();
+    let entry = clbake_entry::Entry::open(&path).unwrap();
+    let mut header = entry.header.clone();
+    assert!(header.configuration.take().is_some());
+    fs::write(&path, entry.with_header(header).unwrap().bytes()).unwrap();
+    bake_with("second").has("under other features");
+    assert!(path.exists());
+}
