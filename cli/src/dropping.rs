@@ -112,15 +112,20 @@ fn find_files(
             .file_name()
             .unwrap_or_default()
             .to_string_lossy();
-        let mut is_found = false;
+        let mut matches = 0;
         for (folder, _) in folders {
             let (path, shown) = (folder.path.join(&*alone), folder.show(&alone));
             if (*name == alone || *name == shown) && path.symlink_metadata().is_ok() {
-                is_found = true;
+                matches += 1;
                 files.insert(path, shown);
             }
         }
-        if !is_found {
+        if matches > 1 {
+            return Err(format!(
+                "several folders have `{name}`, so nothing was dropped; give its path, or choose a package with `-p`"
+            ).into());
+        }
+        if matches == 0 {
             return Err(
                 format!("no folder of baked entries has `{name}`, so nothing was dropped").into(),
             );

@@ -66,7 +66,7 @@ pub fn report(shell: &Shell, folder: &Folder, files: &[KeptFile]) -> Vec<String>
             1 => format!("{} is", files[0].shown),
             count => format!("{} and {} more are", files[0].shown, count - 1),
         };
-        let names = Vec::from_iter(files.iter().map(|file| file.file_name()));
+        let names = Vec::from_iter(files.iter().map(|file| &*file.shown));
         shell.warning(&format!(
             "{subject} kept: {cause}\n  = help: if that is of no more use, run `cargo clbake drop {} {}`",
             folder.flags,
