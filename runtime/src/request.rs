@@ -53,7 +53,7 @@ enum EmbeddedUse {
 }
 
 impl EmbeddedUse {
-    fn chosen(from_code: Option<bool>) -> Result<Self, String> {
+    fn chosen(from_code: Option<bool>) -> Result<Self, Error> {
         let choices = [
             ("on", Self::On),
             ("off", Self::Off),
@@ -64,7 +64,7 @@ impl EmbeddedUse {
             (Some(false), _) => Ok(Self::Off),
             (Some(true), Ok(Some(Self::Require))) => Ok(Self::Require),
             (Some(true), _) => Ok(Self::On),
-            (None, chosen) => Ok(chosen?.unwrap_or(Self::On)),
+            (None, chosen) => Ok(chosen.map_err(Error::input)?.unwrap_or(Self::On)),
         }
     }
 }
@@ -78,7 +78,7 @@ impl Request {
     ) -> Result<Self, Error> {
         let cache = settings.cache.or_environment().map_err(Error::input)?;
         let on_or_off = |text: &str| parse_choice(text, &[("on", true), ("off", false)]);
-        let embedded = EmbeddedUse::chosen(settings.uses_embedded).map_err(Error::input)?;
+        let embedded = EmbeddedUse::chosen(settings.uses_embedded)?;
         let specialises =
             variable(settings.specialises, SPECIALISE_VARIABLE, on_or_off).map_err(Error::input)?;
         let vendor = vendor::of(&device.identity);
