@@ -37,7 +37,7 @@ fn bake_and_drop_keep_files_that_are_not_clbakes_own() {
     let count = |key: &str| report[key].as_array().map(Vec::len);
     assert_eq!((count("removed"), count("kept")), (Some(1), Some(3)));
     assert!(!own.exists() && tuned.exists() && copy.exists() && junk.exists());
-    said.has(" tuned.v1.2.clbake`");
+    said.has(" clbake/tuned.v1.2.clbake`");
     exits(0, clbake(&user, &[], "bake --check")).has("clbake did not give it this name");
     user.build(&[]).succeeds().lacks("tuned").lacks("is stale");
 
