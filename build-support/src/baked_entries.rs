@@ -4,14 +4,14 @@ use crate::cargo::{self, Package};
 use crate::error::Error;
 use crate::planner::CompileJob;
 use crate::watched::Watched;
+use clbake_coverage::baked::{
+    Claims, DEPENDENCIES, DEPENDENCIES_VARIABLE, Folder, configuration, how_to_set_variable,
+};
+use clbake_coverage::{BuildRecord, Verdict};
+use clbake_coverage::{Coverage, Limits, Made, Subject, id_of};
 use clbake_data::Digest;
 use clbake_driver::vendor;
 use clbake_entry::{Entry, Target};
-use clbake_syntax::baked::{
-    Claims, DEPENDENCIES, DEPENDENCIES_VARIABLE, Folder, configuration, how_to_set_variable,
-};
-use clbake_syntax::coverage::{Coverage, Limits, Made, Subject, id_of};
-use clbake_syntax::{BuildRecord, Verdict};
 use std::collections::BTreeMap;
 
 #[derive(Default)]

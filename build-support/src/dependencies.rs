@@ -8,10 +8,10 @@ pub use graph::{cargo_tree, libraries_of, users_of_clbake};
 
 use crate::compilers::TargetList;
 use crate::settings::TARGETS_VARIABLE;
+use clbake_coverage::baked::Folder;
+use clbake_coverage::{AcceptedGap, Coverage, goes_with, kind_of_device};
 use clbake_entry::{OfflineTarget, Target};
 use clbake_syntax::Spec;
-use clbake_syntax::baked::Folder;
-use clbake_syntax::coverage::{AcceptedGap, Coverage, goes_with, kind_of_device};
 
 /// A dependency that declares programs.
 pub struct Library {

@@ -1,8 +1,8 @@
 //! The targets that are requested for each program, and warnings of those that no compiler serves.
 
 use crate::compilers::{Compiler, OfflineCompiler, TargetList};
-use clbake_syntax::BuildRecord;
-use clbake_syntax::coverage::{
+use clbake_coverage::BuildRecord;
+use clbake_coverage::{
     AcceptedGap, Audit, Coverage, Inventory, Made, OldestDrivers, Reason, RequestedTargets, id_of,
 };
 use std::collections::BTreeSet;

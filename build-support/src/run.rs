@@ -21,12 +21,13 @@ use crate::settings::{
     oldest_drivers, target_list, time_limit,
 };
 use crate::watched::Watched;
+use clbake_coverage::{AcceptedGap, OldestDrivers};
+use clbake_coverage::{BuildRecord, Complaints, judge};
 use clbake_driver::{CacheSettings, Store};
 use clbake_entry::Miss;
 use clbake_source::{Stamp, StampChecker};
-use clbake_syntax::coverage::{AcceptedGap, OldestDrivers};
 use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, RERUN_VARIABLE, record_name};
-use clbake_syntax::{BuildRecord, Complaints, Location, MemberPath, Precompile, Spec, judge};
+use clbake_syntax::{Location, MemberPath, Precompile, Spec};
 use std::collections::BTreeSet;
 use std::env;
 use std::path::Path;

@@ -3,10 +3,10 @@
 use crate::compilers::TargetList;
 use crate::error::Error;
 use crate::manifest::Manifest;
+use clbake_coverage::{AcceptedGap, OldestDrivers};
 use clbake_driver::CacheSettings;
 use clbake_entry::variable;
 use clbake_syntax::Precompile;
-use clbake_syntax::coverage::{AcceptedGap, OldestDrivers};
 use std::time::Duration;
 
 pub const TIMEOUT_VARIABLE: &str = "CLBAKE_TIMEOUT";

@@ -12,8 +12,8 @@ use crate::{Report, Result};
 use clbake_build::__private::{
     Compiler, Goal, OfflineCompiler, Plan, note_unknown_targets, warnings_of_gaps,
 };
+use clbake_coverage::Coverage;
 use clbake_entry::Target;
-use clbake_syntax::coverage::Coverage;
 use serde_json::json;
 
 pub fn bake(

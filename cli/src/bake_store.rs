@@ -4,11 +4,11 @@ use crate::Result;
 use crate::baked_folder::BakedFolder;
 use crate::shell::Shell;
 use clbake_build::__private::{CompileJob, CompileResult, ResultStore};
+use clbake_coverage::{Audit, Coverage, Omission, goes_with, id_of};
 use clbake_data::Failure;
 use clbake_driver::CacheSettings;
 use clbake_entry::{Entry, Target};
 use clbake_source::Tree;
-use clbake_syntax::coverage::{Audit, Coverage, Omission, goes_with, id_of};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

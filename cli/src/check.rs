@@ -9,10 +9,11 @@ use crate::selection::Selection;
 use crate::shell::{Shell, count};
 use crate::{Report, Result};
 use clbake_build::__private::{ClangCheck, CompileJob, CompileResult, Goal, Plan, ResultStore};
+use clbake_coverage::{BuildRecord, Complaints};
 use clbake_driver::CacheSettings;
 use clbake_entry::Entry;
 use clbake_source::Tree;
-use clbake_syntax::{BuildRecord, Complaints, Precompile};
+use clbake_syntax::Precompile;
 use serde_json::json;
 use std::path::Path;
 

@@ -3,9 +3,9 @@
 use crate::Result;
 use crate::describe::{defines, entry_files};
 use clbake_build::Error;
+use clbake_coverage::{Holding, INVENTORY_MAGIC, Inventory, Limits, OtherVersion, id_of};
 use clbake_data::Digest;
 use clbake_entry::{EXTENSION, Entry, MAGIC, PACK_MAGIC, entries_at_start_of};
-use clbake_syntax::coverage::{Holding, INVENTORY_MAGIC, Inventory, Limits, OtherVersion, id_of};
 use memchr::memmem::find_iter;
 use memmap2::Mmap;
 use std::collections::{BTreeMap, BTreeSet};

@@ -2,14 +2,14 @@
 
 use crate::Result;
 use clbake_build::Error;
+use clbake_coverage::Audit;
 use clbake_entry::{Conditions, EXTENSION, Entry, MacroValue, Reach, Target};
-use clbake_syntax::coverage::Audit;
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 pub fn entry_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let listing = folder.read_dir().map_err(Error::on_file("read", &folder))?;
+    let listing = folder.read_dir().map_err(Error::on_file("read", folder))?;
     let mut files = Vec::new();
     for item in listing.flatten() {
         let path = item.path();

@@ -5,8 +5,8 @@ use crate::machine::Machine;
 use crate::shell::Shell;
 use crate::{Report, Result};
 use clbake_build::__private::Compiler;
+use clbake_coverage::id_of;
 use clbake_driver::vendor;
-use clbake_syntax::coverage::id_of;
 use serde_json::json;
 
 pub fn devices(shell: &Shell) -> Result<Report> {

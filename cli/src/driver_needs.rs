@@ -1,7 +1,7 @@
 //! The oldest driver that each vendor's code reaches.
 
+use clbake_coverage::{VENDOR_NAMES, driver_name, id_of};
 use clbake_entry::{Entry, is_older_version};
-use clbake_syntax::coverage::{VENDOR_NAMES, driver_name, id_of};
 use std::collections::BTreeMap;
 
 /// By each offline target: the newest driver that any of its entries needs.

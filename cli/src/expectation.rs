@@ -7,7 +7,7 @@ use crate::shell::Shell;
 use crate::workspace::{Workspace, package_root, root_of};
 use cargo_metadata::Package as Member;
 use clbake_build::__private::{Manifest, TargetList, accepted_gaps, oldest_drivers, target_list};
-use clbake_syntax::coverage::{AcceptedGap, Audit, OldestDrivers};
+use clbake_coverage::{AcceptedGap, Audit, OldestDrivers};
 use std::path::Path;
 
 #[derive(Clone, Default)]

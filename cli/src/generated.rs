@@ -4,8 +4,8 @@
 use crate::programs::declarations;
 use crate::survey::Surveyed;
 use clbake_build::__private::Found;
+use clbake_coverage::baked::configuration;
 use clbake_data::Digest;
-use clbake_syntax::baked::configuration;
 use clbake_syntax::{Location, Spec};
 use std::collections::BTreeSet;
 

@@ -2,8 +2,8 @@
 
 use crate::packages::Package;
 use crate::shell::Shell;
+use clbake_coverage::baked::{BakedFile, Folder};
 use clbake_entry::Entry;
-use clbake_syntax::baked::{BakedFile, Folder};
 use std::collections::BTreeMap;
 
 const NOT_OWN: &str = "clbake did not give it this name";

@@ -9,8 +9,8 @@ use clbake_build::__private::{
     start_pool, time_limit,
 };
 use clbake_build::Error;
+use clbake_coverage::{BuildRecord, Complaints, judge};
 use clbake_data::Digest;
-use clbake_syntax::{BuildRecord, Complaints, judge};
 use tempfile::TempDir;
 
 pub struct Machine {

@@ -2,12 +2,13 @@
 
 use crate::generated::Generated;
 use clbake_build::__private::{CompileJob, Shortfall, TargetList, requested};
+use clbake_coverage::BuildRecord;
+use clbake_coverage::baked::Folder;
+use clbake_coverage::{AcceptedGap, OldestDrivers, RequestedTargets, Subject};
 use clbake_data::{Digest, LocalSizes};
 use clbake_driver::CacheSettings;
 use clbake_source::Tree;
-use clbake_syntax::baked::Folder;
-use clbake_syntax::coverage::{AcceptedGap, OldestDrivers, RequestedTargets, Subject};
-use clbake_syntax::{BuildRecord, MemberPath};
+use clbake_syntax::MemberPath;
 use std::path::{Path, PathBuf};
 
 pub struct Package {

@@ -4,8 +4,8 @@ use crate::baked_folder::BakedFolder;
 use crate::kept_files::KeptFile;
 use crate::packages::Combination;
 use crate::shell::Shell;
+use clbake_coverage::{Audit, Gap, Reason, Row, vendor_of};
 use clbake_driver::vendor;
-use clbake_syntax::coverage::{self, Audit, Gap, Reason, Row, vendor_of};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Problem {
@@ -133,7 +133,7 @@ impl Problems {
         let mut help = String::new();
         let ids: BTreeSet<String> = self.uncovered.keys().cloned().collect();
         if !ids.is_empty() {
-            help = coverage::how_to_close(&ids, &folder.package.folder);
+            help = clbake_coverage::how_to_close(&ids, &folder.package.folder);
         }
         let listed = folder.package.targets.single_targets();
         if self

@@ -3,8 +3,9 @@
 use crate::Result;
 use crate::survey::Surveyed;
 use clbake_build::__private::{Cfgs, Found, Manifest, find, tree_from_copies};
+use clbake_coverage::BuildRecord;
 use clbake_source::Tree;
-use clbake_syntax::{Analysed, BuildRecord, Precompile, SourceAnalysis, out_dir};
+use clbake_syntax::{Analysed, Precompile, SourceAnalysis, out_dir};
 use std::path::Path;
 
 #[derive(Default)]

@@ -1,7 +1,7 @@
 //! What to do about the gaps of a built file.
 
+use clbake_coverage::{Audit, Gap, Reason, Row, listed_as, vendor_of};
 use clbake_data::Failure;
-use clbake_syntax::coverage::{Audit, Gap, Reason, Row, listed_as, vendor_of};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A line for each, every one after a line end.

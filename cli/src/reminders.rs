@@ -5,8 +5,8 @@ use crate::baked_folder::BakedFolder;
 use crate::problems::Problems;
 use crate::shell::Shell;
 use clbake_build::__private::{Compiler, LiveDriver};
+use clbake_coverage::{describe, id_of};
 use clbake_entry::Identity;
-use clbake_syntax::coverage::{describe, id_of};
 
 /// `before` is the folder as the command found it. Returns the ids of what still lacks an entry.
 pub fn remind(

@@ -10,9 +10,9 @@ use crate::workspace::{Workspace, root_of, uses_clbake};
 use crate::{Result, programs, unreached};
 use cargo_metadata::{Package as Member, PackageId};
 use clbake_build::__private::{Manifest, TargetList, accepted_gaps, oldest_drivers, target_list};
+use clbake_coverage::baked::{DEPENDENCIES_VARIABLE, Folder, how_to_set_variable};
 use clbake_driver::CacheSettings;
 use clbake_syntax::MemberPath;
-use clbake_syntax::baked::{DEPENDENCIES_VARIABLE, Folder, how_to_set_variable};
 use std::collections::BTreeMap;
 use std::path::Path;
 

@@ -15,9 +15,9 @@ use crate::machine::Machine;
 use crate::shell::{Shell, count};
 use crate::{Report, Result};
 use clbake_build::__private::TargetList;
+use clbake_coverage::group_limit::{GroupLimit, items_in};
+use clbake_coverage::{goes_with, id_of};
 use clbake_entry::{Entry, Target};
-use clbake_syntax::coverage::{goes_with, id_of};
-use clbake_syntax::group_limit::{GroupLimit, items_in};
 use cost::{Cost, CostRow};
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -111,7 +111,7 @@ fn in_file(path: &Path, targets: &TargetList) -> Result<Shown> {
     let contents = Contents::at(path)?;
     let names = Vec::from_iter(targets.names().iter().map(ToString::to_string));
     let mut gaps = contents.damaged.clone();
-    let mut audit = clbake_syntax::coverage::Audit::default();
+    let mut audit = clbake_coverage::Audit::default();
     for program in contents.programs() {
         let mut expected = Vec::from_iter(
             targets

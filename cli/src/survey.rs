@@ -8,7 +8,7 @@ use crate::workspace::{Workspace, cargo_by_content};
 use cargo_metadata::{Artifact, Message, PackageId};
 use clbake_build::__private::SURVEY_VARIABLE;
 use clbake_build::Error;
-use clbake_syntax::baked::DEPENDENCIES_VARIABLE;
+use clbake_coverage::baked::DEPENDENCIES_VARIABLE;
 use clbake_syntax::{Precompile, out_dir};
 use std::collections::BTreeMap;
 use std::path::PathBuf;

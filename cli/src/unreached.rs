@@ -9,7 +9,7 @@ use clbake_build::__private::{
     Application, CompiledFor, Library, Shortfall, cargo_tree, users_of_clbake,
 };
 use clbake_build::Error;
-use clbake_syntax::baked::Folder;
+use clbake_coverage::baked::Folder;
 use std::collections::BTreeMap;
 
 /// `all` are the packages that the command works on, among them `application`.

@@ -3,8 +3,8 @@
 use crate::Result;
 use crate::selection::Selection;
 use cargo_metadata::{Metadata, MetadataCommand, Package as Member};
+use clbake_coverage::baked;
 use clbake_entry::unique_name;
-use clbake_syntax::baked;
 use clbake_syntax::out_dir::RERUN_VARIABLE;
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -2,9 +2,9 @@
 
 use crate::coverage::Records;
 use crate::findings::Package;
+use clbake_coverage::baked::{BakedFile, claim_of};
 use clbake_data::Digest;
 use clbake_source::file_stem;
-use clbake_syntax::baked::{BakedFile, claim_of};
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -5,9 +5,9 @@ use crate::embedding::Embedding;
 use crate::findings::{Findings, Package};
 use crate::literals::{binaries, digest, fingerprint, include, list, watching, watching_variable};
 use crate::text::{self, warning};
+use clbake_coverage::{Holding, Inventory};
 use clbake_data::Digest;
 use clbake_entry::{RECORD_VARIABLE, record_folder};
-use clbake_syntax::coverage::{Holding, Inventory};
 use clbake_syntax::{
     BundleSyntax, Location, Precompile, ProgramSyntax, RecordedProgram, Recordings,
 };

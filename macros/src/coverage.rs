@@ -1,8 +1,8 @@
 //! What a program's embedded entries cover, and under `require`, whether that is all that is owed.
 
 use crate::findings::Package;
-use clbake_syntax::baked::Folder;
-use clbake_syntax::coverage::{Audit, Coverage, Gap, Inventory, how_to_close};
+use clbake_coverage::baked::Folder;
+use clbake_coverage::{Audit, Coverage, Gap, Inventory, how_to_close};
 use clbake_syntax::out_dir;
 use std::collections::BTreeSet;
 

@@ -2,11 +2,12 @@
 
 use crate::baked_index::BakedIndex;
 use crate::findings::{Findings, Package};
+use clbake_coverage::{BuildRecord, judge};
+use clbake_coverage::{Evidence, Inventory, Limits, Made, RequestedTargets, id_of};
 use clbake_data::Digest;
 use clbake_entry::{Entry, Key, Pack, Reach};
-use clbake_syntax::coverage::{Evidence, Inventory, Limits, Made, RequestedTargets, id_of};
 use clbake_syntax::out_dir::strip_checksum;
-use clbake_syntax::{BuildRecord, Precompile, ProgramSyntax, SourceAnalysis, judge};
+use clbake_syntax::{Precompile, ProgramSyntax, SourceAnalysis};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;

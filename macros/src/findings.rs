@@ -1,11 +1,11 @@
 //! What is known of a program: from the build script's record if that is fresh, else from its files.
 
+use clbake_coverage::BuildRecord;
+use clbake_coverage::baked::Folder;
 use clbake_data::Diagnostic;
 use clbake_source::{StampChecker, Tree};
-use clbake_syntax::baked::Folder;
 use clbake_syntax::{
-    Analysed, Blame, BuildRecord, MemberPath, Precompile, ProgramSyntax, SourceAnalysis,
-    is_foreign, out_dir,
+    Analysed, Blame, MemberPath, Precompile, ProgramSyntax, SourceAnalysis, is_foreign, out_dir,
 };
 use proc_macro2::Span;
 use std::cell::RefCell;

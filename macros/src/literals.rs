@@ -2,10 +2,10 @@
 
 use crate::embedding::Embedding;
 use crate::findings::Package;
+use clbake_coverage::baked::DEPENDENCIES_VARIABLE;
 use clbake_data::wire::Wire;
 use clbake_data::{Digest, checksum};
 use clbake_syntax::Precompile;
-use clbake_syntax::baked::DEPENDENCIES_VARIABLE;
 use clbake_syntax::out_dir::RERUN_VARIABLE;
 use std::path::Path;
 

@@ -1,9 +1,9 @@
 //! What a compiler said of one program.
 
+use clbake_coverage::Verdict;
+use clbake_coverage::group_limit::GroupLimit;
 use clbake_data::wire::Wire;
 use clbake_entry::Header;
-use clbake_syntax::Verdict;
-use clbake_syntax::group_limit::GroupLimit;
 
 /// Starts every stored answer. Change it when the rules change by which a compiler's words become
 /// a verdict: earlier answers then do not decode, and are asked for again.

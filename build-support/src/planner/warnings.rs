@@ -1,6 +1,6 @@
 //! Makes one warning of those that several compilers give for one cause.
 
-use clbake_syntax::listed;
+use clbake_coverage::listed;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// By the text before and after the compiler's name, where a warning has that.

@@ -1,10 +1,10 @@
 //! Warns of required and declared work-group sizes that a target's code does not allow.
 
 use super::{CompileJob, ResultStore};
+use clbake_coverage::group_limit::{GroupLimit, sides_of};
+use clbake_coverage::id_of;
+use clbake_coverage::listed;
 use clbake_data::Diagnostic;
-use clbake_syntax::coverage::id_of;
-use clbake_syntax::group_limit::{GroupLimit, sides_of};
-use clbake_syntax::listed;
 use std::collections::BTreeMap;
 
 /// More kernels than this are counted, not named.

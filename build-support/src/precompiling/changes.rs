@@ -2,9 +2,9 @@
 
 use crate::out_dir::OutDir;
 use crate::planner::CompileJob;
+use clbake_coverage::BuildRecord;
 use clbake_entry::Target;
 use clbake_source::Defines;
-use clbake_syntax::BuildRecord;
 use clbake_syntax::out_dir::RECORD;
 use std::collections::{BTreeMap, BTreeSet};
 

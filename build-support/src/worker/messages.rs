@@ -1,10 +1,10 @@
 //! What a worker is told.
 
+use clbake_coverage::BuildRecord;
 use clbake_data::{BuildLog, Digest, LocalSizes, wire_enum, wire_struct};
 use clbake_driver::finishing::{Failure, Step};
 use clbake_entry::{Header, Identity, OfflineTarget, Target};
 use clbake_source::{Defines, Spliced, Tree};
-use clbake_syntax::BuildRecord;
 use std::path::PathBuf;
 
 /// Names the folder with a worker's request, to which it adds its answer.

@@ -63,7 +63,7 @@ pub fn examine(
         };
         if let Some(library) = &driver.library {
             command.variables =
-                isolate(library, folder).map_err(Error::on_file("write", &folder))?;
+                isolate(library, folder).map_err(Error::on_file("write", folder))?;
         }
         // The cache is in a private folder, but a temporary one need not be where the runtime trusts it.
         command

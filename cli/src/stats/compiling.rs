@@ -10,11 +10,11 @@ use crate::shell::Shell;
 use clbake_build::__private::{
     CompileJob, CompileResult, Compiler, Goal, Plan, ResultStore, TargetList, note_unknown_targets,
 };
+use clbake_coverage::{Audit, Inventory, Reason, VENDOR_NAMES};
 use clbake_data::Failure;
 use clbake_driver::CacheSettings;
 use clbake_entry::Entry;
 use clbake_source::Tree;
-use clbake_syntax::coverage::{Audit, Inventory, Reason, VENDOR_NAMES};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 

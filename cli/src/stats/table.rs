@@ -1,7 +1,7 @@
 //! The figures as a table, the worst first.
 
 use super::cost::{Cost, CostRow};
-use clbake_syntax::coverage::VENDOR_NAMES;
+use clbake_coverage::VENDOR_NAMES;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 

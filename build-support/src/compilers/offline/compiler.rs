@@ -4,12 +4,12 @@ use super::toolchain::OfflineVendor;
 use crate::compilers::interface::{Compiler, Goal, tag_of};
 use crate::installed_file;
 use crate::worker::{Environment, OfflineOrder, Pool, Task, Toolchain, WorkerRequest};
+use clbake_coverage::kind_of_device;
 use clbake_data::{Digest, Hasher, LocalSizes};
 use clbake_driver::finishing::{Failure, Output};
 use clbake_driver::set_variables;
 use clbake_entry::{OfflineTarget, Target};
 use clbake_syntax::Spec;
-use clbake_syntax::coverage::kind_of_device;
 
 /// Besides a driver's own, these would change what its offline compiler makes.
 const COMPILERS_VARIABLES: [&str; 2] = ["CCC_OVERRIDE_OPTIONS", "NEOReadDebugKeys"];

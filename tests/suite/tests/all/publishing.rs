@@ -6,12 +6,13 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-const PUBLISHED: [&str; 10] = [
+const PUBLISHED: [&str; 11] = [
     "clbake-data",
     "clbake-source",
     "clbake-entry",
     "clbake-driver",
     "clbake-syntax",
+    "clbake-coverage",
     "clbake-macros",
     "clbake",
     "clbake-build",

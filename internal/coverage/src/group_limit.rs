@@ -1,8 +1,8 @@
 //! The work-groups that an offline target's code can be launched with.
 
-use crate::SourceAnalysis;
 use clbake_data::wire_struct;
 use clbake_entry::{Figure, Header, Target};
+use clbake_syntax::SourceAnalysis;
 
 /// No target's chip runs a larger group.
 const MOST_ITEMS: u64 = 1024;

@@ -1,18 +1,18 @@
 //! What one program has code for, and why not for the rest. Every declared program embeds its own,
 //! so that a built file can be judged with no driver, no compiler and no sources.
 
-use super::limits::{Limits, Made};
-use super::names::{VENDOR_NAMES, describe, settles};
-use super::reason::{Reason, gist};
-use super::record::Coverage;
-use super::requested::RequestedTargets;
-use super::subject::{Subject, kind_of_device};
 use crate::known_names::UnknownName;
-use crate::out_dir::{encode_with_checksum, strip_checksum};
+use crate::limits::{Limits, Made};
+use crate::names::{VENDOR_NAMES, describe, settles};
 use crate::outcome::{BuildRecord, CompilerOutcome};
-use crate::spec::Spec;
+use crate::reason::{Reason, gist};
+use crate::record::Coverage;
+use crate::requested::RequestedTargets;
+use crate::subject::{Subject, kind_of_device};
 use clbake_data::wire::{Wire, put_slice, take_slice};
 use clbake_data::{Digest, wire_struct};
+use clbake_syntax::Spec;
+use clbake_syntax::out_dir::{encode_with_checksum, strip_checksum};
 
 /// Followed by a length and that many sealed bytes: [`FORMAT`], [`VERSION`], then an [`Inventory`].
 pub const INVENTORY_MAGIC: [u8; 8] = *b"\x8aclbake\n";
@@ -153,7 +153,7 @@ impl Inventory {
     }
 
     /// Why `holding` has no entry for this device or target.
-    pub(super) fn reason(&self, holding: &Holding, id: &str) -> Reason {
+    pub(crate) fn reason(&self, holding: &Holding, id: &str) -> Reason {
         let names_it = |name: &String| settles(name, id) || id.split(':').next() == Some(name);
         let mut stated = holding.reasons.iter();
         let stated = stated.find(|(_, names)| names.iter().any(names_it));

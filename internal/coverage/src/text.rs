@@ -1,9 +1,9 @@
 //! Coverage as a text file: sorted lines, each of which stands by itself, so that any merge is sound.
 
-use super::record::{Coverage, Omission};
-use super::words::DEVICE_PARTS;
 use crate::baked::{Folder, RECORD};
+use crate::record::{Coverage, Omission};
 use crate::transient_failure::is_transient_failure;
+use crate::words::DEVICE_PARTS;
 use clbake_entry::{Identity, Miss, OfflineTarget, Target, open_regular};
 use std::io::Read;
 

@@ -2,11 +2,11 @@
 //!
 //! It outlives the entries, so that one that goes stale or is deleted leaves a gap that shows.
 
-use super::names::{goes_with, id_of, listed_as, vendor_of};
-use super::subject::Subject;
-use super::words;
 use crate::baked::{BakedFile, Folder};
+use crate::names::{goes_with, id_of, listed_as, vendor_of};
 use crate::outcome::Verdict;
+use crate::subject::Subject;
+use crate::words;
 use clbake_data::Failure;
 use clbake_entry::{Header, OfflineTarget, Reach, Target};
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,11 +15,11 @@ use std::collections::{BTreeMap, BTreeSet};
 pub struct Coverage {
     /// By [`id_of`]. A device has only the parts that name it, and that programs choose by.
     /// A vendor's bare name says that all of its targets were asked for.
-    pub(super) members: BTreeMap<String, Target>,
+    pub(crate) members: BTreeMap<String, Target>,
     /// The devices whose entries are marked as portable.
-    pub(super) portable: BTreeSet<String>,
+    pub(crate) portable: BTreeSet<String>,
     /// By the fingerprint of a [`Subject`], then by target.
-    pub(super) omissions: BTreeMap<String, BTreeMap<String, Omission>>,
+    pub(crate) omissions: BTreeMap<String, BTreeMap<String, Omission>>,
     /// Whether the folder has a record.
     pub is_recorded: bool,
     /// Where the record has a merge that nobody resolved. Both of its sides were read.

@@ -98,7 +98,7 @@ impl Reason {
     }
 
     /// In a table: after a number if it is an excuse, and else before the targets' names.
-    pub(super) fn brief(&self) -> &'static str {
+    pub(crate) fn brief(&self) -> &'static str {
         match self {
             Self::Devices => "excused by `devices`",
             Self::Requires => "excused by `requires`",
@@ -153,7 +153,7 @@ impl fmt::Display for Reason {
 
 /// The start of a compiler's message on one line. It goes into executables, which hold no path of
 /// the machine that built them.
-pub(super) fn gist(message: &str) -> String {
+pub(crate) fn gist(message: &str) -> String {
     let mut words = Vec::new();
     for word in message
         .trim()

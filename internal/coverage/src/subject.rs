@@ -1,9 +1,9 @@
 //! One combination of one program, and the devices that it is meant for.
 
 use crate::outcome::BuildRecord;
-use crate::spec::Spec;
 use clbake_data::{Digest, Hasher};
 use clbake_entry::{Identity, Target};
+use clbake_syntax::Spec;
 
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {

@@ -1,11 +1,11 @@
 //! The one answer to "what does this build cover, and why not?". A build under `require`,
 //! `bake --check`, `verify` and `inspect` all print it. [`Gap::is_failure`] decides for all of them.
 
-use super::inventory::{Holding, Inventory};
-use super::limits::Limits;
-use super::names::{is_ptx, settles, stands_in_for};
-use super::reason::Reason;
-use super::requested::RequestedTargets;
+use crate::inventory::{Holding, Inventory};
+use crate::limits::Limits;
+use crate::names::{is_ptx, settles, stands_in_for};
+use crate::reason::Reason;
+use crate::requested::RequestedTargets;
 use std::collections::BTreeSet;
 
 /// More programs than this are counted, not named.

@@ -1,6 +1,6 @@
 //! The names of vendors and extensions that clbake knows, to tell them from typos.
 
-use crate::Spec;
+use clbake_syntax::Spec;
 
 /// `devices` takes any part of one of these. They are the kinds, and what drivers call their
 /// vendors and platforms.

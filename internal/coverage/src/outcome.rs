@@ -1,8 +1,8 @@
 //! What the build script found out about a program.
 
-use crate::coverage::{Limits, RequestedTargets};
-use crate::{Precompile, SourceAnalysis, Spec};
+use crate::{Limits, RequestedTargets};
 use clbake_data::{Failure, wire_struct};
+use clbake_syntax::{Precompile, SourceAnalysis, Spec};
 use std::path::PathBuf;
 
 /// An accepted program has its entry's name in `OUT_DIR`, unless the entry is baked or was not wanted.

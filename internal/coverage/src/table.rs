@@ -1,7 +1,7 @@
 //! An audit at a glance: a line for each program, and a column for each vendor.
 
-use super::audit::{Audit, Gap, Row};
-use super::names::{VENDOR_NAMES, is_ptx, vendor_of};
+use crate::audit::{Audit, Gap, Row};
+use crate::names::{VENDOR_NAMES, is_ptx, vendor_of};
 
 /// The heading of the entries that were made for one device.
 const DEVICES: &str = "devices";
@@ -134,7 +134,7 @@ fn aligned(lines: &[Vec<String>]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::coverage::{Audit, Holding, Inventory, Limits, Reason, RequestedTargets};
+    use crate::{Audit, Holding, Inventory, Limits, Reason, RequestedTargets};
     use clbake_data::{BuildLog, Digest, Failure};
 
     fn ids(text: &str) -> Vec<String> {

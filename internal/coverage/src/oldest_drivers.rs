@@ -1,6 +1,6 @@
 //! The oldest drivers that a user wants served, and the drivers' versions as users know them.
 
-use super::names::{listed_as, vendor_of};
+use crate::names::{listed_as, vendor_of};
 use clbake_data::wire_struct;
 use clbake_entry::is_older_version;
 
@@ -57,7 +57,7 @@ impl OldestDrivers {
     }
 
     /// Why code that needs the driver `least` falls short, and what to do.
-    pub(super) fn complaint(&self, id: &str, least: &str) -> Option<String> {
+    pub(crate) fn complaint(&self, id: &str, least: &str) -> Option<String> {
         let asked = self.unmet_by(id, least)?;
         let remedy = match vendor_of(id)? {
             "nvidia" => format!(

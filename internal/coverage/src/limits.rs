@@ -1,9 +1,9 @@
 //! What keeps an entry from serving all of its target.
 
-use crate::SourceAnalysis;
 use crate::group_limit::GroupLimit;
 use clbake_data::wire_struct;
 use clbake_entry::Header;
+use clbake_syntax::SourceAnalysis;
 use std::collections::BTreeMap;
 
 /// More kernels than this are counted, not named.

@@ -1,7 +1,7 @@
 //! The offline targets that a build was asked for, and the gaps that its user accepts.
 
-use super::names::goes_with;
-use super::oldest_drivers::OldestDrivers;
+use crate::names::goes_with;
+use crate::oldest_drivers::OldestDrivers;
 use clbake_data::wire_struct;
 
 /// Of one program. Every name is a single target's id, except in `accepted`.
