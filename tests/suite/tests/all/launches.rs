@@ -383,7 +383,8 @@ fn a_grid_takes_a_declared_size_that_fits_and_says_what_is_wrong() {
             shape!(Grid::groups([3]).offset([5])).unwrap(),
             [8, 1, 24, 5]
         );
-        assert_eq!(shape!(Grid::new([7])).unwrap()[2], 7);
+        assert_eq!(shape!(Grid::new([7])).unwrap_err().kind(), ErrorKind::Input);
+        assert_eq!(shape!(Grid::new([7]).any_local()).unwrap()[2], 7);
         assert_eq!(shape!(Grid::new([0])).unwrap()[2], 7, "an empty grid ran");
         assert!(
             shape!(Grid::new([10]).local([4]))

@@ -57,14 +57,23 @@ fn other_profiles_and_commands_compile_nothing_and_repeat_the_warnings() {
 fn only_an_optimised_build_finishes_declared_sizes() {
     let user = Consumer::new("sizes-by-profile");
     user.declare("local_sizes: [[8]]");
-    for (level, code) in [
-        (0, "/0-0-0/answer.so"),
-        (1, "/8-1-1-goffs0-smallgrid/answer.so"),
-    ] {
+    for (level, is_generic) in [(0, true), (1, false)] {
         set_opt_level(&user, level);
         user.build(&[Pocl]).succeeds();
         let said = user.run(Pocl).env("POCL_DEBUG", "general").succeeds();
-        said.has("Embedded 42").has(code).lacks("Built a ");
+        said.has("Embedded 42").lacks("Built a ");
+        // For a raw kernel, a copy of the generic code stands in at a declared size.
+        let form = "8-1-1-goffs0-smallgrid";
+        let launched = said
+            .text
+            .split_whitespace()
+            .find(|word| word.contains(form))
+            .unwrap();
+        let read = |path: &str| std::fs::read(path).unwrap();
+        assert_eq!(
+            read(launched) == read(&launched.replace(form, "0-0-0")),
+            is_generic
+        );
     }
 }
 
