@@ -116,6 +116,11 @@ impl Wire for bool {
     }
 }
 
+/// A field of a binary whose layout has fixed offsets.
+pub fn number_at<T: Wire>(bytes: &[u8], offset: usize) -> Option<T> {
+    T::take(&mut bytes.get(offset..)?)
+}
+
 pub fn put_slice(bytes: &[u8], out: &mut Vec<u8>) {
     bytes.len().put(out);
     out.extend_from_slice(bytes);
