@@ -53,6 +53,15 @@ pub(super) fn prepare_wait(
     Ok(())
 }
 
+/// The length and the address. OpenCL wants an empty list to be null.
+#[inline]
+pub(super) fn wait_list(events: &[cl_event]) -> (u32, *const cl_event) {
+    match events {
+        [] => (0, ptr::null()),
+        _ => (events.len() as u32, events.as_ptr()),
+    }
+}
+
 /// Enqueues a command that does nothing, and waits for what a launch would wait for.
 ///
 /// # Safety
@@ -65,11 +74,7 @@ pub(super) unsafe fn enqueue_nothing(
     // Not a marker: on an out-of-order queue, PoCL's waits for every earlier command, and so does
     // any driver's that has no list.
     let (zero, bytes) = (0u32, size_of::<u32>());
-    let list = if events.is_empty() {
-        ptr::null()
-    } else {
-        events.as_ptr()
-    };
+    let (waits, list) = wait_list(events);
     // SAFETY: the fill is as large as the buffer, which the driver keeps until the fill has ended.
     unsafe {
         let scratch = Buffer::<u32>::new(create_buffer(
@@ -78,7 +83,7 @@ pub(super) unsafe fn enqueue_nothing(
             bytes,
             ptr::null_mut(),
         )?);
-        let (pattern, waits) = (ptr::from_ref(&zero).cast(), events.len() as u32);
+        let pattern = ptr::from_ref(&zero).cast();
         enqueue_fill_buffer(queue, scratch.get(), pattern, bytes, 0, bytes, waits, list)
             .map(Event::new)
     }

@@ -1,7 +1,7 @@
 //! Launches one kernel.
 
 use super::binder::{Arguments, BindError, Binder};
-use super::events::{enqueue_nothing, prepare_wait};
+use super::events::{enqueue_nothing, prepare_wait, wait_list};
 use super::grid::{Grid, Shape};
 use super::oclgrind_reporter::Extent;
 use super::ready::{Ready, learn_true_limit};
@@ -301,12 +301,7 @@ unsafe fn enqueue(
         Some(sides) => sides.as_ptr(),
         None => ptr::null(),
     };
-    let waits = grid.events.len() as u32;
-    let events = if waits == 0 {
-        ptr::null()
-    } else {
-        grid.events.as_ptr()
-    };
+    let (waits, events) = wait_list(&grid.events);
     // SAFETY: the lists have their stated lengths, and the caller vouches for the rest.
     let event = unsafe {
         enqueue_nd_range_kernel(
