@@ -2,7 +2,7 @@
 
 use crate::request::Request;
 use clbake_data::{Digest, Hasher, KernelSummary, ReportedKernel, TypeVerdict};
-use clbake_entry::{Entry, Header, Payload, Target};
+use clbake_entry::{Entry, Header, Payload};
 use clbake_source::{Judgement, Spliced, summary_of};
 
 const TAG: &str = "types";
@@ -60,16 +60,10 @@ impl ConfirmedTypes {
         if !store.is_writable() {
             return;
         }
-        let target = Target::Device(request.device.identity.clone());
         let header = Header {
             kernels: self.kernels.clone(),
             types: Some(self.verdict.clone()),
-            ..Header::new(
-                &resolved.name,
-                target,
-                &resolved.options,
-                resolved.defines.pairs(),
-            )
+            ..request.header()
         };
         let payload = Payload {
             kind: "no binary, only the verdict on its types".into(),

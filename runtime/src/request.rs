@@ -9,7 +9,7 @@ use clbake_driver::{
     Store, Vendor, vendor,
 };
 use clbake_entry::{
-    Device, Entry, Key, Miss, Reach, Target, parse_choice, record_folder, variable,
+    Device, Entry, Header, Key, Miss, Reach, Target, parse_choice, record_folder, variable,
 };
 use clbake_source::{Judgement, Spliced, TypeCheck};
 use std::path::PathBuf;
@@ -109,6 +109,18 @@ impl Request {
             self.resolved.set_generated(text);
             self.key = self.device.identity.key(self.resolved.digest);
         }
+    }
+
+    /// For an entry of this program on this device.
+    pub fn header(&self) -> Header {
+        let program = &self.resolved;
+        let target = Target::Device(self.device.identity.clone());
+        Header::new(
+            &program.name,
+            target,
+            &program.options,
+            program.defines.pairs(),
+        )
     }
 
     pub fn quirks(&self) -> &'static Quirks {

@@ -4,7 +4,7 @@ use crate::binaries::Binaries;
 use crate::request::Request;
 use clbake_driver::finishing::Made;
 use clbake_driver::{Built, CacheMode, CompileLock, DriverError, Questioned, Risk, Store};
-use clbake_entry::{Entry, Header, Miss, Target};
+use clbake_entry::{Entry, Miss};
 use clbake_source::{Judgement, Spliced, summarise};
 use std::fmt;
 
@@ -32,12 +32,7 @@ pub fn make_entry(
     let failed = |error: DriverError| Miss::NoBinary(error.to_string());
     let (resolved, quirks) = (&request.resolved, request.quirks());
     let identity = &request.device.identity;
-    let mut header = Header::new(
-        &resolved.name,
-        Target::Device(identity.clone()),
-        &resolved.options,
-        resolved.defines.pairs(),
-    );
+    let mut header = request.header();
     header.kernels = summarise(
         &Questioned { built, quirks },
         source,

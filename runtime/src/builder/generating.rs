@@ -5,7 +5,7 @@ use crate::error::Error;
 use crate::on_device::OnDevice;
 use crate::request::Request;
 use clbake_data::{Digest, Hasher};
-use clbake_entry::{Entry, Header, Packing, Part, Payload, Target};
+use clbake_entry::{Entry, Packing, Part, Payload};
 use std::cell::OnceCell;
 use std::sync::Arc;
 
@@ -74,13 +74,7 @@ pub(super) fn store_text(loaded: &OnDevice) {
     if !store.is_writable() {
         return;
     }
-    let target = Target::Device(request.device.identity.clone());
-    let mut header = Header::new(
-        &program.name,
-        target,
-        &program.options,
-        program.defines.pairs(),
-    );
+    let mut header = request.header();
     header.kernels = loaded.summaries().into();
     let payload = Payload {
         kind: "no binary, only the text of a `source_version`".into(),
