@@ -98,8 +98,11 @@ pub enum Command {
     /// Compile every declared program for this machine's devices and the listed targets, into the package's clbake/ folder
     Bake {
         /// With no driver, fail if an entry is stale, damaged or missing
-        #[arg(long, conflicts_with = "portable")]
+        #[arg(long, conflicts_with_all = ["portable", "no_devices"])]
         check: bool,
+        /// Leave out this machine's devices, as for a library that is to be published
+        #[arg(long, conflicts_with = "portable")]
+        no_devices: bool,
         /// Let entries serve other devices of their architecture, where the vendor allows it
         #[arg(long)]
         portable: bool,

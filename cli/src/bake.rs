@@ -19,11 +19,16 @@ use serde_json::json;
 pub fn bake(
     shell: &Shell,
     selection: &Selection,
+    no_devices: bool,
     portable: bool,
     dependencies: bool,
 ) -> Result<Report> {
     let packages = select(shell, selection, Dependencies::asked(dependencies))?;
-    let machine = Machine::discover(shell)?;
+    let machine = if no_devices {
+        Machine::without_devices()?
+    } else {
+        Machine::discover(shell)?
+    };
     if machine.devices.is_empty() && packages.iter().all(|package| package.targets.is_empty()) {
         return Err(
             "this machine has no OpenCL device to bake for, and Cargo.toml lists no targets; see \

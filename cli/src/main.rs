@@ -83,10 +83,11 @@ fn main() -> ExitCode {
         } => bake_check::check(&shell, packages, *dependencies),
         Command::Bake {
             packages,
+            no_devices,
             portable,
             dependencies,
             ..
-        } => bake::bake(&shell, packages, *portable, *dependencies),
+        } => bake::bake(&shell, packages, *no_devices, *portable, *dependencies),
         Command::Import {
             folder,
             packages,
