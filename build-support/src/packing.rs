@@ -34,7 +34,7 @@ pub fn pack_entries(
     records: &mut [BuildRecord],
     precompiler: &Precompiler<'_>,
 ) -> Result<(), Error> {
-    let out = precompiler.result_store.out;
+    let out = precompiler.destination.out;
     let mut all = Vec::new();
     for (place, record) in records.iter().enumerate() {
         all.extend(siblings_in(place, record, precompiler));
@@ -88,7 +88,7 @@ fn siblings_in<'a>(
             }
         }
         let mut baked = Vec::new();
-        for entry in precompiler.result_store.baked.of(*program) {
+        for entry in precompiler.destination.baked.of(*program) {
             if let Target::Offline(target) = &entry.header.target {
                 baked.push((target, entry));
             }

@@ -1,5 +1,5 @@
 //! Gets each program's verdict from each compiler, and compiles only what is not known already.
-//! The build script and the command differ only in their [`ResultStore`].
+//! The build script and the command differ only in their [`Destination`].
 
 mod compile_result;
 mod shared_results;
@@ -39,7 +39,7 @@ pub struct CompileJob<'a> {
     pub key: Key,
     /// The declared ones, or none where generic code will do.
     sizes_to_finish: LocalSizes,
-    /// With the key, it names the answer. Equal programs ask the same question.
+    /// With the key, it names the result. Equal programs make the same job.
     pub tag: String,
 }
 
@@ -49,9 +49,9 @@ impl<'a> CompileJob<'a> {
         combination: usize,
         compiler: &'a dyn Compiler,
         goal: Goal,
-        result_store: &dyn ResultStore,
+        destination: &dyn Destination,
     ) -> Self {
-        let mut compile_job = Self {
+        let mut job = Self {
             program,
             record,
             combination,
@@ -61,21 +61,20 @@ impl<'a> CompileJob<'a> {
             sizes_to_finish: LocalSizes::default(),
             tag: String::new(),
         };
-        if compile_job.is_slow() && result_store.only_checks_slow_ones() {
-            compile_job.goal = Goal::Verdict;
+        if job.is_slow() && destination.only_checks_slow_ones() {
+            job.goal = Goal::Verdict;
         }
-        let goal = compile_job.goal;
+        let goal = job.goal;
         // Entries of one tag must be equal, whichever build makes them.
-        let is_free = compile_job.tag_with(compile_job.local_sizes())
-            == compile_job.tag_with(&LocalSizes::default());
-        if goal == Goal::Entry && (is_free || result_store.wants_declared_sizes()) {
-            compile_job.sizes_to_finish = compile_job.local_sizes().clone();
+        let is_free = job.tag_with(job.local_sizes()) == job.tag_with(&LocalSizes::default());
+        if goal == Goal::Entry && (is_free || destination.wants_declared_sizes()) {
+            job.sizes_to_finish = job.local_sizes().clone();
         }
-        compile_job.tag = compile_job.tag_with(&compile_job.sizes_to_finish);
+        job.tag = job.tag_with(&job.sizes_to_finish);
         if goal == Goal::Verdict {
-            compile_job.tag.insert_str(0, "check-");
+            job.tag.insert_str(0, "check-");
         }
-        compile_job
+        job
     }
 
     /// Whether an entry takes many times as long as a verdict.
@@ -92,13 +91,13 @@ impl<'a> CompileJob<'a> {
     }
 
     /// The same, for another compiler.
-    fn put_to(&self, compiler: &'a dyn Compiler, result_store: &dyn ResultStore) -> Self {
+    fn put_to(&self, compiler: &'a dyn Compiler, destination: &dyn Destination) -> Self {
         Self::new(
             (self.program, self.record),
             self.combination,
             compiler,
             self.goal,
-            result_store,
+            destination,
         )
     }
 
@@ -130,13 +129,13 @@ impl<'a> CompileJob<'a> {
     }
 }
 
-/// Where sources come from, and where answers and entries are kept.
-pub trait ResultStore: Sync {
-    fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree, Error>;
+/// Where sources come from, and where results and entries are kept.
+pub trait Destination: Sync {
+    fn tree(&self, job: &CompileJob<'_>) -> Result<Tree, Error>;
 
-    fn recall(&self, compile_job: &CompileJob<'_>) -> Result<Option<CompileResult>, Error>;
+    fn recall(&self, job: &CompileJob<'_>) -> Result<Option<CompileResult>, Error>;
 
-    /// Cargo's build folder, in which builds and commands leave their answers for each other.
+    /// Cargo's build folder, in which builds and commands leave their results for each other.
     fn sharing(&self) -> Option<(&Path, &CacheSettings)>;
 
     /// Whether new entries need specialised code for the declared local sizes.
@@ -150,27 +149,19 @@ pub trait ResultStore: Sync {
     }
 
     /// Keeps a new entry. Returns its name in `OUT_DIR`, if it goes there.
-    fn keep_entry(
-        &self,
-        compile_job: &CompileJob<'_>,
-        entry: &Entry,
-    ) -> Result<Option<String>, Error>;
+    fn keep_entry(&self, job: &CompileJob<'_>, entry: &Entry) -> Result<Option<String>, Error>;
 
-    /// Keeps an answer that the compiler would give again. One that is not kept is asked anew.
-    fn keep_answer(
-        &self,
-        _question: &CompileJob<'_>,
-        _answer: &CompileResult,
-    ) -> Result<(), Error> {
+    /// Keeps a result that the compiler would give again. One that is not kept is asked anew.
+    fn keep_result(&self, _job: &CompileJob<'_>, _result: &CompileResult) -> Result<(), Error> {
         Ok(())
     }
 }
 
 pub struct Plan<'a> {
-    result_store: &'a dyn ResultStore,
-    compile_jobs: Vec<CompileJob<'a>>,
-    answers: BTreeMap<(Key, String), CompileResult>,
-    /// The places of the questions that have no answer yet, each asked once.
+    destination: &'a dyn Destination,
+    jobs: Vec<CompileJob<'a>>,
+    results: BTreeMap<(Key, String), CompileResult>,
+    /// The places of the jobs that have no result yet, each asked once.
     open: Vec<usize>,
     has_stand_ins: bool,
 }
@@ -189,23 +180,23 @@ impl<'a> Plan<'a> {
         records: &'a [BuildRecord],
         compilers: &[&'a dyn Compiler],
         goal: Goal,
-        result_store: &'a dyn ResultStore,
+        destination: &'a dyn Destination,
     ) -> Result<Self, Error> {
-        Self::about(records, |_, _| true, compilers, goal, result_store)
+        Self::about(records, |_, _| true, compilers, goal, destination)
     }
 
     /// Asks `checker` about the combinations that are meant to compile, and that nobody has judged.
     pub fn for_unjudged(
         records: &'a [BuildRecord],
         checker: &'a dyn Compiler,
-        result_store: &'a dyn ResultStore,
+        destination: &'a dyn Destination,
     ) -> Result<Self, Error> {
         Self::about(
             records,
             BuildRecord::is_unjudged,
             &[checker],
             Goal::Verdict,
-            result_store,
+            destination,
         )
     }
 
@@ -214,12 +205,12 @@ impl<'a> Plan<'a> {
         is_asked: impl Fn(&BuildRecord, usize) -> bool,
         compilers: &[&'a dyn Compiler],
         goal: Goal,
-        result_store: &'a dyn ResultStore,
+        destination: &'a dyn Destination,
     ) -> Result<Self, Error> {
         let mut plan = Self {
-            result_store,
-            compile_jobs: Vec::new(),
-            answers: BTreeMap::new(),
+            destination,
+            jobs: Vec::new(),
+            results: BTreeMap::new(),
             open: Vec::new(),
             has_stand_ins: false,
         };
@@ -227,14 +218,14 @@ impl<'a> Plan<'a> {
             for combination in 0..record.analysis.digests.len() {
                 for &compiler in compilers {
                     if is_asked(record, combination) && compiler.wants(&record.spec, combination) {
-                        let compile_job = CompileJob::new(
+                        let job = CompileJob::new(
                             (program, record),
                             combination,
                             compiler,
                             goal,
-                            result_store,
+                            destination,
                         );
-                        plan.compile_jobs.push(compile_job);
+                        plan.jobs.push(job);
                     }
                 }
             }
@@ -243,37 +234,35 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
-    /// Answers what the memory can of the questions that are new, and opens the rest.
+    /// Takes the stored results of the jobs that are new, and opens the rest.
     fn recall(&mut self) -> Result<(), Error> {
         self.recall_new()?;
         if self.open.is_empty() && !self.has_stand_ins {
             self.has_stand_ins = true;
-            self.compile_jobs.extend(self.stand_ins());
+            self.jobs.extend(self.stand_ins());
             self.recall_new()?;
         }
         Ok(())
     }
 
-    /// Those that are due, once every other question has its answer.
+    /// Those that are due, once every other job has its result.
     fn stand_ins(&self) -> Vec<CompileJob<'a>> {
-        let verdict =
-            |compile_job: &CompileJob<'_>| Some(&self.answers.get(&compile_job.id())?.verdict);
+        let verdict = |job: &CompileJob<'_>| Some(&self.results.get(&job.id())?.verdict);
         let mut due = Vec::new();
-        for compile_job in &self.compile_jobs {
-            if !matches!(verdict(compile_job), Some(Err(Failure::Rejected(_)))) {
+        for job in &self.jobs {
+            if !matches!(verdict(job), Some(Err(Failure::Rejected(_)))) {
                 continue;
             }
             let accepts = |partner: &Target| {
-                self.compile_jobs.iter().any(|other| {
-                    (other.program, other.combination)
-                        == (compile_job.program, compile_job.combination)
+                self.jobs.iter().any(|other| {
+                    (other.program, other.combination) == (job.program, job.combination)
                         && other.compiler.target() == partner
                         && matches!(verdict(other), Some(Ok(_)))
                 })
             };
-            let mut stand_ins = compile_job.compiler.stand_ins().into_iter();
+            let mut stand_ins = job.compiler.stand_ins().into_iter();
             if let Some((_, compiler)) = stand_ins.find(|(partner, _)| accepts(partner)) {
-                due.push(compile_job.put_to(compiler, self.result_store));
+                due.push(job.put_to(compiler, self.destination));
             }
         }
         due
@@ -281,20 +270,18 @@ impl<'a> Plan<'a> {
 
     fn recall_new(&mut self) -> Result<(), Error> {
         let mut seen = BTreeSet::new();
-        for (index, compile_job) in self.compile_jobs.iter().enumerate() {
-            if self.answers.contains_key(&compile_job.id()) || !seen.insert(compile_job.id()) {
+        for (index, job) in self.jobs.iter().enumerate() {
+            if self.results.contains_key(&job.id()) || !seen.insert(job.id()) {
                 continue;
             }
-            if let Some(answer) = self.result_store.recall(compile_job)? {
-                self.answers.insert(compile_job.id(), answer);
-            } else if let Some((answer, entry)) = shared_answer(self.result_store, compile_job) {
-                let answer = keep(self.result_store, compile_job, answer, entry.as_ref())?;
-                self.answers.insert(compile_job.id(), answer);
-            } else if let Some(help) = compile_job.compiler.why_missing() {
-                self.answers.insert(
-                    compile_job.id(),
-                    Err(Failure::NoCompiler(help.into())).into(),
-                );
+            if let Some(result) = self.destination.recall(job)? {
+                self.results.insert(job.id(), result);
+            } else if let Some((result, entry)) = shared_result(self.destination, job) {
+                let result = keep(self.destination, job, result, entry.as_ref())?;
+                self.results.insert(job.id(), result);
+            } else if let Some(help) = job.compiler.why_missing() {
+                self.results
+                    .insert(job.id(), Err(Failure::NoCompiler(help.into())).into());
             } else {
                 self.open.push(index);
             }
@@ -303,34 +290,34 @@ impl<'a> Plan<'a> {
     }
 
     /// How many compiles it takes.
-    pub fn open_questions(&self) -> usize {
+    pub fn open_jobs(&self) -> usize {
         self.open.len()
     }
 
-    pub(crate) fn questions_to_compile(&self) -> impl Iterator<Item = &CompileJob<'a>> {
-        self.open.iter().map(|index| &self.compile_jobs[*index])
+    pub(crate) fn jobs_to_compile(&self) -> impl Iterator<Item = &CompileJob<'a>> {
+        self.open.iter().map(|index| &self.jobs[*index])
     }
 
-    /// Compiles what is open, and calls `on_answer` after each.
+    /// Compiles what is open, and calls `on_result` after each.
     pub fn run(
         &mut self,
         pool: &Pool,
-        on_answer: impl Fn(&CompileJob<'_>) + Sync,
+        on_result: impl Fn(&CompileJob<'_>) + Sync,
     ) -> Result<(), Error> {
         while !self.open.is_empty() {
             let open = std::mem::take(&mut self.open);
-            let answers = pool.map(&open, |&index| {
-                let answer = ask(pool, self.result_store, &self.compile_jobs[index]);
-                on_answer(&self.compile_jobs[index]);
-                answer
+            let results = pool.map(&open, |&index| {
+                let result = ask(pool, self.destination, &self.jobs[index]);
+                on_result(&self.jobs[index]);
+                result
             });
-            for (index, answer) in open.into_iter().zip(answers) {
-                self.answers.insert(self.compile_jobs[index].id(), answer?);
+            for (index, result) in open.into_iter().zip(results) {
+                self.results.insert(self.jobs[index].id(), result?);
             }
             self.recall()?;
         }
-        if let Some(compile_job) = self.compile_jobs.first()
-            && let Some(shared) = shared_results(self.result_store, compile_job)
+        if let Some(job) = self.jobs.first()
+            && let Some(shared) = shared_results(self.destination, job)
         {
             shared.prune();
         }
@@ -338,38 +325,38 @@ impl<'a> Plan<'a> {
     }
 
     pub fn into_results(self) -> Results {
-        let mut results = Results::default();
+        let mut finished = Results::default();
         let mut warnings = Warnings::default();
         let mut wide_groups = WideGroups::default();
-        for compile_job in &self.compile_jobs {
-            let Some(answer) = self.answers.get(&compile_job.id()) else {
+        for job in &self.jobs {
+            let Some(result) = self.results.get(&job.id()) else {
                 continue;
             };
-            let identity = compile_job.compiler.target().identity();
+            let identity = job.compiler.target().identity();
             let outcome = CompilerOutcome {
-                compiler: compile_job.compiler.name(),
-                target: id_of(compile_job.compiler.target()),
+                compiler: job.compiler.name(),
+                target: id_of(job.compiler.target()),
                 platform: identity.map(|device| device.get("platform").into()),
                 is_cpu: identity.is_some_and(|device| device.get("type") == "cpu"),
-                verdict: answer.verdict.clone(),
+                verdict: result.verdict.clone(),
                 limits: Limits::new(
-                    &answer.least_driver,
-                    &answer.groups,
-                    &compile_job.record.analysis,
-                    compile_job.combination,
+                    &result.least_driver,
+                    &result.groups,
+                    &job.record.analysis,
+                    job.combination,
                 ),
             };
-            results
+            finished
                 .outcomes
-                .push((compile_job.program, compile_job.combination, outcome));
-            warnings.add(&compile_job.compiler.name(), &answer.warnings);
-            wide_groups.add(compile_job, &answer.groups);
+                .push((job.program, job.combination, outcome));
+            warnings.add(&job.compiler.name(), &result.warnings);
+            wide_groups.add(job, &result.groups);
         }
-        results.warnings = warnings.merged();
-        results
+        finished.warnings = warnings.merged();
+        finished
             .warnings
-            .extend(wide_groups.warnings(self.result_store));
-        results
+            .extend(wide_groups.warnings(self.destination));
+        finished
     }
 }
 
@@ -381,72 +368,63 @@ impl Results {
     }
 }
 
-fn shared_results(
-    result_store: &dyn ResultStore,
-    compile_job: &CompileJob<'_>,
-) -> Option<SharedResults> {
-    let (build_folder, cache) = result_store.sharing()?;
-    SharedResults::new(build_folder, &compile_job.record.root, cache)
+fn shared_results(destination: &dyn Destination, job: &CompileJob<'_>) -> Option<SharedResults> {
+    let (build_folder, cache) = destination.sharing()?;
+    SharedResults::new(build_folder, &job.record.root, cache)
 }
 
 /// An entry with more code than was asked for serves too, and any entry is a verdict.
-fn shared_answer(
-    result_store: &dyn ResultStore,
-    compile_job: &CompileJob<'_>,
+fn shared_result(
+    destination: &dyn Destination,
+    job: &CompileJob<'_>,
 ) -> Option<(CompileResult, Option<Entry>)> {
-    let shared = shared_results(result_store, compile_job)?;
-    if let Some(found) = shared.read(compile_job.key, &compile_job.tag) {
+    let shared = shared_results(destination, job)?;
+    if let Some(found) = shared.read(job.key, &job.tag) {
         return Some(found);
     }
-    for sizes in [compile_job.local_sizes(), &compile_job.sizes_to_finish] {
-        if let Some((answer, Some(entry))) =
-            shared.read(compile_job.key, &compile_job.tag_with(sizes))
-        {
-            return Some((answer, (compile_job.goal == Goal::Entry).then_some(entry)));
+    for sizes in [job.local_sizes(), &job.sizes_to_finish] {
+        if let Some((result, Some(entry))) = shared.read(job.key, &job.tag_with(sizes)) {
+            return Some((result, (job.goal == Goal::Entry).then_some(entry)));
         }
     }
     None
 }
 
-/// Gives a new answer to the memory, and returns it with the name that its entry got.
+/// Gives a new result to the memory, and returns it with the name that its entry got.
 fn keep(
-    result_store: &dyn ResultStore,
-    compile_job: &CompileJob<'_>,
-    mut answer: CompileResult,
+    destination: &dyn Destination,
+    job: &CompileJob<'_>,
+    mut result: CompileResult,
     entry: Option<&Entry>,
 ) -> Result<CompileResult, Error> {
     if let Some(entry) = entry {
-        answer.verdict = Ok(result_store.keep_entry(compile_job, entry)?);
+        result.verdict = Ok(destination.keep_entry(job, entry)?);
     }
-    result_store.keep_answer(compile_job, &answer)?;
-    Ok(answer)
+    destination.keep_result(job, &result)?;
+    Ok(result)
 }
 
 fn ask(
     pool: &Pool,
-    result_store: &dyn ResultStore,
-    compile_job: &CompileJob<'_>,
+    destination: &dyn Destination,
+    job: &CompileJob<'_>,
 ) -> Result<CompileResult, Error> {
-    let mut task = Task::new(
-        compile_job.record,
-        result_store.tree(compile_job)?,
-        compile_job.combination,
-    );
-    task.local_sizes.clone_from(&compile_job.sizes_to_finish);
+    let mut task = Task::new(job.record, destination.tree(job)?, job.combination);
+    task.local_sizes.clone_from(&job.sizes_to_finish);
     let mut entry = None;
-    let answer = match compile_job.compiler.compile(pool, &task, compile_job.goal) {
+    let result = match job.compiler.compile(pool, &task, job.goal) {
         Ok(Output { bytes, log }) => {
-            let mut answer = CompileResult::from(Ok(None));
-            if compile_job.goal == Goal::Entry || !bytes.is_empty() {
+            let mut result = CompileResult::from(Ok(None));
+            if job.goal == Goal::Entry || !bytes.is_empty() {
                 let verified = match Entry::verify(bytes.into()) {
                     Ok(verified) => verified,
                     Err(miss) => return Ok(Err(Failure::Broke(miss.to_string())).into()),
                 };
-                answer = CompileResult::of_entry(&verified.header);
-                entry = (compile_job.goal == Goal::Entry).then_some(verified);
+                result = CompileResult::of_entry(&verified.header);
+                entry = (job.goal == Goal::Entry).then_some(verified);
             }
-            answer.warnings = log.warnings();
-            answer
+            result.warnings = log.warnings();
+            result
         }
         Err(failure) => match unless_transient(failure) {
             // Not kept, so that the next run tries again.
@@ -454,10 +432,10 @@ fn ask(
             failure => Err(failure).into(),
         },
     };
-    if let Some(shared) = shared_results(result_store, compile_job) {
-        shared.write(compile_job.key, &compile_job.tag, &answer, entry.as_ref());
+    if let Some(shared) = shared_results(destination, job) {
+        shared.write(job.key, &job.tag, &result, entry.as_ref());
     }
-    keep(result_store, compile_job, answer, entry.as_ref())
+    keep(destination, job, result, entry.as_ref())
 }
 
 /// Some failures look like verdicts, and are about the machine.

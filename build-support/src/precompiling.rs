@@ -2,7 +2,7 @@
 
 mod changes;
 
-use crate::build_store::BuildStore;
+use crate::build_output::BuildOutput;
 use crate::cargo;
 use crate::compilers::{ClangCheck, Compiler, Goal, LiveDriver, OfflineCompiler, discover};
 use crate::drivers::Drivers;
@@ -22,7 +22,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub struct Precompiler<'a> {
-    pub result_store: BuildStore<'a>,
+    pub destination: BuildOutput<'a>,
     pub goal: Goal,
     pub member_path: &'a MemberPath,
     pub scratch: PathBuf,
@@ -44,7 +44,7 @@ impl Precompiler<'_> {
     }
 
     fn finish(&self, mut plan: Plan<'_>) -> Result<Results, Error> {
-        if plan.open_questions() > 0 {
+        if plan.open_jobs() > 0 {
             plan.run(self.pool()?, |_| {})?;
         }
         Ok(plan.into_results())
@@ -59,7 +59,7 @@ impl Precompiler<'_> {
         let mut compilers: Vec<&dyn Compiler> = Vec::new();
         compilers.extend(devices.iter().map(|device| device as &dyn Compiler));
         compilers.extend(offline.iter().map(|target| target as &dyn Compiler));
-        Plan::new(records, &compilers, self.goal, &self.result_store)
+        Plan::new(records, &compilers, self.goal, &self.destination)
     }
 
     /// Fills in the records' outcomes, and shows the compilers' warnings.
@@ -86,7 +86,7 @@ impl Precompiler<'_> {
             .map(|device| device.target().clone())
             .collect();
         targets.extend(offline.iter().map(|compiler| compiler.target().clone()));
-        self.result_store.out.put(changes::TARGETS, &targets)?;
+        self.destination.out.put(changes::TARGETS, &targets)?;
         for warning in &results.warnings {
             self.warn(warning);
         }
@@ -96,20 +96,20 @@ impl Precompiler<'_> {
 
     /// Cargo shows a build script's standard error under `-vv`.
     fn explain(&self, plan: &Plan<'_>) {
-        if plan.open_questions() == 0 {
+        if plan.open_jobs() == 0 {
             return;
         }
-        let last = LastBuild::read(self.result_store.out);
-        for compile_job in plan.questions_to_compile() {
+        let last = LastBuild::read(self.destination.out);
+        for compile_job in plan.jobs_to_compile() {
             eprintln!("clbake: {}", last.explain(compile_job));
         }
     }
 
     fn suggest_quick(&self, plan: &Plan<'_>) {
-        if self.result_store.is_unoptimised_dev_build
-            && self.result_store.mode == Precompile::Try
+        if self.destination.is_unoptimised_dev_build
+            && self.destination.mode == Precompile::Try
             && let Some(slow) = plan
-                .questions_to_compile()
+                .jobs_to_compile()
                 .find(|compile_job| compile_job.is_slow())
         {
             cargo::warning(&format!(
@@ -129,7 +129,7 @@ impl Precompiler<'_> {
         records: &[BuildRecord],
         list: &str,
     ) -> Result<Option<Vec<LiveDriver>>, Error> {
-        let Some(devices) = self.result_store.out.get::<Vec<LiveDriver>>(list) else {
+        let Some(devices) = self.destination.out.get::<Vec<LiveDriver>>(list) else {
             return Ok(None);
         };
         if records
@@ -138,7 +138,7 @@ impl Precompiler<'_> {
         {
             return Ok(None);
         }
-        if self.plan(records, &devices, &[])?.open_questions() > 0 {
+        if self.plan(records, &devices, &[])?.open_jobs() > 0 {
             return Ok(None);
         }
         Ok(Some(devices))
@@ -157,7 +157,7 @@ impl Precompiler<'_> {
             return false;
         }
         match self
-            .result_store
+            .destination
             .out
             .peek::<BuildRecord>(&record_name(record.spec.digest()))
         {
@@ -175,9 +175,9 @@ impl Precompiler<'_> {
             cargo::warning(problem);
         }
         if discovery.problems.is_empty() {
-            self.result_store.out.put(list, &discovery.devices)?;
+            self.destination.out.put(list, &discovery.devices)?;
         } else {
-            self.result_store.out.remove(list);
+            self.destination.out.remove(list);
         }
         Ok(discovery.devices)
     }
@@ -193,7 +193,7 @@ impl Precompiler<'_> {
         let Some(clang) = ClangCheck::on_path() else {
             return Ok(());
         };
-        let results = self.finish(Plan::for_unjudged(records, &clang, &self.result_store)?)?;
+        let results = self.finish(Plan::for_unjudged(records, &clang, &self.destination)?)?;
         for warning in &results.warnings {
             self.warn(warning);
         }

@@ -1,7 +1,7 @@
 //! One run of the build script, step by step.
 
 use crate::baked_entries::BakedEntries;
-use crate::build_store::BuildStore;
+use crate::build_output::BuildOutput;
 use crate::cargo::{self, Package};
 use crate::compilers::{Goal, OfflineCompiler, SEARCH_VARIABLES, TargetList};
 use crate::dependencies::{Application, libraries_of};
@@ -79,7 +79,7 @@ pub fn run(settings: &Settings) -> Result<(), Error> {
         let drivers = uses_devices.then(|| installed_drivers(&mut watched));
         let scratch = package.out_dir.join("clbake-workers");
         let precompiler = Precompiler {
-            result_store: BuildStore {
+            destination: BuildOutput {
                 out: &out,
                 store: shared_store(&cache),
                 build_folder,
@@ -219,7 +219,7 @@ fn compile(
     offline: &[OfflineCompiler],
     package: &Package,
 ) -> Result<(), Error> {
-    let BuildStore { baked, mode, .. } = precompiler.result_store;
+    let BuildOutput { baked, mode, .. } = precompiler.destination;
     precompiler.ask(records, drivers, offline)?;
     note_unknown_targets(records, offline);
     let made = |record: &BuildRecord, combination| baked.made_for(record, combination);

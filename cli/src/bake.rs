@@ -1,6 +1,6 @@
 //! `bake`.
 
-use crate::bake_store::{BakeProgress, BakeStore};
+use crate::bake_output::{BakeOutput, BakeProgress};
 use crate::baked_folder::{BakedFolder, make_cargo_notice, redact_entries, remove, write_record};
 use crate::machine::{Machine, judge_all};
 use crate::packages::{Combination, Package};
@@ -60,13 +60,13 @@ fn bake_package(
     }
     let before = BakedFolder::read(package)?;
     let offline = machine.offline_compilers(shell, &package.targets);
-    let result_store = BakeStore::new(shell, &before, portable);
+    let destination = BakeOutput::new(shell, &before, portable);
     let mut records = package.records();
     let plan = Plan::new(
         &records,
         &machine.compilers(&offline),
         Goal::Entry,
-        &result_store,
+        &destination,
     )?;
     let results = machine.run(shell, plan)?;
     results.add_to(&mut records);
@@ -77,7 +77,7 @@ fn bake_package(
         fresh,
         mut written,
         mut coverage,
-    } = result_store.finish();
+    } = destination.finish();
     written.extend(redacted);
 
     let mut after = BakedFolder::read(package)?;

@@ -8,7 +8,7 @@ use crate::selecting::{Dependencies, select};
 use crate::selection::Selection;
 use crate::shell::{Shell, count};
 use crate::{Report, Result};
-use clbake_build::__private::{ClangCheck, CompileJob, CompileResult, Goal, Plan, ResultStore};
+use clbake_build::__private::{ClangCheck, CompileJob, CompileResult, Destination, Goal, Plan};
 use clbake_coverage::{BuildRecord, Complaints};
 use clbake_driver::CacheSettings;
 use clbake_entry::Entry;
@@ -97,7 +97,7 @@ fn check_list(shell: &Shell, package: &Package) -> Result<Complaints> {
 /// Recalls and keeps nothing of its own.
 struct NoMemory<'a>(&'a Package);
 
-impl ResultStore for NoMemory<'_> {
+impl Destination for NoMemory<'_> {
     fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree> {
         Ok(self.0.combination_of(compile_job).tree.clone())
     }
@@ -118,17 +118,17 @@ impl ResultStore for NoMemory<'_> {
 /// The records with the devices' verdicts, or clang's where no device gives one.
 fn ask_compilers(shell: &Shell, machine: &Machine, package: &Package) -> Result<Vec<BuildRecord>> {
     let mut records = package.records();
-    let result_store = NoMemory(package);
+    let destination = NoMemory(package);
     let offline = machine.offline_compilers(shell, &package.targets);
     let plan = Plan::new(
         &records,
         &machine.compilers(&offline),
         Goal::Verdict,
-        &result_store,
+        &destination,
     )?;
     machine.run(shell, plan)?.add_to(&mut records);
     if let Some(clang) = ClangCheck::on_path() {
-        let plan = Plan::for_unjudged(&records, &clang, &result_store)?;
+        let plan = Plan::for_unjudged(&records, &clang, &destination)?;
         machine.run(shell, plan)?.add_to(&mut records);
     }
     Ok(records)

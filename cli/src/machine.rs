@@ -69,7 +69,7 @@ impl Machine {
 
     /// An interrupt ends the process, once its workers have ended.
     pub fn run(&self, shell: &Shell, mut plan: Plan<'_>) -> Result<Results> {
-        let bar = shell.progress("Compiling", Some(plan.open_questions()));
+        let bar = shell.progress("Compiling", Some(plan.open_jobs()));
         let ran = plan.run(&self.pool, |compile_job| {
             bar.set_message(compile_job.record.name.clone());
             bar.inc(1);

@@ -3,7 +3,7 @@
 mod arguments;
 mod bake;
 mod bake_check;
-mod bake_store;
+mod bake_output;
 mod baked_folder;
 mod building;
 mod cache;

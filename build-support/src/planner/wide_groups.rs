@@ -1,6 +1,6 @@
 //! Warns of required and declared work-group sizes that a target's code does not allow.
 
-use super::{CompileJob, ResultStore};
+use super::{CompileJob, Destination};
 use clbake_coverage::group_limit::{GroupLimit, sides_of};
 use clbake_coverage::id_of;
 use clbake_coverage::listed;
@@ -76,14 +76,14 @@ impl<'q> WideGroups<'q> {
         }
     }
 
-    pub fn warnings(&self, result_store: &dyn ResultStore) -> Vec<String> {
+    pub fn warnings(&self, destination: &dyn Destination) -> Vec<String> {
         let all = self.0.iter();
-        all.map(|(excess, affected)| warning(excess, affected, result_store))
+        all.map(|(excess, affected)| warning(excess, affected, destination))
             .collect()
     }
 }
 
-fn warning(excess: &Excess, affected: &Affected<'_>, result_store: &dyn ResultStore) -> String {
+fn warning(excess: &Excess, affected: &Affected<'_>, destination: &dyn Destination) -> String {
     let Affected {
         compile_job,
         kernels,
@@ -115,7 +115,7 @@ fn warning(excess: &Excess, affected: &Affected<'_>, result_store: &dyn ResultSt
         excess.allowed
     );
     let defines = &compile_job.record.spec.combinations[compile_job.combination];
-    let tree = result_store.tree(compile_job).ok();
+    let tree = destination.tree(compile_job).ok();
     let source = tree.and_then(|tree| tree.splice(defines).ok());
     let place = source.and_then(|source| source.place_of_name(kernels[0]));
     format!("{}\n  = help: {help}", Diagnostic::error(message).at(place))

@@ -8,7 +8,7 @@ use crate::selecting::{Dependencies, select};
 use crate::selection::Selection;
 use crate::shell::Shell;
 use clbake_build::__private::{
-    CompileJob, CompileResult, Compiler, Goal, Plan, ResultStore, TargetList, note_unknown_targets,
+    CompileJob, CompileResult, Compiler, Destination, Goal, Plan, TargetList, note_unknown_targets,
 };
 use clbake_coverage::{Audit, Inventory, Reason, VENDOR_NAMES};
 use clbake_data::Failure;
@@ -23,7 +23,7 @@ struct Collector<'a> {
     entries: Mutex<Vec<Entry>>,
 }
 
-impl ResultStore for Collector<'_> {
+impl Destination for Collector<'_> {
     fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree> {
         Ok(self.package.combination_of(compile_job).tree.clone())
     }
@@ -72,18 +72,18 @@ pub fn in_packages(
         compilers
             .retain(|one: &&dyn Compiler| named.is_empty() || one.target().identity().is_none());
         let (mut records, entries) = (package.records(), Mutex::default());
-        let result_store = Collector {
+        let destination = Collector {
             package: &package,
             entries,
         };
-        let plan = Plan::new(&records, &compilers, Goal::Entry, &result_store)?;
+        let plan = Plan::new(&records, &compilers, Goal::Entry, &destination)?;
         machine.run(shell, plan)?.add_to(&mut records);
         note_unknown_targets(&mut records, &offline);
         gathered.has_errors |= !judge_all(shell, &package, &records, false, |_| false)
             .errors
             .is_empty();
         gathered.entries.extend(
-            result_store
+            destination
                 .entries
                 .into_inner()
                 .unwrap_or_else(PoisonError::into_inner),

@@ -1,9 +1,9 @@
-//! A folder of baked entries as the planner's memory.
+//! A folder of baked entries as the planner's destination.
 
 use crate::Result;
 use crate::baked_folder::BakedFolder;
 use crate::shell::Shell;
-use clbake_build::__private::{CompileJob, CompileResult, ResultStore};
+use clbake_build::__private::{CompileJob, CompileResult, Destination};
 use clbake_coverage::{Audit, Coverage, Omission, goes_with, id_of};
 use clbake_data::Failure;
 use clbake_driver::CacheSettings;
@@ -12,7 +12,7 @@ use clbake_source::Tree;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub struct BakeStore<'a> {
+pub struct BakeOutput<'a> {
     shell: &'a Shell,
     folder: &'a BakedFolder<'a>,
     portable: bool,
@@ -26,7 +26,7 @@ pub struct BakeProgress {
     pub coverage: Coverage,
 }
 
-impl<'a> BakeStore<'a> {
+impl<'a> BakeOutput<'a> {
     pub fn new(shell: &'a Shell, folder: &'a BakedFolder<'a>, portable: bool) -> Self {
         let progress = BakeProgress {
             fresh: 0,
@@ -56,18 +56,18 @@ impl<'a> BakeStore<'a> {
 
     /// A vendor's bare name is asked about only where its compiler is missing. That is no loss if
     /// another machine has baked all of it.
-    fn is_whole_vendor_baked(&self, compile_job: &CompileJob<'_>) -> bool {
-        let (coverage, asked) = (&self.folder.coverage, compile_job.compiler.target());
+    fn is_whole_vendor_baked(&self, job: &CompileJob<'_>) -> bool {
+        let (coverage, asked) = (&self.folder.coverage, job.compiler.target());
         let Target::Offline(vendor) = asked else {
             return false;
         };
         if !vendor.architecture.is_empty() || !coverage.has_whole_vendor(vendor) {
             return false;
         }
-        let mut inventory = self.folder.inventory(compile_job.record);
+        let mut inventory = self.folder.inventory(job.record);
         inventory
             .combinations
-            .retain(|holding| holding.digest == compile_job.digest());
+            .retain(|holding| holding.digest == job.digest());
         let mut audit = Audit::default();
         audit.add(&inventory, &[]);
         !audit
@@ -76,31 +76,30 @@ impl<'a> BakeStore<'a> {
     }
 }
 
-impl ResultStore for BakeStore<'_> {
-    fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree> {
-        Ok(self.folder.package.combination_of(compile_job).tree.clone())
+impl Destination for BakeOutput<'_> {
+    fn tree(&self, job: &CompileJob<'_>) -> Result<Tree> {
+        Ok(self.folder.package.combination_of(job).tree.clone())
     }
 
-    fn recall(&self, compile_job: &CompileJob<'_>) -> Result<Option<CompileResult>> {
-        let combination = self.folder.package.combination_of(compile_job);
-        if let Some(entry) = self.folder.finished(compile_job.key, combination)
-            && compile_job.is_served_by(&entry.header)
+    fn recall(&self, job: &CompileJob<'_>) -> Result<Option<CompileResult>> {
+        let combination = self.folder.package.combination_of(job);
+        if let Some(entry) = self.folder.finished(job.key, combination)
+            && job.is_served_by(&entry.header)
         {
             self.progress().fresh += 1;
             // It may have to be marked as portable.
-            self.keep_entry(compile_job, entry)?;
+            self.keep_entry(job, entry)?;
             return Ok(Some(CompileResult::of_entry(&entry.header)));
         }
-        let asked = id_of(compile_job.compiler.target());
+        let asked = id_of(job.compiler.target());
         for (id, omission) in self.folder.coverage.omissions_of(combination.subject()) {
             // What was left out is tried again, since this compiler or this clbake may do better.
-            let is_settled =
-                omission.cause.is_none() || compile_job.compiler.why_missing().is_some();
+            let is_settled = omission.cause.is_none() || job.compiler.why_missing().is_some();
             if *id == asked && is_settled {
                 return Ok(Some(omission.verdict().into()));
             }
         }
-        if self.is_whole_vendor_baked(compile_job) {
+        if self.is_whole_vendor_baked(job) {
             return Ok(Some(Ok(None).into()));
         }
         Ok(None)
@@ -110,8 +109,8 @@ impl ResultStore for BakeStore<'_> {
         self.folder.package.sharing()
     }
 
-    fn keep_entry(&self, compile_job: &CompileJob<'_>, entry: &Entry) -> Result<Option<String>> {
-        let combination = self.folder.package.combination_of(compile_job);
+    fn keep_entry(&self, job: &CompileJob<'_>, entry: &Entry) -> Result<Option<String>> {
+        let combination = self.folder.package.combination_of(job);
         if let Some(file) = self.folder.put(combination, entry, self.portable)? {
             let what = format!("{} for {}", combination.describe(), entry.header.target);
             self.shell.status("Baked", &what);
@@ -120,21 +119,21 @@ impl ResultStore for BakeStore<'_> {
         Ok(None)
     }
 
-    fn keep_answer(&self, compile_job: &CompileJob<'_>, answer: &CompileResult) -> Result<()> {
+    fn keep_result(&self, job: &CompileJob<'_>, result: &CompileResult) -> Result<()> {
         let omission = |cause| Omission {
-            program: compile_job.record.name.clone(),
+            program: job.record.name.clone(),
             cause,
         };
-        let id = id_of(compile_job.compiler.target());
-        let requires = compile_job.record.spec.requires_of(compile_job.combination);
+        let id = id_of(job.compiler.target());
+        let requires = job.record.spec.requires_of(job.combination);
         let coverage = &mut self.progress().coverage;
-        // Equal programs ask one question between them.
+        // Equal programs make one job between them.
         for combination in self.folder.package.combinations() {
-            if combination.digest() != compile_job.digest() {
+            if combination.digest() != job.digest() {
                 continue;
             }
             let subject = combination.subject();
-            match &answer.verdict {
+            match &result.verdict {
                 Err(Failure::LeftOut(cause)) => {
                     coverage.omit(subject, &id, omission(Some(cause.clone())))
                 }
