@@ -10,9 +10,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
-/// For each file in use, how many from earlier builds are kept, so that an undone edit compiles nothing.
-const SPARES_PER_FILE: usize = 3;
-
 /// Cargo watches the folder, so that damage to it, or a note from the macro, reruns the script.
 /// What the script itself writes must therefore look older than the run.
 const BACKDATING: Duration = Duration::from_secs(24 * 60 * 60);
@@ -71,11 +68,10 @@ impl OutDir {
         let _ = fs::remove_file(self.folder.join(name));
     }
 
-    /// Dates the files in use, and removes all others but the latest spares.
+    /// Dates the files in use, and removes all others.
     pub fn tidy(&self) {
         let in_use = self.in_use.lock().unwrap_or_else(PoisonError::into_inner);
         let date = SystemTime::now() - BACKDATING;
-        let mut spares = Vec::new();
         for item in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let name = item.file_name().to_string_lossy().into_owned();
             let (stem, extension) = name.rsplit_once('.').unwrap_or_default();
@@ -83,20 +79,9 @@ impl OutDir {
             let is_open_note = extension == MISSED && !in_use.contains(&format!("{stem}.{RECORD}"));
             if is_open_note || in_use.contains(&name) {
                 set_date(&item.path(), date);
-                continue;
+            } else {
+                remove_any(&item.path());
             }
-            let can_serve_again = extension != RECORD && extension != MISSED;
-            match item.metadata().and_then(|metadata| metadata.modified()) {
-                // A file that someone else changed is younger than any date set here.
-                Ok(last_used) if can_serve_again && last_used < date => {
-                    spares.push((last_used, item.path()))
-                }
-                _ => remove_any(&item.path()),
-            }
-        }
-        spares.sort();
-        for (_, path) in spares.iter().rev().skip(SPARES_PER_FILE * in_use.len()) {
-            remove_any(path);
         }
         set_date(&self.folder, date);
     }

@@ -2,12 +2,12 @@
 //! The build script and the command differ only in their [`Destination`].
 
 mod compile_result;
-mod shared_results;
+mod result_store;
 mod warnings;
 mod wide_groups;
 
 pub use compile_result::CompileResult;
-pub use shared_results::build_folder_of;
+pub use result_store::{ResultStore, build_folder_of};
 
 use crate::compilers::{Compiler, Goal};
 use crate::error::Error;
@@ -16,12 +16,10 @@ use clbake_coverage::{BuildRecord, CompilerOutcome, is_transient_failure};
 use clbake_coverage::{Limits, id_of};
 use clbake_data::{Digest, LocalSizes};
 use clbake_driver::finishing::{Failure, Output};
-use clbake_driver::{CacheSettings, vendor};
+use clbake_driver::vendor;
 use clbake_entry::{Entry, Header, Key, Target, is_older_version};
 use clbake_source::Tree;
-use shared_results::SharedResults;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use warnings::Warnings;
 use wide_groups::WideGroups;
 
@@ -129,14 +127,16 @@ impl<'a> CompileJob<'a> {
     }
 }
 
-/// Where sources come from, and where results and entries are kept.
+/// Where a plan's sources come from, and what its entries are for.
 pub trait Destination: Sync {
     fn tree(&self, job: &CompileJob<'_>) -> Result<Tree, Error>;
 
-    fn recall(&self, job: &CompileJob<'_>) -> Result<Option<CompileResult>, Error>;
+    fn store(&self) -> &ResultStore;
 
-    /// Cargo's build folder, in which builds and commands leave their results for each other.
-    fn sharing(&self) -> Option<(&Path, &CacheSettings)>;
+    /// The job's result, if the destination has all that it needs of it already.
+    fn settled(&self, _job: &CompileJob<'_>) -> Result<Option<CompileResult>, Error> {
+        Ok(None)
+    }
 
     /// Whether new entries need specialised code for the declared local sizes.
     fn wants_declared_sizes(&self) -> bool {
@@ -148,13 +148,13 @@ pub trait Destination: Sync {
         false
     }
 
-    /// Keeps a new entry. Returns its name in `OUT_DIR`, if it goes there.
-    fn keep_entry(&self, job: &CompileJob<'_>, entry: &Entry) -> Result<Option<String>, Error>;
-
-    /// Keeps a result that the compiler would give again. One that is not kept is asked anew.
-    fn keep_result(&self, _job: &CompileJob<'_>, _result: &CompileResult) -> Result<(), Error> {
-        Ok(())
+    /// Takes an entry. Returns its name in `OUT_DIR`, if it goes there.
+    fn keep_entry(&self, _job: &CompileJob<'_>, _entry: &Entry) -> Result<Option<String>, Error> {
+        Ok(None)
     }
+
+    /// Takes a result that the compiler would give again.
+    fn keep_result(&self, _job: &CompileJob<'_>, _result: &CompileResult) {}
 }
 
 pub struct Plan<'a> {
@@ -274,9 +274,9 @@ impl<'a> Plan<'a> {
             if self.results.contains_key(&job.id()) || !seen.insert(job.id()) {
                 continue;
             }
-            if let Some(result) = self.destination.recall(job)? {
+            if let Some(result) = self.destination.settled(job)? {
                 self.results.insert(job.id(), result);
-            } else if let Some((result, entry)) = shared_result(self.destination, job) {
+            } else if let Some((result, entry)) = look_up(self.destination.store(), job) {
                 let result = keep(self.destination, job, result, entry.as_ref())?;
                 self.results.insert(job.id(), result);
             } else if let Some(help) = job.compiler.why_missing() {
@@ -315,11 +315,6 @@ impl<'a> Plan<'a> {
                 self.results.insert(self.jobs[index].id(), result?);
             }
             self.recall()?;
-        }
-        if let Some(job) = self.jobs.first()
-            && let Some(shared) = shared_results(self.destination, job)
-        {
-            shared.prune();
         }
         Ok(())
     }
@@ -368,29 +363,27 @@ impl Results {
     }
 }
 
-fn shared_results(destination: &dyn Destination, job: &CompileJob<'_>) -> Option<SharedResults> {
-    let (build_folder, cache) = destination.sharing()?;
-    SharedResults::new(build_folder, &job.record.root, cache)
-}
-
 /// An entry with more code than was asked for serves too, and any entry is a verdict.
-fn shared_result(
-    destination: &dyn Destination,
-    job: &CompileJob<'_>,
-) -> Option<(CompileResult, Option<Entry>)> {
-    let shared = shared_results(destination, job)?;
-    if let Some(found) = shared.read(job.key, &job.tag) {
-        return Some(found);
+fn look_up(store: &ResultStore, job: &CompileJob<'_>) -> Option<(CompileResult, Option<Entry>)> {
+    if let Some(result) = store.result(job.key, &job.tag)
+        && (job.goal == Goal::Verdict || result.verdict.is_err())
+    {
+        return Some((result, None));
     }
-    for sizes in [job.local_sizes(), &job.sizes_to_finish] {
-        if let Some((result, Some(entry))) = shared.read(job.key, &job.tag_with(sizes)) {
+    for sizes in [&job.sizes_to_finish, job.local_sizes()] {
+        let tag = job.tag_with(sizes);
+        if let Some(entry) = store.entry(job.key, &tag) {
+            let result = store
+                .result(job.key, &tag)
+                .filter(|result| result.verdict.is_ok());
+            let result = result.unwrap_or_else(|| CompileResult::of_entry(&entry.header));
             return Some((result, (job.goal == Goal::Entry).then_some(entry)));
         }
     }
     None
 }
 
-/// Gives a new result to the memory, and returns it with the name that its entry got.
+/// Gives a result to the destination, and returns it with the name that its entry got.
 fn keep(
     destination: &dyn Destination,
     job: &CompileJob<'_>,
@@ -400,7 +393,7 @@ fn keep(
     if let Some(entry) = entry {
         result.verdict = Ok(destination.keep_entry(job, entry)?);
     }
-    destination.keep_result(job, &result)?;
+    destination.keep_result(job, &result);
     Ok(result)
 }
 
@@ -432,9 +425,9 @@ fn ask(
             failure => Err(failure).into(),
         },
     };
-    if let Some(shared) = shared_results(destination, job) {
-        shared.write(job.key, &job.tag, &result, entry.as_ref());
-    }
+    destination
+        .store()
+        .write(job.key, &job.tag, &result, entry.as_ref());
     keep(destination, job, result, entry.as_ref())
 }
 

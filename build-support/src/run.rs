@@ -12,7 +12,7 @@ use crate::leftovers::remove_leftover_recordings;
 use crate::manifest::Manifest;
 use crate::out_dir::OutDir;
 use crate::packing::pack_entries;
-use crate::planner::build_folder_of;
+use crate::planner::{ResultStore, build_folder_of};
 use crate::precompiling::Precompiler;
 use crate::programs;
 use crate::requested::{note_unknown_targets, requested, warnings_of_gaps};
@@ -23,8 +23,7 @@ use crate::settings::{
 use crate::watched::Watched;
 use clbake_coverage::{AcceptedGap, OldestDrivers};
 use clbake_coverage::{BuildRecord, Complaints, judge};
-use clbake_driver::{CacheSettings, Store};
-use clbake_entry::Miss;
+use clbake_driver::CacheSettings;
 use clbake_source::{Stamp, StampChecker};
 use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, RERUN_VARIABLE, record_name};
 use clbake_syntax::{Location, MemberPath, Precompile, Spec};
@@ -81,9 +80,8 @@ pub fn run(settings: &Settings) -> Result<(), Error> {
         let precompiler = Precompiler {
             destination: BuildOutput {
                 out: &out,
-                store: shared_store(&cache),
-                build_folder,
-                cache: &cache,
+                store: ResultStore::open(&cache, build_folder, &package.name, &package.root)
+                    .or_within(&package.out_dir),
                 mode,
                 is_unoptimised_dev_build: is_unoptimised_dev_build(),
                 baked: &baked,
@@ -231,6 +229,9 @@ fn compile(
     }
     if !package.is_foreign() {
         precompiler.ask_clang(records)?;
+    }
+    if let Some(warning) = precompiler.destination.store.warning() {
+        cargo::warning(&warning);
     }
     Ok(())
 }
@@ -417,15 +418,4 @@ fn declarations(
 fn is_unoptimised_dev_build() -> bool {
     let is = |name: &str, value: &str| env::var_os(name).is_some_and(|found| found == value);
     is("PROFILE", "debug") && is("OPT_LEVEL", "0")
-}
-
-/// A build writes outside Cargo's folders only where it was given one.
-fn shared_store(cache: &CacheSettings) -> Option<Store> {
-    cache.dir.as_ref()?;
-    let warn = |miss: &Miss| {
-        if *miss != Miss::CacheOff {
-            cargo::warning(&format!("the cache is not used: {miss}"));
-        }
-    };
-    Store::open(cache).inspect_err(warn).ok()
 }

@@ -3,13 +3,11 @@
 use crate::Result;
 use crate::baked_folder::BakedFolder;
 use crate::shell::Shell;
-use clbake_build::__private::{CompileJob, CompileResult, Destination};
+use clbake_build::__private::{CompileJob, CompileResult, Destination, ResultStore};
 use clbake_coverage::{Audit, Coverage, Omission, goes_with, id_of};
 use clbake_data::Failure;
-use clbake_driver::CacheSettings;
 use clbake_entry::{Entry, Target};
 use clbake_source::Tree;
-use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub struct BakeOutput<'a> {
@@ -78,10 +76,10 @@ impl<'a> BakeOutput<'a> {
 
 impl Destination for BakeOutput<'_> {
     fn tree(&self, job: &CompileJob<'_>) -> Result<Tree> {
-        Ok(self.folder.package.combination_of(job).tree.clone())
+        self.folder.package.tree(job)
     }
 
-    fn recall(&self, job: &CompileJob<'_>) -> Result<Option<CompileResult>> {
+    fn settled(&self, job: &CompileJob<'_>) -> Result<Option<CompileResult>> {
         let combination = self.folder.package.combination_of(job);
         if let Some(entry) = self.folder.finished(job.key, combination)
             && job.is_served_by(&entry.header)
@@ -105,8 +103,8 @@ impl Destination for BakeOutput<'_> {
         Ok(None)
     }
 
-    fn sharing(&self) -> Option<(&Path, &CacheSettings)> {
-        self.folder.package.sharing()
+    fn store(&self) -> &ResultStore {
+        &self.folder.package.store
     }
 
     fn keep_entry(&self, job: &CompileJob<'_>, entry: &Entry) -> Result<Option<String>> {
@@ -119,7 +117,7 @@ impl Destination for BakeOutput<'_> {
         Ok(None)
     }
 
-    fn keep_result(&self, job: &CompileJob<'_>, result: &CompileResult) -> Result<()> {
+    fn keep_result(&self, job: &CompileJob<'_>, result: &CompileResult) {
         let omission = |cause| Omission {
             program: job.record.name.clone(),
             cause,
@@ -146,6 +144,5 @@ impl Destination for BakeOutput<'_> {
                 _ => {}
             }
         }
-        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use crate::describe::{entry_json, entry_line};
 use crate::shell::{Shell, count, entries};
 use crate::{Report, Result};
 use clbake_build::Error;
-use clbake_driver::recency::StoredFile;
+use clbake_driver::StoredFile;
 use clbake_driver::{CacheMode, CacheSettings, Store};
 use clbake_entry::{Entry, Miss};
 use indicatif::HumanBytes;

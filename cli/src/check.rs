@@ -8,14 +8,10 @@ use crate::selecting::{Dependencies, select};
 use crate::selection::Selection;
 use crate::shell::{Shell, count};
 use crate::{Report, Result};
-use clbake_build::__private::{ClangCheck, CompileJob, CompileResult, Destination, Goal, Plan};
+use clbake_build::__private::{ClangCheck, Goal, Plan};
 use clbake_coverage::{BuildRecord, Complaints};
-use clbake_driver::CacheSettings;
-use clbake_entry::Entry;
-use clbake_source::Tree;
 use clbake_syntax::Precompile;
 use serde_json::json;
-use std::path::Path;
 
 pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
     let packages = select(shell, selection, Dependencies::None)?;
@@ -94,41 +90,19 @@ fn check_list(shell: &Shell, package: &Package) -> Result<Complaints> {
     Ok(found)
 }
 
-/// Recalls and keeps nothing of its own.
-struct NoMemory<'a>(&'a Package);
-
-impl Destination for NoMemory<'_> {
-    fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree> {
-        Ok(self.0.combination_of(compile_job).tree.clone())
-    }
-
-    fn recall(&self, _: &CompileJob<'_>) -> Result<Option<CompileResult>> {
-        Ok(None)
-    }
-
-    fn sharing(&self) -> Option<(&Path, &CacheSettings)> {
-        self.0.sharing()
-    }
-
-    fn keep_entry(&self, _: &CompileJob<'_>, _: &Entry) -> Result<Option<String>> {
-        Ok(None)
-    }
-}
-
 /// The records with the devices' verdicts, or clang's where no device gives one.
 fn ask_compilers(shell: &Shell, machine: &Machine, package: &Package) -> Result<Vec<BuildRecord>> {
     let mut records = package.records();
-    let destination = NoMemory(package);
     let offline = machine.offline_compilers(shell, &package.targets);
     let plan = Plan::new(
         &records,
         &machine.compilers(&offline),
         Goal::Verdict,
-        &destination,
+        package,
     )?;
     machine.run(shell, plan)?.add_to(&mut records);
     if let Some(clang) = ClangCheck::on_path() {
-        let plan = Plan::for_unjudged(&records, &clang, &destination)?;
+        let plan = Plan::for_unjudged(&records, &clang, package)?;
         machine.run(shell, plan)?.add_to(&mut records);
     }
     Ok(records)

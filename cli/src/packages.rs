@@ -1,15 +1,17 @@
 //! A package that a command works on, with its programs.
 
+use crate::Result;
 use crate::generated::Generated;
-use clbake_build::__private::{CompileJob, Shortfall, TargetList, requested};
+use clbake_build::__private::{
+    CompileJob, Destination, ResultStore, Shortfall, TargetList, requested,
+};
 use clbake_coverage::BuildRecord;
 use clbake_coverage::baked::Folder;
 use clbake_coverage::{AcceptedGap, OldestDrivers, RequestedTargets, Subject};
 use clbake_data::{Digest, LocalSizes};
-use clbake_driver::CacheSettings;
 use clbake_source::Tree;
 use clbake_syntax::MemberPath;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub struct Package {
     pub name: String,
@@ -35,8 +37,8 @@ pub struct Package {
     pub generated: Generated,
     /// What keeps builds from finding `folder`.
     pub set_up_problem: Option<String>,
-    /// Cargo's build folder, where its builds leave what they compile, and the settings for that.
-    pub sharing: Option<(PathBuf, CacheSettings)>,
+    /// What its builds and earlier commands have compiled.
+    pub store: ResultStore,
 }
 
 /// One combination of one program's defines.
@@ -66,11 +68,6 @@ impl<'a> Combination<'a> {
 }
 
 impl Package {
-    pub fn sharing(&self) -> Option<(&Path, &CacheSettings)> {
-        let (build_folder, cache) = self.sharing.as_ref()?;
-        Some((build_folder, cache))
-    }
-
     pub fn combinations(&self) -> Vec<Combination<'_>> {
         let mut all = Vec::new();
         for (record, tree) in &self.programs {
@@ -120,5 +117,16 @@ impl Package {
 
     pub fn manifest(&self) -> PathBuf {
         self.root.join("Cargo.toml")
+    }
+}
+
+/// For a command that wants only the compilers' verdicts.
+impl Destination for Package {
+    fn tree(&self, job: &CompileJob<'_>) -> Result<Tree> {
+        Ok(self.combination_of(job).tree.clone())
+    }
+
+    fn store(&self) -> &ResultStore {
+        &self.store
     }
 }

@@ -9,7 +9,9 @@ use crate::survey::{Surveyed, name_in, survey};
 use crate::workspace::{Workspace, root_of, uses_clbake};
 use crate::{Result, programs, unreached};
 use cargo_metadata::{Package as Member, PackageId};
-use clbake_build::__private::{Manifest, TargetList, accepted_gaps, oldest_drivers, target_list};
+use clbake_build::__private::{
+    Manifest, ResultStore, TargetList, accepted_gaps, oldest_drivers, target_list,
+};
 use clbake_coverage::baked::{DEPENDENCIES_VARIABLE, Folder, how_to_set_variable};
 use clbake_driver::CacheSettings;
 use clbake_syntax::MemberPath;
@@ -87,7 +89,8 @@ pub fn select(
         .unwrap_or(&metadata.target_directory);
     let cache = CacheSettings::default().or_environment()?;
     for package in &mut packages {
-        package.sharing = Some((build_folder.into(), cache.clone()));
+        let build_folder = Some(build_folder.as_std_path());
+        package.store = ResultStore::open(&cache, build_folder, &package.name, &package.root);
     }
     Ok(packages)
 }
@@ -129,7 +132,7 @@ fn read_member(
         disabled: programs.disabled,
         generated: Generated::of(&surveyed),
         set_up_problem: None,
-        sharing: None,
+        store: ResultStore::default(),
     })
 }
 
@@ -176,7 +179,7 @@ fn read_dependencies(
             disabled: Vec::new(),
             generated: Generated::of(dependency),
             set_up_problem: set_up_problem(name, looks_in, &all_folders),
-            sharing: None,
+            store: ResultStore::default(),
         });
         let programs = programs::read(dependency)?;
         package.programs.extend(programs.enabled);

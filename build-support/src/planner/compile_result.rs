@@ -5,8 +5,8 @@ use clbake_coverage::group_limit::GroupLimit;
 use clbake_data::wire::Wire;
 use clbake_entry::Header;
 
-/// Starts every stored answer. Change it when the rules change by which a compiler's words become
-/// a verdict: earlier answers then do not decode, and are asked for again.
+/// Starts every stored result. Change it when the rules change by which a compiler's words become
+/// a verdict: earlier results then do not decode, and are asked for again.
 const RULES: [u8; 8] = *b"rules 5\n";
 
 #[derive(Clone)]

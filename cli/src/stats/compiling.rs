@@ -8,14 +8,12 @@ use crate::selecting::{Dependencies, select};
 use crate::selection::Selection;
 use crate::shell::Shell;
 use clbake_build::__private::{
-    CompileJob, CompileResult, Compiler, Destination, Goal, Plan, TargetList, note_unknown_targets,
+    CompileJob, Compiler, Destination, Goal, Plan, ResultStore, TargetList, note_unknown_targets,
 };
 use clbake_coverage::{Audit, Inventory, Reason, VENDOR_NAMES};
 use clbake_data::Failure;
-use clbake_driver::CacheSettings;
 use clbake_entry::Entry;
 use clbake_source::Tree;
-use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 struct Collector<'a> {
@@ -24,16 +22,12 @@ struct Collector<'a> {
 }
 
 impl Destination for Collector<'_> {
-    fn tree(&self, compile_job: &CompileJob<'_>) -> Result<Tree> {
-        Ok(self.package.combination_of(compile_job).tree.clone())
+    fn tree(&self, job: &CompileJob<'_>) -> Result<Tree> {
+        self.package.tree(job)
     }
 
-    fn recall(&self, _: &CompileJob<'_>) -> Result<Option<CompileResult>> {
-        Ok(None)
-    }
-
-    fn sharing(&self) -> Option<(&Path, &CacheSettings)> {
-        self.package.sharing()
+    fn store(&self) -> &ResultStore {
+        &self.package.store
     }
 
     fn wants_declared_sizes(&self) -> bool {

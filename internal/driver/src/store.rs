@@ -3,11 +3,14 @@
 mod compile_lock;
 mod crash_guard;
 mod prune;
+mod recency;
+mod records;
 mod tally;
 mod trust;
 
 pub use compile_lock::CompileLock;
 pub use crash_guard::{CrashGuard, Risk};
+pub use recency::StoredFile;
 
 use crate::settings::{CacheMode, CacheSettings};
 use clbake_entry::{EXTENSION, Entry, Key, Miss, open_regular, publish_with};
@@ -69,13 +72,16 @@ impl Store {
         self.dir.join(format!("{key}.{tag}.{extension}"))
     }
 
+    fn open_trusted(&self, path: &Path) -> Result<fs::File, Miss> {
+        let file = open_regular(path)?;
+        let metadata = file.metadata().map_err(|error| Miss::io(path, &error))?;
+        self.check_trust(path, &metadata)?;
+        Ok(file)
+    }
+
     pub fn read(&self, key: Key, tag: &str) -> Result<Entry, Miss> {
         let path = self.path(key, tag, EXTENSION);
-        let mut file = open_regular(&path)?;
-        self.check_trust(
-            &path,
-            &file.metadata().map_err(|error| Miss::io(&path, &error))?,
-        )?;
+        let mut file = self.open_trusted(&path)?;
         let entry = Entry::read(&mut file, &path)?;
         if entry.key != key {
             return Err(Miss::Damaged("it belongs to another key"));
@@ -87,11 +93,15 @@ impl Store {
     }
 
     pub fn write(&self, entry: &Entry, tag: &str) -> Result<(), Miss> {
-        let path = self.path(entry.key, tag, EXTENSION);
+        self.write_file(self.path(entry.key, tag, EXTENSION), entry.bytes())
+    }
+
+    fn write_file(&self, path: PathBuf, bytes: &[u8]) -> Result<(), Miss> {
+        let size = bytes.len() as u64;
         if !self.is_writable() {
             return Err(Miss::unusable(path, "the cache is read-only"));
         }
-        if entry.bytes().len() as u64 > self.limit {
+        if size > self.limit {
             return Err(Miss::unusable(
                 path,
                 "the entry is larger than the cache's limit",
@@ -99,8 +109,7 @@ impl Store {
         }
         let written = self
             .create_dir()
-            .and_then(|()| publish_with(&path, entry.bytes(), self.file_options()));
-        let size = entry.bytes().len() as u64;
+            .and_then(|()| publish_with(&path, bytes, self.file_options()));
         let total = written.as_ref().ok().and_then(|()| self.add_to_tally(size));
         // Also after a failure: on a full disk this can make room for the next run.
         if total.is_none_or(|total| total > self.limit) {

@@ -241,36 +241,25 @@ impl Consumer {
             .collect()
     }
 
-    /// The results that its builds share. Each starts with its package's folder.
-    pub fn shared_results(&self) -> Vec<PathBuf> {
-        let root = self.root.as_os_str().as_encoded_bytes();
-        let mut own = Vec::new();
-        for item in fs::read_dir(target_dir().join("clbake-results"))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            let bytes = fs::read(item.path()).unwrap_or_default();
-            if bytes
-                .windows(root.len())
-                .take(16)
-                .any(|window| window == root)
-            {
-                own.push(item.path());
-            }
-        }
-        own
-    }
-
-    pub fn forget_shared_results(&self) {
-        for path in self.shared_results() {
-            let _ = fs::remove_file(path);
-        }
+    /// The folders of the results that its builds share.
+    pub fn result_folders(&self) -> Vec<PathBuf> {
+        let is_own = |name: &str| {
+            name.rsplit_once('-')
+                .is_some_and(|(stem, _)| stem.replace('_', "-") == self.name)
+        };
+        let listing = fs::read_dir(target_dir().join("clbake-results"));
+        let items = listing.into_iter().flatten().flatten();
+        items
+            .filter(|item| is_own(&item.file_name().to_string_lossy()))
+            .map(|item| item.path())
+            .collect()
     }
 
     /// As `cargo clean` would, for this crate alone.
     pub fn clean(&self) {
-        self.forget_shared_results();
+        for folder in self.result_folders() {
+            let _ = fs::remove_dir_all(folder);
+        }
         for path in ["build", ".fingerprint", "incremental", "deps"]
             .iter()
             .flat_map(|kind| self.own_folders(kind))

@@ -3,8 +3,9 @@
 use super::Store;
 use super::compile_lock::LOCK;
 use super::crash_guard::{EXTENSION as GUARD, MEMORY};
+use super::recency::{StoredFile, list, remove, split_off_beyond};
+use super::records::EXTENSION as RECORD;
 use super::tally::EXTENSION as TALLY;
-use crate::recency::{StoredFile, list, remove, split_off_beyond};
 use clbake_entry::{EXTENSION, TEMPORARY};
 use std::time::Duration;
 
@@ -18,6 +19,11 @@ impl StoredFile {
         self.path
             .extension()
             .is_some_and(|extension| extension == EXTENSION)
+    }
+
+    /// Whether it stays for as long as there is room. Any other file is left over from some work.
+    fn is_content(&self) -> bool {
+        self.is_entry() || self.path.extension() == Some(RECORD.as_ref())
     }
 
     fn is_abandoned(&self) -> bool {
@@ -34,7 +40,7 @@ impl StoredFile {
 /// `<key>.<tag>.<extension>`, where a temporary file has one more part.
 fn is_own(name: &str) -> bool {
     let is_key = |key: &str| key.len() == 64 && key.bytes().all(|byte| byte.is_ascii_hexdigit());
-    matches!(name.split('.').collect::<Vec<_>>()[..], [key, _, EXTENSION | LOCK | GUARD | TALLY] | [key, _, _, TEMPORARY] if is_key(key))
+    matches!(name.split('.').collect::<Vec<_>>()[..], [key, _, EXTENSION | RECORD | LOCK | GUARD | TALLY] | [key, _, _, TEMPORARY] if is_key(key))
 }
 
 impl Store {
@@ -61,7 +67,7 @@ impl Store {
         let files = self.files();
         let is_large = files.len() > FEW_FILES;
         let mut limit = self.limit;
-        if is_large && entry_bytes(&files) > limit {
+        if is_large && content_bytes(&files) > limit {
             // The entry that was just stored stays.
             let newest = files.iter().find(|file| file.is_entry());
             limit = (limit - limit / 10).max(newest.map_or(0, |file| file.size).min(limit));
@@ -69,7 +75,7 @@ impl Store {
         let (kept, doomed) = split_at_limit(files, limit);
         remove(doomed);
         if is_large {
-            self.start_tally(entry_bytes(&kept));
+            self.start_tally(content_bytes(&kept));
         } else {
             self.remove_tally();
         }
@@ -80,16 +86,16 @@ impl Store {
     }
 }
 
-fn entry_bytes(files: &[StoredFile]) -> u64 {
-    let entries = files.iter().filter(|file| file.is_entry());
-    entries.map(|file| file.size).sum()
+fn content_bytes(files: &[StoredFile]) -> u64 {
+    let content = files.iter().filter(|file| file.is_content());
+    content.map(|file| file.size).sum()
 }
 
-/// Into the entries that stay, and the files that go.
+/// Into the entries and records that stay, and the files that go.
 fn split_at_limit(files: Vec<StoredFile>, limit: u64) -> (Vec<StoredFile>, Vec<StoredFile>) {
-    let (mut entries, mut doomed): (Vec<_>, Vec<_>) =
-        files.into_iter().partition(StoredFile::is_entry);
+    let (mut kept, mut doomed): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(StoredFile::is_content);
     doomed.retain(StoredFile::is_abandoned);
-    doomed.extend(split_off_beyond(&mut entries, limit));
-    (entries, doomed)
+    doomed.extend(split_off_beyond(&mut kept, limit));
+    (kept, doomed)
 }

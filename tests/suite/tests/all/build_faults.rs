@@ -105,8 +105,7 @@ fn damage_in_out_dir_is_mended_by_the_next_build() {
     );
     type Damage<'a> = &'a dyn Fn(&std::path::Path);
     let to_entries: [Damage; 8] = [&flip, &empty, &cut, &newer, &huge, &foreign, &folder, &link];
-    let to_records =
-        ["text", "program", "verdict", "devices"].map(|extension| (extension, &flip as Damage));
+    let to_records = ["text", "program", "devices"].map(|extension| (extension, &flip as Damage));
     for (extension, damage) in to_entries
         .map(|damage| ("clbake", damage))
         .into_iter()

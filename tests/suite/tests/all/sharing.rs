@@ -41,12 +41,14 @@ fn other_profiles_and_commands_compile_nothing_and_repeat_the_warnings() {
     );
 
     fs::remove_dir_all(user.root.join("clbake")).unwrap();
-    let [result] = &user.shared_results()[..] else {
-        panic!("expected one result")
+    let [folder] = &user.result_folders()[..] else {
+        panic!("expected one folder of results")
     };
-    let mut bytes = fs::read(result).unwrap();
-    bytes.truncate(bytes.len() / 2);
-    fs::write(result, bytes).unwrap();
+    for file in folder.read_dir().unwrap() {
+        let path = file.unwrap().path();
+        let bytes = fs::read(&path).unwrap();
+        fs::write(path, &bytes[..bytes.len() / 2]).unwrap();
+    }
     set_opt_level(&user, 2);
     build();
     assert!(user.calls().contains("source"), "a damaged result served");
