@@ -55,7 +55,7 @@ impl BakedEntries {
                     }
                     baked.records.push(coverage);
                 }
-                Err(cause) => cargo::warning(&cause),
+                Err(error) => cargo::warning(&error.to_string()),
             }
         }
         Ok(baked)

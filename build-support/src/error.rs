@@ -21,6 +21,7 @@ enum Cause {
         Arc<AssertUnwindSafe<io::Error>>,
     ),
     Entry(Miss),
+    Coverage(Arc<AssertUnwindSafe<clbake_coverage::Error>>),
 }
 
 impl Error {
@@ -65,6 +66,13 @@ impl From<Miss> for Error {
     }
 }
 
+#[doc(hidden)]
+impl From<clbake_coverage::Error> for Error {
+    fn from(error: clbake_coverage::Error) -> Self {
+        Self(Cause::Coverage(Arc::new(AssertUnwindSafe(error))))
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
@@ -74,6 +82,7 @@ impl fmt::Display for Error {
             }
             Cause::Io(action, None, error) => write!(f, "cannot {action}: {}", error.0),
             Cause::Entry(miss) => miss.fmt(f),
+            Cause::Coverage(error) => error.0.fmt(f),
         }
     }
 }
@@ -82,6 +91,7 @@ impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         match &self.0 {
             Cause::Io(.., error) => Some(&error.0),
+            Cause::Coverage(error) => error.0.source(),
             Cause::Input(_) | Cause::Entry(_) => None,
         }
     }

@@ -41,9 +41,7 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
         items: watching(&package),
         ..Parts::default()
     };
-    let recorded = parts
-        .read_folder(&package, &folder)
-        .map_err(|cause| Error::new(span, cause))?;
+    let recorded = parts.read_folder(&package, &folder, span)?;
     let baked_index = BakedIndex::new(&package, recorded.iter().map(|one| &one.recording.name));
     for program in &recorded {
         parts.add(&baked_index, program, span);
@@ -101,11 +99,12 @@ impl Parts {
         &mut self,
         package: &Package,
         folder: &Location,
-    ) -> Result<Vec<RecordedProgram>, String> {
+        span: Span,
+    ) -> syn::Result<Vec<RecordedProgram>> {
         let path = folder.path(package.out_dir.as_deref());
         let path = package
             .root
-            .join(path.ok_or("`out_dir` needs a build script")?);
+            .join(path.ok_or(Error::new(span, "`out_dir` needs a build script"))?);
         if !path.exists() {
             // The run that makes the folder has to be built first.
             if record_folder().is_some() {
@@ -113,9 +112,8 @@ impl Parts {
                 return Ok(Vec::new());
             }
             let remedy = how_to_record(folder);
-            return Err(format!(
-                "the bundle's folder `{folder}` does not exist; {remedy}"
-            ));
+            let message = format!("the bundle's folder `{folder}` does not exist; {remedy}");
+            return Err(Error::new(span, message));
         }
         let Recordings { programs, mistakes } = Recordings::read(folder, &path);
         for mistake in mistakes {

@@ -21,7 +21,7 @@ impl Records {
         for folder in &package.baked_folders {
             let (mut coverage, error) = match Coverage::recorded_in(folder) {
                 Ok(coverage) => (coverage.clone(), coverage.conflict),
-                Err(error) => (Coverage::default(), Some(error)),
+                Err(error) => (Coverage::default(), Some(error.to_string())),
             };
             // What someone else's package meant to cover is not the user's to mend.
             if package.is_foreign && !folder.is_for_dependency {

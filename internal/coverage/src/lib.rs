@@ -9,6 +9,7 @@
 
 mod audit;
 pub mod baked;
+mod error;
 pub mod group_limit;
 mod inventory;
 mod judgement;
@@ -27,6 +28,7 @@ mod transient_failure;
 mod words;
 
 pub use audit::{Audit, Gap, Row};
+pub use error::Error;
 pub use inventory::{Evidence, Holding, INVENTORY_MAGIC, Inventory, OtherVersion};
 pub use judgement::{Complaints, judge, listed};
 pub use limits::{Limits, Made};

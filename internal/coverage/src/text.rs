@@ -1,6 +1,7 @@
 //! Coverage as a text file: sorted lines, each of which stands by itself, so that any merge is sound.
 
 use crate::baked::{Folder, RECORD};
+use crate::error::Error;
 use crate::record::{Coverage, Omission};
 use crate::transient_failure::is_transient_failure;
 use crate::words::DEVICE_PARTS;
@@ -14,7 +15,7 @@ const MERGE_MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
 
 impl Coverage {
     /// What the folder's record says. Entries that are there count too: see [`Self::add_files`].
-    pub fn recorded_in(folder: &Folder) -> Result<Self, String> {
+    pub fn recorded_in(folder: &Folder) -> Result<Self, Error> {
         read(folder)
     }
 
@@ -54,26 +55,22 @@ fn write(coverage: &Coverage) -> String {
     text
 }
 
-fn read(folder: &Folder) -> Result<Coverage, String> {
-    let shown = folder.show(RECORD);
-    let file = match open_regular(&folder.record()) {
-        Ok(file) => file,
+fn read(folder: &Folder) -> Result<Coverage, Error> {
+    let file = folder.show(RECORD);
+    let opened = match open_regular(&folder.record()) {
+        Ok(opened) => opened,
         Err(Miss::Absent) => return Ok(Coverage::default()),
-        Err(Miss::Damaged(cause)) => return Err(format!("cannot read {shown}: {cause}")),
-        Err(miss) => return Err(miss.to_string()),
+        Err(cause) => return Err(Error::Open { file, cause }),
     };
-    let mut text = String::new();
-    match file.take(MAX_BYTES + 1).read_to_string(&mut text) {
-        Ok(size) if size as u64 > MAX_BYTES => Err(format!(
-            "{shown} is larger than the limit of {} MiB",
-            MAX_BYTES >> 20
-        )),
-        Ok(_) => parse(&text, &shown),
-        Err(error) => Err(format!("cannot read {shown}: {error}")),
+    let (mut text, limit) = (String::new(), MAX_BYTES);
+    match opened.take(limit + 1).read_to_string(&mut text) {
+        Ok(size) if size as u64 > limit => Err(Error::TooLarge { file, limit }),
+        Ok(_) => parse(&text, &file),
+        Err(cause) => Err(Error::Read { file, cause }),
     }
 }
 
-fn parse(text: &str, shown: &str) -> Result<Coverage, String> {
+fn parse(text: &str, shown: &str) -> Result<Coverage, Error> {
     let mut coverage = Coverage {
         is_recorded: true,
         ..Coverage::default()
@@ -92,9 +89,10 @@ fn parse(text: &str, shown: &str) -> Result<Coverage, String> {
                 format!("{shown}:{number} records a compiler's failure as if it were its verdict; such lines are ignored, and `cargo clbake bake` mends them")
             });
         } else if parse_line(line, &mut coverage).is_none() {
-            return Err(format!(
-                "{shown}:{number} is not a line that this version of clbake writes; restore the file, or delete the line"
-            ));
+            return Err(Error::UnknownLine {
+                file: shown.into(),
+                line: number,
+            });
         }
     }
     Ok(coverage)
@@ -213,7 +211,7 @@ mod tests {
         coverage.add(&Target::Device(Identity {
             parts: vec![("device".into(), " a | b\ntarget amd ".into())],
         }));
-        assert_eq!(parse(&write(&coverage), "record"), Ok(coverage));
+        assert_eq!(parse(&write(&coverage), "record").unwrap(), coverage);
     }
 
     #[test]
@@ -229,7 +227,9 @@ mod tests {
             "device 0123456789abcdef cut | short",
             "unwanted p amd",
         ] {
-            let error = parse(&format!("\n{line}"), "record").unwrap_err();
+            let error = parse(&format!("\n{line}"), "record")
+                .unwrap_err()
+                .to_string();
             assert!(error.starts_with("record:2 "), "{line}");
         }
     }

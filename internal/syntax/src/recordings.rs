@@ -6,6 +6,7 @@ use clbake_entry::{TEMPORARY, parse_gpu_vendor};
 use clbake_source::Recording;
 use std::collections::BTreeMap;
 use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 const MAX_PROGRAMS: usize = 20_000;
@@ -104,10 +105,10 @@ impl Recordings {
     }
 
     /// Sorted, and without hidden files and those of a recorder that is at work or was killed.
-    pub fn list(folder: &Path) -> Result<Vec<PathBuf>, String> {
+    pub fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
         let (mut files, mut bytes) = (Vec::new(), 0);
-        for item in folder.read_dir().map_err(|error| error.to_string())? {
-            let item = item.map_err(|error| error.to_string())?;
+        for item in folder.read_dir()? {
+            let item = item?;
             let (path, is_hidden) = (
                 item.path(),
                 item.file_name().as_encoded_bytes().starts_with(b"."),
@@ -120,10 +121,10 @@ impl Recordings {
                 .map_or(0, |file| file.len().min(Recording::MAX_BYTES as u64));
             files.push(path);
             if files.len() > MAX_PROGRAMS || bytes > MAX_TOTAL_BYTES {
-                return Err(format!(
+                return Err(io::Error::other(format!(
                     "a bundle can have at most {MAX_PROGRAMS} recordings, of {} GiB in all",
                     MAX_TOTAL_BYTES >> 30
-                ));
+                )));
             }
         }
         files.sort();

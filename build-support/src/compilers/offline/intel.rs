@@ -9,6 +9,7 @@ use super::toolchain::{
     run_compiler,
 };
 use crate::compilers::tools;
+use crate::error::Error;
 use crate::libraries;
 use crate::worker::Toolchain;
 use clbake_driver::finishing::Failure;
@@ -57,12 +58,12 @@ const LIBRARIES: [&str; 3] = ["libocloc.so", "libigc.so.1", "libigc.so.2"];
 /// From this version, `ocloc` takes its list of extensions from the driver's own code.
 const SHARES_THE_DRIVERS_LIST: &str = "23.52";
 
-fn toolchain(ocloc: PathBuf, search: &Search<'_>) -> Result<Toolchain, String> {
+fn toolchain(ocloc: PathBuf, search: &Search<'_>) -> Result<Toolchain, Error> {
     let answer = search.ask(&ocloc, &["query", "OCL_DRIVER_VERSION"]);
     let numbers = answer.trim().split('.').take(2);
     let numbers: Vec<u32> = numbers.map_while(|number| number.parse().ok()).collect();
     let [year, week] = numbers[..] else {
-        return Err(format!("`{}` does not tell its version", ocloc.display()));
+        return Err(format!("`{}` does not tell its version", ocloc.display()).into());
     };
     let help = search.ask(&ocloc, &["compile", "--help"]);
     let mentions = |word: &str| help.split([' ', ',', '\n']).any(|known| known == word);

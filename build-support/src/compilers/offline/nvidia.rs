@@ -7,6 +7,7 @@ use super::search::{Installed, Search};
 use super::toolchain::{
     Catalogue, CompileError, Compiled, Invocation, OfflineVendor, is_standard_option, work_group_in,
 };
+use crate::error::Error;
 use crate::libraries;
 use crate::worker::Toolchain;
 use clbake_data::ReportedKernel;
@@ -64,27 +65,29 @@ fn is_known_to(version: u32, architecture: &str) -> bool {
 }
 
 /// From the name of the file behind it, such as `libnvidia-nvvm.so.535.309.01`.
-fn version_of(library: &Path) -> Result<String, String> {
+fn version_of(library: &Path) -> Result<String, Error> {
     let real = library
         .canonicalize()
-        .map_err(|error| format!("cannot read `{}`: {error}", library.display()))?;
+        .map_err(Error::on_file("read", library))?;
     let file = real.file_name().unwrap_or_default().to_string_lossy();
     match file.split_once(".so.") {
         Some((_, version)) if version.contains('.') => Ok(version.into()),
         _ => Err(format!(
             "`{}` is no link to a file with the driver's version in its name",
             library.display()
-        )),
+        )
+        .into()),
     }
 }
 
-fn toolchain(front_end: PathBuf, assembler: PathBuf) -> Result<Toolchain, String> {
+fn toolchain(front_end: PathBuf, assembler: PathBuf) -> Result<Toolchain, Error> {
     let (version, assemblers_version) = (version_of(&front_end)?, version_of(&assembler)?);
     if version != assemblers_version {
         return Err(format!(
             "{FRONT_END} has version {version}, and {} has {assemblers_version}",
             ptx_compiler::LIBRARY
-        ));
+        )
+        .into());
     }
     let branch = version.split('.').next().unwrap_or_default();
     let number = branch
@@ -102,7 +105,7 @@ fn toolchain(front_end: PathBuf, assembler: PathBuf) -> Result<Toolchain, String
     })
 }
 
-fn systems_own() -> Result<Toolchain, String> {
+fn systems_own() -> Result<Toolchain, Error> {
     let locate = |name: &str| libraries::locate(name).ok_or(format!("{name} was not found"));
     toolchain(locate(FRONT_END)?, locate(ptx_compiler::LIBRARY)?)
 }

@@ -1,6 +1,7 @@
 //! Where compilers are looked for, beyond each vendor's own places, and which of several comes first.
 
 use crate::compilers::tools;
+use crate::error::Error;
 use crate::worker::{Pool, Toolchain};
 use clbake_entry::is_older_version;
 use std::cmp::Ordering;
@@ -39,11 +40,11 @@ pub struct Installed {
 
 impl Installed {
     /// Leaves out one that was found before under another name.
-    pub fn add(&mut self, found: Result<Toolchain, String>) {
+    pub fn add(&mut self, found: Result<Toolchain, Error>) {
         match found {
             Ok(toolchain) if self.has(&toolchain.files[0]) => {}
             Ok(toolchain) => self.toolchains.push(toolchain),
-            Err(cause) => self.why_none = cause,
+            Err(cause) => self.why_none = cause.to_string(),
         }
     }
 

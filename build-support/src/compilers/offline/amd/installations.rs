@@ -3,6 +3,7 @@
 use super::{CATALOGUE, chips_library};
 use crate::compilers::offline::search::{EMPTY_FILE, Installed, Search, TOOL_FOLDERS, folders_in};
 use crate::compilers::tools;
+use crate::error::Error;
 use crate::worker::Toolchain;
 use clbake_entry::rocm::{self, LEAST_CLANG};
 use std::collections::BTreeSet;
@@ -144,7 +145,7 @@ impl Clang<'_> {
     }
 
     /// Its own first. It cannot read those of a later LLVM.
-    fn libraries(&self, own_root: Option<&Path>, rocm: &[PathBuf]) -> Result<PathBuf, String> {
+    fn libraries(&self, own_root: Option<&Path>, rocm: &[PathBuf]) -> Result<PathBuf, Error> {
         let resources = PathBuf::from(self.ask(&["-print-resource-dir"]));
         let mut roots: Vec<&Path> = own_root.into_iter().collect();
         roots.extend(rocm.iter().map(PathBuf::as_path));
@@ -174,13 +175,13 @@ impl Clang<'_> {
                 );
             }
         }
-        Err(cause)
+        Err(cause.into())
     }
 
-    fn toolchain(self, own_root: Option<&Path>, rocm: &[PathBuf]) -> Result<Toolchain, String> {
+    fn toolchain(self, own_root: Option<&Path>, rocm: &[PathBuf]) -> Result<Toolchain, Error> {
         let linker = PathBuf::from(self.ask(&["-print-prog-name=ld.lld"]));
         if !linker.is_absolute() {
-            return Err(format!("`{}` has no ld.lld", self.path.display()));
+            return Err(format!("`{}` has no ld.lld", self.path.display()).into());
         }
         let libraries = self.libraries(own_root, rocm)?;
         let known = self.ask(&[&TARGET[..], &["-print-supported-cpus"]].concat());
