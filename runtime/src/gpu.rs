@@ -1,10 +1,10 @@
 //! One device with its context and queue, and safe copies to and from it.
 
 mod choice;
+mod command_log;
 mod discovery;
 mod followed_event;
 mod images;
-mod launch_log;
 mod pixel;
 mod profile;
 mod queues;
@@ -18,8 +18,8 @@ pub use sampling::Sampling;
 use crate::handles::sealed::Sealed;
 use crate::{AsContext, AsDevice, AsQueue, Error, Plain};
 use clbake_driver::{DriverError, Quirks, vendor};
+use command_log::{Backlog, CommandLog};
 use discovery::FoundDevice;
-use launch_log::{Backlog, LaunchLog};
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 use opencl3::device::Device;
@@ -51,7 +51,7 @@ const MAX_FILL_BYTES: usize = 256 << 20;
 /// ```
 pub struct Gpu {
     // Before the queue, so that its events are released first.
-    launches: Arc<LaunchLog>,
+    launches: Arc<CommandLog>,
     queue: CommandQueue,
     context: Context,
     device: Device,
@@ -89,7 +89,7 @@ impl Gpu {
             quirks,
             device_name: found.name.clone(),
         };
-        let launches = Arc::new(LaunchLog::new(profile.map(|profile| (profile, clock))));
+        let launches = Arc::new(CommandLog::new(profile.map(|profile| (profile, clock))));
         queues::register(queue.get(), &launches);
         Ok(Self {
             launches,
@@ -141,7 +141,7 @@ pub(crate) fn follow(
     is_timed: bool,
     quirks: &Quirks,
 ) {
-    let record = |log: &LaunchLog| log.record(name, event, is_timed, quirks);
+    let record = |log: &CommandLog| log.record(name, event, is_timed, quirks);
     let backlog = match queue.as_clbake_gpu() {
         Some(gpu) => Some(record(&gpu.launches)),
         None => queues::log_of(queue.as_raw_queue()).map(|log| record(&log)),

@@ -1,14 +1,14 @@
 //! Which queues belong to a `Gpu`, so that a launch is followed however it was given the queue.
 
-use super::launch_log::LaunchLog;
+use super::command_log::CommandLog;
 use opencl3::types::cl_command_queue;
 use std::collections::BTreeMap;
 use std::sync::{Arc, PoisonError, RwLock};
 
 /// By the queue's address.
-static LOGS: RwLock<BTreeMap<usize, Arc<LaunchLog>>> = RwLock::new(BTreeMap::new());
+static LOGS: RwLock<BTreeMap<usize, Arc<CommandLog>>> = RwLock::new(BTreeMap::new());
 
-pub fn register(queue: cl_command_queue, log: &Arc<LaunchLog>) {
+pub fn register(queue: cl_command_queue, log: &Arc<CommandLog>) {
     let mut logs = LOGS.write().unwrap_or_else(PoisonError::into_inner);
     logs.insert(queue as usize, Arc::clone(log));
 }
@@ -19,7 +19,7 @@ pub fn unregister(queue: cl_command_queue) {
     logs.remove(&(queue as usize));
 }
 
-pub fn log_of(queue: cl_command_queue) -> Option<Arc<LaunchLog>> {
+pub fn log_of(queue: cl_command_queue) -> Option<Arc<CommandLog>> {
     let logs = LOGS.read().unwrap_or_else(PoisonError::into_inner);
     logs.get(&(queue as usize)).cloned()
 }

@@ -21,7 +21,7 @@ const FLUSH_EVERY: usize = 1024;
 /// One for each thread that has not read since. Threads that never do must not add up.
 const MAX_FAILURES: usize = 1024;
 
-pub struct LaunchLog(Mutex<State>);
+pub struct CommandLog(Mutex<State>);
 
 #[derive(Default)]
 struct State {
@@ -62,7 +62,7 @@ fn this_thread() -> ThreadId {
     ID.with(|id| *id)
 }
 
-impl LaunchLog {
+impl CommandLog {
     pub fn new(profile: Option<(Profile, Clock)>) -> Self {
         Self(Mutex::new(State {
             profile,
