@@ -18,7 +18,7 @@ mod identity;
 mod miss;
 mod pack;
 mod parts;
-mod prefault;
+pub mod prefault;
 mod reach;
 pub mod rocm;
 mod target;
