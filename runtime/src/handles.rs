@@ -105,7 +105,7 @@ impl AsQueue for RawQueue {
 }
 
 handle_trait! {
-    /// An event to wait for: opencl3's, or a raw `cl_event`.
+    /// An event to wait for: opencl3's, a [`Transfer`](crate::Transfer), or a raw `cl_event`.
     AsEvent::as_raw_event -> cl_event { Event: |event| event.get(), cl_event: |raw| *raw }
 }
 

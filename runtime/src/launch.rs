@@ -14,7 +14,7 @@ mod unsetting;
 
 pub use binder::{Arguments, Binder};
 pub use check::check;
-pub(crate) use events::status_of;
+pub(crate) use events::{prepare_wait, status_of};
 pub use grid::Grid;
 pub use launcher::Launcher;
 pub use memory::{Global, Local, Memory, Null, RawBuffer, RawSvm, Reinterpreted, reinterpret};

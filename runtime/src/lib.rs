@@ -36,7 +36,7 @@
 //! | `CLBAKE_CACHE_SIZE` | the cache's limit, such as `500M`; by default `1G` |
 //! | `CLBAKE_CACHE_SHARED` | `yes` to load from a folder that other users can write |
 //! | `CLBAKE_DEVICE` | the device for [`Gpu::open`]: part of a name, or an index |
-//! | `CLBAKE_PROFILE` | `1` to time typed launches: see [`Gpu::profile`] |
+//! | `CLBAKE_PROFILE` | `1` to time typed launches and copies: see [`Gpu::profile`] |
 //!
 //! With the feature `ocl`, that crate's contexts, queues and buffers are taken as they are. With the
 //! feature `half`, so is `half::f16`.
@@ -78,7 +78,9 @@ pub use bundle::Bundle;
 pub use clbake_driver::CacheMode;
 pub use entry::{Entry, EntryArg, EntryKernel};
 pub use error::{Error, ErrorKind};
-pub use gpu::{Gpu, ImagePixel, KernelTime, Profile, Sampling};
+pub use gpu::{
+    CopyTime, Direction, Gpu, ImagePixel, KernelTime, Pinned, Profile, Sampling, Transfer,
+};
 pub use handles::{
     AsContext, AsDevice, AsEvent, AsImage, AsQueue, AsSampler, RawContext, RawImage, RawQueue,
     RawSampler,

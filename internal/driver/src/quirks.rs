@@ -34,6 +34,9 @@ pub struct Quirks {
     pub status_is_slow: bool,
     /// Whether an event, and a kernel object, keep a launch's buffers alive after it has ended.
     pub launches_hold_buffers: bool,
+    /// Whether it copies ordinary memory on one thread, many times slower than pinned memory, and
+    /// keeps a new buffer's first values on the host until the buffer is used.
+    pub copies_need_staging: bool,
     /// For one that two threads cannot call at once. It takes a live device of that driver.
     pub make_thread_safe: Option<fn(cl_device_id)>,
     /// How its own devices' names start, and the processor of the machines that have them. A process
@@ -68,6 +71,7 @@ impl Quirks {
         flushing_waits: false,
         status_is_slow: false,
         launches_hold_buffers: false,
+        copies_need_staging: false,
         make_thread_safe: None,
         native_processor: None,
         native_tick: (1, 1),

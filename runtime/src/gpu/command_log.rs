@@ -1,60 +1,50 @@
-//! Follows a `Gpu`'s typed launches to their end, so that a read can tell of one that failed.
+//! Follows a `Gpu`'s typed launches and transfers to their end, so that a read can tell of one that failed.
 //!
 //! A queue does not remember: on most drivers, a read that comes after the failure succeeds.
 
+use super::failures::{Command, EnqueuedCommand, Failures, Moment};
 use super::followed_event::FollowedEvent;
-use super::profile::{Clock, KernelName, Profile};
-use crate::{Error, ErrorKind};
+use super::profiler::Profiler;
+use crate::Error;
+use cl3::command_queue::flush;
 use cl3::event::{CL_COMPLETE, wait_for_events};
 use clbake_driver::Quirks;
 use opencl3::event::Event;
+use opencl3::types::cl_command_queue;
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::ptr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
-/// After so many launches, those that have ended are let go of.
+/// After so many commands, those that have ended are let go of.
 const SWEEP_EVERY: usize = 32;
 /// A sweep leaves so many of the latest alone, which seldom have.
 const TOO_RECENT: usize = 4;
-/// After so many launches in which none has ended, the driver may be waiting for a flush.
+/// After so many commands of which none has ended, the driver may be waiting for a flush.
 const FLUSH_EVERY: usize = 1024;
-/// One for each thread that has not read since. Threads that never do must not add up.
-const MAX_FAILURES: usize = 1024;
 
-pub struct CommandLog(Mutex<State>);
+/// One stream's view of the log that all streams share.
+#[derive(Clone)]
+pub struct CommandLog {
+    stream: Moment,
+    quirks: &'static Quirks,
+    all: Arc<Mutex<AllStreams>>,
+}
 
 #[derive(Default)]
-struct State {
+struct AllStreams {
+    streams: Vec<StreamLog>,
+    failures: Failures,
+}
+
+struct StreamLog {
+    id: Moment,
     /// The oldest first.
-    under_way: VecDeque<FollowedLaunch>,
-    launches_since_an_end: usize,
-    failures: VecDeque<FailedLaunch>,
-    profile: Option<(Profile, Clock)>,
-}
-
-struct FollowedLaunch {
-    event: FollowedEvent,
-    name: KernelName,
-    /// Not if its grid is empty.
-    is_timed: bool,
-    thread: ThreadId,
-}
-
-/// The first launch of one thread that failed.
-struct FailedLaunch {
-    kernel: &'static str,
-    thread: ThreadId,
-    status: i32,
-    /// How many more of that thread's failed after it.
-    later: usize,
-    /// Whether another thread's read has told of it.
-    is_told: bool,
-}
-
-#[derive(PartialEq, Eq)]
-pub enum Backlog {
-    Moving,
-    NeedsFlush,
+    under_way: VecDeque<(FollowedEvent, EnqueuedCommand)>,
+    commands_since_an_end: usize,
+    profiler: Option<Arc<Profiler>>,
+    /// A stream that was dropped stays until its commands have ended.
+    is_open: bool,
 }
 
 fn this_thread() -> ThreadId {
@@ -63,168 +53,181 @@ fn this_thread() -> ThreadId {
 }
 
 impl CommandLog {
-    pub fn new(profile: Option<(Profile, Clock)>) -> Self {
-        Self(Mutex::new(State {
-            profile,
-            ..State::default()
-        }))
+    pub fn new(
+        sibling: Option<&Self>,
+        quirks: &'static Quirks,
+        profiler: Option<Arc<Profiler>>,
+    ) -> Self {
+        let all = sibling.map_or_else(Arc::default, |sibling| sibling.all.clone());
+        let mut log = Self {
+            stream: 0,
+            quirks,
+            all,
+        };
+        let mut all = log.lock();
+        let id = all.failures.tick();
+        all.streams.push(StreamLog {
+            id,
+            under_way: VecDeque::with_capacity(2 * SWEEP_EVERY),
+            commands_since_an_end: 0,
+            profiler,
+            is_open: true,
+        });
+        drop(all);
+        log.stream = id;
+        log
     }
 
-    pub fn is_profiling(&self) -> bool {
-        self.state().profile.is_some()
+    fn lock(&self) -> MutexGuard<'_, AllStreams> {
+        self.all.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn record(
-        &self,
-        name: KernelName,
-        event: &Event,
-        is_timed: bool,
-        quirks: &Quirks,
-    ) -> Backlog {
+    /// Takes note of a command that has just been enqueued on this stream's queue.
+    pub fn follow(&self, queue: cl_command_queue, command: Command, event: &Event) -> Moment {
         let thread = this_thread();
-        let mut state = self.state();
-        // A profile needs the event after the launch has ended.
-        let is_profiling = state.profile.is_some();
-        match FollowedEvent::new(event, quirks.launches_hold_buffers && !is_profiling) {
-            Ok(event) => state.under_way.push_back(FollowedLaunch {
-                event,
-                name,
-                is_timed,
+        let mut all = self.lock();
+        let AllStreams { streams, failures } = &mut *all;
+        let at = failures.tick();
+        let Some(stream) = streams.iter_mut().find(|stream| stream.id == self.stream) else {
+            return at;
+        };
+        stream.add(
+            EnqueuedCommand {
+                command,
                 thread,
-            }),
-            Err(code) => state.note_failure(name.kernel, thread, code),
+                at,
+            },
+            event,
+            self.quirks,
+            failures,
+        );
+        let waited = stream.commands_since_an_end;
+        drop(all);
+        if waited > 0 && waited.is_multiple_of(FLUSH_EVERY) && !self.quirks.flushing_waits {
+            // A queue that cannot be flushed fails the next read too.
+            let _ = flush(queue);
         }
-        state.launches_since_an_end += 1;
-        if quirks.launches_hold_buffers && is_profiling {
-            while state.settle(0) {}
-        } else if state.launches_since_an_end.is_multiple_of(SWEEP_EVERY) {
-            if quirks.status_is_slow && !is_profiling {
-                state.settle_together();
-            }
-            while state.under_way.len() > TOO_RECENT && state.settle(0) {}
-        }
-        let waited = state.launches_since_an_end;
-        if waited > 0 && waited.is_multiple_of(FLUSH_EVERY) && !quirks.flushing_waits {
-            Backlog::NeedsFlush
-        } else {
-            Backlog::Moving
-        }
+        at
     }
 
-    /// Fails once for whichever thread asks next, and once for the thread that made the launch.
-    pub fn check(&self) -> Result<(), Error> {
-        let mut state = self.state();
-        state.settle_all();
-        state.take_news()
+    /// For a read that has ended. `enqueued_at` is its moment, unless it blocked.
+    pub fn check(&self, enqueued_at: Option<Moment>, device: &str) -> Result<(), Error> {
+        let mut all = self.lock();
+        all.settle();
+        let read_at = enqueued_at.unwrap_or_else(|| all.failures.tick());
+        let news = all.failures.report(self.stream, read_at, this_thread());
+        news.map_err(|error| {
+            error.reworded(|cause| {
+                format!("cannot read on {device}, as the data may be stale: {cause}")
+            })
+        })
     }
 
-    /// Of the launches that have ended.
-    pub fn profile(&self) -> Profile {
-        let mut state = self.state();
-        state.settle_all();
-        let profile = state.profile.as_ref().map(|(profile, _)| profile.clone());
-        profile.unwrap_or_default()
+    /// Lets go of all that has ended, and adds it to the profile.
+    pub fn settle(&self) {
+        self.lock().settle();
+    }
+
+    pub fn close(&self) {
+        let mut all = self.lock();
+        for stream in &mut all.streams {
+            stream.is_open &= stream.id != self.stream;
+        }
+        all.settle();
     }
 }
 
-impl State {
-    fn settle_all(&mut self) {
-        // Threads need not record their launches in the queue's order.
-        let mut index = 0;
-        while index < self.under_way.len() {
-            if !self.settle(index) {
-                index += 1;
+impl AllStreams {
+    fn settle(&mut self) {
+        self.streams.retain_mut(|stream| {
+            stream.settle_all(&mut self.failures);
+            stream.is_open || !stream.under_way.is_empty()
+        });
+    }
+}
+
+impl StreamLog {
+    fn add(
+        &mut self,
+        enqueued: EnqueuedCommand,
+        event: &Event,
+        quirks: &Quirks,
+        failures: &mut Failures,
+    ) {
+        // A profile needs the event after the command has ended.
+        let is_profiling = self.profiler.is_some();
+        match FollowedEvent::new(event, quirks.launches_hold_buffers && !is_profiling) {
+            Ok(event) => self.under_way.push_back((event, enqueued)),
+            Err(code) => failures.note(enqueued, code),
+        }
+        self.commands_since_an_end += 1;
+        if quirks.launches_hold_buffers && is_profiling {
+            while self.settle(0, failures) {}
+        } else if self.commands_since_an_end.is_multiple_of(SWEEP_EVERY) {
+            if quirks.status_is_slow && !is_profiling {
+                self.settle_together();
+            }
+            while self.under_way.len() > TOO_RECENT && self.settle(0, failures) {}
+        }
+    }
+
+    fn settle_all(&mut self, failures: &mut Failures) {
+        // Threads need not record their commands in the queue's order, but each one's are in it.
+        let (mut index, mut waiting) = (0, None);
+        while let Some(thread) = self
+            .under_way
+            .get(index)
+            .map(|(_, enqueued)| enqueued.thread)
+        {
+            if waiting == Some(thread) || !self.settle(index, failures) {
+                (index, waiting) = (index + 1, Some(thread));
             }
         }
     }
 
-    /// Lets go of all but the latest launches with two calls, if they have all ended well.
+    /// Lets go of all but the latest commands with two calls, if they have all ended well.
     fn settle_together(&mut self) {
-        let Some(late) = self.under_way.iter().nth_back(TOO_RECENT) else {
+        let Some((event, late)) = self.under_way.iter().nth_back(TOO_RECENT) else {
             return;
         };
-        if late.event.status() != CL_COMPLETE {
+        if event.status() != CL_COMPLETE {
             return;
         }
-        // One thread's launches are in the queue's order, so the wait is over at once.
+        // One thread's commands are in the queue's order, so the wait is over at once.
         let earlier = self.under_way.range(..self.under_way.len() - TOO_RECENT);
-        let of_its_thread = earlier.take_while(|launch| launch.thread == late.thread);
-        let kept = of_its_thread.map_while(|launch| launch.event.kept());
-        let events = Vec::from_iter(kept.map(Event::get));
-        if !events.is_empty() && wait_for_events(&events).is_ok() {
-            self.under_way.drain(..events.len());
-            self.launches_since_an_end = 0;
+        let of_its_thread = earlier.take_while(|(_, enqueued)| enqueued.thread == late.thread);
+        let (mut events, mut count) = ([ptr::null_mut(); 4 * SWEEP_EVERY], 0);
+        for (slot, event) in events
+            .iter_mut()
+            .zip(of_its_thread.map_while(|(event, _)| event.kept()))
+        {
+            (*slot, count) = (event.get(), count + 1);
+        }
+        if count > 0 && wait_for_events(&events[..count]).is_ok() {
+            self.under_way.drain(..count);
+            self.commands_since_an_end = 0;
         }
     }
 
-    /// Lets go of a launch if it has ended, and says whether it has.
-    fn settle(&mut self, index: usize) -> bool {
-        let Some(launch) = self.under_way.get(index) else {
+    /// Lets go of a command if it has ended, and says whether it has.
+    fn settle(&mut self, index: usize, failures: &mut Failures) -> bool {
+        let Some((event, enqueued)) = self.under_way.get(index) else {
             return false;
         };
-        let status = launch.event.status();
-        if status > CL_COMPLETE {
-            return false;
-        }
-        self.launches_since_an_end = 0;
-        match (self.under_way.remove(index), &mut self.profile) {
-            (Some(launch), _) if status < CL_COMPLETE => {
-                self.note_failure(launch.name.kernel, launch.thread, status);
-            }
-            (Some(launch), Some((profile, clock))) if launch.is_timed => {
-                if let Some(event) = launch.event.kept() {
-                    profile.add(launch.name, event, clock);
+        match (event.status(), &self.profiler, event.kept()) {
+            (1.., ..) => return false,
+            (status @ ..=-1, ..) => failures.note(*enqueued, status),
+            (_, Some(profiler), Some(event)) => match enqueued.command {
+                Command::Launch(name) => profiler.add_launch(name, event),
+                Command::Copy(direction, bytes) => {
+                    profiler.add_copy(direction, bytes, profiler.time_of(event))
                 }
-            }
+                Command::EmptyLaunch(_) | Command::Wait => {}
+            },
             _ => {}
         }
+        self.commands_since_an_end = 0;
+        self.under_way.remove(index);
         true
-    }
-
-    #[cold]
-    fn note_failure(&mut self, kernel: &'static str, thread: ThreadId, status: i32) {
-        let mut known = self.failures.iter_mut();
-        if let Some(first) = known.find(|failure| failure.thread == thread) {
-            first.later += 1;
-            first.is_told = false;
-            return;
-        }
-        if self.failures.len() == MAX_FAILURES {
-            self.failures.pop_front();
-        }
-        self.failures.push_back(FailedLaunch {
-            kernel,
-            thread,
-            status,
-            later: 0,
-            is_told: false,
-        });
-    }
-
-    fn take_news(&mut self) -> Result<(), Error> {
-        let reader = this_thread();
-        let is_news = |failure: &&FailedLaunch| !failure.is_told || failure.thread == reader;
-        let mut news = self.failures.iter().filter(is_news);
-        let Some(first) = news.next() else {
-            return Ok(());
-        };
-        let mut message = format!(
-            "a launch of `{}` failed after it was enqueued, with the status {}",
-            first.kernel, first.status
-        );
-        let more = first.later + news.map(|other| 1 + other.later).sum::<usize>();
-        if more > 0 {
-            message += &format!(", and so did {more} more after it");
-        }
-        let error = Error::new(ErrorKind::Driver, message).with_code(first.status);
-        self.failures.retain_mut(|failure| {
-            failure.is_told = true;
-            failure.thread != reader
-        });
-        Err(error)
     }
 }

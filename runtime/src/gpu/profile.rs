@@ -1,14 +1,8 @@
-//! How long a `Gpu`'s typed launches took on the device.
+//! How long a `Gpu`'s typed launches and copies took.
 
-use crate::Error;
-use clbake_driver::Quirks;
-use clbake_entry::{parse_choice, variable};
-use opencl3::event::Event;
 use std::collections::HashMap;
 use std::fmt;
 use std::time::Duration;
-
-const VARIABLE: &str = "CLBAKE_PROFILE";
 
 /// A kernel of a declared program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,15 +11,32 @@ pub struct KernelName {
     pub kernel: &'static str,
 }
 
-/// What turns a device's profiling counters into times.
-pub struct Clock {
-    pub quirks: &'static Quirks,
-    pub device_name: String,
-}
-
 /// What [`Gpu::profile`](crate::Gpu::profile) gives. Its `Display` is a table.
 #[derive(Clone, Debug, Default)]
-pub struct Profile(HashMap<KernelName, KernelTime>);
+pub struct Profile {
+    kernels: HashMap<KernelName, KernelTime>,
+    copies: Vec<CopyTime>,
+}
+
+/// Where a copy goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// From the host: writes, uploads, and the values of a new buffer or image.
+    ToDevice,
+    /// From the device: reads and downloads.
+    ToHost,
+    /// From one buffer to another.
+    OnDevice,
+}
+
+/// All copies in one direction. Their time leaves out the wait for earlier work.
+#[derive(Clone, Copy, Debug)]
+pub struct CopyTime {
+    direction: Direction,
+    calls: u64,
+    bytes: u64,
+    total: Duration,
+}
 
 /// One kernel's launches, timed by the driver from each one's start on the device to its end.
 #[derive(Clone, Copy, Debug)]
@@ -36,35 +47,44 @@ pub struct KernelTime {
 }
 
 impl Profile {
-    /// An empty one, if the user asks for any.
-    pub(super) fn from_environment() -> Result<Option<Self>, Error> {
-        let choices = [("1", true), ("on", true), ("0", false), ("off", false)];
-        let is_on = variable(None, VARIABLE, |text| parse_choice(text, &choices));
-        Ok((is_on.map_err(Error::input)? == Some(true)).then(Self::default))
-    }
-
-    /// `event` is that of a launch that has ended.
-    pub(super) fn add(&mut self, name: KernelName, event: &Event, clock: &Clock) {
-        let (Ok(start), Ok(end)) = (
-            event.profiling_command_start(),
-            event.profiling_command_end(),
-        ) else {
-            return log::warn!("the driver has no times for a launch of `{}`", name.kernel);
-        };
-        let time = self.0.entry(name).or_insert(KernelTime {
+    pub(super) fn add_launch(&mut self, name: KernelName, duration: Duration) {
+        let time = self.kernels.entry(name).or_insert(KernelTime {
             name,
             calls: 0,
             total: Duration::ZERO,
         });
         time.calls += 1;
-        time.total += clock
-            .quirks
-            .duration(&clock.device_name, end.saturating_sub(start));
+        time.total += duration;
+    }
+
+    pub(super) fn add_copy(&mut self, direction: Direction, bytes: usize, duration: Duration) {
+        let known = self
+            .copies
+            .iter()
+            .position(|time| time.direction == direction);
+        let index = known.unwrap_or(self.copies.len());
+        if known.is_none() {
+            self.copies.push(CopyTime {
+                direction,
+                calls: 0,
+                bytes: 0,
+                total: Duration::ZERO,
+            });
+        }
+        let time = &mut self.copies[index];
+        time.calls += 1;
+        time.bytes += bytes as u64;
+        time.total += duration;
+    }
+
+    /// The directions in which anything was copied.
+    pub fn copies(&self) -> &[CopyTime] {
+        &self.copies
     }
 
     /// Those that were launched, the one with the most time first.
     pub fn kernels(&self) -> Vec<KernelTime> {
-        let mut kernels = Vec::from_iter(self.0.values().copied());
+        let mut kernels = Vec::from_iter(self.kernels.values().copied());
         kernels.sort_by_key(|time| (std::cmp::Reverse(time.total), time.name));
         kernels
     }
@@ -97,13 +117,50 @@ impl KernelTime {
     }
 }
 
+impl CopyTime {
+    /// Where they went.
+    pub fn direction(&self) -> Direction {
+        self.direction
+    }
+
+    /// How many have ended well.
+    pub fn calls(&self) -> u64 {
+        self.calls
+    }
+
+    /// The bytes of them all.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// The time of them all.
+    pub fn total(&self) -> Duration {
+        self.total
+    }
+
+    /// Their rate.
+    pub fn bytes_per_second(&self) -> f64 {
+        self.bytes as f64 / self.total.as_secs_f64()
+    }
+}
+
+impl fmt::Display for Direction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::ToDevice => "to the device",
+            Self::ToHost => "to the host",
+            Self::OnDevice => "on the device",
+        })
+    }
+}
+
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kernels = self.kernels();
         let width = kernels
             .iter()
             .map(|time| time.name().len())
-            .fold(6, usize::max);
+            .fold("to the device".len(), usize::max);
         write!(
             f,
             "{:width$} {:>9} {:>10} {:>10}   program",
@@ -115,6 +172,22 @@ impl fmt::Display for Profile {
                 f,
                 "\n{name:width$} {calls:>9} {total:>10.2?} {mean:>10.2?}   {}",
                 time.program()
+            )?;
+        }
+        if !self.copies.is_empty() {
+            let [calls, total, megabytes, rate] = ["calls", "total", "MB", "GB/s"];
+            write!(
+                f,
+                "\n\n{:width$} {calls:>9} {total:>10} {megabytes:>10} {rate:>9}",
+                "copies"
+            )?;
+        }
+        for time in &self.copies {
+            let (direction, calls, total) = (time.direction, time.calls, time.total);
+            let (megabytes, rate) = (time.bytes as f64 / 1e6, time.bytes_per_second() / 1e9);
+            write!(
+                f,
+                "\n{direction:width$} {calls:>9} {total:>10.2?} {megabytes:>10.1} {rate:>9.1}"
             )?;
         }
         Ok(())

@@ -3,14 +3,14 @@
 use super::command_log::CommandLog;
 use opencl3::types::cl_command_queue;
 use std::collections::BTreeMap;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock};
 
 /// By the queue's address.
-static LOGS: RwLock<BTreeMap<usize, Arc<CommandLog>>> = RwLock::new(BTreeMap::new());
+static LOGS: RwLock<BTreeMap<usize, CommandLog>> = RwLock::new(BTreeMap::new());
 
-pub fn register(queue: cl_command_queue, log: &Arc<CommandLog>) {
+pub fn register(queue: cl_command_queue, log: &CommandLog) {
     let mut logs = LOGS.write().unwrap_or_else(PoisonError::into_inner);
-    logs.insert(queue as usize, Arc::clone(log));
+    logs.insert(queue as usize, log.clone());
 }
 
 /// Call it before the queue is released, since the next queue may get its address.
@@ -19,7 +19,7 @@ pub fn unregister(queue: cl_command_queue) {
     logs.remove(&(queue as usize));
 }
 
-pub fn log_of(queue: cl_command_queue) -> Option<Arc<CommandLog>> {
+pub fn log_of(queue: cl_command_queue) -> Option<CommandLog> {
     let logs = LOGS.read().unwrap_or_else(PoisonError::into_inner);
     logs.get(&(queue as usize)).cloned()
 }

@@ -77,9 +77,14 @@ impl Gpu {
             self.check_has_images()?;
             // What replaces it needs OpenCL 2.0.
             #[allow(deprecated)]
-            cl3::sampler::create_sampler(self.context.get(), is_normalised.into(), outside, filter)
-                .map(Sampler::new)
-                .map_err(|code| failed("clCreateSampler")(ClError(code)))
+            cl3::sampler::create_sampler(
+                self.context().get(),
+                is_normalised.into(),
+                outside,
+                filter,
+            )
+            .map(Sampler::new)
+            .map_err(|code| failed("clCreateSampler")(ClError(code)))
         };
         create().map_err(|error| {
             error.reworded(|cause| format!("cannot make a sampler on {self}: {cause}"))

@@ -11,22 +11,55 @@ use clbake_driver::{DriverError, Quirks};
 use opencl3::event::Event;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::{cl_command_queue, cl_context, cl_event};
+use std::ops::Deref;
 use std::ptr;
+
+/// It allocates only for more than a few events, so that a loop of launches allocates nothing.
+#[derive(Clone, Debug, Default)]
+pub(super) struct WaitList {
+    len: usize,
+    few: [cl_event; 2],
+    /// All of them, if they are more.
+    many: Vec<cl_event>,
+}
+
+impl WaitList {
+    pub fn push(&mut self, event: cl_event) {
+        if self.len == self.few.len() {
+            self.many.extend(self.few);
+        }
+        match self.few.get_mut(self.len) {
+            Some(slot) => *slot = event,
+            None => self.many.push(event),
+        }
+        self.len += 1;
+    }
+}
+
+impl Deref for WaitList {
+    type Target = [cl_event];
+
+    #[inline]
+    fn deref(&self) -> &[cl_event] {
+        self.few.get(..self.len).unwrap_or(&self.many)
+    }
+}
 
 /// Above `CL_COMPLETE` while the command is under way, and below it if it failed.
 pub fn status_of(event: cl_event) -> Result<i32, i32> {
     get_event_info(event, CL_EVENT_COMMAND_EXECUTION_STATUS).map(i32::from)
 }
 
-/// Makes sure that a launch on `queue` would not wait for ever.
-pub(super) fn prepare_wait(
+/// Makes sure that a command on `queue` would not wait for ever. `name` takes an event's index.
+pub fn prepare_wait(
     events: &[cl_event],
+    name: &dyn Fn(usize) -> String,
     queue: cl_command_queue,
     context: cl_context,
     quirks: &Quirks,
 ) -> Result<(), Error> {
     for (index, &event) in events.iter().enumerate() {
-        let name = || format!("the event at index {index} of `Grid::after`");
+        let name = || name(index);
         let failed = |call: &'static str, code: i32| {
             let error = Error::driver(DriverError::of(call)(code));
             error.reworded(|cause| format!("{cause} for {}", name()))

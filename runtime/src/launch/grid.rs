@@ -1,7 +1,7 @@
 //! The work-items of one launch.
 
+use super::events::WaitList;
 use crate::AsEvent;
-use opencl3::types::cl_event;
 use std::marker::PhantomData;
 
 /// The work-items of one launch, in `D` dimensions: one, two or three.
@@ -35,7 +35,7 @@ pub(super) struct Shape {
     pub local: Option<[usize; 3]>,
     pub takes_any_local: bool,
     pub offset: Option<[usize; 3]>,
-    pub events: Vec<cl_event>,
+    pub events: WaitList,
 }
 
 /// What a grid's size counts.
@@ -65,7 +65,7 @@ impl<'a, const D: usize> Grid<'a, D> {
             local: None,
             takes_any_local: false,
             offset: None,
-            events: Vec::new(),
+            events: WaitList::default(),
         };
         Self {
             shape,
@@ -116,11 +116,11 @@ impl<'a, const D: usize> Grid<'a, D> {
         self
     }
 
-    /// Makes the launch wait for these events too. The launch flushes any other queue that they are on.
+    /// Makes the launch wait for these events or transfers too. The launch flushes any other queue that they are on.
     pub fn after<E: AsEvent + 'a>(mut self, events: impl IntoIterator<Item = &'a E>) -> Self {
-        self.shape
-            .events
-            .extend(events.into_iter().map(AsEvent::as_raw_event));
+        for event in events {
+            self.shape.events.push(event.as_raw_event());
+        }
         self
     }
 }

@@ -7,7 +7,7 @@ use super::oclgrind_reporter::Extent;
 use super::ready::{Ready, learn_true_limit};
 use super::sizing::Sizes;
 use crate::declaration::EmbeddedProgram;
-use crate::gpu::{self, KernelName};
+use crate::gpu::{self, Command, KernelName};
 use crate::on_device::OnDevice;
 use crate::{AsQueue, Error, KernelInfo, Program};
 use cl3::command_queue::{
@@ -54,7 +54,7 @@ impl<A: Arguments> Launcher<A> {
     ///
     /// A buffer, image, sampler, event or queue of another context is an error, and so is more `local`
     /// memory than the device has. If the launch fails later, its event says so. On the queue of a
-    /// [`Gpu`](crate::Gpu), so does the next [`read`](crate::Gpu::read).
+    /// [`Gpu`](crate::Gpu), so does the next [`read`](crate::Gpu::read) or download.
     ///
     /// # Safety
     /// What clbake cannot see is the caller's to ensure:
@@ -182,7 +182,8 @@ impl Untyped {
             let quirks = loaded.request.quirks();
             let context = loaded.request.handle.context.raw();
             if !grid.events.is_empty() {
-                prepare_wait(&grid.events, raw_queue, context, quirks)?;
+                let name = |index| format!("the event at index {index} of `Grid::after`");
+                prepare_wait(&grid.events, &name, raw_queue, context, quirks)?;
             }
             if !sizes.is_empty() {
                 ready.restore_code(loaded, grid, &sizes)?;
@@ -212,7 +213,12 @@ impl Untyped {
                 program: self.declaration.name,
                 kernel: name,
             };
-            gpu::follow(queue, name, &event, !sizes.is_empty(), quirks);
+            let launch = if sizes.is_empty() {
+                Command::EmptyLaunch(name)
+            } else {
+                Command::Launch(name)
+            };
+            gpu::follow(queue, launch, &event);
             Ok(event)
         })
     }
