@@ -9,6 +9,7 @@ from pathlib import Path
 
 import builds
 import chart
+import copies
 import drivers
 import generic
 import startup
@@ -18,8 +19,8 @@ import targets
 from measure import ROOT, run
 from report import Comparison, comparisons
 
-PARTS = ["startup", "generic", "steady", "targets", "edits", "builds", "chart"]
-SAMPLED_PARTS = {"startup", "generic", "steady"}
+PARTS = ["startup", "generic", "steady", "copies", "targets", "edits", "builds", "chart"]
+SAMPLED_PARTS = {"startup", "generic", "steady", "copies"}
 OUTPUT = ROOT / "target/bench"
 CHARTED = {"pocl-3.1": "PoCL 3.1", "nvidia": "NVIDIA"}
 
@@ -96,6 +97,10 @@ def main() -> None:
                     generic.measure(samples, name, options.rounds, Path(folder))
         if "steady" in parts:
             comparisons("Repeated costs", steady_rows(samples, names, options.rounds, Path(folder)))
+        if "copies" in parts:
+            for name in names:
+                title = f"Copies of {copies.MEBIBYTES} MiB, in GB/s"
+                comparisons(title, copies.rows(samples, name, options.rounds, Path(folder)))
         if "targets" in parts:
             targets.measure(options.rounds, Path(folder))
         if "edits" in parts:

@@ -1,5 +1,6 @@
 //! Takes one sample for the benchmarks, and prints its figures as JSON. `benches/run.py` starts it.
 
+mod copies;
 mod floor;
 mod generic;
 mod memory;
@@ -37,6 +38,13 @@ fn device() -> Result<Device> {
     ))
 }
 
+/// The same device, as users open it.
+fn open_with_clbake() -> Result<clbake::Gpu> {
+    let (device, mut all) = (device()?, clbake::Gpu::all()?.into_iter());
+    let gpu = all.find(|gpu| gpu.device().id() == device.id());
+    Ok(gpu.ok_or("the device does not open")?)
+}
+
 impl Gpu {
     fn open() -> Result<Self> {
         let context = Context::from_device(&device()?)?;
@@ -67,6 +75,7 @@ fn main() -> Result<()> {
             return Ok(());
         }
         ["sizes", workload] => floor::sizes(Workload::named(workload)?.recipe),
+        ["copies", mebibytes] => copies::all(mebibytes.parse::<usize>()? << 20),
         ["launches"] => steady::launches(),
         ["stores"] => steady::stores(),
         ["contexts", route] => steady::contexts(route == "clbake"),

@@ -16,11 +16,7 @@ const CONTEXTS: usize = 1000;
 /// The median microseconds of one launch, in alternating batches: typed and given a `clbake::Gpu`,
 /// typed and given its queue, and with the fewest opencl3 calls.
 pub fn launches() -> Result<Figures> {
-    let device = crate::device()?;
-    let mut all = clbake::Gpu::all()?.into_iter();
-    let gpu = all
-        .find(|gpu| gpu.device().id() == device.id())
-        .ok_or("the device does not open")?;
+    let gpu = crate::open_with_clbake()?;
     let program = one::PROGRAM.load(&gpu)?;
     let (kernels, kernel) = (one::Kernels::new(&program)?, program.kernel("saxpy")?);
     let (x, y) = (gpu.zeros::<f32>(64)?, gpu.zeros::<f32>(64)?);
