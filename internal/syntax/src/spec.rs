@@ -84,6 +84,10 @@ pub struct Spec {
     /// For each combination, the place among `vendors` of the one that it is for. `None` stands for
     /// all devices that are none of theirs.
     pub vendor_indices: Vec<Option<usize>>,
+    /// In order, the combinations that give a vendor a common value which its own defines replace.
+    pub inherited: Vec<usize>,
+    /// The vendors that inherit none, since there would be too many combinations.
+    pub vendors_over_limit: Vec<String>,
     /// Where its files are, if it was recorded. It then has no `sources`.
     pub recording: Option<Location>,
 }
@@ -103,6 +107,8 @@ wire_struct!(Spec {
     constants,
     vendors,
     vendor_indices,
+    inherited,
+    vendors_over_limit,
     recording
 });
 
