@@ -89,7 +89,7 @@ pub fn judge_file(
 /// Of what is no failure, and is still not what the list seems to say.
 fn warnings(audit: &Audit, contents: &Contents) -> Vec<String> {
     let mut warnings = audit.explain(|gap| match gap.reason {
-        Reason::Recorded(_) => true,
+        Reason::Recorded(_) | Reason::Inherited(_) => true,
         Reason::Compiler(Failure::NoCompiler(_)) => false,
         Reason::Compiler(_) => !gap.is_failure(),
         _ => false,

@@ -14,6 +14,8 @@ pub enum Reason {
     Requires,
     /// It is left out, and `coverage.txt` says so.
     Recorded(String),
+    /// It has a common value that the vendor's own defines replace, and no usable code for this cause.
+    Inherited(String),
     /// `accepted-gaps` names it.
     Accepted,
     /// With only the gist of its words. That of a rejection is its log's text.
@@ -39,6 +41,7 @@ pub enum Reason {
     NewerDriver(String),
 }
 wire_enum!(Reason {
+    16 => Inherited(cause),
     0 => Devices, 1 => Requires, 2 => Recorded(cause), 3 => Accepted, 4 => Compiler(failure), 5 => Unknown,
     6 => NotListed, 7 => NotCompiled(cause), 8 => NotBaked, 9 => Lost, 10 => NoEntry, 11 => OtherVendor,
     12 => UnknownName(message), 13 => Unlaunchable(cause), 14 => NewerDriver(cause)
@@ -64,7 +67,12 @@ impl Reason {
     pub fn is_excuse(&self) -> bool {
         matches!(
             self,
-            Self::Devices | Self::Requires | Self::Recorded(_) | Self::Accepted | Self::OtherVendor
+            Self::Devices
+                | Self::Requires
+                | Self::Recorded(_)
+                | Self::Inherited(_)
+                | Self::Accepted
+                | Self::OtherVendor
         )
     }
 
@@ -79,6 +87,7 @@ impl Reason {
             Self::Devices => "devices",
             Self::Requires => "requires",
             Self::Recorded(_) => "recorded",
+            Self::Inherited(_) => "inherited",
             Self::Accepted => "accepted",
             Self::Compiler(Failure::LeftOut(_)) => "left-out",
             Self::Compiler(Failure::Rejected(_)) => "rejected",
@@ -103,6 +112,7 @@ impl Reason {
             Self::Devices => "excused by `devices`",
             Self::Requires => "excused by `requires`",
             Self::Recorded(_) => "recorded as left out",
+            Self::Inherited(_) => "not owed",
             Self::Accepted => "accepted",
             Self::OtherVendor => "excused by `vendors`",
             Self::Compiler(Failure::LeftOut(_)) => "left out for",
@@ -128,6 +138,10 @@ impl fmt::Display for Reason {
                 f.write_str("that lacks an extension which the program `requires`")
             }
             Self::Recorded(cause) => write!(f, "left out, as coverage.txt records: {cause}"),
+            Self::Inherited(cause) => write!(
+                f,
+                "{cause} (none is owed, since `vendors` replaces that value)"
+            ),
             Self::Accepted => f.write_str("`accepted-gaps` names that"),
             Self::Compiler(Failure::LeftOut(cause)) => write!(f, "left out, since {cause}"),
             Self::Compiler(Failure::Rejected(log)) => {
