@@ -53,6 +53,8 @@ pub struct EmbeddedVendor {
     pub options: &'static [&'static str],
     /// Instead of the program's.
     pub local_sizes: EmbeddedSizes,
+    /// The places of its combinations that have a common value which its own defines replace.
+    pub inherited: &'static [usize],
 }
 
 #[doc(hidden)]
@@ -74,13 +76,14 @@ pub struct Combination {
 }
 
 impl Combination {
-    pub(crate) fn sizes(&self) -> LocalSizes {
+    /// `None` if the declared sizes name no macro, or if the build could not read them.
+    pub(crate) fn sizes(&self) -> Option<LocalSizes> {
         let mut sizes = LocalSizes::default();
         for &(kernel, size) in self.local_sizes {
             let kernel = kernel_named(kernel);
             sizes.declared.push(LocalSize { kernel, size });
         }
-        sizes
+        (!sizes.declared.is_empty()).then_some(sizes)
     }
 }
 
@@ -150,6 +153,16 @@ impl EmbeddedProgram {
         combination.vendor == self.vendor(program).map_or("", |vendor| vendor.name)
     }
 
+    pub(crate) fn is_inherited(&self, index: usize) -> bool {
+        let mut vendors = self.vendors.iter();
+        vendors.any(|vendor| vendor.inherited.contains(&index))
+    }
+
+    /// Whether a combination may not be meant to compile.
+    pub(crate) fn is_optional(&self, index: usize) -> bool {
+        index < self.incomplete || self.is_inherited(index)
+    }
+
     pub(crate) fn combination(&self, program: Selected<'_>) -> Option<&Combination> {
         let text = program.text_digest?;
         let mut all = self.combinations.iter().zip(self.digests);
@@ -173,7 +186,7 @@ impl EmbeddedProgram {
     /// A program's local sizes, if they are known without reading its source.
     pub(crate) fn local_sizes(&self, program: Selected<'_>) -> Option<LocalSizes> {
         let plain = plain_sizes(&self.declared_sizes(program.vendor));
-        plain.or_else(|| self.combination(program).map(Combination::sizes))
+        plain.or_else(|| self.combination(program)?.sizes())
     }
 
     /// The extensions that a program needs. One that is not declared needs those of the

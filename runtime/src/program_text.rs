@@ -60,7 +60,7 @@ impl ProgramText<'_> {
         let resolved = &self.request.resolved;
         let declared = self.declaration.declared_sizes(resolved.gpu_vendor);
         let known: Option<LocalSizes> =
-            plain_sizes(&declared).or_else(|| self.combination().map(Combination::sizes));
+            plain_sizes(&declared).or_else(|| self.combination()?.sizes());
         let sizes = match known {
             Some(sizes) => sizes,
             None => {

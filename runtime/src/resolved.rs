@@ -88,10 +88,17 @@ impl ResolvedProgram {
         requires
     }
 
-    /// Whether it is one of the combinations that `cl_program!` declares.
+    /// Whether it is one of the combinations that `cl_program!` declares. An inherited one counts
+    /// only on its own vendor.
     pub fn is_declared(&self) -> bool {
-        self.declaration
-            .is_some_and(|declaration| declaration.digests.contains(&self.digest.bytes))
+        let Some(declaration) = self.declaration else {
+            return false;
+        };
+        (0..declaration.digests.len()).any(|index| {
+            declaration.digests[index] == self.digest.bytes
+                && (!declaration.is_inherited(index)
+                    || declaration.is_for(&declaration.combinations[index], self.selected()))
+        })
     }
 
     /// What its bundles hold under its key, each with the digest that it was compiled as.

@@ -37,6 +37,15 @@ struct SharedFailure<'a> {
 }
 
 impl SharedFailure<'_> {
+    fn is_error_in_source(&self) -> bool {
+        self.is_fatal && matches!(self.failure, Failure::Rejected(_))
+    }
+
+    fn is_only_inherited(&self, record: &BuildRecord) -> bool {
+        let mut combinations = self.combinations.iter();
+        combinations.all(|combination| record.spec.is_inherited(*combination))
+    }
+
     /// Compilers word one fault in several ways. Where that is only a warning, its line tells it.
     fn has_cause(&self, cause: &str, is_fatal: bool) -> bool {
         let is_same_line = || line_of(cause).is_some() && line_of(cause) == line_of(&self.cause);
@@ -77,6 +86,8 @@ pub fn judge(
                 {
                     continue;
                 }
+                // The vendor's own combinations tell of it, unless they are baked.
+                Failure::NoCompiler(_) if record.spec.is_inherited(combination) => continue,
                 Failure::Rejected(log) => (log.errors(), rejection_is_fatal),
                 Failure::Unwanted => (vec![String::new()], has_no_taker),
                 Failure::NoCompiler(help) => (vec![help.clone()], needs_compilers),
@@ -114,6 +125,10 @@ pub fn judge(
             }
         }
     }
+    // A mistake in the source is in the inherited combinations too, and is told once.
+    if findings.iter().any(SharedFailure::is_error_in_source) {
+        findings.retain(|finding| finding.is_fatal || !finding.is_only_inherited(record));
+    }
     let mut judgement = Complaints::default();
     judgement.warnings.clone_from(&record.analysis.warnings);
     judgement.warnings.extend(likely_typos(record));
@@ -146,7 +161,10 @@ fn is_fatal_if_rejected(
         let mut outcomes = record.outcomes[*index].iter();
         is_baked(*index) || outcomes.any(|outcome| may_speak_for_source(&outcome.verdict))
     };
-    if record.foreign || spec.with_same_text(combination).iter().any(is_vouched_for) {
+    if record.foreign
+        || spec.is_inherited(combination)
+        || spec.with_same_text(combination).iter().any(is_vouched_for)
+    {
         return false;
     }
     let is_accepted = record.outcomes[combination].iter().all(|outcome| {
@@ -232,7 +250,9 @@ impl SharedFailure<'_> {
                 if *more > 0 {
                     message += &format!("; {more} more errors are not shown");
                 }
-                if let Some(extension) = missed_extension(cause) {
+                if self.is_only_inherited(record) {
+                    message += "\n  = note: `vendors` replaces that value, so only a `.define` can choose it there";
+                } else if let Some(extension) = missed_extension(cause) {
                     message += &format!(
                         "\n  = help: if it is only for devices with that extension, add `requires: [\"{extension}\"]`"
                     );

@@ -11,6 +11,7 @@ mod audit;
 pub mod baked;
 mod error;
 pub mod group_limit;
+mod inherited;
 mod inventory;
 mod judgement;
 mod known_names;

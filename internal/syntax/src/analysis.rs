@@ -47,7 +47,7 @@ pub struct SourceAnalysis {
     pub exports: Exports,
     /// The combinations that are not known to agree with `exports`.
     pub unread_exports: Vec<usize>,
-    /// For each combination. An incomplete one may have none.
+    /// For each combination. An optional one may have none.
     pub constants: Vec<Vec<Constant>>,
     pub signatures: Signatures,
     /// The combination that the signatures were typed from.
@@ -114,6 +114,8 @@ impl SourceAnalysis {
             path: file.path.clone(),
             copy: text_name(&file.text),
         });
+        let mut warnings = vendors_warnings(spec, &tree, &signatures, typed);
+        warnings.extend(spec.warnings_of_limit());
         let analysis = Self {
             files: files.collect(),
             arrangement: Tree {
@@ -122,7 +124,7 @@ impl SourceAnalysis {
             },
             tree_digest,
             digests,
-            warnings: vendors_warnings(spec, &tree, &signatures, typed),
+            warnings,
             local_sizes,
             ignores_group: ignores_group(spec, &tree, &signatures),
             exports,
@@ -177,9 +179,8 @@ fn signatures(spec: &Spec, tree: &Tree) -> Result<(Signatures, usize), Diagnosti
     if spec.incomplete > 0 && signatures.kernels.iter().any(names_unknown_type) {
         (signatures, typed) = (read(spec, tree, spec.incomplete)?, spec.incomplete);
     }
-    let mut others: BTreeSet<usize> = (typed + 1..spec.combinations.len())
-        .take(MAX_READINGS)
-        .collect();
+    let later = spec.stated().filter(|index| *index > typed);
+    let mut others: BTreeSet<usize> = later.take(MAX_READINGS).collect();
     others.extend(first_of_each_vendor(spec, typed));
     for index in others {
         signatures.merge(read(spec, tree, index)?);

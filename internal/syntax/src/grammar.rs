@@ -10,6 +10,7 @@ mod values;
 mod vendors;
 
 pub use bundle::BundleSyntax;
+pub(crate) use defines::MAX_COMBINATIONS;
 pub use programs::ProgramSyntax;
 
 use syn::parse::{Parse, ParseStream};

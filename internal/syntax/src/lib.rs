@@ -7,6 +7,7 @@
 
 mod analysis;
 mod grammar;
+mod inherited;
 mod mode;
 pub mod out_dir;
 mod package;

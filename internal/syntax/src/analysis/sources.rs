@@ -51,7 +51,9 @@ impl Sources {
 
     fn gathered(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Result<Self, Faults> {
         let inputs = inputs(spec, root, out_dir).map_err(needs_script)?;
-        let gathered = Tree::default().gather(&inputs, &spec.combinations);
+        // Gathering covers every mix of these, and so the inherited combinations too.
+        let stated = Vec::from_iter(spec.stated().map(|index| spec.combinations[index].clone()));
+        let gathered = Tree::default().gather(&inputs, &stated);
         let blame = |error: GatherError| match error {
             GatherError::Source(index, diagnostic) => (Blame::Source(index), diagnostic),
             GatherError::IncludeDir(index, diagnostic) => (Blame::IncludeDir(index), diagnostic),

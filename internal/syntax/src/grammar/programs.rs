@@ -6,6 +6,7 @@ use super::items::Mistakes;
 use crate::{Blame, Spec};
 use clbake_source::Defines;
 use proc_macro2::{Span, TokenStream};
+use std::collections::BTreeSet;
 use syn::ext::IdentExt;
 use syn::{Error, Ident, Path, Result};
 
@@ -130,8 +131,17 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
     if declared.len() > MAX_COMBINATIONS {
         return Err(too_many_combinations(&base, module));
     }
+    for (index, vendor) in fields.vendors.iter().enumerate() {
+        match inherited_combinations(&base, fields, index, &declared, module) {
+            Some(inherited) => declared.extend(inherited),
+            None => spec.vendors_over_limit.push(vendor.name.to_string()),
+        }
+    }
     declared.sort_by_key(|combination| combination.is_complete);
     for combination in declared {
+        if combination.is_inherited {
+            spec.inherited.push(spec.combinations.len());
+        }
         spec.incomplete += usize::from(!combination.is_complete);
         spec.combinations.push(combination.defines);
         spec.set_requires.push(combination.requires);
@@ -146,6 +156,7 @@ struct DefineSet {
     requires: Vec<String>,
     vendor_index: Option<usize>,
     is_complete: bool,
+    is_inherited: bool,
 }
 
 /// Those of `base`, then those of each set. A set is chosen at run time, so it replaces any define.
@@ -166,10 +177,42 @@ fn vendors_combinations(
                 requires: set.requires.clone(),
                 vendor_index,
                 is_complete,
+                is_inherited: false,
             });
         }
     }
     Ok(all)
+}
+
+/// Those that `.define` reaches on one vendor with common values, and that `declared` lacks.
+/// `None` if they would exceed the limit.
+fn inherited_combinations(
+    base: &[&Axis],
+    fields: &Fields,
+    vendor_index: usize,
+    declared: &[DefineSet],
+    module: &Ident,
+) -> Option<Vec<DefineSet>> {
+    let mut seen = BTreeSet::new();
+    for known in declared {
+        if known.vendor_index == Some(vendor_index) {
+            seen.insert(known.defines.pairs());
+        }
+    }
+    let mut inherited = Vec::new();
+    for own in fields.vendors[vendor_index].with_common_values(base) {
+        let axes: Vec<&Axis> = base.iter().copied().chain(&own).collect();
+        for mut mix in vendors_combinations(&axes, &fields.sets, Some(vendor_index), module).ok()? {
+            if seen.insert(mix.defines.pairs()) {
+                mix.is_inherited = true;
+                inherited.push(mix);
+            }
+        }
+        if declared.len() + inherited.len() > MAX_COMBINATIONS {
+            return None;
+        }
+    }
+    Some(inherited)
 }
 
 /// Combinations with the same defines are one program, as when a set repeats the default.

@@ -82,6 +82,32 @@ impl VendorSyntax {
         Ok(())
     }
 
+    /// Forms of its defines that between them hold every common value that they replace.
+    ///
+    /// Common lists multiply, as they do anywhere. Lone values do not, or ten tuned parameters would
+    /// make a thousand programs: each comes back alone, and then all do together.
+    pub fn with_common_values(&self, common: &[&Axis]) -> Vec<Vec<Axis>> {
+        let mut widened = self.defines.clone();
+        let mut lone: Vec<Axis> = Vec::new();
+        for own in &mut widened {
+            let Some(&replaced) = common.iter().rfind(|axis| axis.name() == own.name()) else {
+                continue;
+            };
+            let mut missing = replaced.values.clone();
+            missing.retain(|value| !own.values.contains(value));
+            if replaced.values.len() > 1 {
+                own.values.extend(missing);
+            } else if !missing.is_empty() {
+                lone.push(replaced.clone());
+            }
+        }
+        let mut forms = vec![widened.clone()];
+        for restored in lone.chunks(1).chain([&lone[..]]) {
+            forms.push([&widened, restored].concat());
+        }
+        forms
+    }
+
     /// Its sizes replace the common ones of the same kernel, or those of every kernel.
     pub fn spec(&self, common_sizes: &[DeclaredSize]) -> VendorSpec {
         let own: Vec<DeclaredSize> = self
