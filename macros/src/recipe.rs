@@ -92,13 +92,14 @@ fn declared_size(size: &DeclaredSize) -> String {
     format!("({kernel:?}, &{sides:?})")
 }
 
-fn vendor(vendor: &VendorSpec) -> String {
+fn vendor(spec: &Spec, vendor: &VendorSpec) -> String {
     format!(
-        "__clbake::EmbeddedVendor {{ name: {:?}, defines: &[{}], options: &{:?}, local_sizes: &[{}] }}",
+        "__clbake::EmbeddedVendor {{ name: {:?}, defines: &[{}], options: &{:?}, local_sizes: &[{}], inherited: &{:?} }}",
         vendor.name,
         list(vendor.defines.iter(), define),
         vendor.options,
         list(&vendor.local_sizes, declared_size),
+        spec.inherited_by(vendor),
     )
 }
 
@@ -130,7 +131,7 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
         options = spec.options,
         requires = spec.requires,
         local_sizes = list(&spec.local_sizes, declared_size),
-        vendors = list(&spec.vendors, vendor),
+        vendors = list(&spec.vendors, |own| vendor(spec, own)),
         digests = list(&analysis.digests, digest),
         combinations = list(0..spec.combinations.len(), |index| combination(spec, analysis, index)),
         incomplete = spec.incomplete,

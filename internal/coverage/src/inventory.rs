@@ -252,6 +252,7 @@ impl Evidence<'_> {
                 holding.add_reason(Reason::of(failure), &outcome.target);
             }
         }
+        self.excuse_if_inherited(combination, &mut holding);
         holding
     }
 }
