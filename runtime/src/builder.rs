@@ -1,9 +1,12 @@
 //! Describes a program at run time.
 
+mod combinations;
 mod generating;
 mod recording;
 mod resolving;
 mod vendors;
+
+pub(crate) use combinations::CombinationLoad;
 
 use crate::bundle::Bundle;
 use crate::declaration::{EmbeddedProgram, owned};

@@ -30,9 +30,28 @@ impl Recipe {
         self.builder().load_on(context, device)
     }
 
-    /// This program with a define added or replaced. A declared value is still embedded.
+    /// This program with a define added or replaced. A declared value is still embedded, also where
+    /// a vendor has a value of its own.
     pub fn define(&self, name: &str, value: impl DefineValue) -> Builder {
         self.builder().define(name, value)
+    }
+
+    /// A builder for each declared combination of defines that a device of `context` can load.
+    /// [`Builder::defines`] tells its values, those of the device's vendor included.
+    ///
+    /// It leaves out other vendors' combinations, and those that require an extension which no device
+    /// has. Some need not compile: the defaults without any of `define_sets`, and a common value on a
+    /// vendor that replaces it. Each of those is loaded once here, and left out if that fails.
+    ///
+    /// ```no_run
+    /// # fn run(gpu: &clbake::Gpu, blur: clbake::Recipe) -> Result<(), clbake::Error> {
+    /// for builder in blur.combinations(gpu)? {
+    ///     println!("{builder:?} is {}", builder.load(gpu)?.origin());
+    /// }
+    /// # Ok(()) }
+    /// ```
+    pub fn combinations(&self, context: &impl AsContext) -> Result<Vec<Builder>, Error> {
+        self.builder().combinations(context)
     }
 
     /// A builder that starts from this program, to add to it or to set its cache.

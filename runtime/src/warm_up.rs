@@ -1,8 +1,7 @@
 //! Fills the cache ahead of need.
 
-use crate::declaration::Combination;
-use crate::request::Request;
-use crate::{AsContext, Builder, CacheMode, Error, ErrorKind, Program};
+use crate::builder::CombinationLoad;
+use crate::{AsContext, Builder, CacheMode, Error, Program};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 
@@ -48,14 +47,6 @@ impl Progress<'_> {
 /// `None` for a combination that is left out.
 type WarmUpResult = Result<Option<Program>, Error>;
 
-/// One combination of one program, on the devices that have what it requires.
-struct Job {
-    builder: Builder,
-    requests: Vec<Request>,
-    /// Whether it lacks names that `define_sets` gives, and so may not be meant to compile.
-    is_incomplete: bool,
-}
-
 /// Loads each program in every declared combination of its defines, and stores what it had to
 /// compile, however long that takes. It is for an installer or a splash screen, on a machine that
 /// no embedded binary serves.
@@ -79,7 +70,7 @@ pub fn warm_up(
 ) -> Result<(), Error> {
     let mut jobs = Vec::new();
     for program in programs {
-        add_jobs(program.into(), context, &mut jobs)?;
+        jobs.extend(storing_all(program.into())?.combination_loads(context)?);
     }
     let (total, mut done) = (jobs.len(), 0);
     let mut failure: Option<Error> = None;
@@ -104,50 +95,20 @@ pub fn warm_up(
     }
 }
 
-fn add_jobs(mut base: Builder, context: &impl AsContext, jobs: &mut Vec<Job>) -> Result<(), Error> {
-    let cache = base.settings.cache.or_environment().map_err(Error::input)?;
-    if matches!(cache.mode, None | Some(CacheMode::On)) {
-        base = base.cache(CacheMode::Always);
-    }
-    const ONLY_DEFAULT: &[Combination] = &[Combination {
-        vendor: "",
-        defines: &[],
-        requires: &[],
-        local_sizes: &[],
-        ignores_group: "",
-        has_exports: true,
-        constants: &[],
-    }];
-    let (combinations, incomplete) = match base.declaration {
-        Some(declaration) => (declaration.combinations, declaration.incomplete),
-        None => (ONLY_DEFAULT, 0),
-    };
-    for (index, combination) in combinations.iter().enumerate() {
-        let mut builder = base.clone();
-        for (name, value) in combination.defines {
-            builder = builder.define(name, value);
-        }
-        let mut requests = builder.requests(context)?;
-        if let Some(declaration) = base.declaration {
-            requests.retain(|request| declaration.is_for(combination, request.resolved.selected()));
-        }
-        if requests.is_empty() {
-            continue;
-        }
-        requests.retain(|request| {
-            let has = |extension: &String| request.device.identity.has_extension(extension);
-            request.resolved.requires().iter().all(has)
-        });
-        jobs.push(Job {
-            builder,
-            requests,
-            is_incomplete: index < incomplete,
-        });
-    }
-    Ok(())
+/// With the cache set to store whatever is compiled, unless it is to store nothing.
+fn storing_all(builder: Builder) -> Result<Builder, Error> {
+    let cache = builder
+        .settings
+        .cache
+        .or_environment()
+        .map_err(Error::input)?;
+    Ok(match cache.mode {
+        None | Some(CacheMode::On) => builder.cache(CacheMode::Always),
+        _ => builder,
+    })
 }
 
-fn run_all(jobs: Vec<Job>, report: &mut dyn FnMut(&str, WarmUpResult)) {
+fn run_all(jobs: Vec<CombinationLoad>, report: &mut dyn FnMut(&str, WarmUpResult)) {
     let mut requests = jobs.iter().flat_map(|job| &job.requests);
     let mut threads = 0;
     if requests.all(|request| request.quirks().compiles_in_parallel) {
@@ -187,13 +148,13 @@ fn run_all(jobs: Vec<Job>, report: &mut dyn FnMut(&str, WarmUpResult)) {
     }
 }
 
-fn run(job: Job) -> (String, WarmUpResult) {
+fn run(job: CombinationLoad) -> (String, WarmUpResult) {
     if job.requests.is_empty() {
         return (job.builder.name, Ok(None));
     }
     let outcome = match job.builder.load_requests(job.requests) {
         Ok(program) => Ok(Some(program)),
-        Err(error) if job.is_incomplete && error.kind() == ErrorKind::Build => Ok(None),
+        Err(error) if job.is_optional && CombinationLoad::is_refusal(&error) => Ok(None),
         Err(error) => Err(error),
     };
     (job.builder.name, outcome)

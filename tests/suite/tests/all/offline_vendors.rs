@@ -2,9 +2,10 @@
 
 use crate::command::clbake;
 use crate::offline::{build_for, entries_in, on_amd, with_compilers};
-use clbake_entry::{GPU_VENDORS, Identity};
+use clbake_entry::{Entry, GPU_VENDORS, Identity};
 use clbake_tests::Driver::{Intel, Oclgrind};
 use clbake_tests::{Consumer, Run};
+use std::process::Command;
 
 /// The name of its second kernel tells the value of `TILE`.
 const KERNELS: &str = "#define JOIN_(a, b) a##b
@@ -67,7 +68,7 @@ fn each_vendor_gets_its_own_defines_options_and_sizes_on_every_route() {
     assert_eq!(nvidias.header.options, ["-w", "-cl-nv-maxrregcount=32"]);
     assert_eq!(
         (entries.len(), &*nvidias.header.kernels[1].name),
-        (5, "tile_32")
+        (8, "tile_32")
     );
     let mut verify = clbake(&user, &[], &format!("verify --expect {targets}"));
     verify.arg(user.executable()).succeeds().lacks("excused");
@@ -106,8 +107,78 @@ fn each_vendor_gets_its_own_defines_options_and_sizes_on_every_route() {
             .env("CLBAKE_TARGETS", targets)
             .succeeds()
     };
-    command("bake").has("5 entries written");
+    command("bake").has("8 entries written");
     command("bake --check");
+}
+
+/// On AMD, 8 is rejected and 512 cannot be launched. Only `TS` 32 with AMD's `WIDE` has another export.
+const TILED: &str = "#if defined(__AMDGCN__) && TS == 8
+#error too small here
+#endif
+#define SHARED (TS == 32 && WIDE)
+#if SHARED
+#define KIND 2
+#else
+#define KIND 1
+#endif
+kernel void answer(global int *out) { out[get_local_id(0)] = TS; }
+";
+
+const TILED_BODY: &str = r#"
+    let gpu = clbake::Gpu::open().unwrap();
+    for builder in p::PROGRAM.combinations(&gpu).unwrap() {
+        let defines: String = builder.defines().map(|(name, value)| format!("{name}={value} ")).collect();
+        print!("{defines}{}, ", builder.load(&gpu).unwrap().origin());
+    }
+    println!("\n16 is {}", p::PROGRAM.define("TS", 16).load(&gpu).unwrap().origin());
+    println!("{}", p::PROGRAM.define("TS", 32).load(&gpu).map_or_else(|error| error.to_string(), |_| "loads".into()));
+    clbake::warm_up(&gpu, [p::PROGRAM], |_| {}).unwrap();
+"#;
+
+#[test]
+fn a_common_value_stays_embedded_where_a_vendor_replaces_it_and_is_never_owed() {
+    let user = Consumer::new("inherited-values");
+    user.manifest("[package.metadata.clbake]\ntargets = [\"amd:gfx1100\"]");
+    user.write("kernels/main.cl", TILED);
+    let declaration = r#"clbake::cl_program! { mod p {
+        sources: ["kernels/main.cl"], defines: { TS: [16, 32, 8, 512], WIDE: 0 }, local_sizes: [[TS]], export: [KIND],
+        vendors: { amd: { defines: { TS: 64, WIDE: 1 } } },
+    } }"#;
+    user.main(declaration, TILED_BODY);
+    let required = |mut build: Command| {
+        build.env("CLBAKE_TARGETS", "amd:gfx1100");
+        build.env("CLBAKE_PRECOMPILE", "require").succeeds()
+    };
+    let command = |arguments: &str| with_compilers(clbake(&user, &[], arguments)).succeeds();
+    let verify = format!("verify {}", user.executable().display());
+    required(with_compilers(user.build(&[])))
+        .has("too small here")
+        .has("only a `.define` can choose it there")
+        .has("the local size [512] has 512 work-items");
+    command(&verify)
+        .has("the compiler rejected the program: too small here")
+        .has("its smallest local size, [512]")
+        .has("none is owed");
+    on_amd(&user, "gfx1100", &user.executable())
+        .succeeds()
+        .has("TS=64 WIDE=1 Embedded, TS=16 WIDE=1 Embedded, TS=512 WIDE=1 Embedded, TS=64 WIDE=0 Embedded, TS=16 WIDE=0 Embedded, TS=32 WIDE=0 Embedded, TS=512 WIDE=0 Embedded, \n")
+        .has("16 is Embedded")
+        .has("`KIND` is exported as 1, and is 2");
+
+    // A folder with only AMD's own combination still meets every demand, with no compiler.
+    command("bake").has("8 entries written");
+    for file in user.root.join("clbake").read_dir().unwrap() {
+        let path = file.unwrap().path();
+        let own = [("TS", "64"), ("WIDE", "1")].map(|(name, value)| (name.into(), value.into()));
+        if Entry::open(&path).is_ok_and(|entry| entry.header.defines != Some(own.to_vec())) {
+            std::fs::remove_file(path).unwrap();
+        }
+    }
+    command("bake --check").has("1 not owed");
+    let mut build = user.build(&[]);
+    build.env("ROCM_PATH", user.scratch().join("no-rocm"));
+    required(build).lacks("no compiler");
+    command(&verify).has("`cargo clbake bake` makes one");
 }
 
 #[test]
