@@ -1,5 +1,9 @@
 //! What happened when a program was loaded on one device.
 
+mod unread;
+
+pub(crate) use unread::UnreadDefines;
+
 use crate::Key;
 use crate::bundle::MissingProgram;
 use clbake_driver::Readiness;
@@ -122,6 +126,7 @@ pub struct BuildInfo {
     pub(crate) readiness: Option<Readiness>,
     pub(crate) duration: Duration,
     pub(crate) misses: Vec<Miss>,
+    pub(crate) unread_defines: UnreadDefines,
     pub(crate) is_stored: bool,
     /// `None` also if there was nothing to store.
     pub(crate) why_not_stored: Option<String>,
@@ -194,6 +199,12 @@ impl BuildInfo {
         &self.misses
     }
 
+    /// A line for each define that the source never reads, and that is close to a name which it
+    /// does read. The build warns of those in a declaration. Each call reads the source.
+    pub fn warnings(&self) -> Vec<String> {
+        self.unread_defines.warnings()
+    }
+
     /// Whether this load stored its result in the cache.
     pub fn stored(&self) -> bool {
         self.is_stored
@@ -217,6 +228,9 @@ impl fmt::Display for BuildInfo {
             "{}: {}{failed} in {:.1?}",
             self.device_name, self.origin, self.duration
         )?;
+        for warning in self.warnings() {
+            write!(f, "\n  warning: {warning}")?;
+        }
         for miss in &self.misses {
             write!(f, "\n  {miss}")?;
         }

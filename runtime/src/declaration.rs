@@ -208,17 +208,26 @@ impl EmbeddedProgram {
         requires
     }
 
-    fn is_within(&self, combination: &Combination, program: Selected<'_>) -> bool {
-        let vendors = self
-            .vendor(program)
-            .map_or(&[][..], |vendor| vendor.defines);
-        let mut own = Defines::default();
-        for (head, value) in self
-            .defines
+    /// Each head and value. A later one replaces an earlier one of its name.
+    pub(crate) fn defines_of(
+        &self,
+        combination: &Combination,
+    ) -> impl Iterator<Item = &(&'static str, &'static str)> {
+        let vendor = self
+            .vendors
+            .iter()
+            .find(|own| own.name == combination.vendor);
+        let vendors = vendor.map_or(&[][..], |vendor| vendor.defines);
+        self.defines
             .iter()
             .chain(vendors)
             .chain(combination.defines)
-        {
+    }
+
+    /// Whether a program has all the defines of a combination.
+    pub(crate) fn is_within(&self, combination: &Combination, program: Selected<'_>) -> bool {
+        let mut own = Defines::default();
+        for (head, value) in self.defines_of(combination) {
             if let Ok(define) = Define::new(head, value) {
                 own.set(define);
             }

@@ -33,7 +33,12 @@ impl Program {
                 Ok(loaded) => devices.push(loaded),
                 Err(error) => {
                     let error = error.reworded(|cause| {
-                        format!("cannot load `{name}` on {}: {cause}", info.device_name)
+                        let mut lines = vec![format!(
+                            "cannot load `{name}` on {}: {cause}",
+                            info.device_name
+                        )];
+                        lines.extend(info.warnings());
+                        lines.join("\nwarning: ")
                     });
                     failure = Some(match failure {
                         Some(first) => first.reworded(|earlier| format!("{earlier}\n\n{error}")),

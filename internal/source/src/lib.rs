@@ -17,6 +17,7 @@ mod options;
 mod preprocessing;
 mod recording;
 mod signatures;
+mod source_names;
 mod tokens;
 mod vendor_spec;
 mod work_groups;
@@ -45,6 +46,7 @@ pub use signatures::exports::{Exports, Item, constant_as, no_such_name, read_exp
 pub use signatures::reader::read_signatures;
 pub use signatures::signature::{Arg, Kernel, Signatures};
 pub use signatures::types::{Aggregate, Enumeration, Field, Space, Type};
+pub use source_names::SourceNames;
 pub use tokens::lexer::{Kind, Lexer, Token};
 pub use vendor_spec::VendorSpec;
 pub use work_groups::GroupUse;

@@ -2,6 +2,7 @@
 
 mod named;
 mod sources;
+mod unread;
 
 use crate::out_dir::text_name;
 use crate::{Blame, Spec};
@@ -116,6 +117,7 @@ impl SourceAnalysis {
         });
         let mut warnings = vendors_warnings(spec, &tree, &signatures, typed);
         warnings.extend(spec.warnings_of_limit());
+        warnings.extend(unread::warnings(spec, &tree));
         let analysis = Self {
             files: files.collect(),
             arrangement: Tree {

@@ -1,6 +1,6 @@
 //! A load on one device: what it has tried, and how it takes a binary that the caller gives.
 
-use crate::build_info::{self, BinaryType, BuildInfo, Origin, Status};
+use crate::build_info::{self, BinaryType, BuildInfo, Origin, Status, UnreadDefines};
 use crate::error::{Error, ErrorKind};
 use crate::key::Key;
 use crate::on_device::OnDevice;
@@ -49,6 +49,7 @@ pub fn attempt(
         readiness: None,
         duration: Duration::ZERO,
         misses: Vec::new(),
+        unread_defines: UnreadDefines::of(&request.resolved),
         is_stored: false,
         why_not_stored: None,
     };

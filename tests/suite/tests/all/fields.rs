@@ -226,3 +226,26 @@ fn fields_that_give_the_driver_nothing_leave_the_key_alone() {
         assert_eq!(key(bare::PROGRAM), key(dressed::PROGRAM));
     });
 }
+
+#[test]
+fn a_misspelt_define_draws_a_warning_from_the_build_or_else_from_the_load() {
+    let user = Consumer::new("misspelt-defines");
+    user.set_value("RADIUS");
+    let declaration = r#"clbake::cl_program! { mod p {
+        sources: ["kernels/main.cl"], defines: { RADIUS: 3, RADIUS2: 8, UNUSED }, local_sizes: [[RADIUS2]],
+        vendors: { amd: { defines: { RADUIS: 5 } } },
+    } }"#;
+    let body = r#"report(p::PROGRAM.define("RADIUS", 4));
+        report(p::PROGRAM.define("radius", 5).define("OTHER", 1));
+        report(clbake::Builder::new("b").source("kernel void answer(global int *out) { *out = GAIN; }").define("GIAN", 1));"#;
+    user.main(declaration, body);
+    let built = user.build(&[Oclgrind]).succeeds();
+    built
+        .has("`RADUIS` is defined, and the source never reads it; did you mean `RADIUS`?")
+        .has("--> kernels/deep/inner.h:1:16");
+    assert_eq!(built.text.matches("never reads").count(), 1);
+    let ran = user.run(Oclgrind).succeeds();
+    ran.has("warning: `radius` is defined, and the source never reads it; did you mean `RADIUS`?")
+        .has("warning: `GIAN` is defined, and the source never reads it; did you mean `GAIN`?");
+    assert_eq!(ran.text.matches("never reads").count(), 2);
+}
