@@ -4,6 +4,7 @@ mod combinations;
 mod generating;
 mod recording;
 mod resolving;
+mod under_test;
 mod vendors;
 
 pub(crate) use combinations::CombinationLoad;
@@ -404,6 +405,9 @@ impl Builder {
     }
 
     pub(crate) fn load_requests(&self, requests: Vec<Request>) -> Result<Program, Error> {
+        for request in &requests {
+            self.note_load(request);
+        }
         let outcomes = load::on_each(requests);
         for loaded in outcomes.iter().filter_map(|one| one.loaded.as_ref().ok()) {
             self.record_if_asked(&loaded.request);

@@ -224,15 +224,19 @@ impl EmbeddedProgram {
             .chain(combination.defines)
     }
 
-    /// Whether a program has all the defines of a combination.
-    pub(crate) fn is_within(&self, combination: &Combination, program: Selected<'_>) -> bool {
-        let mut own = Defines::default();
+    pub(crate) fn all_defines(&self, combination: &Combination) -> Defines {
+        let mut all = Defines::default();
         for (head, value) in self.defines_of(combination) {
             if let Ok(define) = Define::new(head, value) {
-                own.set(define);
+                all.set(define);
             }
         }
-        own.iter()
+        all
+    }
+
+    fn is_within(&self, combination: &Combination, program: Selected<'_>) -> bool {
+        self.all_defines(combination)
+            .iter()
             .all(|define| program.defines.iter().any(|given| given == define))
     }
 }

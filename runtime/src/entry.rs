@@ -5,7 +5,7 @@ use crate::request::{LoadSettings, Request};
 use crate::resolved::ResolvedProgram;
 use crate::{AsContext, AsDevice, Error, ErrorKind, Key, Miss, Origin, Program, load};
 use clbake_data::{ArgSummary, KernelSummary};
-use clbake_driver::{DeviceInContext, describe_device, vendor};
+use clbake_driver::{DeviceInContext, describe_device, notes, vendor};
 use clbake_entry::{self as stored};
 use opencl3::device::Device;
 use std::fmt;
@@ -147,8 +147,9 @@ impl Entry {
         let mut outcomes = Vec::new();
         for handle in handles {
             let device = clbake_driver::describe_device(handle.id()).map_err(Error::driver)?;
+            let gpu_vendor = notes::acted_vendor(&device.identity).or(device.identity.gpu_vendor());
             let request = Request::new(
-                ResolvedProgram::of_entry(&self.0, device.identity.gpu_vendor()),
+                ResolvedProgram::of_entry(&self.0, gpu_vendor),
                 handle,
                 device,
                 &LoadSettings::default(),

@@ -14,6 +14,8 @@ use std::path::Path;
 #[derive(Serialize)]
 pub struct Fault {
     test: Option<String>,
+    /// The one whose settings the test ran with.
+    vendor: Option<&'static str>,
     kernel: String,
     what: String,
     places: Vec<FoundPlace>,
@@ -43,6 +45,7 @@ struct FoundPlace {
 
 pub struct Faults<'a> {
     folder: &'a Path,
+    vendor: Option<&'static str>,
     test: Option<String>,
     /// The names of the files of the programs that were loaded, the latest last.
     loaded: Vec<String>,
@@ -53,9 +56,10 @@ pub struct Faults<'a> {
 }
 
 impl<'a> Faults<'a> {
-    pub fn new(folder: &'a Path) -> Self {
+    pub fn new(folder: &'a Path, vendor: Option<&'static str>) -> Self {
         Self {
             folder,
+            vendor,
             test: None,
             loaded: Vec::new(),
             launches: 0,
@@ -75,10 +79,7 @@ impl<'a> Faults<'a> {
     }
 
     pub fn add_report(&mut self, report: OclgrindReport) {
-        let is_same = |known: &Fault| {
-            (&known.kernel, &known.first.places) == (&report.kernel, &report.places)
-                && without_digits(&known.what) == without_digits(&report.what)
-        };
+        let is_same = |known: &Fault| known.has_report_like(&report);
         let place = match self.all[self.first_of_test..].iter().position(is_same) {
             Some(place) => self.first_of_test + place,
             None => {
@@ -103,6 +104,7 @@ impl<'a> Faults<'a> {
         let trees = programs.filter(|(kernels, _)| kernels.contains(&report.kernel));
         Fault {
             test: self.test.clone(),
+            vendor: self.vendor,
             kernel: report.kernel.clone(),
             what: report.what.clone(),
             places: places_in(report, &Vec::from_iter(trees.map(|(_, tree)| tree))),
@@ -118,6 +120,7 @@ impl<'a> Faults<'a> {
 
     pub fn add_note(&mut self, note: Note) {
         match note {
+            Note::Differs(_) | Note::Tried { .. } => {}
             Note::Loaded(name) if self.loaded.contains(&name) => {}
             Note::Loaded(name) => self.loaded.push(name),
             Note::Launched {
@@ -173,6 +176,16 @@ fn places_in(report: &OclgrindReport, trees: &[Tree]) -> Vec<FoundPlace> {
 }
 
 impl Fault {
+    fn has_report_like(&self, report: &OclgrindReport) -> bool {
+        (&self.kernel, &self.first.places) == (&report.kernel, &report.places)
+            && without_digits(&self.what) == without_digits(&report.what)
+    }
+
+    /// Whether the run with the common settings has shown it, so that it is no vendor's.
+    pub fn repeats(&self, other: &Self) -> bool {
+        other.vendor.is_none() && self.test == other.test && self.has_report_like(&other.first)
+    }
+
     fn locate(&mut self, regions: &[Region]) {
         let Some((least, greatest)) = self.unlocated.take() else {
             return;
@@ -192,6 +205,9 @@ impl fmt::Display for Fault {
         write!(f, "{}, in the kernel `{}`", self.what, self.kernel)?;
         if let Some(test) = &self.test {
             write!(f, " of the test `{test}`")?;
+        }
+        if let Some(vendor) = self.vendor {
+            write!(f, ", with {vendor}'s settings")?;
         }
         for &FoundPlace {
             ref file,

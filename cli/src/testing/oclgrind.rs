@@ -52,6 +52,15 @@ impl Oclgrind {
     }
 }
 
+/// Gives Oclgrind as much `local` memory as that vendor's cards have. Its own 32 KiB would refuse their tiles.
+pub fn size_like(vendor: &str, command: &mut Command) {
+    const VARIABLE: &str = "OCLGRIND_LOCAL_MEM_SIZE";
+    let kibibytes = if vendor == "nvidia" { 48 } else { 64 };
+    if env::var_os(VARIABLE).is_none() {
+        command.env(VARIABLE, (kibibytes * 1024).to_string());
+    }
+}
+
 fn library() -> Option<PathBuf> {
     let mut executables = env::split_paths(&env::var_os("PATH")?)
         .map(|folder| folder.join("oclgrind"))

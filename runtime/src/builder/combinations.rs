@@ -81,7 +81,12 @@ impl Builder {
                 continue;
             };
             let defines = &request.resolved.defines;
-            if builders.iter().any(|known| known.defines == *defines) || load.is_refused() {
+            if builders.iter().any(|known| known.defines == *defines) {
+                continue;
+            }
+            if load.is_refused() {
+                // No test can do more with it.
+                load.builder.note_load(request);
                 continue;
             }
             // So that `defines` shows a vendor's values too.

@@ -7,7 +7,7 @@ use crate::handles::{AsContext, AsDevice, retain};
 use crate::request::Request;
 use crate::resolved::ResolvedProgram;
 use clbake_data::Digest;
-use clbake_driver::{DeviceInContext, describe_device};
+use clbake_driver::{DeviceInContext, describe_device, notes};
 use clbake_source::{
     Define, Defines, Input, Inputs, Tree, keyed_digest, plain_sizes, program_digest,
 };
@@ -43,8 +43,18 @@ impl Builder {
         generated: &GeneratedText,
     ) -> Result<Request, Error> {
         let device = describe_device(handle.id()).map_err(Error::driver)?;
-        let resolved = self.resolve(Some(&handle), device.identity.gpu_vendor())?;
+        let acted_vendor = notes::acted_vendor(&device.identity);
+        let gpu_vendor = acted_vendor.or(device.identity.gpu_vendor());
+        let mut resolved = self.resolve(Some(&handle), gpu_vendor)?;
+        if acted_vendor.is_some() {
+            self.drop_drivers_options(&mut resolved);
+        }
         let mut request = Request::new(resolved, handle, device, &self.settings)?;
+        if acted_vendor.is_some() {
+            // No build makes a vendor's code for Oclgrind, and no user's run loads it there.
+            request.requires_embedded = false;
+            request.record_into = None;
+        }
         self.add_generated(&mut request, generated)?;
         Ok(request)
     }
@@ -127,7 +137,7 @@ impl Builder {
     }
 
     /// Frozen: it is part of users' keys.
-    fn digest(&self, digest: Digest) -> Digest {
+    pub(super) fn digest(&self, digest: Digest) -> Digest {
         let has_no_code = self.il.is_none()
             && self.sources.is_empty()
             && self.declaration.is_none()

@@ -1,9 +1,8 @@
 //! `cargo clbake test`.
 
-use super::{clbake, exits};
-use clbake_tests::Consumer;
-use clbake_tests::Driver::Pocl;
-use clbake_tests::checkout;
+use super::{clbake, exits, json};
+use clbake_tests::Driver::{Oclgrind, Pocl};
+use clbake_tests::{Consumer, Run, checkout};
 
 const FAULTS: &str = "#include \"outer.h\"
 kernel void sound(global int *out) { out[get_global_id(0)] = VALUE; }
@@ -92,6 +91,93 @@ fn each_fault_fails_with_its_test_and_line_and_so_does_a_check_of_nothing() {
     let tools = std::path::Path::new(env!("CARGO")).parent().unwrap();
     without.env("PATH", tools).env("CARGO", env!("CARGO"));
     exits(2, without).has("Oclgrind is not installed");
+}
+
+/// It writes past the end of 64 numbers only if `TS` is 128. AMD's scratch space is more than Oclgrind's own.
+const TILED: &str = "kernel void tile(global int *out) {
+    local int scratch[TS == 64 ? 10000 : 1];
+    scratch[0] = get_local_size(0);
+    out[TS - 1] = scratch[0];
+}
+";
+
+const VENDORS_TESTS: &str = r#"
+clbake::cl_program! {
+    mod p {
+        sources: ["kernels/main.cl"], defines: { TS: [16, 32] }, local_sizes: [[1]],
+        vendors: {
+            nvidia: { options: ["-cl-nv-maxrregcount=32"], defines: { TS: 128 } },
+            amd: { options: ["-fno-bin-source"], defines: { TS: 64 } },
+            intel: { options: ["-cl-intel-greater-than-4GB-buffer-required"] },
+        },
+    }
+    mod sized { sources: ["kernels/main.cl"], defines: { TS: 1 }, local_sizes: [[1]], vendors: { intel: { local_sizes: [[2]] } } }
+}
+
+fn tile(builder: clbake::Builder) -> usize {
+    let gpu = clbake::Gpu::open().unwrap();
+    let (kernels, out) = (p::Kernels::new(&builder.load(&gpu).unwrap()).unwrap(), &gpu.zeros(64).unwrap());
+    unsafe { kernels.tile.launch(&gpu, clbake::Grid::groups([1]), p::TileArgs { out }) }.unwrap();
+    gpu.read(out).unwrap().iter().position(|number| *number != 0).map_or(0, |last| last + 1)
+}
+
+#[test]
+fn default_tile() { tile(p::PROGRAM.builder()); }
+
+#[test]
+fn each_tile() {
+    for builder in p::PROGRAM.combinations(&clbake::Gpu::open().unwrap()).unwrap() {
+        let declared = builder.defines().next().unwrap().1.to_string();
+        assert_eq!(tile(builder).to_string(), declared);
+    }
+}
+
+#[test]
+fn group_of_one() {
+    let gpu = clbake::Gpu::open().unwrap();
+    let (kernels, out) = (sized::Kernels::new(&sized::PROGRAM.load(&gpu).unwrap()).unwrap(), &gpu.zeros(1).unwrap());
+    unsafe { kernels.tile.launch(&gpu, clbake::Grid::groups([1]), sized::TileArgs { out }) }.unwrap();
+    assert_eq!(gpu.read(out).unwrap(), [1]);
+}
+"#;
+
+#[test]
+fn a_stray_write_that_only_one_vendors_defines_reach_fails_and_names_that_vendor() {
+    let user = Consumer::new("vendors-tests");
+    user.write("kernels/main.cl", TILED);
+    user.main(
+        VENDORS_TESTS,
+        r#"println!("tile {}", tile(p::PROGRAM.builder()));"#,
+    );
+    let test = |arguments: &str| clbake(&user, &[Pocl], &format!("test {arguments}"));
+    exits(1, test("default_tile"))
+        .has("Invalid write of size 4 in global memory, in the kernel `tile` of the test `default_tile`, with nvidia's settings")
+        .has("4 |     out[TS - 1] = scratch[0];")
+        .has("error: Oclgrind reported 1 fault\n")
+        .has("Testing with amd's settings")
+        .lacks("Testing with intel's")
+        .has("`vendors-tests::p` with TS=32\n")
+        .has("`vendors-tests::p` with TS=32, amd's settings\n")
+        .has("`vendors-tests::sized`\n")
+        .lacks("with TS=16")
+        .lacks("with TS=64");
+    let amds = json(&exits(0, test("each_tile --as amd --json")));
+    assert_eq!(amds["runs"].to_string(), r#"["amd"]"#);
+    assert_eq!(amds["launches"], 3);
+    assert_eq!(amds["not_loaded"].as_array().unwrap().len(), 1);
+    exits(1, test("each_tile")).has("`cargo test` failed with nvidia's settings");
+    exits(1, test("group_of_one")).has("`cargo test` failed with intel's settings");
+    exits(0, test("--as common default_tile")).lacks("settings");
+    exits(2, test("--as apple")).has("`--as` takes `nvidia`");
+
+    // Neither what those runs have cached nor a stray variable gives a plain run a vendor's tile.
+    user.build(&[]).succeeds();
+    user.write("vendor", "amd");
+    let mut plain = user.run(Oclgrind);
+    plain
+        .env("CLBAKE_NOTES", &user.root)
+        .succeeds()
+        .has("tile 16");
 }
 
 #[test]
