@@ -11,12 +11,12 @@ use crate::signatures::pack::{Pack, is_pack};
 use crate::signatures::wording::{Wording, WrittenKernel};
 use crate::tokens::lexer::{Kind, Lexer, Token, join};
 use crate::{Arg, Assumptions, Constant, Kernel, Scalar, Signatures, Space, Type};
+use comment::Comments;
 use parser::{Declarator, Parser, Qualified};
 use std::collections::{BTreeSet, HashMap};
 
 /// What stands around a function that has a body.
 pub struct Body<'b> {
-    pub text_before: &'b str,
     /// The condition under which a device has the function, if the device has a say.
     pub device_condition: &'b dyn Fn() -> Option<String>,
 }
@@ -132,14 +132,17 @@ impl Declarations {
         }
     }
 
-    /// Reads one declaration.
-    pub fn read(&mut self, tokens: &[Token<'_>], body: Option<Body<'_>>) {
+    /// Reads one declaration of the program `text`.
+    pub fn read(&mut self, text: &str, tokens: &[Token<'_>], body: Option<Body<'_>>) {
         let has = |words: &[&str]| tokens.iter().any(|token| words.contains(&&*token.text));
         if !has(&["typedef", "struct", "union", "enum", "kernel", "__kernel"]) {
             return;
         }
         let varies = self.could_vary(tokens);
-        let declared = Parser::new(self, tokens, varies).top_level();
+        let comments = Comments { text, tokens };
+        let mut parser = Parser::new(self, tokens, varies);
+        parser.comments = comments;
+        let declared = parser.top_level();
         let pragmas = tokens.iter().filter(|token| token.kind == Kind::Pragma);
         for pragma in pragmas.skip(std::mem::take(&mut self.pragmas_obeyed)) {
             self.pack.obey(pragma);
@@ -168,7 +171,7 @@ impl Declarations {
             kernel.work_group = self.work_groups.get(&kernel.name).copied();
         }
         kernel.optional = tokens.iter().all(|token| token.dependence.conditional);
-        kernel.comment = comment::above(body.text_before);
+        kernel.comment = comments.on_declaration();
         kernel.declaration = join(tokens);
         let name = tokens.iter().find(|token| token.is(&kernel.name));
         written.line = name.map_or(0, |name| name.line);
@@ -260,7 +263,13 @@ fn kernel(declared: Declarator) -> Option<(Kernel, WrittenKernel)> {
         ..Kernel::default()
     };
     let mut written = WrittenKernel::default();
-    for (Declarator { name, of, .. }, written_arg) in declared.parameters? {
+    for (
+        Declarator {
+            name, of, comment, ..
+        },
+        written_arg,
+    ) in declared.parameters?
+    {
         // Drivers see through the typedef of a pointer, and through no other.
         let (type_name, ty) = match of.ty {
             Type::Void => continue,
@@ -273,6 +282,7 @@ fn kernel(declared: Declarator) -> Option<(Kernel, WrittenKernel)> {
             type_name,
             ty,
         });
+        kernel.arg_comments.push(comment);
         written.args.push(written_arg);
     }
     Some((kernel, written))

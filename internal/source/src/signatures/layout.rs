@@ -39,6 +39,7 @@ pub struct Member {
     /// From an `aligned` attribute on the member's typedef, which replaces the type's own.
     pub type_align: Option<u64>,
     pub packing: Packing,
+    pub comment: String,
 }
 
 /// The attributes of a struct or of one member.

@@ -124,10 +124,14 @@ impl Reading {
     pub fn learn_types_from(&mut self, other: &Self) {
         let Signatures {
             aggregates,
+            field_comments,
             enumerations,
             ..
         } = &other.signatures;
         self.signatures.aggregates.extend(aggregates.clone());
+        self.signatures
+            .field_comments
+            .extend(field_comments.clone());
         self.signatures.enumerations.extend(enumerations.clone());
         self.wording.learn_from(&other.wording);
     }

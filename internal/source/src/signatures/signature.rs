@@ -33,6 +33,8 @@ pub struct Kernel {
     pub args: Vec<Arg>,
     /// The comment above it, without its markers.
     pub comment: String,
+    /// One for each argument. They are no part of `Arg`, since arguments are compared.
+    pub arg_comments: Vec<String>,
     /// Its declaration, with macros expanded.
     pub declaration: String,
     /// From `reqd_work_group_size`.
@@ -46,6 +48,7 @@ wire_struct!(Kernel {
     name,
     args,
     comment,
+    arg_comments,
     declaration,
     work_group,
     optional,
@@ -56,6 +59,8 @@ wire_struct!(Kernel {
 pub struct Signatures {
     pub kernels: Vec<Kernel>,
     pub aggregates: BTreeMap<String, Aggregate>,
+    /// One for each field, by the key of its aggregate. They are no part of `Field`, since keys hash that.
+    pub field_comments: BTreeMap<String, Vec<String>>,
     pub enumerations: BTreeMap<String, Enumeration>,
     /// Whether a device's own macros could change any of this.
     pub depends_on_device: bool,
@@ -63,6 +68,7 @@ pub struct Signatures {
 wire_struct!(Signatures {
     kernels,
     aggregates,
+    field_comments,
     enumerations,
     depends_on_device
 });
@@ -84,6 +90,7 @@ impl Signatures {
             kernel.optional |= !(ours.contains(&kernel.name) && theirs.contains(&kernel.name));
         }
         self.aggregates.extend(other.aggregates);
+        self.field_comments.extend(other.field_comments);
         self.enumerations.extend(other.enumerations);
         self.depends_on_device |= other.depends_on_device;
         self.drop_unused_types();
@@ -106,6 +113,7 @@ impl Signatures {
             }
         }
         keep_only(&mut self.aggregates, &used);
+        keep_only(&mut self.field_comments, &used);
         keep_only(&mut self.enumerations, &used);
     }
 }

@@ -25,16 +25,14 @@ pub fn read_declarations<'a>(
             (Kind::String, "\"C\"") if follows_extern => drop(tokens.pop()),
             (Kind::Punct, "{" | "}") if depth == 0 && tokens.is_empty() && assumptions.is_cpp => {}
             (Kind::Punct, ";") if depth == 0 => {
-                declarations.read(&tokens, None);
+                declarations.read(text, &tokens, None);
                 tokens.clear();
             }
             (Kind::Punct, "{") if depth == 0 && !opens_type(&tokens) => {
-                let start = tokens.first().map_or(0, |first| first.offset);
                 let body = Body {
-                    text_before: &text[..start],
                     device_condition: &|| preprocessor.device_condition(),
                 };
-                declarations.read(&tokens, Some(body));
+                declarations.read(text, &tokens, Some(body));
                 tokens.clear();
                 skip_body(preprocessor, &mut declarations)?;
             }

@@ -72,6 +72,81 @@ fn the_comment_above_and_the_required_size_are_kept() {
     );
 }
 
+/// Each argument's comment, then each field's.
+#[track_caller]
+fn has_comments(text: &str, expected: &[&str]) {
+    for text in [text.into(), text.replace('\n', "\r\n")] {
+        let read = signatures(&text).unwrap();
+        let mut comments = read.kernels[0].arg_comments.clone();
+        comments.extend(read.field_comments.into_values().flatten());
+        assert_eq!(comments, expected, "{text}");
+    }
+}
+
+#[test]
+fn each_argument_has_the_comments_before_and_after_it() {
+    let text = "kernel void k( // About the list.
+    // Above,
+    // twice.
+    global float *a, // Beside,
+                     // and on.
+    int b, /* Of b. */
+    int c /* Before the comma. */, /* Before d. */ int d,
+    // Stands alone.
+
+    int e,
+#if 0
+    int gone, // Gone.
+#endif // Zero.
+    int f, /**< Back. */ int g,
+    int h) // Größe.
+{ /* The body. */ }";
+    let a = "Above,\ntwice.\n\nBeside,\nand on.";
+    let (c, d) = ("Before the comma.", "Before d.");
+    has_comments(text, &[a, "Of b.", c, d, "", "Back.", "", "Größe."]);
+    has_comments("kernel void k(int a, int b) // Adds.\n{}", &["", ""]);
+    has_comments(
+        "kernel void k(int a // A.\n, int b // B.\n) {}",
+        &["A.", "B."],
+    );
+    let from_macros = "#define SIZE int w, int h\n#define IN(x) global int *x
+kernel void k(SIZE, // Pixels.\n/* In. */ IN(a), IN(b) /* Also. */) {}";
+    has_comments(from_macros, &["Pixels.", "Pixels.", "In.", "Also."]);
+}
+
+#[test]
+fn each_field_has_its_comments_and_they_are_no_part_of_its_type() {
+    let text = "#define FIELD(x) int x;
+typedef struct { // About the type.
+    /** Above.
+     * More. */
+    float mass;
+    float x, y; ///< Both.
+    // Shared.
+    int u,
+        v; // Of v.
+    FIELD(made) // Made.
+    int list[2]; /* Listed. */ int last;
+} body; // After the type.
+kernel void k(body one) {}";
+    let fields = [
+        "Above.\nMore.",
+        "Both.",
+        "Both.",
+        "Shared.",
+        "Shared.\n\nOf v.",
+        "Made.",
+        "Listed.",
+        "",
+    ];
+    has_comments(text, &[&[""][..], &fields].concat());
+    let args = |text: &str| signatures(text).unwrap().kernels.remove(0).args;
+    assert_eq!(
+        args("struct s { int a; /* A. */ }; kernel void k(struct s one /* One. */) {}"),
+        args("struct s { int a; }; kernel void k(struct s one) {}")
+    );
+}
+
 fn read_with(text: &str, options: &[&str]) -> Signatures {
     let options: Vec<String> = options.iter().map(|option| option.to_string()).collect();
     let program = crate::splice(text, &[]).unwrap();

@@ -74,7 +74,9 @@ impl<'p, 'a> Parser<'p, 'a> {
             pragma_pack,
         )?;
         let key = aggregate.key();
+        let mut comments = Vec::new();
         for member in members {
+            comments.push(member.comment);
             if member.built_in.starts_with("atomic_") {
                 let field = (key.clone(), member.name);
                 self.known
@@ -83,7 +85,9 @@ impl<'p, 'a> Parser<'p, 'a> {
                     .insert(field, member.built_in);
             }
         }
-        self.known.found.aggregates.insert(key.clone(), aggregate);
+        let found = &mut self.known.found;
+        found.aggregates.insert(key.clone(), aggregate);
+        found.field_comments.insert(key.clone(), comments);
         Some(Type::Aggregate(key))
     }
 
@@ -102,29 +106,38 @@ impl<'p, 'a> Parser<'p, 'a> {
     }
 
     fn member_declaration(&mut self, members: &mut Vec<Member>) -> Option<()> {
+        let start = self.tokens;
         let (base, attributes) = self.specifiers()?;
         // With no declarator, only an anonymous struct or union takes room.
         let is_anonymous = matches!(&*base.spelled, "struct (anonymous)" | "union (anonymous)");
         if self.peek() == ";" && !is_anonymous {
             return Some(());
         }
+        let mut declared = Vec::new();
+        let mut member_start = start;
         loop {
             let member = self.declarator(base.clone(), attributes)?;
             if member.parameters.is_some() {
                 return None;
             }
+            declared.push((member, self.read_since(member_start)));
+            if !self.eat(",") {
+                break;
+            }
+            member_start = self.tokens;
+        }
+        let declaration = self.read_since(start);
+        for (member, tokens) in declared {
             members.push(Member {
                 name: member.name,
                 ty: member.of.ty,
                 built_in: member.of.built_in,
                 type_align: member.of.align,
                 packing: member.attributes.packing,
+                comment: self.comments.on_field(tokens, declaration),
             });
-            if self.tokens.is_empty() || self.eat(";") {
-                return Some(());
-            }
-            self.expect(",")?;
         }
+        (self.tokens.is_empty() || self.eat(";")).then_some(())
     }
 
     fn enumeration(

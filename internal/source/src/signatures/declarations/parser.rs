@@ -1,6 +1,7 @@
 //! C's grammar of specifiers and declarators.
 
 use super::Declarations;
+use super::comment::Comments;
 use crate::signatures::layout::{MAX_NESTING, Packing};
 use crate::signatures::wording::WrittenArg;
 use crate::tokens::lexer::{Kind, Token, closing, join};
@@ -71,11 +72,14 @@ pub struct Declarator {
     pub of: Qualified,
     pub parameters: Option<Vec<(Declarator, WrittenArg)>>,
     pub attributes: Attributes,
+    /// Only a parameter has one.
+    pub comment: String,
 }
 
 pub struct Parser<'p, 'a> {
     pub(super) known: &'p mut Declarations,
     pub tokens: &'p [Token<'a>],
+    pub comments: Comments<'p, 'a>,
     /// Whether a device's own macros could change this declaration.
     varies: bool,
     pub in_typedef: bool,
@@ -90,6 +94,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         Self {
             known,
             tokens,
+            comments: Comments::default(),
             varies,
             in_typedef: false,
             in_parameters: false,
@@ -154,6 +159,11 @@ impl<'p, 'a> Parser<'p, 'a> {
         let name = self.peek_name()?;
         self.tokens.split_off_first();
         Some(name)
+    }
+
+    /// The tokens that were consumed since `start` was left to read.
+    pub fn read_since(&self, start: &'p [Token<'a>]) -> &'p [Token<'a>] {
+        &start[..start.len() - self.tokens.len()]
     }
 
     /// Consumes the bracket that comes next up to its partner, and returns what is between them.
@@ -291,6 +301,7 @@ impl<'p, 'a> Parser<'p, 'a> {
                 of,
                 parameters,
                 attributes,
+                comment: String::new(),
             });
         };
         let declared = self.within(inner, |parser| parser.declarator(of, attributes))?;
@@ -313,10 +324,12 @@ impl<'p, 'a> Parser<'p, 'a> {
         while !self.tokens.is_empty() {
             let start = self.tokens;
             let (base, attributes) = self.specifiers()?;
-            let declared = self.declarator(base.clone(), attributes)?;
+            let mut declared = self.declarator(base.clone(), attributes)?;
+            let tokens = self.read_since(start);
+            declared.comment = self.comments.on(tokens);
             let is_tag = base.spelled.starts_with("struct ") || base.spelled.starts_with("union ");
             let written = WrittenArg {
-                text: join(&start[..start.len() - self.tokens.len()]),
+                text: join(tokens),
                 has_own_tag: is_tag && !self.known.declared_tags.contains(&base.spelled),
                 is_incomplete: false,
                 base_depth: base.ty.innermost().1,
