@@ -12,10 +12,10 @@ pub mod shapes {
     const _: ::core::option::Option<&str> = ::core::option_env!("CLBAKE_DEPENDENCIES");
     const _: ::core::option::Option<&str> = ::core::option_env!("CLBAKE_RERUN");
     const _: &[&[u8]] = &[];
-    static __DECLARATION : __clbake :: EmbeddedProgram = __clbake :: EmbeddedProgram { name : "shapes" , files : & [("<inline source 1>" , "<inline source 1>" , { "\nenum side { LEFT = -1, RIGHT };\ntypedef struct { char tag; int count; float3 at; } padded;\ntypedef union { int whole; uchar bytes[6]; } either;\nstruct __attribute__((packed)) tight { uchar kind; padded inner; either rest; };\n// Moves *everything*.\nkernel void move(global struct tight *in, enum side to, float3 by, local int *room, global void *any) {}\n#ifdef cl_khr_fp16\nkernel void draw(write_only image2d_t out, sampler_t how) {}\n#endif\n\0" . as_bytes () })] , sources : & ["<inline source 1>"] , include_dirs : & [] , ignored : & [] , absent : :: core :: option :: Option :: None , tree_digest : * b"4\xc8\xa6\xe7-W\xb0q\x88\xc8\xd7\xe3H\xad\xd0\'X\xd7bq+\xd7\xbe\x04\x88W(\x02\xc3\xf7?\x8c" , defines : & [] , options : & ["-cl-mad-enable"] , requires : & [] , local_sizes : & [("" , & ["64"]) , ("draw" , & ["8" , "8"])] , devices : & [] , vendors : & [] , digests : & [* b"9\xdc{\x16o\xa1\xa3c\x84(\xcd7\x8c$y)\xedO=\x96:7\xeb\xc5]\xa7\x12\xc0\x83\xc5\x07\x84"] , combinations : & [__clbake :: Combination { vendor : "" , defines : & [] , requires : & [] , local_sizes : & [] , ignores_group : "ny" , has_exports : true , constants : & [] }] , incomplete : 0 , binaries : __clbake :: Binaries { entries : & [] , packs : & [] , inventory : b"\x8aclbake\n\xfe\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x05\x00\x00\x00\x00\x00\x00\x000.2.0\r\x00\x00\x00\x00\x00\x00\x00clbake-macros\x06\x00\x00\x00\x00\x00\x00\x00shapes\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x01A\x00\x00\x00\x00\x00\x00\x00the package\'s build.rs does not call `clbake_build::precompile()`\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x009\xdc{\x16o\xa1\xa3c\x84(\xcd7\x8c$y)\xedO=\x96:7\xeb\xc5]\xa7\x12\xc0\x83\xc5\x07\x84\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00g\xdav\xda\x00\x00\x00\x00" , why_none : "the package's build.rs does not call `clbake_build::precompile()`" , crashed_platforms : & [] , } , exports : & [] , constants : & [] , kernels : & [__clbake :: kernel ("move" , & [__clbake :: arg ("in" , "struct tight*" , "global" , "global struct tight (41 bytes, layout dfc2a7a6)*") , __clbake :: arg ("to" , "enum side" , "private" , "enum side (values 04ee3c40)") , __clbake :: arg ("by" , "float3" , "private" , "float3") , __clbake :: arg ("room" , "int*" , "local" , "local int*") , __clbake :: arg ("any" , "void*" , "global" , "global void*")] , false , true) , __clbake :: kernel ("draw" , & [__clbake :: arg ("out" , "image2d_t" , "global" , "image2d_t") , __clbake :: arg ("how" , "sampler_t" , "private" , "sampler_t")] , true , true)] , typed : 0 , depends_on_device : true , } ;
-    #[doc = " The program: call `load` on it."]
+    static __DECLARATION : __clbake :: EmbeddedProgram = __clbake :: EmbeddedProgram { name : "shapes" , files : & [("<inline source 1>" , "<inline source 1>" , { "\nenum side { LEFT = -1, RIGHT };\ntypedef struct {\n    char tag;\n    // Of [all] parts.\n    int count;\n    float3 at; // In metres.\n} padded;\ntypedef union { int whole; uchar bytes[6]; } either;\nstruct __attribute__((packed)) tight { uchar kind; padded inner; either rest; };\n// Moves *everything*.\nkernel void move(global struct tight *in, enum side to /* <which> way */, float3 by, local int *room, global void *any) {}\n#ifdef cl_khr_fp16\nkernel void draw(write_only image2d_t out, sampler_t how) {}\n#endif\n\0" . as_bytes () })] , sources : & ["<inline source 1>"] , include_dirs : & [] , ignored : & [] , absent : :: core :: option :: Option :: None , tree_digest : * b"\xdd}\xf1j\xfa\xc7\xaff\xa3\xb8\xbb7\xe1\xd4\xd1HsU\xdfvD\x85vp\xf0\xb6\x1b]\xa1&-\xf3" , defines : & [] , options : & ["-cl-mad-enable"] , requires : & [] , local_sizes : & [("" , & ["64"]) , ("draw" , & ["8" , "8"])] , devices : & [] , vendors : & [] , digests : & [* b"b\\\x93;\xc6J9\xb7:X\xa1\x90\xdf\xf9\x14\xd1\x92R\xe8P\xb0\xfe@\x0bV\xe8\x99\xfefyi\xb5"] , combinations : & [__clbake :: Combination { vendor : "" , defines : & [] , requires : & [] , local_sizes : & [] , ignores_group : "ny" , has_exports : true , constants : & [] }] , incomplete : 0 , binaries : __clbake :: Binaries { entries : & [] , packs : & [] , inventory : b"\x8aclbake\n\xfe\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x05\x00\x00\x00\x00\x00\x00\x000.2.0\r\x00\x00\x00\x00\x00\x00\x00clbake-macros\x06\x00\x00\x00\x00\x00\x00\x00shapes\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x01A\x00\x00\x00\x00\x00\x00\x00the package\'s build.rs does not call `clbake_build::precompile()`\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00b\\\x93;\xc6J9\xb7:X\xa1\x90\xdf\xf9\x14\xd1\x92R\xe8P\xb0\xfe@\x0bV\xe8\x99\xfefyi\xb5\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x16J\x8dd\x00\x00\x00\x00" , why_none : "the package's build.rs does not call `clbake_build::precompile()`" , crashed_platforms : & [] , } , exports : & [] , constants : & [] , kernels : & [__clbake :: kernel ("move" , & [__clbake :: arg ("in" , "struct tight*" , "global" , "global struct tight (41 bytes, layout dfc2a7a6)*") , __clbake :: arg ("to" , "enum side" , "private" , "enum side (values 04ee3c40)") , __clbake :: arg ("by" , "float3" , "private" , "float3") , __clbake :: arg ("room" , "int*" , "local" , "local int*") , __clbake :: arg ("any" , "void*" , "global" , "global void*")] , false , true) , __clbake :: kernel ("draw" , & [__clbake :: arg ("out" , "image2d_t" , "global" , "image2d_t") , __clbake :: arg ("how" , "sampler_t" , "private" , "sampler_t")] , true , true)] , typed : 0 , depends_on_device : true , } ;
+    #[doc = "The program: call `load` on it."]
     pub const PROGRAM: __clbake::Recipe = unsafe { __clbake::recipe(&__DECLARATION) };
-    const _: ::core::option::Option<&str> = ::core::option_env!("CLBAKE_OUTPUT_4C6A0E0200000000");
+    const _: ::core::option::Option<&str> = ::core::option_env!("CLBAKE_OUTPUT_187AF54E00000000");
     macro_rules ! __cl_program_types { (Side { $ ($ import : tt) * } $ own : tt) => { $ ($ import) * } ; (Padded { $ ($ import : tt) * } $ own : tt) => { $ ($ import) * } ; (Either { $ ($ import : tt) * } $ own : tt) => { $ ($ import) * } ; (Tight { $ ($ import : tt) * } $ own : tt) => { $ ($ import) * } ; ($ other : ident $ import : tt { $ ($ own : tt) * }) => { $ ($ own) * } ; }
     pub(crate) use __cl_program_types;
     #[doc = "The C enum side\\.\n"]
@@ -37,11 +37,11 @@ pub mod shapes {
     pub struct Padded {
         #[doc = "At byte 0."]
         pub tag: i8,
-        #[doc = "At byte 4."]
+        #[doc = "Of \\[all\\] parts\\.\n\nAt byte 4."]
         pub count: i32,
         #[doc = "Padding."]
         pub _padding: [u8; 8],
-        #[doc = "At byte 16."]
+        #[doc = "In metres\\.\n\nAt byte 16."]
         pub at: [f32; 4],
     }
     impl ::core::default::Default for Padded {
@@ -112,7 +112,7 @@ pub mod shapes {
     pub struct MoveArgs<'a> {
         #[doc = "`global struct tight*`"]
         pub r#in: &'a dyn __clbake::Global<Tight>,
-        #[doc = "`enum side`"]
+        #[doc = "\\<which\\> way\n\n`enum side`"]
         pub to: Side,
         #[doc = "`float3`"]
         pub by: [f32; 3],
@@ -197,10 +197,10 @@ mod reusing {
         const _: ::core::option::Option<&str> = ::core::option_env!("CLBAKE_RERUN");
         const _: &[&[u8]] = &[];
         static __DECLARATION : __clbake :: EmbeddedProgram = __clbake :: EmbeddedProgram { name : "reusing::only" , files : & [("<inline source 1>" , "<inline source 1>" , { "#define GROUP (2 * N)\n#define G 9.8f\ntypedef int2 cell; struct key { cell at; };\nkernel void k(struct key one) {}\0" . as_bytes () })] , sources : & ["<inline source 1>"] , include_dirs : & [] , ignored : & [] , absent : :: core :: option :: Option :: None , tree_digest : * b"4\x03\xf5\xee\xdb\x85\x10\x80]\r\xec_!\x14\xb4\xa0\x80IT\xb0\x82\xe2\x11Y\x19r\xd4R\xa4\xa5\x83J" , defines : & [("N" , "4")] , options : & [] , requires : & [] , local_sizes : & [("" , & ["GROUP"])] , devices : & [] , vendors : & [] , digests : & [* b"\xbf\x9f\xd6~gx-\xd2\x18G\x83\xd8\xa2\xee+\xb4\xd4&\x8a\x9bD\xa9\t\x14~\xfe9$\xac0r\xaa" , * b"AQQA\x14\xc0F\xd7\xf4\xed\x03\xae\x84\xe4\to\xa9\xeb\xea|b\xf2x\xceYE\"^\xb9\x15\x03\x91" , * b"O\xf5\xc06``\xbc\x16\xd3M\x93\x8e\xa7n\xa4\x19\x97\x16)\xae\x8c\xf0\xb1<n\xcf\'\xbc\xd3\x15\x14\x80"] , combinations : & [__clbake :: Combination { vendor : "" , defines : & [] , requires : & [] , local_sizes : & [("" , [8 , 1 , 1])] , ignores_group : "y" , has_exports : true , constants : & [b"\x04\x08\x00\x00\x00\x00\x00\x00\x00"] } , __clbake :: Combination { vendor : "" , defines : & [("N" , "8")] , requires : & [] , local_sizes : & [("" , [16 , 1 , 1])] , ignores_group : "y" , has_exports : true , constants : & [b"\x04\x10\x00\x00\x00\x00\x00\x00\x00"] } , __clbake :: Combination { vendor : "" , defines : & [("N" , "2")] , requires : & ["cl_khr_fp64"] , local_sizes : & [("" , [4 , 1 , 1])] , ignores_group : "y" , has_exports : true , constants : & [b"\x04\x04\x00\x00\x00\x00\x00\x00\x00"] }] , incomplete : 0 , binaries : __clbake :: Binaries { entries : & [] , packs : & [] , inventory : b"\x8aclbake\n\x8e\x01\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x05\x00\x00\x00\x00\x00\x00\x000.2.0\r\x00\x00\x00\x00\x00\x00\x00clbake-macros\r\x00\x00\x00\x00\x00\x00\x00reusing::only\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x01A\x00\x00\x00\x00\x00\x00\x00the package\'s build.rs does not call `clbake_build::precompile()`\x03\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00N=4\xbf\x9f\xd6~gx-\xd2\x18G\x83\xd8\xa2\xee+\xb4\xd4&\x8a\x9bD\xa9\t\x14~\xfe9$\xac0r\xaa\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00N=8AQQA\x14\xc0F\xd7\xf4\xed\x03\xae\x84\xe4\to\xa9\xeb\xea|b\xf2x\xceYE\"^\xb9\x15\x03\x91\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00N=2O\xf5\xc06``\xbc\x16\xd3M\x93\x8e\xa7n\xa4\x19\x97\x16)\xae\x8c\xf0\xb1<n\xcf\'\xbc\xd3\x15\x14\x80\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x1c\xaf@\x1a\x00\x00\x00\x00" , why_none : "the package's build.rs does not call `clbake_build::precompile()`" , crashed_platforms : & [] , } , exports : & [("G" , b"\x00\t\x00\x00\x00\xa0\x99\x99#@") , ("cell" , b"\x02\x03\x04\x02\x00\x00\x00\x00\x00\x00\x00")] , constants : & [("GROUP" , "int")] , kernels : & [__clbake :: kernel ("k" , & [__clbake :: arg ("one" , "struct key" , "private" , "struct key (8 bytes, layout 44bc6c23)")] , false , true)] , typed : 0 , depends_on_device : false , } ;
-        #[doc = " The program: call `load` on it."]
+        #[doc = "The program: call `load` on it.\n\nThese are its defines and their declared values. The first value is the default.\n\n- `N`: `4`, `8`, `2`"]
         pub const PROGRAM: __clbake::Recipe = unsafe { __clbake::recipe(&__DECLARATION) };
         const _: ::core::option::Option<&str> =
-            ::core::option_env!("CLBAKE_OUTPUT_1C95F88400000000");
+            ::core::option_env!("CLBAKE_OUTPUT_1505751E00000000");
         #[allow(unused_imports)]
         use ::bytemuck::Zeroable as __derive_1;
         #[allow(unused_imports)]
@@ -271,6 +271,56 @@ mod reusing {
                     },
                 })
             }
+        }
+    }
+}
+#[doc = "An OpenCL program and its kernels."]
+#[allow(
+    dead_code,
+    non_camel_case_types,
+    non_snake_case,
+    non_upper_case_globals
+)]
+#[allow(clippy::all, clippy::pedantic, clippy::nursery)]
+mod tuned {
+    use clbake::__private as __clbake;
+    const _: ::core::option::Option<&str> = ::core::option_env!("CLBAKE_PRECOMPILE");
+    const _: ::core::option::Option<&str> = ::core::option_env!("CLBAKE_DEPENDENCIES");
+    const _: ::core::option::Option<&str> = ::core::option_env!("CLBAKE_RERUN");
+    const _: &[&[u8]] = &[];
+    static __DECLARATION : __clbake :: EmbeddedProgram = __clbake :: EmbeddedProgram { name : "tuned" , files : & [("<inline source 1>" , "<inline source 1>" , { "kernel void k() {}\0" . as_bytes () })] , sources : & ["<inline source 1>"] , include_dirs : & [] , ignored : & [] , absent : :: core :: option :: Option :: None , tree_digest : * b"\x818\xb7=\xf0\r\x96\xbb*\x0cjx\xa8v\xd6\xc3\xcf\xdb\x0c\x16\x85\\Q\x06\xaeT\xbfG\x8f\xa8\xdd%" , defines : & [("EMPTY" , "") , ("TS" , "16")] , options : & [] , requires : & [] , local_sizes : & [] , devices : & [] , vendors : & [__clbake :: EmbeddedVendor { name : "amd" , defines : & [("TS" , "64") , ("WAVE" , "1")] , options : & [] , local_sizes : & [] }] , digests : & [* b"\xe7r7@cn\xb5\xa6\x8c\x8d\x19\xba\xa1\xd2)\xa0\xf8\xa0\xb1j\x99\xd8\x03\xdf\xb8\xd2\xa2\x9dC\x01\xe89" , * b"PI]\xde\xc8\x98\x12\x19m\x97\xb9\xb6\x8c\xab\xe6%[}\xd3~0\x074\xe2\xee\x84\x02Vy}(\x1a" , * b"\x8f\xd4\xba\xad\x90\xa3\x8dt\xb7\'?\xe5\x105P_s}\xdf\xe2\x910\xb1<\x17s\x91`k-$;"] , combinations : & [__clbake :: Combination { vendor : "" , defines : & [] , requires : & [] , local_sizes : & [] , ignores_group : "y" , has_exports : true , constants : & [] } , __clbake :: Combination { vendor : "" , defines : & [("TS" , "32")] , requires : & [] , local_sizes : & [] , ignores_group : "y" , has_exports : true , constants : & [] } , __clbake :: Combination { vendor : "amd" , defines : & [] , requires : & [] , local_sizes : & [] , ignores_group : "y" , has_exports : true , constants : & [] }] , incomplete : 0 , binaries : __clbake :: Binaries { entries : & [] , packs : & [] , inventory : b"\x8aclbake\n\xf0\x01\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x05\x00\x00\x00\x00\x00\x00\x000.2.0\r\x00\x00\x00\x00\x00\x00\x00clbake-macros\x05\x00\x00\x00\x00\x00\x00\x00tuned\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x01A\x00\x00\x00\x00\x00\x00\x00the package\'s build.rs does not call `clbake_build::precompile()`\x03\x00\x00\x00\x00\x00\x00\x00\x05\x00\x00\x00\x00\x00\x00\x00TS=16\xe7r7@cn\xb5\xa6\x8c\x8d\x19\xba\xa1\xd2)\xa0\xf8\xa0\xb1j\x99\xd8\x03\xdf\xb8\xd2\xa2\x9dC\x01\xe89\x00\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x0b\x01\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00amd\x00\x00\x00\x00\x00\x00\x00\x00\x05\x00\x00\x00\x00\x00\x00\x00TS=32PI]\xde\xc8\x98\x12\x19m\x97\xb9\xb6\x8c\xab\xe6%[}\xd3~0\x074\xe2\xee\x84\x02Vy}(\x1a\x00\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x0b\x01\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00amd\x00\x00\x00\x00\x00\x00\x00\x00\x1d\x00\x00\x00\x00\x00\x00\x00TS=64, WAVE=1, amd\'s settings\x8f\xd4\xba\xad\x90\xa3\x8dt\xb7\'?\xe5\x105P_s}\xdf\xe2\x910\xb1<\x17s\x91`k-$;\x00\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x0b\x02\x00\x00\x00\x00\x00\x00\x00\x06\x00\x00\x00\x00\x00\x00\x00nvidia\x05\x00\x00\x00\x00\x00\x00\x00intel\x00\x00\x00\x00\x00\x00\x00\x00\x80\x9a\xff\x1e\x00\x00\x00\x00" , why_none : "the package's build.rs does not call `clbake_build::precompile()`" , crashed_platforms : & [] , } , exports : & [] , constants : & [] , kernels : & [__clbake :: kernel ("k" , & [] , false , true)] , typed : 0 , depends_on_device : false , } ;
+    #[doc = "The program: call `load` on it.\n\nThese are its defines and their declared values. The first value is the default.\n\n- `EMPTY`: empty\n- `TS`: `16`, `32`\n  - on amd's devices: `64`\n- `WAVE`: not defined\n  - on amd's devices: `1`"]
+    pub const PROGRAM: __clbake::Recipe = unsafe { __clbake::recipe(&__DECLARATION) };
+    const _: ::core::option::Option<&str> = ::core::option_env!("CLBAKE_OUTPUT_67A9E9E600000000");
+    macro_rules ! __cl_program_types { ($ other : ident $ import : tt { $ ($ own : tt) * }) => { $ ($ own) * } ; }
+    pub(crate) use __cl_program_types;
+    #[doc = "The kernel k\\.\n\n```c\nkernel void k()\n```"]
+    pub struct KArgs {}
+    impl ::core::marker::Copy for KArgs {}
+    impl ::core::clone::Clone for KArgs {
+        #[inline]
+        fn clone(&self) -> Self {
+            *self
+        }
+    }
+    impl __clbake::Arguments for KArgs {
+        type Of<'a> = KArgs;
+        #[inline]
+        fn bind(_args: &Self::Of<'_>, _to: &mut __clbake::Binder) {}
+    }
+    #[doc = "A typed launcher for each kernel. One that some devices or defines lack is an `Option`.\n"]
+    pub struct Kernels {
+        #[doc = "The kernel k\\.\n\n```c\nkernel void k()\n```"]
+        pub k: __clbake::Launcher<KArgs>,
+    }
+    impl Kernels {
+        #[doc = " Refuses a program in which defines or the device changed a kernel's signature or an export."]
+        #[inline]
+        pub fn new(program: &__clbake::Program) -> ::core::result::Result<Self, __clbake::Error> {
+            let _checked = __clbake::check(program, &__DECLARATION)?;
+            ::core::result::Result::Ok(Self {
+                k: _checked.required(0),
+            })
         }
     }
 }

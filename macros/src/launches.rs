@@ -90,7 +90,7 @@ fn arguments(kernel: &Kernel, name: &str, doc: &str, types: &Types, out: &mut St
             Type::Pointer(space, _) => format!("{} {}", space.name(), arg.type_name),
             _ => arg.type_name.clone(),
         };
-        let doc = docs::attribute(&format!("`{in_c}`"));
+        let doc = docs::of_member(&kernel.arg_comments[index], &docs::code(&in_c));
         let _ = write!(fields, "{doc} pub {field}: {ty},");
         if ty.starts_with('&') {
             borrows = true;

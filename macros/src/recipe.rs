@@ -1,5 +1,6 @@
 //! The code of `PROGRAM`. Users' text enters it only as Rust literals, through `{:?}`.
 
+use crate::docs;
 use crate::embedding::Embedding;
 use crate::findings::Findings;
 use crate::literals::{binaries, digest, encoded, include, list};
@@ -115,8 +116,8 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
             binaries: {binaries}, exports: &[{exports}], constants: &{constants:?},
             kernels: &[{kernels}], typed: {typed}, depends_on_device: {depends_on_device},
         }};
-        /// The program: call `load` on it.
-        pub const PROGRAM: __clbake::Recipe = unsafe {{ __clbake::recipe(&__DECLARATION) }};",
+        {doc} pub const PROGRAM: __clbake::Recipe = unsafe {{ __clbake::recipe(&__DECLARATION) }};",
+        doc = docs::of_program(spec),
         name = declared.name,
         files = list(&analysis.files, |analysed| file(analysed, findings)),
         sources = analysis.arrangement.sources,

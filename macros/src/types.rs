@@ -51,7 +51,7 @@ impl Types {
         for (key, aggregate) in aggregates {
             let members = aggregate.fields.iter();
             let members = members.map(|field| self.in_memory(&field.ty)).collect();
-            let layout = RustLayout::new(aggregate, members);
+            let layout = RustLayout::new(aggregate, members, &signatures.field_comments[key]);
             let rust = layout.rust(scope.type_name(&aggregate.name, ""));
             let code = layout.code(&rust, derives);
             self.add(key, rust, code);

@@ -12,11 +12,12 @@ pub struct RustLayout<'a> {
     packed: bool,
     /// The alignment that Rust gives it with no `repr(align)`.
     natural_align: u64,
-    members: Vec<RustField>,
+    members: Vec<RustField<'a>>,
 }
 
-struct RustField {
+struct RustField<'a> {
     name: String,
+    comment: &'a str,
     rust: Rust,
     size: u64,
     /// `None` for a padding field.
@@ -25,15 +26,16 @@ struct RustField {
 
 impl<'a> RustLayout<'a> {
     /// `types` has each field's Rust type, if there is one.
-    pub fn new(aggregate: &'a Aggregate, types: Vec<Option<Rust>>) -> Self {
+    pub fn new(aggregate: &'a Aggregate, types: Vec<Option<Rust>>, comments: &'a [String]) -> Self {
         let mut scope = Scope::default();
         let mut members = Vec::new();
         let mut packed = false;
-        for (field, rust) in aggregate.fields.iter().zip(types) {
+        for ((field, rust), comment) in aggregate.fields.iter().zip(types).zip(comments) {
             let rust = rust.unwrap_or_else(|| Rust::bytes(field.size));
             packed |= field.offset % rust.align != 0 || rust.align > aggregate.align;
             members.push(RustField {
                 name: scope.member(&field.name, "anonymous"),
+                comment,
                 rust,
                 size: field.size,
                 offset: Some(field.offset),
@@ -61,10 +63,11 @@ impl<'a> RustLayout<'a> {
         if self.packed { 1 } else { self.aggregate.align }
     }
 
-    fn place(&mut self, members: Vec<RustField>, scope: &mut Scope) {
+    fn place(&mut self, members: Vec<RustField<'a>>, scope: &mut Scope) {
         let Aggregate { is_union, size, .. } = *self.aggregate;
         let mut padding = |size: u64| RustField {
             name: scope.member("_padding", ""),
+            comment: "",
             rust: Rust::bytes(size),
             size,
             offset: None,
@@ -118,7 +121,8 @@ impl<'a> RustLayout<'a> {
                 let _ = write!(fields, "#[doc = \"Padding.\"] pub {field}: {ty},");
                 continue;
             };
-            let _ = write!(fields, "#[doc = \"At byte {offset}.\"] pub {field}: {ty},");
+            let doc = docs::of_member(member.comment, &format!("At byte {offset}."));
+            let _ = write!(fields, "{doc} pub {field}: {ty},");
             let _ = write!(
                 checks,
                 " && ::core::mem::offset_of!({name}, {field}) == {offset}"
