@@ -89,6 +89,21 @@ impl Build {
         self
     }
 
+    /// Lets the packages that depend on this one include the headers in `folder`, which is a path
+    /// from the package root or an absolute one. Call it again to share another folder.
+    ///
+    /// The package needs a name for them in its Cargo.toml, such as `links = "shapes"`. Its users
+    /// then write `include_dirs: [dep("shapes")]`. The headers that its own dependencies share are
+    /// passed on, so that these may include those.
+    ///
+    /// ```no_run
+    /// clbake_build::Build::new().share_headers("include").precompile();
+    /// ```
+    pub fn share_headers(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.settings.shared_headers.push(folder.into());
+        self
+    }
+
     /// Precompiles, and fails the build if a setting is wrong or `OUT_DIR` cannot be written.
     pub fn precompile(&self) {
         if let Err(error) = self.try_precompile() {

@@ -71,6 +71,34 @@ pub fn set_variable(name: &str, value: &str) {
     say("rustc-env", &format!("{name}={value}"));
 }
 
+/// The package's `links`.
+pub fn links() -> Option<String> {
+    let links = env::var("CARGO_MANIFEST_LINKS").ok();
+    links.filter(|links| !links.is_empty())
+}
+
+/// Reaches the build scripts of the packages that depend on this one directly, if it has `links`.
+pub fn tell_dependents(key: &str, lines: impl IntoIterator<Item = String>) {
+    for (number, line) in lines.into_iter().enumerate() {
+        say(&format!("{key}_{number}"), &line.replace(['\n', '\r'], " "));
+    }
+}
+
+/// The lines of each dependency that called [`tell_dependents`] with this key.
+pub fn told_by_dependencies(key: &str) -> Vec<Vec<String>> {
+    let first = format!("_{}_0", key.to_uppercase());
+    let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let mut names =
+        Vec::from_iter(names.filter(|name| name.starts_with("DEP_") && name.ends_with(&first)));
+    names.sort();
+    let lines_of = |name: &String| {
+        let stem = &name[..name.len() - 1];
+        let lines = (0..).map_while(|number: u32| env::var(format!("{stem}{number}")).ok());
+        lines.collect()
+    };
+    names.iter().map(lines_of).collect()
+}
+
 pub fn watch_variables<'a>(names: impl IntoIterator<Item = &'a str>) {
     for name in names {
         say("rerun-if-env-changed", name);

@@ -1,14 +1,14 @@
 //! Finds a package's declarations before rustc does.
 
 mod cfgs;
-
+mod literals;
 mod tokens;
 
 pub use cfgs::Cfgs;
 
 pub use tokens::parse_declarations;
 
-use clbake_syntax::{Location, Recordings, Spec};
+use clbake_syntax::{InlineSource, Location, Recordings, Spec, read_rust_file};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -29,6 +29,8 @@ pub struct Found {
     pub watched: BTreeSet<PathBuf>,
     /// The folder of each bundle, and whether it is enabled.
     pub bundles: Vec<(Location, bool)>,
+    /// Each inline source of `programs` that stands in a file, with its program's name and its index.
+    pub inline: Vec<(String, usize, InlineSource)>,
 }
 
 impl Found {
@@ -85,7 +87,7 @@ fn find_in_folders(
         ..Found::default()
     };
     while let Some(file) = pending.pop() {
-        let Ok(text) = fs::read_to_string(&file) else {
+        let Some(text) = read_rust_file(&file) else {
             continue;
         };
         if !file.canonicalize().is_ok_and(|real| visited.insert(real)) {
@@ -104,7 +106,7 @@ fn find_in_folders(
             });
             let enabled =
                 !lacks_features && is_module_enabled(&file, root, cfgs, &mut found.watched);
-            tokens::scan(&text, cfgs, enabled, &mut found);
+            tokens::scan(&file, &text, cfgs, enabled, &mut found);
             found.watched.insert(file);
         }
     }

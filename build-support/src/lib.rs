@@ -50,6 +50,7 @@ mod programs;
 mod requested;
 mod run;
 mod settings;
+mod shared_headers;
 mod watched;
 #[doc(hidden)]
 mod worker;

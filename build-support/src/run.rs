@@ -20,12 +20,13 @@ use crate::settings::{
     DRIVERS_VARIABLE, GAPS_VARIABLE, Settings, TARGETS_VARIABLE, TIMEOUT_VARIABLE, accepted_gaps,
     oldest_drivers, target_list, time_limit,
 };
+use crate::shared_headers;
 use crate::watched::Watched;
 use clbake_coverage::{AcceptedGap, OldestDrivers};
 use clbake_coverage::{BuildRecord, Complaints, judge};
 use clbake_driver::CacheSettings;
 use clbake_source::{Stamp, StampChecker};
-use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, RERUN_VARIABLE, record_name};
+use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, RERUN_VARIABLE, SHARED_HEADERS, record_name};
 use clbake_syntax::{Location, MemberPath, Precompile, Spec};
 use std::collections::BTreeSet;
 use std::env;
@@ -58,11 +59,19 @@ pub fn run(settings: &Settings) -> Result<(), Error> {
         cargo::warning(warning);
     }
     let workspace = manifest.workspace.as_deref().and_then(Path::parent);
-    let member_path = MemberPath::new(workspace.unwrap_or(&package.root), &package.root);
+    let mut member_path = MemberPath::new(workspace.unwrap_or(&package.root), &package.root);
     let (mode, uses_devices) = mode(settings, foreign, targets)?;
 
+    let libraries = shared_headers::exchange(&settings.shared_headers, &package)?;
+    out.put(SHARED_HEADERS, &libraries)?;
     let found = declarations(settings, &package, &manifest, &mut watched)?;
     let mut records = analyse(found.programs, &package, &lists, mode, &out, &mut watched)?;
+    for record in &records {
+        member_path.add_files(&record.name, &record.analysis);
+    }
+    for (program, index, source) in found.inline {
+        member_path.add_inline(&program, index, source);
+    }
     let baked = BakedEntries::read(&package, &records, &found.disabled, &mut watched)?;
     if mode != Precompile::Off && manifest.is_application && !foreign {
         let application = Application {
@@ -255,7 +264,7 @@ fn warn_of_outcomes(records: &[BuildRecord], baked: &BakedEntries, member_path: 
         }
         for warning in warnings {
             if shown.insert(warning.clone()) {
-                cargo::warning(&member_path.locate(&warning));
+                cargo::warning(&member_path.locate_in(&record.name, &warning));
             }
         }
     }
@@ -407,8 +416,8 @@ fn declarations(
             .root
             .join(folder.path(Some(&package.out_dir)).unwrap_or_default());
         match folder {
-            Location::Package(_) => watched.add_or_await(&path),
             Location::OutDir(_) => remove_leftover_recordings(&path),
+            _ => watched.add_or_await(&path),
         }
     }
     found.read_bundles(&package.root, Some(&package.out_dir));

@@ -7,6 +7,7 @@ use clbake_coverage::{AcceptedGap, OldestDrivers};
 use clbake_driver::CacheSettings;
 use clbake_entry::variable;
 use clbake_syntax::Precompile;
+use std::path::PathBuf;
 use std::time::Duration;
 
 pub const TIMEOUT_VARIABLE: &str = "CLBAKE_TIMEOUT";
@@ -25,6 +26,7 @@ pub struct Settings {
     pub targets: Option<Vec<String>>,
     pub cache: CacheSettings,
     pub declarations: Vec<String>,
+    pub shared_headers: Vec<PathBuf>,
 }
 
 /// How long one worker may take.

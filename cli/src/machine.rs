@@ -99,8 +99,8 @@ pub fn judge_all(
     is_baked: impl Fn(Digest) -> bool,
 ) -> Complaints {
     let mut all = Complaints::default();
-    let locate = |message: &String| package.member_path.locate(message);
     for record in records {
+        let locate = |message: &String| package.member_path.locate_in(&record.name, message);
         let Complaints {
             errors,
             warnings,

@@ -4,6 +4,7 @@ use crate::Result;
 use crate::packages::Package;
 use crate::workspace::cargo;
 use clbake_build::Error;
+use clbake_syntax::SharedHeaders;
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
@@ -48,7 +49,7 @@ fn needed_files(package: &Package) -> BTreeSet<PathBuf> {
         for file in &record.analysis.files {
             if !file.name.starts_with('<') {
                 needed.insert(PathBuf::from(&file.name));
-            } else if !file.name.starts_with("<out_dir>") {
+            } else if !file.name.starts_with("<out_dir>") && !SharedHeaders::holds(&file.name) {
                 needed.extend(file.path.clone());
             }
         }

@@ -5,7 +5,7 @@ use crate::survey::Surveyed;
 use clbake_build::__private::{Cfgs, Found, Manifest, find, tree_from_copies};
 use clbake_coverage::BuildRecord;
 use clbake_source::Tree;
-use clbake_syntax::{Analysed, Precompile, SourceAnalysis, out_dir};
+use clbake_syntax::{Analysed, MemberPath, Precompile, Source, SourceAnalysis, out_dir};
 use std::path::Path;
 
 #[derive(Default)]
@@ -13,6 +13,23 @@ pub struct PackagePrograms {
     pub enabled: Vec<(BuildRecord, Tree)>,
     /// The names of those that the selected features switch off.
     pub disabled: Vec<String>,
+}
+
+impl PackagePrograms {
+    /// Tells `member_path` what the names in these programs' messages stand for.
+    pub fn add_names_to(&self, member_path: &mut MemberPath, root: &Path) {
+        let mut has_inline = false;
+        for (record, _) in &self.enabled {
+            member_path.add_files(&record.name, &record.analysis);
+            let mut sources = record.spec.sources.iter();
+            has_inline |= sources.any(|source| matches!(source, Source::Inline(_)));
+        }
+        if has_inline {
+            for (program, index, source) in declarations(root).inline {
+                member_path.add_inline(&program, index, source);
+            }
+        }
+    }
 }
 
 pub fn read(package: &Surveyed) -> Result<PackagePrograms> {

@@ -111,6 +111,8 @@ fn read_member(
         ..surveyed.cloned().unwrap_or_default()
     };
     let programs = programs::read(&surveyed)?;
+    let mut member_path = MemberPath::new(workspace.metadata.workspace_root.as_ref(), &root);
+    programs.add_names_to(&mut member_path, &root);
     let build_script = member
         .targets
         .iter()
@@ -124,7 +126,7 @@ fn read_member(
         publishes_inherited_targets: manifest.inherits_targets
             && member.publish != Some(Vec::new()),
         shortfall: None,
-        member_path: MemberPath::new(workspace.metadata.workspace_root.as_ref(), &root),
+        member_path,
         root,
         build_script: build_script.map(|target| target.src_path.clone().into()),
         calls_precompile: surveyed.calls_precompile,
@@ -182,6 +184,7 @@ fn read_dependencies(
             store: ResultStore::default(),
         });
         let programs = programs::read(dependency)?;
+        programs.add_names_to(&mut package.member_path, &dependency.root);
         package.programs.extend(programs.enabled);
         package.disabled.extend(programs.disabled);
     }

@@ -71,9 +71,7 @@ fn how_to_record(folder: &Location) -> String {
                 "record into it, as with `{RECORD_VARIABLE}={path} cargo test` or `Builder::record`"
             )
         }
-        Location::OutDir(_) => {
-            "call `Builder::record` with it in build.rs, before `precompile()`".into()
-        }
+        _ => "call `Builder::record` with it in build.rs, before `precompile()`".into(),
     }
 }
 

@@ -79,12 +79,21 @@ impl Embedding {
             records: &records.all,
             why_not_compiled: (!was_compiled).then_some(embedding.why_none),
         });
+        // The inventory is shipped, so it learns no path outside the package.
+        let mut member_path = package.member_path_of(declared);
+        embedding
+            .inventory
+            .reword_rejections(|words| member_path.locate_in(&declared.name, words));
         if mode == Precompile::Require && embedding.errors.is_empty() {
             embedding.errors.clone_from(&records.errors);
             if embedding.errors.is_empty() {
                 let error = records.require(package, &embedding.inventory, embedding.why_none);
                 embedding.errors.extend(error);
             }
+        }
+        member_path.add_files(&declared.name, &findings.analysis);
+        for error in &mut embedding.errors {
+            *error = member_path.locate_in(&declared.name, error);
         }
         embedding
     }

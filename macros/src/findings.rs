@@ -5,7 +5,8 @@ use clbake_coverage::baked::Folder;
 use clbake_data::Diagnostic;
 use clbake_source::{StampChecker, Tree};
 use clbake_syntax::{
-    Analysed, Blame, MemberPath, Precompile, ProgramSyntax, SourceAnalysis, is_foreign, out_dir,
+    Analysed, Blame, InlineSource, MemberPath, Precompile, ProgramSyntax, SharedHeaders, Source,
+    SourceAnalysis, is_foreign, out_dir,
 };
 use proc_macro2::Span;
 use std::cell::RefCell;
@@ -62,6 +63,19 @@ impl Package {
             .collect()
     }
 
+    /// `member_path`, which also knows where the program's inline sources stand.
+    pub fn member_path_of(&self, declared: &ProgramSyntax) -> MemberPath {
+        let mut member_path = self.member_path.clone();
+        for (index, source) in declared.spec.sources.iter().enumerate() {
+            if let Source::Inline(text) = source
+                && let Some(source) = inline_source(text, declared.span_of(Blame::Source(index)))
+            {
+                member_path.add_inline(&declared.name, index, source);
+            }
+        }
+        member_path
+    }
+
     /// Makes the build script run again at the next build, once.
     pub fn report_missed(&self, declared: &ProgramSyntax) {
         if let Some(build_folder) = &self.build_folder {
@@ -74,6 +88,17 @@ impl Package {
     }
 }
 
+/// `None` where the compiler does not tell the file, as an editor's may not.
+fn inline_source(text: &str, span: Span) -> Option<InlineSource> {
+    let span = proc_macro::is_available().then(|| span.unwrap())?;
+    Some(InlineSource {
+        text: text.into(),
+        file: env::current_dir().ok()?.join(span.local_file()?),
+        line: span.line(),
+        column: span.column(),
+    })
+}
+
 pub struct Findings {
     pub analysis: SourceAnalysis,
     /// The files, if they were read here. Otherwise their copies in `OUT_DIR` are embedded.
@@ -83,6 +108,11 @@ pub struct Findings {
 
 impl Findings {
     pub fn gather(package: &Package, declared: &ProgramSyntax) -> syn::Result<Self> {
+        // `OUT_DIR` may still tell where the libraries were in an earlier build.
+        if let (None, Some(index)) = (&package.build_folder, declared.spec.first_library()) {
+            let span = declared.span_of(Blame::IncludeDir(index));
+            return Err(Error::new(span, SharedHeaders::NEEDS_SCRIPT));
+        }
         let path = package
             .build_folder
             .as_ref()
@@ -119,8 +149,10 @@ impl Findings {
                 })
             }
             Analysed::Faulty(mistakes, _) => {
+                let member_path = package.member_path_of(declared);
                 let error = |(blame, diagnostic): (Blame, Diagnostic)| {
-                    let mut message = package.member_path.locate(&diagnostic.to_string());
+                    let mut message =
+                        member_path.locate_in(&declared.name, &diagnostic.to_string());
                     if declared.spec.recording.is_some() {
                         let program = declared.spec.describe(&declared.name, 0);
                         message += &format!("\n  = note: this is in {program}");

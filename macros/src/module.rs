@@ -81,10 +81,7 @@ fn program(
 
     let mut errors = Vec::new();
     for message in &embedding.errors {
-        errors.push(Error::new(
-            declared.span,
-            package.member_path.locate(message),
-        ));
+        errors.push(Error::new(declared.span, message));
     }
     for name in &declared.sized_kernels {
         if !signatures.kernels.iter().any(|kernel| name == &kernel.name) {

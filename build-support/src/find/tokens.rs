@@ -1,8 +1,9 @@
 //! Reads Rust files as token trees, so that other macros do not hide a declaration.
 
-use super::{BUNDLE_MACRO, Cfgs, Found, MACRO};
-use clbake_syntax::{BundleSyntax, MacroInput};
+use super::{BUNDLE_MACRO, Cfgs, Found, MACRO, literals};
+use clbake_syntax::{BundleSyntax, InlineSource, MacroInput, ProgramSyntax, Source};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use std::path::Path;
 
 fn is_word(token: &TokenTree, word: &str) -> bool {
     matches!(token, TokenTree::Ident(ident) if ident == word)
@@ -70,10 +71,46 @@ fn names_of(name: &str, text: &str) -> Vec<String> {
     names
 }
 
+/// The word before the brackets and the literal in them, if the tokens start like `inline("…")`.
+fn call_of(tokens: &[TokenTree]) -> Option<(String, String)> {
+    let [TokenTree::Ident(word), TokenTree::Group(group), ..] = tokens else {
+        return None;
+    };
+    match group.stream().into_iter().next()? {
+        TokenTree::Literal(literal) => Some((word.to_string(), literal.to_string())),
+        _ => None,
+    }
+}
+
+/// The offset of each `inline("…")`, in order.
+fn inline_offsets(text: &str) -> Vec<usize> {
+    let mut offsets = Vec::new();
+    if text.contains(literals::WORD) {
+        walk(
+            &literals::with_offsets(text),
+            &Cfgs::Unknown,
+            &mut |tokens, _| {
+                offsets.extend(call_of(tokens).and_then(|(word, _)| literals::offset_of(&word)));
+            },
+        );
+    }
+    offsets
+}
+
 /// The macros report their own mistakes. A use with `$` in it is left to `Build::declare`.
-pub fn scan(text: &str, cfgs: &Cfgs, file_enabled: bool, found: &mut Found) {
+pub fn scan(file: &Path, text: &str, cfgs: &Cfgs, file_enabled: bool, found: &mut Found) {
     let (programs, bundles) = (names_of(MACRO, text), names_of(BUNDLE_MACRO, text));
+    let mut offsets = inline_offsets(text).into_iter();
+    // Each use of the macro, with the literals from there to the next.
+    let mut uses: Vec<(TokenStream, bool, Vec<InlineSource>)> = Vec::new();
     walk(text, cfgs, &mut |tokens, enabled| {
+        if is_word(&tokens[0], literals::WORD)
+            && let Some((_, literal)) = call_of(tokens)
+            && let Some(offset) = offsets.next()
+            && let Some((.., sources)) = uses.last_mut()
+        {
+            sources.extend(literals::locate(file, text, offset, &literal));
+        }
         let [name, bang, TokenTree::Group(body), ..] = tokens else {
             return;
         };
@@ -81,16 +118,48 @@ pub fn scan(text: &str, cfgs: &Cfgs, file_enabled: bool, found: &mut Found) {
             is_punct(bang, '!') && names.iter().any(|known| is_word(name, known))
         };
         if is_one_of(&programs) {
-            let _ = add(body.stream(), cfgs, file_enabled && enabled, found);
+            uses.push((body.stream(), file_enabled && enabled, Vec::new()));
         } else if is_one_of(&bundles)
             && let Ok(BundleSyntax { folder, .. }) = syn::parse2(body.stream())
         {
             found.bundles.push((folder, file_enabled && enabled));
         }
     });
+    for (tokens, enabled, sources) in uses {
+        let _ = add(tokens, sources, cfgs, enabled, found);
+    }
 }
 
-fn add(tokens: TokenStream, cfgs: &Cfgs, enabled: bool, found: &mut Found) -> syn::Result<()> {
+/// Takes one module's literals from `sources`. Its variants share them.
+fn take_inline(
+    programs: &[ProgramSyntax],
+    sources: &mut Vec<InlineSource>,
+) -> Vec<(String, usize, InlineSource)> {
+    let mut taken = Vec::new();
+    let declared = programs
+        .iter()
+        .take(1)
+        .flat_map(|first| &first.spec.sources);
+    for (index, source) in declared.enumerate() {
+        if let Source::Inline(text) = source
+            && let Some(place) = sources.iter().position(|one| one.text == *text)
+        {
+            let source = sources.remove(place);
+            for program in programs {
+                taken.push((program.name.clone(), index, source.clone()));
+            }
+        }
+    }
+    taken
+}
+
+fn add(
+    tokens: TokenStream,
+    mut sources: Vec<InlineSource>,
+    cfgs: &Cfgs,
+    enabled: bool,
+    found: &mut Found,
+) -> syn::Result<()> {
     let MacroInput(declarations) = syn::parse2(tokens)?;
     let mut result = Ok(());
     for declaration in declarations {
@@ -100,6 +169,13 @@ fn add(tokens: TokenStream, cfgs: &Cfgs, enabled: bool, found: &mut Found) -> sy
             .filter_map(|attribute| attribute.meta.require_list().ok())
             .filter(|list| list.path.is_ident("cfg"));
         let enabled = enabled && !own.any(|cfg| cfgs.is_false(cfg.tokens.clone()));
+        let inline = take_inline(
+            declaration.programs.as_deref().unwrap_or_default(),
+            &mut sources,
+        );
+        if enabled {
+            found.inline.extend(inline);
+        }
         match declaration.programs {
             Ok(programs) if enabled => found.programs.extend(
                 programs
@@ -124,7 +200,7 @@ pub fn parse_declarations(text: &str, cfgs: &Cfgs, found: &mut Found) -> Result<
         }
         None => {
             let tokens = text.parse().map_err(syn::Error::from);
-            tokens.and_then(|tokens| add(tokens, cfgs, true, found))
+            tokens.and_then(|tokens| add(tokens, Vec::new(), cfgs, true, found))
         }
     };
     added.map_err(|error| format!("in the text given to `Build::declare`: {error}\n{text}"))

@@ -85,7 +85,7 @@ impl Task {
         Self {
             name: record.name.clone(),
             digest: record.analysis.digests[combination],
-            tree,
+            tree: tree.without_paths(),
             defines: record.spec.combinations[combination].clone(),
             options: record.spec.options_of(combination),
             requires: record.spec.requires_of(combination),

@@ -10,7 +10,7 @@ use crate::record::Coverage;
 use crate::requested::RequestedTargets;
 use crate::subject::{Subject, kind_of_device};
 use clbake_data::wire::{Wire, put_slice, take_slice};
-use clbake_data::{Digest, wire_struct};
+use clbake_data::{Digest, Failure, wire_struct};
 use clbake_syntax::Spec;
 use clbake_syntax::out_dir::{encode_with_checksum, strip_checksum};
 
@@ -126,6 +126,16 @@ impl Inventory {
             records,
             why_not_compiled: None,
         })
+    }
+
+    /// For places that only the macro can name.
+    pub fn reword_rejections(&mut self, reword: impl Fn(&str) -> String) {
+        let reasons = self.combinations.iter_mut();
+        for (reason, _) in reasons.flat_map(|holding| &mut holding.reasons) {
+            if let Reason::Compiler(Failure::Rejected(log)) = reason {
+                log.text = gist(&reword(&log.text));
+            }
+        }
     }
 
     /// As an executable holds it.

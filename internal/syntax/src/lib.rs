@@ -7,7 +7,10 @@
 
 mod analysis;
 mod grammar;
+mod include_dirs;
 mod inherited;
+mod inline_source;
+mod member_path;
 mod mode;
 pub mod out_dir;
 mod package;
@@ -16,7 +19,10 @@ mod spec;
 
 pub use analysis::{Analysed, AnalysedFile, SourceAnalysis};
 pub use grammar::{BundleSyntax, MacroInput, ModuleSyntax, ProgramSyntax};
+pub use include_dirs::{IncludeDirs, SharedHeaders};
+pub use inline_source::{InlineSource, read_rust_file};
+pub use member_path::MemberPath;
 pub use mode::Precompile;
-pub use package::{MemberPath, is_foreign};
+pub use package::is_foreign;
 pub use recordings::{RecordedProgram, Recordings};
 pub use spec::{Blame, Location, Source, Spec};

@@ -19,6 +19,8 @@ pub const RECORD: &str = "program";
 pub const MISSED: &str = "missed";
 /// The names of the declarations that features and cfgs switch off.
 pub const DISABLED: &str = "names.disabled";
+/// The folders of headers that the package and its dependencies share.
+pub const SHARED_HEADERS: &str = "folders.shared";
 
 pub fn record_name(spec: Digest) -> String {
     format!("{spec}.{RECORD}")

@@ -46,8 +46,8 @@ impl RecordedProgram {
         let bytes = fs::read(&path).map_err(|error| unusable(&error.to_string()))?;
         // A message has to lead to the file, and nobody knows `OUT_DIR` by heart.
         let shown = match &file {
-            Location::Package(_) => file.to_string(),
             Location::OutDir(_) => path.display().to_string(),
+            _ => file.to_string(),
         };
         let recording = Recording::parse(&bytes, &shown)?;
         for vendor in &recording.vendors {

@@ -11,15 +11,19 @@ pub enum Location {
     /// From the package root, or absolute.
     Package(String),
     OutDir(String),
+    /// The headers that a library shares, by its `links`. Only an include folder can be one.
+    Library(String),
 }
-wire_enum!(Location { 0 => Package(path), 1 => OutDir(path) });
+wire_enum!(Location { 0 => Package(path), 1 => OutDir(path), 2 => Library(links) });
 
 impl Location {
     /// From the package root, or absolute. `None` if it needs an `out_dir`, and there is none.
+    /// A library can have several folders, which [`IncludeDirs`](crate::IncludeDirs) gives.
     pub fn path(&self, out_dir: Option<&Path>) -> Option<PathBuf> {
         match self {
             Self::Package(path) => Some(path.replace('\\', "/").into()),
             Self::OutDir(path) => Some(out_dir?.join(path)),
+            Self::Library(_) => None,
         }
     }
 
@@ -28,6 +32,7 @@ impl Location {
         match self {
             Self::Package(folder) => Self::Package(below(folder)),
             Self::OutDir(folder) => Self::OutDir(below(folder)),
+            Self::Library(_) => self.clone(),
         }
     }
 }
@@ -37,6 +42,7 @@ impl fmt::Display for Location {
         match self {
             Self::Package(path) => f.write_str(path),
             Self::OutDir(path) => write!(f, "<out_dir>/{path}"),
+            Self::Library(links) => write!(f, "<dep {links}>"),
         }
     }
 }
@@ -47,6 +53,13 @@ pub enum Source {
     Inline(String),
 }
 wire_enum!(Source { 0 => File(location), 1 => Inline(text) });
+
+impl Source {
+    /// What the inline source with this index is called. Frozen: names are part of users' keys.
+    pub fn inline_name(index: usize) -> String {
+        format!("<inline source {}>", index + 1)
+    }
+}
 
 /// The part of a declaration that a mistake belongs to.
 #[derive(Clone, Copy, Debug)]
@@ -131,6 +144,12 @@ impl Spec {
             .chain(&self.headers)
             .chain(&self.recording);
         all.any(|place| matches!(place, Location::OutDir(_)))
+    }
+
+    /// The index of the first `dep` among its include folders.
+    pub fn first_library(&self) -> Option<usize> {
+        let mut folders = self.include_dirs.iter();
+        folders.position(|folder| matches!(folder, Location::Library(_)))
     }
 
     pub fn requires_of(&self, combination: usize) -> Vec<String> {

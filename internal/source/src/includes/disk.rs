@@ -29,6 +29,10 @@ pub struct Inputs {
     /// Files that a define which is not known yet may include: paths, or names as `#include` gives them.
     pub selectable: Vec<PathBuf>,
     pub ignored: Vec<String>,
+    /// Those of `include_dirs` that belong to other packages, each with the name that stands for it.
+    pub named_dirs: Vec<(String, PathBuf)>,
+    /// How many at the end of `include_dirs` are in no order that anyone chose.
+    pub unordered_dirs: usize,
 }
 
 /// Every path that was tried, found or not: a new header can shadow an old one.
@@ -70,6 +74,7 @@ pub enum WayBack {
 pub(crate) struct Disk {
     /// The folders that names start from, by the name's first part; `""` is the package root.
     mounts: Vec<(&'static str, PathBuf)>,
+    named_dirs: Vec<(String, PathBuf)>,
     first_names: HashMap<FileId, String>,
     pub probed: BTreeMap<PathBuf, Stamp>,
 }
@@ -89,7 +94,9 @@ impl Disk {
         });
         let mut outside = Vec::new();
         for folder in source_folders.chain(inputs.include_dirs.iter().map(PathBuf::as_path)) {
-            if folder.is_absolute() && !mounts.iter().any(|(_, mount)| folder.starts_with(mount)) {
+            let has_name = mounts.iter().any(|(_, mount)| folder.starts_with(mount))
+                || inputs.named_dirs.iter().any(|(_, named)| folder == named);
+            if folder.is_absolute() && !has_name {
                 outside.push(folder);
             }
         }
@@ -103,13 +110,18 @@ impl Disk {
         }
         Self {
             mounts,
+            named_dirs: inputs.named_dirs.clone(),
             first_names: HashMap::new(),
             probed: BTreeMap::new(),
         }
     }
 
     /// The mount that holds `path`, and the way from there.
-    pub fn split(&self, path: &Path) -> (&'static str, String) {
+    pub fn split(&self, path: &Path) -> (&str, String) {
+        // It may lie inside the package, as a vendored library does.
+        if let Some((name, _)) = self.named_dirs.iter().find(|(_, named)| named == path) {
+            return (name, String::new());
+        }
         let mounted = self
             .mounts
             .iter()
@@ -127,6 +139,9 @@ impl Disk {
         } else {
             ("", name)
         };
+        if let Some((_, folder)) = self.named_dirs.iter().find(|(known, _)| known == mount) {
+            return Some(folder.join(rest));
+        }
         self.mounts
             .iter()
             .find(|(known, _)| *known == mount)

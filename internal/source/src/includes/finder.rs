@@ -6,7 +6,7 @@ use crate::includes::header_name::HeaderName;
 use crate::includes::names;
 use crate::includes::tree::Tree;
 use crate::tokens::text;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,6 +19,8 @@ pub struct Finder {
     disk: Option<Disk>,
     /// By name, the message for each file that exists and cannot be read as text.
     unusable: HashMap<String, String>,
+    /// Each include that an include folder on disk answered, with that folder's index.
+    pub found_in_dirs: BTreeSet<(usize, String)>,
 }
 
 /// A file, and how the search came to it.
@@ -44,6 +46,7 @@ impl Finder {
             tree,
             disk,
             unusable,
+            found_in_dirs: BTreeSet::new(),
         }
     }
 
@@ -52,7 +55,7 @@ impl Finder {
         (self.tree, probed.into_values().collect())
     }
 
-    fn path_of(&self, name: &str) -> Option<PathBuf> {
+    pub fn path_of(&self, name: &str) -> Option<PathBuf> {
         self.disk.as_ref()?.path_of(name)
     }
 
@@ -62,8 +65,9 @@ impl Finder {
             Some(disk) => disk.split(path),
             None => Default::default(),
         };
+        let mount = mount.to_owned();
         let root = self.path_of("").unwrap_or_default();
-        (self.resolve(mount, &rest), root.join(path))
+        (self.resolve(&mount, &rest), root.join(path))
     }
 
     /// The name of `path` as seen from `folder`, taking each `..` as the file system does.
@@ -165,6 +169,9 @@ impl Finder {
             let (name, path) = self.place_in(&folder, header);
             if let Some(file) = self.load(&name, path.as_deref()) {
                 let include_dir = folder.include_dir;
+                if let (Some(index), Some(_)) = (include_dir, &self.disk) {
+                    self.found_in_dirs.insert((index, header.path.clone()));
+                }
                 return Some(FoundFile { file, include_dir });
             }
         }

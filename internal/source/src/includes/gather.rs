@@ -46,6 +46,10 @@ impl Tree {
         if errors.is_empty() {
             errors = add_selectable(&mut finder, inputs, defines);
         }
+        if errors.is_empty() {
+            errors = ambiguous_includes(&mut finder, inputs);
+            forget_unused_dirs(&mut finder.tree, inputs.unordered_dirs);
+        }
         let (tree, probed) = finder.finish();
         let tree = if errors.is_empty() {
             Ok(tree)
@@ -112,6 +116,42 @@ fn add_inputs(finder: &mut Finder, inputs: &Inputs) -> Vec<GatherError> {
         finder.tree.include_dirs.push(name);
     }
     errors
+}
+
+/// Among folders that nobody put in order, the first to have a header need not be the one that is meant.
+fn ambiguous_includes(finder: &mut Finder, inputs: &Inputs) -> Vec<GatherError> {
+    let folders = finder.tree.include_dirs.clone();
+    let first_unordered = folders.len() - inputs.unordered_dirs;
+    let mut errors = Vec::new();
+    for (index, header) in std::mem::take(&mut finder.found_in_dirs) {
+        if index < first_unordered {
+            continue;
+        }
+        for other in &folders[index + 1..] {
+            let name = names::join(other, &header);
+            if let Some(path) = finder.path_of(&name)
+                && finder.load(&name, Some(&path)).is_some()
+            {
+                let message = format!(
+                    "the include `{header}` is in both `{}` and `{other}`; depend on the library that is meant, and \
+                    add its `dep` to `include_dirs`",
+                    folders[index]
+                );
+                errors.push(GatherError::IncludeDir(index, Diagnostic::error(message)));
+            }
+        }
+    }
+    errors
+}
+
+/// Of the last `count`. They come and go with other packages' features, and must not change a digest.
+fn forget_unused_dirs(tree: &mut Tree, count: usize) {
+    for folder in tree.include_dirs.split_off(tree.include_dirs.len() - count) {
+        let start = format!("{folder}/");
+        if tree.files.keys().any(|name| name.starts_with(&start)) {
+            tree.include_dirs.push(folder);
+        }
+    }
 }
 
 /// Returns the source's name in the tree.

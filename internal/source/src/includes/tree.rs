@@ -33,6 +33,19 @@ wire_struct!(Tree {
 const MENDED: &[u8] = b"mended";
 
 impl Tree {
+    /// For a compiler, whose words are stored and shipped. Its messages then give each file's name.
+    pub fn without_paths(mut self) -> Self {
+        for file in self.files.values_mut() {
+            if file.path.is_some() && file.name.starts_with('<') {
+                *file = Arc::new(File {
+                    first_name: file.first_name.clone(),
+                    ..File::in_memory(&file.name, file.text.to_string())
+                });
+            }
+        }
+        self
+    }
+
     pub fn digest(&self) -> Digest {
         let mut hasher = Hasher::new("clbake tree")
             .value(&self.sources)

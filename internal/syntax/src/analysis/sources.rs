@@ -2,7 +2,7 @@
 
 use super::named::BlamedErrors;
 use crate::recordings::RecordedProgram;
-use crate::{Blame, Location, Source, Spec};
+use crate::{Blame, IncludeDirs, Location, Source, Spec};
 use clbake_data::{Diagnostic, Digest};
 use clbake_source::{
     GatherError, Input, Inputs, ProbedPaths, Recording, Stamp, Tree, program_digest,
@@ -50,13 +50,17 @@ impl Sources {
     }
 
     fn gathered(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Result<Self, Faults> {
-        let inputs = inputs(spec, root, out_dir).map_err(needs_script)?;
+        let folders = IncludeDirs::of(spec, out_dir).map_err(|mistakes| (mistakes, Vec::new()))?;
+        let inputs = inputs(spec, &folders, root, out_dir).map_err(needs_script)?;
         // Gathering covers every mix of these, and so the inherited combinations too.
         let stated = Vec::from_iter(spec.stated().map(|index| spec.combinations[index].clone()));
-        let gathered = Tree::default().gather(&inputs, &stated);
+        let mut gathered = Tree::default().gather(&inputs, &stated);
+        gathered.probed.extend(folders.stamp);
         let blame = |error: GatherError| match error {
             GatherError::Source(index, diagnostic) => (Blame::Source(index), diagnostic),
-            GatherError::IncludeDir(index, diagnostic) => (Blame::IncludeDir(index), diagnostic),
+            GatherError::IncludeDir(index, diagnostic) => {
+                (Blame::IncludeDir(folders.items[index]), diagnostic)
+            }
             GatherError::Selectable(index, diagnostic) => (Blame::Header(index), diagnostic),
         };
         let tree = match gathered.tree {
@@ -80,24 +84,26 @@ impl Sources {
     }
 }
 
-fn inputs(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Result<Inputs, Blame> {
+fn inputs(
+    spec: &Spec,
+    folders: &IncludeDirs,
+    root: &Path,
+    out_dir: Option<&Path>,
+) -> Result<Inputs, Blame> {
     let mut inputs = Inputs {
         root: Some(root.into()),
         out_dir: out_dir.map(PathBuf::from),
         ignored: spec.ignored.clone(),
+        include_dirs: folders.paths.clone(),
+        named_dirs: folders.named.clone(),
+        unordered_dirs: folders.inherited,
         ..Inputs::default()
     };
     for (index, source) in spec.sources.iter().enumerate() {
         inputs.sources.push(match source {
             Source::File(file) => Input::Path(file.path(out_dir).ok_or(Blame::Source(index))?),
-            Source::Inline(text) => {
-                Input::Text(format!("<inline source {}>", index + 1), text.clone())
-            }
+            Source::Inline(text) => Input::Text(Source::inline_name(index), text.clone()),
         });
-    }
-    for (index, folder) in spec.include_dirs.iter().enumerate() {
-        let folder = folder.path(out_dir).ok_or(Blame::IncludeDir(index))?;
-        inputs.include_dirs.push(folder);
     }
     for (index, header) in spec.headers.iter().enumerate() {
         let header = header.path(out_dir).ok_or(Blame::Header(index))?;

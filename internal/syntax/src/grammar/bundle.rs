@@ -19,8 +19,7 @@ impl Parse for BundleSyntax {
         let Ok((span, Source::File(folder))) = values::source(input) else {
             return Err(Error::new(start, expected));
         };
-        let (Location::Package(path) | Location::OutDir(path)) = &folder;
-        if path.is_empty() {
+        if matches!(&folder, Location::Package(path) | Location::OutDir(path) if path.is_empty()) {
             return Err(Error::new(span, expected));
         }
         input.parse::<Option<Token![,]>>()?;

@@ -139,9 +139,7 @@ impl Fields {
 
     fn include_dirs(&mut self, input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<()> {
         mistakes.list(input, "[\"kernels/include\"]", |input, _| {
-            let (span, Source::File(location)) = values::source(input)? else {
-                return Err(input.error("a folder cannot be `inline`"));
-            };
+            let (span, location) = values::include_dir(input)?;
             self.include_spans.push(span);
             self.spec.include_dirs.push(location);
             Ok(())

@@ -33,6 +33,10 @@ pub fn source(input: ParseStream<'_>) -> Result<(Span, Source)> {
         Ok((name, path)) if name == "out_dir" => {
             Ok((path.span(), Source::File(Location::OutDir(path.value()))))
         }
+        Ok((name, _)) if name == "dep" => Err(Error::new(
+            span,
+            "`dep` is a folder, so it belongs in `include_dirs`; the library's files can then be included by name",
+        )),
         _ if is_inline => Err(Error::new(
             span,
             "`inline` takes one string literal, since a build script cannot read a constant or a macro; \
@@ -41,6 +45,21 @@ pub fn source(input: ParseStream<'_>) -> Result<(Span, Source)> {
         _ => Err(Error::new(
             span,
             "expected a path in a string, `inline(\"…\")` or `out_dir(\"…\")`",
+        )),
+    }
+}
+
+pub fn include_dir(input: ParseStream<'_>) -> Result<(Span, Location)> {
+    let span = input.span();
+    if let Some(path) = input.parse::<Option<LitStr>>()? {
+        return Ok((path.span(), Location::Package(path.value())));
+    }
+    match call(input) {
+        Ok((name, path)) if name == "out_dir" => Ok((path.span(), Location::OutDir(path.value()))),
+        Ok((name, links)) if name == "dep" => Ok((links.span(), Location::Library(links.value()))),
+        _ => Err(Error::new(
+            span,
+            "expected a folder in a string, `dep(\"…\")` or `out_dir(\"…\")`",
         )),
     }
 }
