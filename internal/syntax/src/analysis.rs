@@ -116,7 +116,7 @@ impl SourceAnalysis {
             copy: text_name(&file.text),
         });
         let mut warnings = vendors_warnings(spec, &tree, &signatures, typed);
-        warnings.extend(spec.warnings_of_limit());
+        warnings.extend(spec.warnings_of_limit(&tree.sources.join(", ")));
         warnings.extend(unread::warnings(spec, &tree));
         let analysis = Self {
             files: files.collect(),

@@ -28,11 +28,12 @@ impl Spec {
         inherited
     }
 
-    pub(crate) fn warnings_of_limit(&self) -> impl Iterator<Item = String> {
-        self.vendors_over_limit.iter().map(|vendor| {
+    pub(crate) fn warnings_of_limit(&self, source: &str) -> impl Iterator<Item = String> {
+        self.vendors_over_limit.iter().map(move |vendor| {
             format!(
-                "a common value that {vendor}'s defines replace is not embedded for {vendor}, since that would make \
-                more than {MAX_COMBINATIONS} combinations; list the values that it needs among its own defines"
+                "in the program of {source}, a common value that {vendor}'s defines replace is not embedded for {vendor}, \
+                since that would make more than {MAX_COMBINATIONS} combinations; list the values that it needs among \
+                its own defines"
             )
         })
     }
