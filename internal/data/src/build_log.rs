@@ -52,6 +52,18 @@ impl BuildLog {
         errors
     }
 
+    /// Whether the compiler stopped at an `#error`, or found that the code exceeds a limit of the chip.
+    pub fn is_dropout(&self) -> bool {
+        const LIMITS: [&str; 3] = ["exceeds limit", "uses too much", "exceeds the maximum"];
+        let is_at_error_directive = |diagnostic: &Diagnostic| {
+            let line = diagnostic.place.as_ref().map_or("", |place| &place.text);
+            let directive = line.trim_start().strip_prefix('#').unwrap_or_default();
+            diagnostic.severity == Severity::Error && directive.trim_start().starts_with("error")
+        };
+        self.diagnostics.iter().any(is_at_error_directive)
+            || LIMITS.iter().any(|words| self.text.contains(words))
+    }
+
     pub fn has_error_with_place(&self) -> bool {
         self.diagnostics
             .iter()

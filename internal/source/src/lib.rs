@@ -40,7 +40,7 @@ pub use options::{DriverOption, ExtraOptions, parse_option};
 pub use preprocessing::assumptions::Assumptions;
 pub use preprocessing::branches::{BranchProbe, Branches};
 pub use preprocessing::device_macros::macros_of_half;
-pub use preprocessing::preprocess::preprocessed_tokens;
+pub use preprocessing::preprocess::{preprocessed_tokens, reaches_error};
 pub use recording::{Recording, file_stem};
 pub use signatures::exports::{Exports, Item, constant_as, no_such_name, read_exports, read_items};
 pub use signatures::reader::read_signatures;

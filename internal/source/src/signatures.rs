@@ -1,5 +1,6 @@
 //! Fifth stage: reads kernels and their types from the preprocessed tokens.
 
+mod access;
 pub mod declarations;
 pub mod exports;
 pub mod layout;

@@ -39,6 +39,8 @@ pub enum Risk {
     /// Asking for a binary, where that compiles every kernel. A first death may be Ctrl-C. A second
     /// in a row is taken for a kernel that kills the compiler, as it would every time.
     Storing,
+    /// Loading and launching the candidate of a tuning that has this checksum.
+    Trying(u64),
 }
 
 impl Risk {
@@ -47,6 +49,7 @@ impl Risk {
             Self::LoadingFixed(checksum) => format!("loading-{checksum:016x}"),
             Self::LoadingCached => "loading".into(),
             Self::Storing => "storing".into(),
+            Self::Trying(checksum) => format!("trying-{checksum:016x}"),
         }
     }
 }

@@ -91,6 +91,8 @@ struct Directives<'a> {
     file: Cow<'a, str>,
     line_shift: usize,
     counter: usize,
+    /// Whether an `#error` was read that no device can avoid.
+    met_error: bool,
     hidden_kernels: Vec<Vec<Turn>>,
     /// Under [`Choice::Every`]: each `#define` that was read.
     definitions: Vec<Definition<'a>>,
@@ -144,6 +146,7 @@ impl<'a> Preprocessor<'a> {
             file: "\"\"".into(),
             line_shift: 0,
             counter: 0,
+            met_error: false,
             hidden_kernels: Vec::new(),
             definitions: Vec::new(),
         };
@@ -307,6 +310,7 @@ impl<'a> Directives<'a> {
                 self.define(macro_name, name.is("define").then_some(rest))
             }
             _ if !self.is_active() => {}
+            ("error", _) => self.met_error |= !self.is_on_device(),
             ("line", _) => self.set_line(operands)?,
             ("pragma", [action, _, quoted, _])
                 if action.is("push_macro") || action.is("pop_macro") =>
@@ -563,6 +567,14 @@ fn as_expression(test: &str, operands: &[Token<'_>]) -> String {
 
 pub fn refusal(program: &Spliced, runaway: &Runaway) -> Diagnostic {
     Diagnostic::error(runaway.message()).at(program.place_of_line(runaway.line, 0))
+}
+
+/// Whether every device would stop at an `#error`.
+#[inline]
+pub fn reaches_error(program: &Spliced, assumptions: &Assumptions) -> bool {
+    let mut preprocessor = Preprocessor::new(program.text(), assumptions, Choice::Typical(&[]));
+    while !preprocessor.directives.met_error && matches!(preprocessor.next(), Ok(Some(_))) {}
+    preprocessor.directives.met_error
 }
 
 /// The text of every token on the typical device, without pragmas: for comparing with other compilers.
