@@ -182,7 +182,9 @@ impl<'a> Plan<'a> {
         goal: Goal,
         destination: &'a dyn Destination,
     ) -> Result<Self, Error> {
-        Self::about(records, |_, _| true, compilers, goal, destination)
+        let is_asked =
+            |record: &BuildRecord, combination| !record.analysis.stopped.contains(&combination);
+        Self::about(records, is_asked, compilers, goal, destination)
     }
 
     /// Asks `checker` about the combinations that are meant to compile, and that nobody has judged.
@@ -323,6 +325,14 @@ impl<'a> Plan<'a> {
         let mut finished = Results::default();
         let mut warnings = Warnings::default();
         let mut wide_groups = WideGroups::default();
+        let rivals_of = |job: &CompileJob<'_>| {
+            (
+                job.program,
+                job.record.spec.rivals(job.combination).start,
+                job.compiler.name(),
+            )
+        };
+        let mut tuned_and_served = BTreeSet::new();
         for job in &self.jobs {
             let Some(result) = self.results.get(&job.id()) else {
                 continue;
@@ -341,11 +351,23 @@ impl<'a> Plan<'a> {
                     job.combination,
                 ),
             };
+            if outcome.is_launchable() && !job.record.spec.tuned.is_empty() {
+                tuned_and_served.insert(rivals_of(job));
+            }
             finished
                 .outcomes
                 .push((job.program, job.combination, outcome));
             warnings.add(&job.compiler.name(), &result.warnings);
-            wide_groups.add(job, &result.groups);
+        }
+        // A candidate that is too wide only drops out.
+        for job in self
+            .jobs
+            .iter()
+            .filter(|job| !tuned_and_served.contains(&rivals_of(job)))
+        {
+            if let Some(result) = self.results.get(&job.id()) {
+                wide_groups.add(job, &result.groups);
+            }
         }
         finished.warnings = warnings.merged();
         finished

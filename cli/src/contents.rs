@@ -120,6 +120,7 @@ impl Contents {
                 made: Vec::new(),
                 reasons: Vec::new(),
                 doubts: Vec::new(),
+                is_passed_over: false,
             });
             holding
                 .made

@@ -17,6 +17,7 @@ use std::path::Path;
 pub fn inspect(shell: &Shell, path: &Path) -> Result<Report> {
     let contents = Contents::at(path)?;
     let audit = show_coverage(shell, path, &contents);
+    let tuning = show_candidates(shell, &contents);
     let Contents {
         mut entries,
         damaged,
@@ -36,7 +37,7 @@ pub fn inspect(shell: &Shell, path: &Path) -> Result<Report> {
         .collect();
     Ok(Report {
         ok: damaged.is_empty() && !entries.is_empty(),
-        data: json!({ "entries": described, "damaged": damaged, "programs": audit_json(&audit) }),
+        data: json!({ "entries": described, "damaged": damaged, "programs": audit_json(&audit), "tuning": tuning }),
     })
 }
 
@@ -59,6 +60,37 @@ fn show_coverage(shell: &Shell, path: &Path, contents: &Contents) -> Audit {
         shell.print("");
     }
     audit
+}
+
+/// What `tune` adds to the file.
+fn show_candidates(shell: &Shell, contents: &Contents) -> Vec<serde_json::Value> {
+    let mut programs = Vec::new();
+    for inventory in contents.inventories.iter().filter(|one| one.candidates > 0) {
+        let (mut rows, mut lines, mut total) = (Vec::new(), String::new(), 0);
+        for holding in &inventory.combinations {
+            let own = contents
+                .entries
+                .iter()
+                .filter(|entry| entry.program == holding.digest);
+            let bytes: u64 = own.map(|entry| entry.stored_size as u64).sum();
+            total += bytes;
+            lines += &format!(
+                "  {:>11}  {}\n",
+                HumanBytes(bytes).to_string(),
+                holding.defines
+            );
+            rows.push(json!({ "defines": holding.defines, "bytes": bytes }));
+        }
+        let (name, candidates) = (&inventory.name, inventory.candidates);
+        shell.print(&format!(
+            "`{name}` has {candidates} candidates, whose code takes {}:\n{lines}",
+            HumanBytes(total)
+        ));
+        programs.push(
+            json!({ "name": name, "candidates": candidates, "bytes": total, "combinations": rows }),
+        );
+    }
+    programs
 }
 
 fn describe(shell: &Shell, machine: &Machine, entry: &Entry) -> serde_json::Value {

@@ -17,7 +17,8 @@ pub fn items(declared: &ProgramSyntax, analysis: &SourceAnalysis) -> syn::Result
     }
     let mut type_names = Scope::reserving(&reserved);
     // Kernels choose their names first: users type those.
-    let launches = Launches::new(&signatures.kernels, &mut type_names);
+    let kernels = analysis.launched_kernels();
+    let launches = Launches::new(&kernels, &mut type_names);
     let mut derives = Derives::new(&declared.derives);
     let mut types = Types::new(declared.half_as_f16.is_some());
     types.define(signatures, &mut type_names, &mut derives);
@@ -33,7 +34,12 @@ pub fn items(declared: &ProgramSyntax, analysis: &SourceAnalysis) -> syn::Result
 
     let mut items = derives.imports();
     items.extend(types.items(declared.types_from.as_ref())?);
-    let launches = launches.code(&types, &declared.spec.constants, &analysis.constant_types());
+    let mut launches = launches.code(&types, &declared.spec.constants, &analysis.constant_types());
+    if !declared.spec.tuned.is_empty() {
+        launches += "impl __clbake::Tunable for Kernels {
+            fn of(program: &__clbake::Program) -> ::core::result::Result<Self, __clbake::Error> { Self::new(program) }
+        }";
+    }
     items.extend(text::tokens(&(exports + &launches))?);
     items.extend(derives.errors().into_iter().map(Error::into_compile_error));
     if let Some(span) = declared.half_as_f16 {

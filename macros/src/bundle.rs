@@ -167,6 +167,7 @@ impl Parts {
                 made: Vec::new(),
                 reasons: Vec::new(),
                 doubts: Vec::new(),
+                is_passed_over: false,
             }],
             ..Inventory::default()
         };

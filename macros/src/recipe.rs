@@ -32,15 +32,18 @@ fn file(file: &AnalysedFile, findings: &Findings) -> String {
 }
 
 fn kernel(kernel: &Kernel) -> String {
-    let args = list(&kernel.args, |arg| {
-        format!(
-            "__clbake::arg({:?}, {:?}, {:?}, {:?})",
-            arg.name,
-            arg.type_name,
-            arg.space().name(),
-            arg.ty.to_string()
-        )
-    });
+    let args = list(
+        kernel.args.iter().zip(kernel.written_args()),
+        |(arg, is_written)| {
+            format!(
+                "__clbake::arg({:?}, {:?}, {:?}, {:?}, {is_written})",
+                arg.name,
+                arg.type_name,
+                arg.space().name(),
+                arg.ty.to_string()
+            )
+        },
+    );
     format!(
         "__clbake::kernel({:?}, &[{args}], {}, {})",
         kernel.name,
@@ -74,9 +77,10 @@ fn combination(spec: &Spec, analysis: &SourceAnalysis, index: usize) -> String {
         .map(|ignores| if *ignores { 'y' } else { 'n' });
     let constants = list(&analysis.constants[index], encoded);
     let has_exports = !analysis.unread_exports.contains(&index);
+    let is_stopped = analysis.stopped.contains(&index);
     let ignores_group = String::from_iter(letters);
     format!(
-        "__clbake::Combination {{ vendor: {:?}, defines: &[{}], requires: &{:?}, local_sizes: &[{local_sizes}], ignores_group: {ignores_group:?}, has_exports: {has_exports}, constants: &[{constants}] }}",
+        "__clbake::Combination {{ vendor: {:?}, defines: &[{}], requires: &{:?}, local_sizes: &[{local_sizes}], ignores_group: {ignores_group:?}, has_exports: {has_exports}, constants: &[{constants}], is_stopped: {is_stopped} }}",
         vendor.map_or("", |vendor| &vendor.name),
         list(changed, define),
         spec.set_requires[index],
@@ -113,6 +117,7 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
             tree_digest: {tree_digest}, defines: &[{defines}], options: &{options:?}, requires: &{requires:?},
             local_sizes: &[{local_sizes}], devices: &{devices:?}, vendors: &[{vendors}],
             digests: &[{digests}], combinations: &[{combinations}], incomplete: {incomplete},
+            candidates: &[{candidates}], any_width: &{any_width:?},
             binaries: {binaries}, exports: &[{exports}], constants: &{constants:?},
             kernels: &[{kernels}], typed: {typed}, depends_on_device: {depends_on_device},
         }};
@@ -136,6 +141,8 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
         digests = list(&analysis.digests, digest),
         combinations = list(0..spec.combinations.len(), |index| combination(spec, analysis, index)),
         incomplete = spec.incomplete,
+        candidates = list(&spec.candidates, |one| format!("&[{}]", list(one.iter(), define))),
+        any_width = analysis.any_width,
         devices = spec.devices,
         binaries = binaries(embedding),
         constants = Vec::from_iter(spec.constants.iter().zip(analysis.constant_types().into_iter().map(Scalar::name))),

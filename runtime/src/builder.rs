@@ -1,5 +1,6 @@
 //! Describes a program at run time.
 
+mod candidates;
 mod combinations;
 mod generating;
 mod recording;
@@ -7,6 +8,7 @@ mod resolving;
 mod under_test;
 mod vendors;
 
+pub(crate) use candidates::{Candidate, describe as describe_candidate};
 pub(crate) use combinations::CombinationLoad;
 
 use crate::bundle::Bundle;
@@ -52,6 +54,8 @@ pub struct Builder {
     recorded: Option<Arc<Recording>>,
     bundles: Vec<Bundle>,
     pub(crate) defines: Defines,
+    /// The defines of `tune` that the caller has not set.
+    left_to_tuning: Vec<&'static str>,
     pub(crate) device_defines: Vec<(Define, DeviceValue)>,
     pub(crate) functions: Vec<(String, String)>,
     pub(crate) sources: Vec<Input>,
@@ -79,6 +83,7 @@ impl Builder {
             recorded: None,
             bundles: Vec::new(),
             defines: Defines::default(),
+            left_to_tuning: Vec::new(),
             device_defines: Vec::new(),
             functions: Vec::new(),
             sources: Vec::new(),
@@ -112,6 +117,8 @@ impl Builder {
             }
             builder.vendors.entry(vendor.name).or_default().options = owned(vendor.options);
         }
+        let tuned = declaration.candidates.first().copied().unwrap_or_default();
+        builder.left_to_tuning = tuned.iter().map(|(head, _)| *head).collect();
         builder
     }
 
@@ -128,6 +135,7 @@ impl Builder {
     }
 
     fn set_define(&mut self, define: Define) {
+        self.pin(&define);
         self.device_defines
             .retain(|(known, _)| known.name() != define.name());
         for vendor in self.vendors.values_mut() {
@@ -149,7 +157,8 @@ impl Builder {
     ) -> Self {
         let spell: DeviceValue = Arc::new(move |device, index| value(device, index).spell());
         self.apply(Define::new(name, ""), |builder, head| {
-            builder.device_defines.push((head, spell))
+            builder.pin(&head);
+            builder.device_defines.push((head, spell));
         })
     }
 
@@ -392,7 +401,7 @@ impl Builder {
 impl Builder {
     /// Loads the program on every device of `context`: embedded, else from the cache, else compiled.
     pub fn load(&self, context: &impl AsContext) -> Result<Program, Error> {
-        self.load_requests(self.requests(context)?)
+        self.load_reference(&|builder| builder.requests(context))
     }
 
     /// Loads the program on one device of `context`.
@@ -401,7 +410,8 @@ impl Builder {
         context: &impl AsContext,
         device: impl AsDevice,
     ) -> Result<Program, Error> {
-        self.load_requests(vec![self.request_on(context, device)?])
+        let device = device.as_raw_device();
+        self.load_reference(&|builder| Ok(vec![builder.request_on(context, device)?]))
     }
 
     pub(crate) fn load_requests(&self, requests: Vec<Request>) -> Result<Program, Error> {
@@ -419,6 +429,15 @@ impl Builder {
 
     /// Whether every device of `context` has a sound binary, embedded or cached. Builds nothing.
     pub fn is_cached(&self, context: &impl AsContext) -> Result<bool, Error> {
+        for candidate in self.candidates() {
+            let requests = self.with_candidate(&candidate).requests(context)?;
+            if requests
+                .iter()
+                .all(|one| load::known_dropout(one).is_none())
+            {
+                return Ok(requests.iter().all(load::has_binary));
+            }
+        }
         Ok(self.requests(context)?.iter().all(load::has_binary))
     }
 

@@ -31,6 +31,10 @@ pub struct EmbeddedProgram {
     pub combinations: &'static [Combination],
     /// How many combinations at the start may not be meant to compile.
     pub incomplete: usize,
+    /// Those of `tune`. `combinations` has each of its others once for every one of these, in a row.
+    pub candidates: &'static [&'static [(&'static str, &'static str)]],
+    /// The pointer arguments whose vectors differ in width between them: each kernel's name, and the place.
+    pub any_width: &'static [(&'static str, usize)],
     pub binaries: Binaries,
     /// Each name, and its `Item` encoded.
     pub exports: &'static [(&'static str, &'static [u8])],
@@ -73,6 +77,8 @@ pub struct Combination {
     pub has_exports: bool,
     /// Each of the program's `constants`, encoded. Empty if the build could not read them.
     pub constants: &'static [&'static [u8]],
+    /// Whether it is a candidate that reaches an `#error`, so that the build did not read it.
+    pub is_stopped: bool,
 }
 
 impl Combination {
@@ -163,13 +169,16 @@ impl EmbeddedProgram {
         index < self.incomplete || self.is_inherited(index)
     }
 
-    pub(crate) fn combination(&self, program: Selected<'_>) -> Option<&Combination> {
+    pub(crate) fn index_of(&self, program: Selected<'_>) -> Option<usize> {
         let text = program.text_digest?;
         let mut all = self.combinations.iter().zip(self.digests);
-        let found = all.find(|(combination, digest)| {
-            **digest == text.bytes && self.is_for(combination, program)
-        });
-        Some(found?.0)
+        all.position(|(combination, digest)| {
+            *digest == text.bytes && self.is_for(combination, program)
+        })
+    }
+
+    pub(crate) fn combination(&self, program: Selected<'_>) -> Option<&Combination> {
+        Some(&self.combinations[self.index_of(program)?]).filter(|found| !found.is_stopped)
     }
 
     /// On one vendor's devices, or on all others.

@@ -41,6 +41,8 @@ struct Details {
     message: String,
     cause: Option<Arc<Cause>>,
     builds: Vec<BuildInfo>,
+    /// Whether another candidate of `tune` might not have it.
+    is_dropout: bool,
 }
 
 enum Cause {
@@ -57,6 +59,7 @@ impl Error {
             message: message.into(),
             cause: None,
             builds: Vec::new(),
+            is_dropout: false,
         }))
     }
 
@@ -98,6 +101,16 @@ impl Error {
     pub(crate) fn with_builds(mut self, builds: Vec<BuildInfo>) -> Self {
         self.0.builds = builds;
         self
+    }
+
+    /// For an `#error`, a limit of the device, or a launch that fails.
+    pub(crate) fn dropout(mut self) -> Self {
+        self.0.is_dropout = true;
+        self
+    }
+
+    pub(crate) fn is_dropout(&self) -> bool {
+        self.0.is_dropout
     }
 
     /// What kind of failure this is.

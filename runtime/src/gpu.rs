@@ -8,6 +8,7 @@ mod discovery;
 mod failures;
 mod followed_event;
 mod images;
+mod journal;
 mod mapping;
 mod open_device;
 mod pinned;
@@ -19,14 +20,18 @@ mod sampling;
 mod span;
 mod staging;
 mod transfer;
+mod trial;
 
 pub(crate) use failures::Command;
+pub(crate) use journal::Journal;
 pub use pinned::Pinned;
 pub use pixel::ImagePixel;
 pub(crate) use profile::KernelName;
 pub use profile::{CopyTime, Direction, KernelTime, Profile};
 pub use sampling::Sampling;
 pub use transfer::Transfer;
+pub(crate) use trial::Trial;
+pub use trial::{Output, OutputOf};
 
 use crate::handles::sealed::Sealed;
 use crate::launch::prepare_wait;
@@ -43,6 +48,7 @@ use opencl3::error_codes::ClError;
 use opencl3::event::Event;
 use opencl3::types::{cl_command_queue, cl_context, cl_device_id};
 use profiler::Profiler;
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -202,13 +208,12 @@ impl Gpu {
     }
 }
 
-/// Takes note of a typed launch that has just been enqueued, if the queue is a `Gpu`'s.
-pub(crate) fn follow(queue: &dyn AsQueue, launch: Command, event: &Event) {
-    let raw = queue.as_raw_queue();
-    if let Some(gpu) = queue.as_clbake_gpu() {
-        gpu.log.follow(raw, launch, event);
-    } else if let Some(log) = queues::log_of(raw) {
-        log.follow(raw, launch, event);
+/// What follows the queue's typed launches, if it is a `Gpu`'s.
+#[inline]
+pub(crate) fn log_of(queue: &dyn AsQueue) -> Option<Cow<'_, CommandLog>> {
+    match queue.as_clbake_gpu() {
+        Some(gpu) => Some(Cow::Borrowed(&gpu.log)),
+        None => queues::log_of(queue.as_raw_queue()).map(Cow::Owned),
     }
 }
 

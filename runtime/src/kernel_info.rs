@@ -25,6 +25,8 @@ pub struct ArgInfo {
     /// `global`, `constant`, `local` or `private`.
     pub address_space: &'static str,
     pub(crate) resolved_type: &'static str,
+    /// Whether it is memory that the kernel may write.
+    pub(crate) is_written: bool,
 }
 
 #[doc(hidden)]
@@ -48,11 +50,13 @@ pub const fn arg(
     type_name: &'static str,
     address_space: &'static str,
     resolved_type: &'static str,
+    is_written: bool,
 ) -> ArgInfo {
     ArgInfo {
         name,
         type_name,
         address_space,
         resolved_type,
+        is_written,
     }
 }

@@ -36,6 +36,7 @@
 //! | `CLBAKE_CACHE_SIZE` | the cache's limit, such as `500M`; by default `1G` |
 //! | `CLBAKE_CACHE_SHARED` | `yes` to load from a folder that other users can write |
 //! | `CLBAKE_DEVICE` | the device for [`Gpu::open`]: part of a name, or an index |
+//! | `CLBAKE_TUNE` | `on` (default), `off` to make a [`Tuner`] take the reference, or `again` to ignore what it remembers |
 //! | `CLBAKE_PROFILE` | `1` to time typed launches and copies: see [`Gpu::profile`] |
 //!
 //! With the feature `ocl`, that crate's contexts, queues and buffers are taken as they are. With the
@@ -67,6 +68,7 @@ mod recipe;
 mod request;
 mod resolved;
 mod storing;
+mod tuning;
 mod values;
 mod warm_up;
 #[cfg(feature = "ocl")]
@@ -79,7 +81,8 @@ pub use clbake_driver::CacheMode;
 pub use entry::{Entry, EntryArg, EntryKernel};
 pub use error::{Error, ErrorKind};
 pub use gpu::{
-    CopyTime, Direction, Gpu, ImagePixel, KernelTime, Pinned, Profile, Sampling, Transfer,
+    CopyTime, Direction, Gpu, ImagePixel, KernelTime, Output, OutputOf, Pinned, Profile, Sampling,
+    Transfer,
 };
 pub use handles::{
     AsContext, AsDevice, AsEvent, AsImage, AsQueue, AsSampler, RawContext, RawImage, RawQueue,
@@ -96,7 +99,8 @@ pub use plain::Plain;
 pub use program::Program;
 pub use programs::Programs;
 pub use recipe::Recipe;
-pub use values::{DefineValue, KeyPart};
+pub use tuning::{Standing, Tunable, Tuner, TuningReport};
+pub use values::{DefineValue, KeyPart, TuningKey};
 pub use warm_up::{Progress, warm_up};
 
 /// Declares OpenCL programs. Each becomes a module with `PROGRAM` (a [`Recipe`]), `Kernels` (a
@@ -153,7 +157,7 @@ pub mod __private {
     pub use crate::plain::zeroed;
     pub use crate::recipe::recipe;
     pub use crate::{
-        AsImage, AsSampler, Error, Global, Launcher, Local, Memory, Plain, Program, Recipe,
+        AsImage, AsSampler, Error, Global, Launcher, Local, Memory, Plain, Program, Recipe, Tunable,
     };
     pub use clbake_macros::{cl_bundle, cl_program};
 

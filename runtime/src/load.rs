@@ -10,6 +10,7 @@ pub use attempt::DeviceOutcome;
 use crate::on_device::OnDevice;
 use crate::request::Request;
 use attempt::{Attempt, attempt};
+use clbake_data::Digest;
 use clbake_driver::Built;
 use clbake_entry::Entry;
 
@@ -37,6 +38,31 @@ pub fn on_one(request: Request, twin: Option<&OnDevice>) -> DeviceOutcome {
 /// Whether a load would need no compiler.
 pub fn has_binary(request: &Request) -> bool {
     !embedded::candidates(request).ready.is_empty() || cached::find(request).is_ok()
+}
+
+/// Why the build found that a candidate of `tune` drops out on this device, if it did.
+pub fn known_dropout(request: &Request) -> Option<&'static str> {
+    let declaration = request.resolved.declaration?;
+    let index = declaration.index_of(request.resolved.selected())?;
+    if declaration.combinations[index].is_stopped {
+        return Some("it reaches an `#error`");
+    }
+    let has_code = |request: &Request| {
+        let found = embedded::candidates(request);
+        !(found.ready.is_empty() && found.intermediate.is_empty())
+    };
+    if !request.resolved.is_declared() || has_code(request) {
+        return None;
+    }
+    let count = declaration.candidates.len().max(1);
+    let mut rival = request.clone();
+    let mut rivals = declaration.digests[index / count * count..][..count].iter();
+    let has_rival = rivals.any(|digest| {
+        rival.resolved.digest = Digest::new(*digest);
+        rival.key = rival.device.identity.key(rival.resolved.digest);
+        has_code(&rival)
+    });
+    has_rival.then_some("the build made code for this device of other candidates only")
 }
 
 /// # Safety

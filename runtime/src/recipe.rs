@@ -42,6 +42,7 @@ impl Recipe {
     /// It leaves out other vendors' combinations, and those that require an extension which no device
     /// has. Some need not compile: the defaults without any of `define_sets`, and a common value on a
     /// vendor that replaces it. Each of those is loaded once here, and left out if that fails.
+    /// So is each candidate of `tune`.
     ///
     /// ```no_run
     /// # fn run(gpu: &clbake::Gpu, blur: clbake::Recipe) -> Result<(), clbake::Error> {

@@ -11,8 +11,12 @@ mod sealed {
     pub trait Frame {
         fn frame(&self) -> (u8, Box<[u8]>);
     }
+
+    pub trait Frames {
+        fn frames(&self) -> Vec<(u8, Box<[u8]>)>;
+    }
 }
-use sealed::{Frame, Spell};
+use sealed::{Frame, Frames, Spell};
 
 /// A value for a define, spelled as `cl_program!` spells it: integers in decimal, `1.0f32` as
 /// `1.0f`, `1.0` as `1.0`, bools as 1 and 0. A string is C text.
@@ -61,5 +65,31 @@ impl<const N: usize> KeyPart for [u8; N] {}
 impl<const N: usize> Frame for [u8; N] {
     fn frame(&self) -> (u8, Box<[u8]>) {
         self[..].frame()
+    }
+}
+
+/// What a [`Tuner`](crate::Tuner) remembers a winner by: a number, or an array of them.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a key for tuning",
+    note = "pass a number, or an array of numbers such as `[width, height]`"
+)]
+pub trait TuningKey: Frames {}
+
+macro_rules! tuning_keys {
+    ($($number:ty),*) => {$(
+        impl TuningKey for $number {}
+        impl Frames for $number {
+            fn frames(&self) -> Vec<(u8, Box<[u8]>)> {
+                vec![self.frame()]
+            }
+        }
+    )*};
+}
+tuning_keys!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f32, f64);
+
+impl<T: TuningKey, const N: usize> TuningKey for [T; N] {}
+impl<T: TuningKey, const N: usize> Frames for [T; N] {
+    fn frames(&self) -> Vec<(u8, Box<[u8]>)> {
+        self.iter().flat_map(T::frames).collect()
     }
 }

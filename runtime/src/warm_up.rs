@@ -152,9 +152,9 @@ fn run(job: CombinationLoad) -> (String, WarmUpResult) {
     if job.requests.is_empty() {
         return (job.builder.name, Ok(None));
     }
-    let outcome = match job.builder.load_requests(job.requests) {
+    let outcome = match job.builder.load_requests(job.requests.clone()) {
         Ok(program) => Ok(Some(program)),
-        Err(error) if job.is_optional && CombinationLoad::is_refusal(&error) => Ok(None),
+        Err(error) if job.may_fail_with(&error) => Ok(None),
         Err(error) => Err(error),
     };
     (job.builder.name, outcome)

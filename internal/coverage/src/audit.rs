@@ -93,7 +93,11 @@ impl Audit {
                 .combinations
                 .iter()
                 .all(|holding| holding.made.is_empty());
-        for holding in &inventory.combinations {
+        for holding in inventory
+            .combinations
+            .iter()
+            .filter(|one| !one.is_passed_over)
+        {
             let mut all = all.clone();
             all.retain(|(id, _)| inventory.reason(holding, id) != Reason::OtherVendor);
             let has_siblings = holding

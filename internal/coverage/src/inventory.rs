@@ -30,6 +30,8 @@ pub struct Inventory {
     pub recorded: Vec<(String, String)>,
     /// Why its build asked no compiler at all.
     pub why_not_compiled: Option<String>,
+    /// How many `tune` lists.
+    pub candidates: usize,
     /// Those that are meant to compile.
     pub combinations: Vec<Holding>,
 }
@@ -39,6 +41,7 @@ wire_struct!(Inventory {
     requested,
     recorded,
     why_not_compiled,
+    candidates,
     combinations
 });
 
@@ -54,13 +57,16 @@ pub struct Holding {
     pub reasons: Vec<(Reason, Vec<String>)>,
     /// The excuses that may come of a typo, each with what to say of it.
     pub doubts: Vec<(Reason, String)>,
+    /// Whether it is a candidate of `tune` with no entry, and its rivals speak for the program.
+    pub is_passed_over: bool,
 }
 wire_struct!(Holding {
     defines,
     digest,
     made,
     reasons,
-    doubts
+    doubts,
+    is_passed_over
 });
 
 /// All that is known of a program when it is built or baked.
@@ -94,6 +100,7 @@ impl Inventory {
             requested: evidence.requested.clone(),
             recorded,
             why_not_compiled: evidence.why_not_compiled.map(String::from),
+            candidates: evidence.spec.candidates.len(),
             combinations: complete.map(|index| evidence.holding(index)).collect(),
         }
     }
@@ -215,6 +222,7 @@ impl Evidence<'_> {
             made: self.made[combination].clone().into_iter().collect(),
             reasons: Vec::new(),
             doubts: Vec::new(),
+            is_passed_over: false,
         };
         for (excuse, name) in [
             (Reason::Devices, UnknownName::in_devices(self.spec)),
@@ -262,6 +270,7 @@ impl Evidence<'_> {
                 holding.add_reason(Reason::of(failure), &outcome.target);
             }
         }
+        self.excuse_if_dropped_out(combination, &mut holding);
         self.excuse_if_inherited(combination, &mut holding);
         holding
     }

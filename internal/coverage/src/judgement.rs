@@ -88,7 +88,11 @@ pub fn judge(
                 }
                 // The vendor's own combinations tell of it, unless they are baked.
                 Failure::NoCompiler(_) if record.spec.is_inherited(combination) => continue,
-                Failure::Rejected(log) => (log.errors(), rejection_is_fatal),
+                _ if record.passes_over(combination, outcome) => continue,
+                Failure::Rejected(log) => {
+                    let has_survivor = record.has_survivor(combination, outcome, &is_baked);
+                    (log.errors(), rejection_is_fatal && !has_survivor)
+                }
                 Failure::Unwanted => (vec![String::new()], has_no_taker),
                 Failure::NoCompiler(help) => (vec![help.clone()], needs_compilers),
                 Failure::Declined(cause)

@@ -9,6 +9,7 @@
 
 mod audit;
 pub mod baked;
+mod candidates;
 mod error;
 pub mod group_limit;
 mod inherited;

@@ -71,6 +71,7 @@ impl BuildRecord {
         let siblings = self.spec.siblings(combination);
         let mut outcomes = siblings.iter().flat_map(|sibling| &self.outcomes[*sibling]);
         combination >= self.spec.incomplete
+            && !self.analysis.stopped.contains(&combination)
             && self.spec.vendor_indices[combination].is_none()
             && !outcomes.any(is_verdict)
     }

@@ -16,6 +16,8 @@ pub enum Reason {
     Recorded(String),
     /// It has a common value that the vendor's own defines replace, and no usable code for this cause.
     Inherited(String),
+    /// It is a candidate of `tune` that the target does without.
+    DroppedOut,
     /// `accepted-gaps` names it.
     Accepted,
     /// With only the gist of its words. That of a rejection is its log's text.
@@ -41,7 +43,7 @@ pub enum Reason {
     NewerDriver(String),
 }
 wire_enum!(Reason {
-    16 => Inherited(cause),
+    16 => Inherited(cause), 17 => DroppedOut,
     0 => Devices, 1 => Requires, 2 => Recorded(cause), 3 => Accepted, 4 => Compiler(failure), 5 => Unknown,
     6 => NotListed, 7 => NotCompiled(cause), 8 => NotBaked, 9 => Lost, 10 => NoEntry, 11 => OtherVendor,
     12 => UnknownName(message), 13 => Unlaunchable(cause), 14 => NewerDriver(cause)
@@ -71,6 +73,7 @@ impl Reason {
                 | Self::Requires
                 | Self::Recorded(_)
                 | Self::Inherited(_)
+                | Self::DroppedOut
                 | Self::Accepted
                 | Self::OtherVendor
         )
@@ -88,6 +91,7 @@ impl Reason {
             Self::Requires => "requires",
             Self::Recorded(_) => "recorded",
             Self::Inherited(_) => "inherited",
+            Self::DroppedOut => "dropped-out",
             Self::Accepted => "accepted",
             Self::Compiler(Failure::LeftOut(_)) => "left-out",
             Self::Compiler(Failure::Rejected(_)) => "rejected",
@@ -113,6 +117,7 @@ impl Reason {
             Self::Requires => "excused by `requires`",
             Self::Recorded(_) => "recorded as left out",
             Self::Inherited(_) => "not owed",
+            Self::DroppedOut => "dropped out",
             Self::Accepted => "accepted",
             Self::OtherVendor => "excused by `vendors`",
             Self::Compiler(Failure::LeftOut(_)) => "left out for",
@@ -142,6 +147,7 @@ impl fmt::Display for Reason {
                 f,
                 "{cause} (none is owed, since `vendors` replaces that value)"
             ),
+            Self::DroppedOut => f.write_str("that has other candidates of `tune`"),
             Self::Accepted => f.write_str("`accepted-gaps` names that"),
             Self::Compiler(Failure::LeftOut(cause)) => write!(f, "left out, since {cause}"),
             Self::Compiler(Failure::Rejected(log)) => {

@@ -2,13 +2,14 @@
 
 mod named;
 mod sources;
+mod tuning;
 mod unread;
 
 use crate::out_dir::text_name;
 use crate::{Blame, Spec};
 use clbake_data::{Diagnostic, Digest, LocalSizes, wire_struct};
 use clbake_source::{
-    Constant, Exports, GroupUse, ProbedPaths, Scalar, Signatures, StampChecker, Tree, Type,
+    Constant, Exports, GroupUse, Kernel, ProbedPaths, Scalar, Signatures, StampChecker, Tree, Type,
     read_signatures,
 };
 use sources::Sources;
@@ -53,6 +54,10 @@ pub struct SourceAnalysis {
     pub signatures: Signatures,
     /// The combination that the signatures were typed from.
     pub typed: usize,
+    /// The candidates of `tune` that reach an `#error`. None is compiled, and what is said of one here is a rival's.
+    pub stopped: Vec<usize>,
+    /// The pointer arguments whose vectors differ in width between candidates: each kernel's name, and the place.
+    pub any_width: Vec<(String, usize)>,
     pub probed: ProbedPaths,
     pub warnings: Vec<String>,
 }
@@ -68,6 +73,8 @@ wire_struct!(SourceAnalysis {
     constants,
     signatures,
     typed,
+    stopped,
+    any_width,
     probed,
     warnings
 });
@@ -87,6 +94,12 @@ impl SourceAnalysis {
         } = match Sources::read(spec, root, out_dir) {
             Ok(sources) => sources,
             Err((mistakes, probed)) => return Analysed::Faulty(mistakes, probed),
+        };
+        let stopped = tuning::stopped(spec, &tree);
+        let spec = &tuning::readable(spec, &stopped);
+        let any_width = match tuning::check(spec, &tree) {
+            Ok(any_width) => any_width,
+            Err(mistakes) => return Analysed::Faulty(mistakes, probed),
         };
         let (signatures, typed) = match signatures(spec, &tree) {
             Ok(read) => read,
@@ -134,9 +147,25 @@ impl SourceAnalysis {
             constants,
             signatures,
             typed,
+            stopped,
+            any_width,
             probed,
         };
         Analysed::Sound(Box::new(analysis), tree)
+    }
+
+    /// The kernels as typed launches take them: where a vector's width varies, with a pointer to its scalar.
+    pub fn launched_kernels(&self) -> Vec<Kernel> {
+        let mut kernels = self.signatures.kernels.clone();
+        for (name, index) in &self.any_width {
+            let kernel = kernels.iter_mut().find(|kernel| kernel.name == *name);
+            if let Some(arg) = kernel.and_then(|kernel| kernel.args.get_mut(*index))
+                && let Some((space, scalar)) = tuning::scalar_behind(&arg.ty)
+            {
+                arg.ty = Type::Pointer(space, Box::new(Type::Scalar(scalar)));
+            }
+        }
+        kernels
     }
 
     /// The C type of each of the spec's `constants`.
@@ -171,7 +200,7 @@ fn read(spec: &Spec, tree: &Tree, combination: usize) -> Result<Signatures, Diag
 
 fn signatures(spec: &Spec, tree: &Tree) -> Result<(Signatures, usize), Diagnostic> {
     let (mut signatures, mut typed) = (read(spec, tree, 0)?, 0);
-    let names_unknown_type = |kernel: &clbake_source::Kernel| {
+    let names_unknown_type = |kernel: &Kernel| {
         kernel.unbound.is_some()
             || kernel
                 .args
@@ -217,7 +246,7 @@ fn first_of_each_vendor(spec: &Spec, typed: usize) -> impl Iterator<Item = usize
 
 /// As where a device's own macro changes a signature, typed launches are refused at run time.
 fn vendors_warnings(spec: &Spec, tree: &Tree, typed_as: &Signatures, typed: usize) -> Vec<String> {
-    let args = |kernel: &clbake_source::Kernel| -> Vec<String> {
+    let args = |kernel: &Kernel| -> Vec<String> {
         kernel
             .args
             .iter()

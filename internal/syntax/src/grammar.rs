@@ -6,6 +6,7 @@ mod fields;
 mod items;
 mod local_sizes;
 mod programs;
+mod tune;
 mod values;
 mod vendors;
 

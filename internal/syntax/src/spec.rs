@@ -4,6 +4,7 @@ use clbake_data::{Digest, Hasher, wire_enum, wire_struct};
 use clbake_entry::Identity;
 use clbake_source::{Assumptions, DeclaredSize, Define, Defines, VendorSpec};
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,6 +71,7 @@ pub enum Blame {
     LocalSize(usize),
     Export(usize),
     Constant(usize),
+    Tuned(usize),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -84,6 +86,10 @@ pub struct Spec {
     /// How many combinations at the start lack a name that every one of `define_sets` gives.
     /// They may not be meant to compile.
     pub incomplete: usize,
+    /// The names in `tune`.
+    pub tuned: Vec<String>,
+    /// Their values. `combinations` has each of its others once for every one of these, in a row.
+    pub candidates: Vec<Defines>,
     pub options: Vec<String>,
     pub local_sizes: Vec<DeclaredSize>,
     /// In lower case.
@@ -111,6 +117,8 @@ wire_struct!(Spec {
     ignored,
     combinations,
     incomplete,
+    tuned,
+    candidates,
     options,
     local_sizes,
     devices,
@@ -150,6 +158,13 @@ impl Spec {
     pub fn first_library(&self) -> Option<usize> {
         let mut folders = self.include_dirs.iter();
         folders.position(|folder| matches!(folder, Location::Library(_)))
+    }
+
+    /// The combinations that differ from this one only by `tune`, with itself.
+    pub fn rivals(&self, combination: usize) -> Range<usize> {
+        let count = self.candidates.len().max(1);
+        let first = combination / count * count;
+        first..first + count
     }
 
     pub fn requires_of(&self, combination: usize) -> Vec<String> {

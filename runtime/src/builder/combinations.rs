@@ -10,7 +10,7 @@ pub(crate) struct CombinationLoad {
     /// For those of the devices that have what it requires.
     pub requests: Vec<Request>,
     /// Whether it may not be meant to compile.
-    pub is_optional: bool,
+    is_optional: bool,
 }
 
 impl CombinationLoad {
@@ -27,12 +27,29 @@ impl CombinationLoad {
     }
 
     /// Whether the compiler refused the defines, or an export did.
-    pub fn is_refusal(error: &Error) -> bool {
+    fn is_refusal(error: &Error) -> bool {
         matches!(error.kind(), ErrorKind::Build | ErrorKind::Input)
     }
 
-    /// Only a load can tell whether an optional combination is a program.
+    fn is_candidate(&self) -> bool {
+        self.builder
+            .declaration
+            .is_some_and(|known| !known.candidates.is_empty())
+    }
+
+    /// Whether this error of its load says only that it is no program for the device.
+    pub fn may_fail_with(&self, error: &Error) -> bool {
+        self.is_optional && Self::is_refusal(error) || self.is_candidate() && error.is_dropout()
+    }
+
+    /// Only a load can tell whether an optional combination or a candidate is a program.
     fn is_refused(&self) -> bool {
+        if self.is_candidate() {
+            let loaded = self
+                .builder
+                .load_candidate(&Vec::new(), &|_| Ok(self.requests.clone()));
+            return loaded.is_err_and(|error| self.may_fail_with(&error));
+        }
         self.is_optional
             && load::on_each(self.requests.clone())
                 .iter()
@@ -59,6 +76,7 @@ impl Builder {
                 continue;
             }
             let mut builder = self.clone();
+            builder.left_to_tuning.clear();
             for (name, value) in combination.defines {
                 builder = builder.define(name, value);
             }
@@ -67,6 +85,14 @@ impl Builder {
                 requests => requests?,
             };
             requests.retain(is_for);
+            let is_candidate = !declaration.candidates.is_empty();
+            requests.retain(|request| {
+                let has_dropped_out = is_candidate && load::known_dropout(request).is_some();
+                if has_dropped_out {
+                    builder.note_load(request);
+                }
+                !has_dropped_out
+            });
             let is_optional = declaration.is_optional(index);
             loads.push(CombinationLoad::new(builder, requests, is_optional));
         }

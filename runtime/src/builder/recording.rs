@@ -116,7 +116,7 @@ impl Builder {
         Ok(())
     }
 
-    pub(super) fn local_sizes_for(&self, vendor: Option<&str>) -> Vec<DeclaredSize> {
+    pub(crate) fn local_sizes_for(&self, vendor: Option<&str>) -> Vec<DeclaredSize> {
         let mut sizes = self.local_sizes.clone();
         if let Some(declaration) = self.declaration {
             sizes.extend(declaration.declared_sizes(vendor));

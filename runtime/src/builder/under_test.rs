@@ -84,7 +84,7 @@ impl Builder {
         program: &ResolvedProgram,
         declaration: &EmbeddedProgram,
     ) -> Vec<usize> {
-        if declaration.combination(program.selected()).is_none() {
+        if declaration.index_of(program.selected()).is_none() {
             return Vec::new();
         }
         let settings = self.other_settings(program.gpu_vendor);

@@ -45,6 +45,7 @@ impl Builder {
                 self.mistakes.push(mistake.into());
             }
             (Ok(vendor), Ok(DriverOption::Define(define))) => {
+                self.pin(&define);
                 self.vendors.entry(vendor).or_default().defines.set(define);
             }
             (Ok(vendor), Ok(DriverOption::Flag(flag))) => {

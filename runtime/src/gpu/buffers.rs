@@ -121,6 +121,7 @@ impl Gpu {
                 first + count
             )));
         }
+        self.before_writing(target)?;
         let copy = source.copy_to(self.queue.get(), target);
         self.complete(Direction::OnDevice, source.bytes, copy)
     }

@@ -4,6 +4,7 @@
 
 use super::failures::{Command, EnqueuedCommand, Failures, Moment};
 use super::followed_event::FollowedEvent;
+use super::journal::Journal;
 use super::profiler::Profiler;
 use crate::Error;
 use cl3::command_queue::flush;
@@ -29,6 +30,8 @@ pub struct CommandLog {
     stream: Moment,
     quirks: &'static Quirks,
     all: Arc<Mutex<AllStreams>>,
+    /// For the stream of a tuner's trials.
+    pub journal: Option<Arc<Journal>>,
 }
 
 #[derive(Default)]
@@ -63,6 +66,7 @@ impl CommandLog {
             stream: 0,
             quirks,
             all,
+            journal: None,
         };
         let mut all = log.lock();
         let id = all.failures.tick();

@@ -72,7 +72,16 @@ impl Gpu {
 
     /// `from` must have the span's bytes.
     pub(super) fn write_span(&self, span: Span, from: &[Byte]) -> Result<(), Error> {
+        self.before_writing(span)?;
         self.write_on(&self.queue, span, from)
+    }
+
+    /// Every copy into a buffer or image that the caller has comes through here.
+    pub(super) fn before_writing(&self, span: Span) -> Result<(), Error> {
+        match &self.log.journal {
+            Some(journal) => journal.save(span.memory),
+            None => Ok(()),
+        }
     }
 
     fn write_on(&self, queue: &CommandQueue, span: Span, from: &[Byte]) -> Result<(), Error> {

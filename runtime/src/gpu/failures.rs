@@ -108,7 +108,9 @@ impl Failures {
         if count > 1 {
             message += &format!(", and so did {} more after it", count - 1);
         }
-        Err(Error::new(ErrorKind::Driver, message).with_code(status))
+        Err(Error::new(ErrorKind::Driver, message)
+            .with_code(status)
+            .dropout())
     }
 }
 

@@ -39,6 +39,11 @@ impl Profiler {
         self.profile.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Leaves it empty.
+    pub fn take(&self) -> Profile {
+        std::mem::take(&mut self.lock())
+    }
+
     pub fn profile(&self) -> Profile {
         self.lock().clone()
     }

@@ -123,6 +123,9 @@ impl Gpu {
                 "cannot transfer this pinned memory on {self}: another `Gpu` made it"
             )));
         }
+        if direction == Direction::ToDevice {
+            self.before_writing(span)?;
+        }
         // SAFETY: the transfer owns the memory from here until the copy has ended.
         let copy = unsafe { self.start_copy(direction, span, memory.start().cast()) }?;
         let transfer = Transfer {

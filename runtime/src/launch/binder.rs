@@ -42,6 +42,19 @@ pub(super) struct Demands {
     pub device_local_bytes: u64,
 }
 
+impl Demands {
+    /// If the kernel's own variables do not fit: by how much.
+    #[inline]
+    pub fn excess(&self) -> Option<String> {
+        (self.own_local_bytes > self.device_local_bytes).then(|| {
+            format!(
+                "its variables take {} bytes of local memory, and the device has {}",
+                self.own_local_bytes, self.device_local_bytes
+            )
+        })
+    }
+}
+
 /// Sets a kernel's arguments in order, and keeps the first failure.
 #[doc(hidden)]
 pub struct Binder<'k> {
@@ -56,6 +69,8 @@ pub struct Binder<'k> {
     pub(super) failure: Option<(u32, BindError)>,
     /// Likewise. `None` unless there is a reporter.
     pub(super) extents: Option<Vec<(u32, Extent)>>,
+    /// What the kernel may write, with the argument's name. `None` unless it is a trial's launch.
+    pub(super) written: Option<Vec<(&'static str, Pointer)>>,
 }
 
 #[derive(Clone, Copy)]
@@ -95,6 +110,7 @@ impl<'k> Binder<'k> {
             local_bytes: demands.own_local_bytes,
             failure: None,
             extents: None,
+            written: None,
         }
     }
 
@@ -126,6 +142,16 @@ impl<'k> Binder<'k> {
     fn note(&mut self, extent: Extent) {
         if let Some(extents) = &mut self.extents {
             extents.push((self.index, extent));
+        }
+    }
+
+    #[inline]
+    fn note_if_written(&mut self, memory: Pointer) {
+        if let Some(written) = &mut self.written
+            && let Some(arg) = self.demands.args.get(self.index as usize)
+            && arg.is_written
+        {
+            written.push((arg.name, memory));
         }
     }
 
@@ -199,7 +225,9 @@ impl<'k> Binder<'k> {
 
     #[inline]
     pub fn memory(&mut self, memory: &dyn Memory) {
-        match memory.as_raw_pointer() {
+        let pointer = memory.as_raw_pointer();
+        self.note_if_written(pointer);
+        match pointer {
             Pointer::Buffer(buffer) if buffer.is_null() => self.value(&buffer),
             Pointer::Buffer(buffer) => {
                 self.note(Extent::Buffer(buffer));
@@ -230,6 +258,7 @@ impl<'k> Binder<'k> {
 
     pub fn image(&mut self, image: &dyn AsImage) {
         let image = image.as_raw_image();
+        self.note_if_written(Pointer::Buffer(image));
         self.handle(image, self.check_image(image));
     }
 

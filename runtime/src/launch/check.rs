@@ -88,7 +88,8 @@ fn difference(loaded: &OnDevice, declaration: &EmbeddedProgram) -> Option<String
         .map(|summary| (&*summary.name, summary))
         .collect();
     for kernel in present {
-        let difference = kernel_difference(kernel, summaries.get(kernel.name).copied());
+        let difference =
+            kernel_difference(declaration, kernel, summaries.get(kernel.name).copied());
         let finding = verdict.and_then(|verdict| verdict.finding(kernel.name));
         match (difference, finding) {
             (Some(difference), Some(finding)) => {
@@ -112,7 +113,18 @@ fn explain(finding: &Finding) -> String {
     format!("{file}:{line}: {message}. `Program::kernel` still reaches the kernel, untyped")
 }
 
-fn kernel_difference(expected: &KernelInfo, found: Option<&KernelSummary>) -> Option<String> {
+/// `global float*` for `global float4*`.
+fn without_width(pointer: &str) -> &str {
+    pointer
+        .trim_end_matches('*')
+        .trim_end_matches(|c: char| c.is_ascii_digit())
+}
+
+fn kernel_difference(
+    declaration: &EmbeddedProgram,
+    expected: &KernelInfo,
+    found: Option<&KernelSummary>,
+) -> Option<String> {
     let name = expected.name;
     let Some(args) = found.and_then(|found| found.args.as_ref()).map(Args::list) else {
         return Some(format!(
@@ -120,8 +132,11 @@ fn kernel_difference(expected: &KernelInfo, found: Option<&KernelSummary>) -> Op
         ));
     };
     let help = "for defines that change a signature, declare `variants`";
-    for (was, is) in expected.args.iter().zip(&args) {
-        if (was.name, was.resolved_type) != (is.name, is.resolved_type) {
+    for (index, (was, is)) in expected.args.iter().zip(&args).enumerate() {
+        let has_its_type = was.resolved_type == is.resolved_type
+            || declaration.any_width.contains(&(name, index))
+                && without_width(was.resolved_type) == without_width(is.resolved_type);
+        if was.name != is.name || !has_its_type {
             return Some(format!(
                 "the argument `{}` of `{name}` was `{} {}`, and is now `{} {}`; {help}",
                 was.name, was.resolved_type, was.name, is.resolved_type, is.name

@@ -7,7 +7,7 @@ use super::oclgrind_reporter::Extent;
 use super::ready::{Ready, learn_true_limit};
 use super::sizing::Sizes;
 use crate::declaration::EmbeddedProgram;
-use crate::gpu::{self, Command, KernelName};
+use crate::gpu::{self, Command, Journal, KernelName};
 use crate::on_device::OnDevice;
 use crate::{AsQueue, Error, KernelInfo, Program};
 use cl3::command_queue::{
@@ -176,9 +176,11 @@ impl Untyped {
         bind: &dyn Fn(&mut Binder),
     ) -> Result<Event, Error> {
         let (name, raw_queue) = (self.info.name, queue.as_raw_queue());
+        let log = gpu::log_of(queue);
         self.with_kernel(queue, |ready, loaded| {
-            let sizes = ready.choose_sizes(loaded, grid)?;
-            let extents = self.set_arguments(ready, grid, &sizes, bind)?;
+            let sizes = ready.choose_sizes(loaded, grid).map_err(Error::dropout)?;
+            let journal = log.as_ref().and_then(|log| log.journal.as_deref());
+            let extents = self.set_arguments(ready, grid, &sizes, journal, bind)?;
             let quirks = loaded.request.quirks();
             let context = loaded.request.handle.context.raw();
             if !grid.events.is_empty() {
@@ -202,7 +204,7 @@ impl Untyped {
             }
             let event = enqueued.map_err(|code| {
                 learn_true_limit(&mut ready.sizing, loaded, name);
-                enqueue_error(code, ready, grid, &sizes)
+                enqueue_error(code, ready, grid, &sizes).dropout()
             })?;
             if let Some(reporter) = &ready.reporter
                 && !sizes.is_empty()
@@ -218,7 +220,9 @@ impl Untyped {
             } else {
                 Command::Launch(name)
             };
-            gpu::follow(queue, launch, &event);
+            if let Some(log) = &log {
+                log.follow(raw_queue, launch, &event);
+            }
             Ok(event)
         })
     }
@@ -228,24 +232,33 @@ impl Untyped {
         ready: &mut Ready,
         grid: &Shape,
         sizes: &Sizes,
+        journal: Option<&Journal>,
         bind: &dyn Fn(&mut Binder),
     ) -> Result<Vec<(u32, Extent)>, Error> {
         let demands = &ready.demands;
-        if demands.own_local_bytes > demands.device_local_bytes {
-            return Err(Error::input(format!(
-                "its variables take {} bytes of local memory, and the device has {}",
-                demands.own_local_bytes, demands.device_local_bytes
-            )));
+        if let Some(excess) = demands.excess() {
+            return Err(Error::input(excess).dropout());
         }
         // SAFETY: whoever has `ready` holds the kernel's lock.
         let mut binder =
             unsafe { Binder::new(ready.kernel.raw(), sizes.items_in_group(), demands) };
         binder.extents = ready.reporter.as_ref().map(|_| Vec::new());
+        binder.written = journal.map(|_| Vec::new());
         bind(&mut binder);
-        match binder.failure {
-            Some((index, failure)) => Err(self.argument_error(index, failure, ready, grid)),
-            None => Ok(binder.extents.unwrap_or_default()),
+        if let Some((index, failure)) = binder.failure {
+            return Err(self.argument_error(index, failure, ready, grid));
         }
+        if let (Some(journal), Some(written)) = (journal, binder.written) {
+            for (name, memory) in written {
+                let saved = journal.save_argument(memory);
+                saved.map_err(|error| {
+                    error.reworded(|cause| {
+                        format!("tuning cannot restore the argument `{name}`: {cause}")
+                    })
+                })?;
+            }
+        }
+        Ok(binder.extents.unwrap_or_default())
     }
 
     #[cold]
@@ -268,7 +281,7 @@ impl Untyped {
             BindError::TooMuchLocalMemory(bytes) => Error::input(format!(
                 "with the argument `{name}`, a work-group needs {bytes} bytes of local memory, and the device has {}",
                 ready.demands.device_local_bytes
-            )),
+            )).dropout(),
             BindError::OtherImageType { wanted, found } => Error::input(format!(
                 "the argument `{name}` is an `{wanted}`, and was given an `{found}`"
             )),

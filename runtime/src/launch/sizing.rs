@@ -111,6 +111,21 @@ impl Sizing {
         }
     }
 
+    /// If the device allows none of the sizes that the kernel is meant for: why not the first.
+    pub fn excess(&self) -> Option<String> {
+        let sizes = match &self.required {
+            Some(required) => std::slice::from_ref(required),
+            None => self.declared.as_deref().unwrap_or_default(),
+        };
+        let first = sizes
+            .first()
+            .filter(|_| !sizes.iter().any(|size| self.allows(*size)))?;
+        Some(format!(
+            "the local size {first:?} exceeds {}",
+            self.limit(*first)
+        ))
+    }
+
     /// Why no declared size serves the grid, and what to do about it.
     #[cold]
     pub fn why_none(&self, grid: &Shape) -> String {

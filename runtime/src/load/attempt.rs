@@ -146,13 +146,15 @@ impl Attempt<'_> {
         let log = source.map_log(&raw, self.request.quirks().log_style);
         self.info.log.clone_from(&log.text);
         result.map_err(|error| {
+            let is_dropout = log.is_dropout();
             let details = if error.rejects_source() {
                 format!("error: {}", log.errors().join("\nerror: "))
             } else {
                 log.text
             };
-            Error::new(ErrorKind::Build, format!("{error}\n{details}").trim_end())
-                .with_code(error.code)
+            let error = Error::new(ErrorKind::Build, format!("{error}\n{details}").trim_end())
+                .with_code(error.code);
+            if is_dropout { error.dropout() } else { error }
         })
     }
 

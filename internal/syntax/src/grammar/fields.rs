@@ -2,6 +2,7 @@
 
 use super::defines::{Axis, axes};
 use super::items::{Mistakes, group};
+use super::tune::TuneSyntax;
 use super::vendors::VendorSyntax;
 use super::{local_sizes, values};
 use crate::{Location, Source, Spec};
@@ -21,6 +22,7 @@ const FIELDS: &[(&str, Reader)] = &[
     ("defines", Fields::defines),
     ("define_sets", Fields::define_sets),
     ("variants", Fields::variants),
+    ("tune", Fields::tune),
     ("options", Fields::options),
     ("local_sizes", Fields::local_sizes),
     ("vendors", Fields::vendors),
@@ -74,6 +76,7 @@ pub struct Fields {
     pub defines: Vec<Axis>,
     pub sets: Vec<Set>,
     pub variants: Vec<Variant>,
+    pub tune: TuneSyntax,
     pub vendors: Vec<VendorSyntax>,
     pub types_from: Option<Path>,
     pub derives: Vec<Path>,
@@ -189,6 +192,11 @@ impl Fields {
             Ok(())
         });
         self.variants.push(variant);
+        Ok(())
+    }
+
+    fn tune(&mut self, input: ParseStream<'_>, mistakes: &mut Mistakes) -> Result<()> {
+        self.tune = TuneSyntax::parse(input, mistakes)?;
         Ok(())
     }
 

@@ -22,6 +22,7 @@ pub struct ProgramSyntax {
     size_spans: Vec<Span>,
     export_spans: Vec<Span>,
     constant_spans: Vec<Span>,
+    tuned_spans: Vec<Span>,
     /// The kernels that `local_sizes` names.
     pub sized_kernels: Vec<Ident>,
     /// Paths are as seen from the program's own module, which for a variant is the inner one.
@@ -45,6 +46,7 @@ impl ProgramSyntax {
             size_spans: Vec::new(),
             export_spans: Vec::new(),
             constant_spans: Vec::new(),
+            tuned_spans: Vec::new(),
             sized_kernels: Vec::new(),
             types_from: None,
             derives: Vec::new(),
@@ -60,6 +62,7 @@ impl ProgramSyntax {
             Blame::LocalSize(index) => self.size_spans.get(index),
             Blame::Export(index) => self.export_spans.get(index),
             Blame::Constant(index) => self.constant_spans.get(index),
+            Blame::Tuned(index) => self.tuned_spans.get(index),
         };
         span.copied().unwrap_or(self.span)
     }
@@ -91,6 +94,7 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
         size_spans: fields.size_spans.clone(),
         export_spans: fields.export_spans.clone(),
         constant_spans: fields.constant_spans.clone(),
+        tuned_spans: Vec::new(),
         sized_kernels: fields.sized_kernels.clone(),
         types_from: fields.types_from.clone(),
         derives: fields.derives.clone(),
@@ -111,6 +115,7 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
         program.derives = fields.derives.iter().map(seen_from_variant).collect();
     }
 
+    add_tuning(&mut program, fields, &base)?;
     let spec = &mut program.spec;
     let mut declared = vendors_combinations(&base, &fields.sets, None, module)?;
     for (index, vendor) in fields.vendors.iter().enumerate() {
@@ -128,7 +133,7 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
             module,
         )?);
     }
-    if declared.len() > MAX_COMBINATIONS {
+    if declared.len() > most_before_tuning(fields) {
         return Err(too_many_combinations(&base, module));
     }
     for (index, vendor) in fields.vendors.iter().enumerate() {
@@ -138,7 +143,7 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
         }
     }
     declared.sort_by_key(|combination| combination.is_complete);
-    for combination in declared {
+    for combination in with_candidates(declared, &spec.candidates) {
         if combination.is_inherited {
             spec.inherited.push(spec.combinations.len());
         }
@@ -151,6 +156,51 @@ fn program(fields: &Fields, module: &Ident, variant: Option<&Variant>) -> Result
     Ok(program)
 }
 
+fn add_tuning(program: &mut ProgramSyntax, fields: &Fields, base: &[&Axis]) -> Result<()> {
+    let of_sets = fields.sets.iter().flat_map(|set| &set.defines);
+    let of_vendors = fields.vendors.iter().flat_map(|vendor| &vendor.defines);
+    let mut others = base.iter().copied().chain(of_sets).chain(of_vendors);
+    if let Some(axis) = others.find(|axis| fields.tune.has(axis.name())) {
+        let message = format!(
+            "`{}` is tuned, so it can have no other value; list this one in `tune`",
+            axis.name()
+        );
+        return Err(Error::new(axis.span, message));
+    }
+    let spec = &mut program.spec;
+    spec.candidates.clone_from(&fields.tune.candidates);
+    for (name, span) in &fields.tune.names {
+        spec.tuned.push(name.clone());
+        program.tuned_spans.push(*span);
+        // A grid often depends on it.
+        if fields.tune.is_number(name) && !spec.constants.contains(name) {
+            spec.constants.push(name.clone());
+            program.constant_spans.push(*span);
+        }
+    }
+    Ok(())
+}
+
+fn most_before_tuning(fields: &Fields) -> usize {
+    MAX_COMBINATIONS / fields.tune.candidates.len().max(1)
+}
+
+/// Each combination once for every candidate.
+fn with_candidates(declared: Vec<DefineSet>, candidates: &[Defines]) -> Vec<DefineSet> {
+    if candidates.is_empty() {
+        return declared;
+    }
+    let mut all = Vec::new();
+    for combination in &declared {
+        all.extend(candidates.iter().map(|candidate| DefineSet {
+            defines: combination.defines.clone().with(candidate.iter()),
+            ..combination.clone()
+        }));
+    }
+    all
+}
+
+#[derive(Clone)]
 struct DefineSet {
     defines: Defines,
     requires: Vec<String>,
@@ -208,7 +258,7 @@ fn inherited_combinations(
                 inherited.push(mix);
             }
         }
-        if declared.len() + inherited.len() > MAX_COMBINATIONS {
+        if declared.len() + inherited.len() > most_before_tuning(fields) {
             return None;
         }
     }
