@@ -15,11 +15,12 @@ import generic
 import startup
 import steady
 import targets
+import tuning
 
 from measure import ROOT, run
 from report import Comparison, comparisons
 
-PARTS = ["startup", "generic", "steady", "copies", "targets", "edits", "builds", "chart"]
+PARTS = ["startup", "generic", "steady", "copies", "tuning", "targets", "edits", "builds", "chart"]
 SAMPLED_PARTS = {"startup", "generic", "steady", "copies"}
 OUTPUT = ROOT / "target/bench"
 CHARTED = {"pocl-3.1": "PoCL 3.1", "nvidia": "NVIDIA"}
@@ -101,6 +102,13 @@ def main() -> None:
             for name in names:
                 title = f"Copies of {copies.MEBIBYTES} MiB, in GB/s"
                 comparisons(title, copies.rows(samples, name, options.rounds, Path(folder)))
+        if "tuning" in parts:
+            # With no NVIDIA card here, it is only built, for a machine that has one.
+            if not options.samples:
+                tuning.build(OUTPUT / "samples")
+            if "nvidia" in names:
+                folder_of_samples = samples if options.samples else OUTPUT / "samples"
+                comparisons("Tuning", tuning.rows(folder_of_samples, options.rounds, Path(folder)))
         if "targets" in parts:
             targets.measure(options.rounds, Path(folder))
         if "edits" in parts:

@@ -1,0 +1,3 @@
+fn main() {
+    clbake_build::precompile();
+}
