@@ -43,6 +43,8 @@ mod sizes;
 mod sources;
 mod streams;
 mod systems;
+mod tuning;
+mod tuning_builds;
 mod types;
 mod warming_up;
 mod with_ocl;

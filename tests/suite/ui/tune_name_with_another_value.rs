@@ -1,0 +1,9 @@
+clbake::cl_program! {
+    mod p {
+        sources: [inline("kernel void k(global int *out) { *out = A + B; }")],
+        tune: { A: [1, 2] },
+        vendors: { amd: { defines: { A: 4 } } },
+    }
+}
+
+fn main() {}
