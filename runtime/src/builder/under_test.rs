@@ -11,10 +11,9 @@ use clbake_entry::publish;
 use clbake_source::{DeclaredSize, Tree, program_digest};
 use std::path::Path;
 
-/// The standard's options that change what the source says. Oclgrind gets no other of a vendor's.
-fn changes_text(option: &str) -> bool {
+/// Oclgrind gets no other of a vendor's options: it may not know them, and it ignores fast math.
+fn is_language_version(option: &str) -> bool {
     option.starts_with("-cl-std=")
-        || ["-cl-fast-relaxed-math", "-cl-single-precision-constant"].contains(&option)
 }
 
 impl Builder {
@@ -22,7 +21,7 @@ impl Builder {
     /// later load. `text_digest` stays, and finds what the build has read for that vendor.
     pub(super) fn drop_drivers_options(&self, program: &mut ResolvedProgram) {
         let mut vendors = program.options.split_off(self.options.len());
-        vendors.retain(|option| changes_text(option));
+        vendors.retain(|option| is_language_version(option));
         program.options.extend(vendors);
         let tree = match (&program.tree, self.declaration) {
             (None, Some(declaration)) => Digest::new(declaration.tree_digest),
@@ -73,7 +72,7 @@ impl Builder {
     fn other_settings(&self, vendor: Option<&str>) -> (Vec<DeclaredSize>, Vec<String>) {
         let own = vendor.and_then(|name| self.vendors.get(name));
         let mut options = own.map(|own| own.options.clone()).unwrap_or_default();
-        options.retain(|option| changes_text(option));
+        options.retain(|option| is_language_version(option));
         (self.local_sizes_for(vendor), options)
     }
 

@@ -133,6 +133,13 @@ fn each_tile() {
 }
 
 #[test]
+fn made_at_run_time() {
+    let source = " #if __OPENCL_C_VERSION__ == 200\n#error only for 1.2\n#endif\nkernel void k() {}";
+    let builder = clbake::Builder::new("b").source(source).vendor_option("amd", "-cl-std=CL2.0");
+    builder.load(&clbake::Gpu::open().unwrap()).unwrap();
+}
+
+#[test]
 fn group_of_one() {
     let gpu = clbake::Gpu::open().unwrap();
     let (kernels, out) = (sized::Kernels::new(&sized::PROGRAM.load(&gpu).unwrap()).unwrap(), &gpu.zeros(1).unwrap());
@@ -166,7 +173,8 @@ fn a_stray_write_that_only_one_vendors_defines_reach_fails_and_names_that_vendor
     assert_eq!(amds["launches"], 3);
     assert_eq!(amds["not_loaded"].as_array().unwrap().len(), 1);
     exits(1, test("each_tile")).has("`cargo test` failed with nvidia's settings");
-    exits(1, test("group_of_one")).has("`cargo test` failed with intel's settings");
+    exits(1, test("-- group_of_one made_at_run_time"))
+        .has("`cargo test` failed with amd's and intel's settings");
     exits(0, test("--as common default_tile")).lacks("settings");
     exits(2, test("--as apple")).has("`--as` takes `nvidia`");
 
