@@ -24,6 +24,7 @@ use crate::shared_headers;
 use crate::watched::Watched;
 use clbake_coverage::{AcceptedGap, OldestDrivers};
 use clbake_coverage::{BuildRecord, Complaints, judge};
+use clbake_data::wire::Wire;
 use clbake_driver::CacheSettings;
 use clbake_source::{Stamp, StampChecker};
 use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, RERUN_VARIABLE, SHARED_HEADERS, record_name};
@@ -63,7 +64,7 @@ pub fn run(settings: &Settings) -> Result<(), Error> {
     let (mode, uses_devices) = mode(settings, foreign, targets)?;
 
     let libraries = shared_headers::exchange(&settings.shared_headers, &package)?;
-    out.put(SHARED_HEADERS, &libraries)?;
+    out.put_bytes(SHARED_HEADERS, &libraries.to_bytes())?;
     let found = declarations(settings, &package, &manifest, &mut watched)?;
     let mut records = analyse(found.programs, &package, &lists, mode, &out, &mut watched)?;
     for record in &records {

@@ -30,6 +30,8 @@ pub struct Package {
     pub shortfall: Option<Shortfall>,
     pub member_path: MemberPath,
     pub build_script: Option<PathBuf>,
+    /// Those that it gives to `share_headers`.
+    pub shared_folders: Vec<PathBuf>,
     pub calls_precompile: bool,
     pub programs: Vec<(BuildRecord, Tree)>,
     /// The names of the programs that the selected features switch off.

@@ -49,7 +49,9 @@ fn needed_files(package: &Package) -> BTreeSet<PathBuf> {
         for file in &record.analysis.files {
             if !file.name.starts_with('<') {
                 needed.insert(PathBuf::from(&file.name));
-            } else if !file.name.starts_with("<out_dir>") && !SharedHeaders::holds(&file.name) {
+            } else if !file.name.starts_with("<out_dir>")
+                && SharedHeaders::owner_of(&file.name).is_none()
+            {
                 needed.extend(file.path.clone());
             }
         }
@@ -61,6 +63,9 @@ fn needed_files(package: &Package) -> BTreeSet<PathBuf> {
         .map(|file| file.path)
         .collect();
     others.extend(package.build_script.clone());
+    for folder in &package.shared_folders {
+        add_headers(folder, &mut others);
+    }
     if package.folder.record().exists() {
         others.push(package.folder.record());
     }
@@ -68,6 +73,24 @@ fn needed_files(package: &Package) -> BTreeSet<PathBuf> {
         needed.insert(path.strip_prefix(&package.root).unwrap_or(&path).into());
     }
     needed
+}
+
+/// Other files there, such as notes, may be left out on purpose.
+fn add_headers(folder: &Path, headers: &mut Vec<PathBuf>) {
+    for item in folder.read_dir().into_iter().flatten().flatten() {
+        let path = item.path();
+        let extension = path.extension().unwrap_or_default();
+        if item.file_type().is_ok_and(|kind| kind.is_dir()) {
+            if !path.join("CACHEDIR.TAG").exists() {
+                add_headers(&path, headers);
+            }
+        } else if ["h", "cl", "clh", "inc"]
+            .iter()
+            .any(|known| extension == *known)
+        {
+            headers.push(path);
+        }
+    }
 }
 
 fn without_dots(path: &Path) -> PathBuf {

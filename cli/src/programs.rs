@@ -5,8 +5,10 @@ use crate::survey::Surveyed;
 use clbake_build::__private::{Cfgs, Found, Manifest, find, tree_from_copies};
 use clbake_coverage::BuildRecord;
 use clbake_source::Tree;
-use clbake_syntax::{Analysed, MemberPath, Precompile, Source, SourceAnalysis, out_dir};
-use std::path::Path;
+use clbake_syntax::{
+    Analysed, MemberPath, Precompile, SharedHeaders, Source, SourceAnalysis, out_dir,
+};
+use std::path::{Path, PathBuf};
 
 #[derive(Default)]
 pub struct PackagePrograms {
@@ -41,6 +43,21 @@ pub fn read(package: &Surveyed) -> Result<PackagePrograms> {
         .enabled
         .sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
     Ok(programs)
+}
+
+/// The folders of headers that the package with this `links` shares, and does not generate.
+pub fn shared_folders(package: &Surveyed, links: Option<&str>) -> Vec<PathBuf> {
+    let (Some(out), true) = (&package.out_dir, package.calls_precompile) else {
+        return Vec::new();
+    };
+    let libraries = SharedHeaders::read_all(out).unwrap_or_default();
+    let mut folders = Vec::new();
+    for (owner, folder) in libraries.into_iter().flat_map(|one| one.folders) {
+        if Some(&*owner) == links && !folder.starts_with(out) {
+            folders.push(folder);
+        }
+    }
+    folders
 }
 
 /// Under any features.

@@ -1,7 +1,8 @@
 //! The folders that a program's `include_dirs` stand for, with those that libraries share.
 
-use crate::out_dir::{FOLDER, SHARED_HEADERS, read_checked};
+use crate::out_dir::{FOLDER, SHARED_HEADERS};
 use crate::{Blame, Location, Spec};
+use clbake_data::wire::Wire;
 use clbake_data::{Diagnostic, wire_struct};
 use clbake_source::Stamp;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,11 @@ pub struct SharedHeaders {
 wire_struct!(SharedHeaders { links, folders });
 
 impl SharedHeaders {
+    /// All that the package's build script found, its own among them.
+    pub fn read_all(out_dir: &Path) -> Option<Vec<Self>> {
+        Wire::from_bytes(&std::fs::read(list_in(out_dir)).ok()?)
+    }
+
     /// Each folder's owner, its name in programs, and its path. Frozen: names are part of users' keys.
     fn named(&self) -> Vec<(&str, String, &PathBuf)> {
         let mut named: Vec<(&str, String, &PathBuf)> = Vec::new();
@@ -29,9 +35,10 @@ impl SharedHeaders {
         named
     }
 
-    /// Whether a program's file with this name is one that a library shares.
-    pub fn holds(name: &str) -> bool {
-        name.starts_with("<dep ")
+    /// For a program's file that a library shares: its `links`, and the path from the shared folder.
+    pub fn owner_of(name: &str) -> Option<(&str, &str)> {
+        let (folder, file) = name.strip_prefix("<dep ")?.split_once(">/")?;
+        Some((folder.split(' ').next()?, file))
     }
 
     /// For a `dep` in a package whose build script did not look for libraries.
@@ -59,9 +66,8 @@ impl IncludeDirs {
         let mut folders = Self::default();
         let mut libraries: Option<Vec<SharedHeaders>> = None;
         if let (Some(out_dir), Some(_)) = (out_dir, spec.first_library()) {
-            let list = out_dir.join(FOLDER).join(SHARED_HEADERS);
-            folders.stamp = Some(Stamp::of(&list));
-            libraries = read_checked(&list);
+            folders.stamp = Some(Stamp::of(&list_in(out_dir)));
+            libraries = SharedHeaders::read_all(out_dir);
         }
 
         let (mut inherited, mut mistakes) = (Vec::new(), Vec::new());
@@ -113,6 +119,10 @@ impl IncludeDirs {
             self.add(item, path.into());
         }
     }
+}
+
+fn list_in(out_dir: &Path) -> PathBuf {
+    out_dir.join(FOLDER).join(SHARED_HEADERS)
 }
 
 fn no_such_library(links: &str, libraries: &[SharedHeaders]) -> String {

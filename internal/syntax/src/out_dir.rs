@@ -19,7 +19,10 @@ pub const RECORD: &str = "program";
 pub const MISSED: &str = "missed";
 /// The names of the declarations that features and cfgs switch off.
 pub const DISABLED: &str = "names.disabled";
-/// The folders of headers that the package and its dependencies share.
+/// The baked files that are of no program of the package, as messages name them.
+pub const STALE: &str = "files.stale";
+/// The folders of headers that the package and its dependencies share. It has no checksum: a stamp
+/// is a checksum too, and would be the same for every file that ends with its own.
 pub const SHARED_HEADERS: &str = "folders.shared";
 
 pub fn record_name(spec: Digest) -> String {
@@ -32,6 +35,7 @@ pub fn text_bytes(text: &str) -> Vec<u8> {
     [text.as_bytes(), b"\0"].concat()
 }
 
+/// Frozen: baked entries hold its first part, to tell which file has changed.
 pub fn text_name(text: &str) -> String {
     let digest = Hasher::new("clbake text")
         .bytes(text.as_bytes())

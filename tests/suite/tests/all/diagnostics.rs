@@ -1,7 +1,8 @@
 use crate::answer;
+use crate::command::clbake;
 use clbake::{Builder, ErrorKind, Status};
 use clbake_tests::Driver::{self, NewPocl, Oclgrind, Pocl};
-use clbake_tests::{Consumer, Gpu, Run, in_child};
+use clbake_tests::{Consumer, Gpu, Run, Said, in_child};
 
 const TYPO: &str = "#ifdef NEVER\n#include \"deep/inner.h\"\n#endif\n#include \"deep/inner.h\"\nint twice(int x) {\n    return x + mispelt;\n}\n";
 
@@ -28,6 +29,49 @@ fn a_typo_fails_the_build_at_its_line_whichever_driver_finds_it() {
 #[test]
 fn a_typo_fails_the_build_on_new_pocl() {
     typo_is_shown_by("typo-new", &[NewPocl]);
+}
+
+const INLINE: &str = r##"// inline("kernel void k(void) { in_raw; }")
+clbake::cl_program! {
+    mod raw {
+        sources: [inline("#define A 1"), inline(r#"
+            kernel void k(global char *out) {
+                *out = '\n' + in_raw;
+            }"#)],
+    }
+    mod escaped {
+        sources: [inline("kernel void k(global char *out) {\n\t*out = \
+            '\x41' + \"é\"[0] + in_escaped;\n}")],
+        variants: { one: { N: 1 } },
+    }
+    mod warned { sources: [inline("\n#warning mind this\nkernel void k(void) {}")] }
+}
+clbake::cl_program! { mod lost { sources: [inline("\n #include \"nowhere.h\"")] } }
+"##;
+
+#[test]
+fn a_message_about_an_inline_source_gives_the_rust_file_and_line() {
+    let user = Consumer::new("inlined");
+    let write = |text: &str| {
+        let saved = format!("\u{feff}{text}fn main() {{}}\n").replace('\n', "\r\n");
+        user.write("src/main.rs", saved);
+    };
+    let names_each_place = |said: Said| {
+        said.has("--> src/main.rs:6:31")
+            .has("6 |                 *out = '\\n' + in_raw;")
+            .has("--> src/main.rs:11:34")
+            .lacks("<inline source")
+            .lacks("did not see");
+        said
+    };
+    write(INLINE);
+    names_each_place(user.build(&[Oclgrind]).fails())
+        .has("--> src/main.rs:14:39")
+        .has("--> src/main.rs:16:55");
+    write(&INLINE[..INLINE.rfind("clbake::").unwrap()]);
+    names_each_place(clbake(&user, &[Oclgrind], "check").fails());
+    // With no device they are the build script's warnings.
+    names_each_place(user.build(&[]).succeeds());
 }
 
 #[test]

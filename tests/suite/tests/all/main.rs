@@ -38,6 +38,7 @@ mod publishing;
 mod recordings;
 mod reloading;
 mod run_time_includes;
+mod shared_headers;
 mod sharing;
 mod sizes;
 mod sources;
