@@ -4,7 +4,7 @@ use crate::bake_output::{BakeOutput, BakeProgress};
 use crate::baked_folder::{BakedFolder, make_cargo_notice, redact_entries, remove, write_record};
 use crate::machine::{Machine, judge_all};
 use crate::packages::{Combination, Package};
-use crate::reminders::remind;
+use crate::reminders::{remind, remind_of_devices};
 use crate::selecting::{Dependencies, select};
 use crate::selection::Selection;
 use crate::shell::{Shell, entries};
@@ -30,15 +30,21 @@ pub fn bake(
         Machine::discover(shell)?
     };
     if machine.devices.is_empty() && packages.iter().all(|package| package.targets.is_empty()) {
-        return Err(
+        let message = if no_devices {
+            "with `--no-devices` there is nothing to bake for, since Cargo.toml lists no targets; write \
+            `targets = [\"nvidia\", \"amd\", \"intel\"]` under `[package.metadata.clbake]`"
+        } else {
             "this machine has no OpenCL device to bake for, and Cargo.toml lists no targets; see \
             `cargo clbake targets`, or `cargo clbake import` for a machine that has no Rust"
-                .into(),
-        );
+        };
+        return Err(message.into());
     }
     let (mut ok, mut reports) = (true, Vec::new());
     for package in &packages {
         let report = bake_package(shell, &machine, package, portable)?;
+        if no_devices && report.ok {
+            remind_of_devices(shell, package)?;
+        }
         ok &= report.ok;
         reports.push(report.data);
     }

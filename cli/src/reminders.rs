@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::baked_folder::BakedFolder;
+use crate::packages::Package;
 use crate::problems::Problems;
 use crate::shell::Shell;
 use clbake_build::__private::{Compiler, LiveDriver};
@@ -52,6 +53,29 @@ pub fn remind(
         problems.how_to_close(&now)
     ));
     Ok(problems.uncovered.into_keys().collect())
+}
+
+/// After `bake --no-devices`, which neither renews nor drops what earlier bakes made for devices.
+pub fn remind_of_devices(shell: &Shell, package: &Package) -> Result<()> {
+    let folder = BakedFolder::read(package)?;
+    let (mut ids, mut names) = (Vec::new(), Vec::new());
+    for (id, target) in folder.coverage.members() {
+        if target.identity().is_some() {
+            ids.push(id.clone());
+            names.push(describe(id, target));
+        }
+    }
+    if !ids.is_empty() {
+        shell.warning(&format!(
+            "`{}` still covers {} from before, and `--no-devices` does not change that\n  \
+            = help: to ship and owe nothing for devices, run `cargo clbake drop {} {}`",
+            package.name,
+            names.join(", "),
+            package.folder.flags,
+            ids.join(" ")
+        ));
+    }
+    Ok(())
 }
 
 fn successor_of<'a>(covered: &Identity, devices: &'a [LiveDriver]) -> Option<&'a LiveDriver> {

@@ -170,7 +170,7 @@ pub fn how_to_close(gaps: &BTreeSet<String>, folder: &Folder) -> String {
     if !targets.is_empty() {
         let targets = Vec::from_iter(targets).join(",");
         help += &format!(
-            "\n  = help: run `CLBAKE_TARGETS={targets} cargo clbake bake {flags}` where a compiler knows them"
+            "\n  = help: run `CLBAKE_TARGETS={targets} cargo clbake bake {flags} --no-devices` where a compiler knows them"
         );
     }
     let ids = Vec::from_iter(gaps.iter().cloned()).join(" ");
