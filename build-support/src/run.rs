@@ -27,7 +27,9 @@ use clbake_coverage::{BuildRecord, Complaints, judge};
 use clbake_data::wire::Wire;
 use clbake_driver::CacheSettings;
 use clbake_source::{Stamp, StampChecker};
-use clbake_syntax::out_dir::{DISABLED, RAN_VARIABLE, RERUN_VARIABLE, SHARED_HEADERS, record_name};
+use clbake_syntax::out_dir::{
+    DISABLED, RAN_VARIABLE, RERUN_VARIABLE, SHARED_HEADERS, STALE, record_name,
+};
 use clbake_syntax::{Location, MemberPath, Precompile, Spec};
 use std::collections::BTreeSet;
 use std::env;
@@ -118,6 +120,8 @@ pub fn run(settings: &Settings) -> Result<(), Error> {
     }
 
     warn_of_outcomes(&records, &baked, &member_path);
+    baked.hand_on_losses(&package, &records);
+    out.put(STALE, &baked.stale_files())?;
     for record in &records {
         out.put(&record_name(record.spec.digest()), record)?;
     }

@@ -7,7 +7,7 @@ use crate::{Result, programs};
 use clbake_build::Error;
 use clbake_coverage::BuildRecord;
 use clbake_coverage::baked::{self, BakedFile, Claims, Folder};
-use clbake_coverage::{Coverage, Evidence, Inventory, Limits, Made, id_of};
+use clbake_coverage::{Coverage, Evidence, Inventory, Limits, Made, file_digests, id_of};
 use clbake_data::Digest;
 use clbake_driver::vendor;
 use clbake_entry::{Entry, Key, Miss, Reach, publish};
@@ -144,6 +144,11 @@ impl<'a> BakedFolder<'a> {
             let earlier = old.and_then(|(_, old)| old.header.configuration.clone());
             earlier.unwrap_or_else(|| generated.configuration.clone())
         });
+        // An entry from before there was such a field is not rewritten for it.
+        header.files = match old {
+            Some((_, old)) => old.header.files.clone(),
+            None => file_digests(&combination.record.analysis),
+        };
         let with_header = |header| entry.with_header(header).map_err(Error::from);
         header.name = match old {
             Some((_, old)) if old.bytes() == with_header(header.clone())?.bytes() => {

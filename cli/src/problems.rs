@@ -4,8 +4,9 @@ use crate::baked_folder::BakedFolder;
 use crate::kept_files::KeptFile;
 use crate::packages::Combination;
 use crate::shell::Shell;
-use clbake_coverage::{Audit, Gap, Reason, Row, vendor_of};
+use clbake_coverage::{Audit, Gap, Reason, Row, vendor_of, what_changed};
 use clbake_driver::vendor;
+use clbake_source::file_stem;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Problem {
@@ -29,9 +30,7 @@ impl Problems {
         if let Some(conflict) = &folder.coverage.conflict {
             problems.add("damaged", conflict.clone());
         }
-        for file in &folder.stale {
-            problems.add("stale", file.shown.clone());
-        }
+        problems.add_stale(folder);
         for KeptFile { file, cause, .. } in &folder.damaged {
             problems.add("damaged", format!("{} ({cause})", file.shown));
         }
@@ -44,6 +43,26 @@ impl Problems {
 
     fn add(&mut self, kind: &'static str, what: String) {
         self.all.push(Problem { kind, what });
+    }
+
+    fn add_stale(&mut self, folder: &BakedFolder<'_>) {
+        let package = folder.package;
+        for file in &folder.stale {
+            let mut programs = package.programs.iter().map(|(record, _)| record);
+            let program = programs.find(|record| file_stem(&record.name) == file.name);
+            let what = match (file.own_entry(), program) {
+                // One that is stale by its compiler has the same files as ever.
+                (Some(entry), Some(now)) if !now.analysis.digests.contains(&entry.program) => {
+                    format!(
+                        "{} ({})",
+                        file.shown,
+                        what_changed(&entry.header, &now.analysis)
+                    )
+                }
+                _ => file.shown.clone(),
+            };
+            self.add("stale", what);
+        }
     }
 
     fn add_missing(&mut self, folder: &BakedFolder<'_>) {

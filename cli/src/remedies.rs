@@ -27,7 +27,7 @@ pub fn remedies(audit: &Audit) -> String {
     text
 }
 
-fn remedy(reason: &Reason) -> Option<&'static str> {
+fn remedy(reason: &Reason) -> Option<&str> {
     Some(match reason {
         Reason::NotListed => {
             "build with `cargo clbake build --release`, which gives the list to every package"
@@ -46,6 +46,7 @@ fn remedy(reason: &Reason) -> Option<&'static str> {
         Reason::Unlaunchable(_) => {
             "use a smaller work-group there; `vendors` can give each vendor its own defines and local sizes"
         }
+        Reason::Stale(_, remedy) => remedy,
         Reason::Lost => "build the file anew",
         _ => return None,
     })

@@ -48,6 +48,9 @@ pub fn judge_file(
     if audit.rows.is_empty() {
         errors.push(format!("`{shown}` holds no clbake program"));
     } else if audit.rows.iter().all(|row| row.expected.is_empty()) {
+        for warning in warnings_of_stale_code(contents) {
+            shell.warning(&warning);
+        }
         return Err(format!(
             "there is nothing to hold `{shown}` to; list `targets` under `[package.metadata.clbake]` in \
             Cargo.toml, or give `cargo clbake verify` some with `--expect`"
@@ -107,6 +110,22 @@ fn warnings(audit: &Audit, contents: &Contents) -> Vec<String> {
     }
     if contents.is_for_windows {
         warnings.extend(warning_for_windows(audit));
+    }
+    warnings
+}
+
+/// For a file of which nothing is expected, so that no gap tells of it.
+fn warnings_of_stale_code(contents: &Contents) -> BTreeSet<String> {
+    let mut warnings = BTreeSet::new();
+    for program in &contents.inventories {
+        for (reason, _) in program.combinations.iter().flat_map(|one| &one.reasons) {
+            if let Reason::Stale(_, remedy) = reason {
+                warnings.insert(format!(
+                    "`{}::{}` has lost code: {reason}\n  = help: {remedy}",
+                    program.package, program.name
+                ));
+            }
+        }
     }
     warnings
 }

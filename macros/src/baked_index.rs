@@ -3,8 +3,10 @@
 use crate::coverage::Records;
 use crate::findings::Package;
 use clbake_coverage::baked::{BakedFile, claim_of};
+use clbake_coverage::{BakedBy, StaleEntries};
 use clbake_data::Digest;
 use clbake_source::file_stem;
+use clbake_syntax::{SourceAnalysis, out_dir};
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -48,17 +50,51 @@ impl<'p> BakedIndex<'p> {
 
     /// `current` are all the digests of its programs. A build script sees every declaration, and so
     /// is left to warn where there is one.
-    pub fn stale_warnings(&self, current: &[Digest]) -> Vec<String> {
+    pub fn stale_warnings(
+        &self,
+        current: &[Digest],
+        analysis: Option<&SourceAnalysis>,
+    ) -> Vec<String> {
         if self.package.build_folder.is_some() {
             return Vec::new();
         }
+        let stale = self.stale(current, analysis);
+        stale.iter().map(StaleEntries::warning).collect()
+    }
+
+    /// `analysis` is that of its program, unless it is read for a bundle.
+    pub fn stale(
+        &self,
+        current: &[Digest],
+        analysis: Option<&SourceAnalysis>,
+    ) -> Vec<StaleEntries> {
         let current: BTreeSet<u64> = current.iter().copied().map(claim_of).collect();
-        let is_stale = |file: &&BakedFile| {
+        let mut files = Vec::from_iter(self.files.values().flatten().filter(|file| {
             self.names.contains(&file.name)
                 && file.claim().is_none_or(|claim| !current.contains(&claim))
-                && file.is_stale_under(None)
-        };
-        let stale = self.files.values().flatten().filter(is_stale);
-        stale.map(BakedFile::stale_warning).collect()
+        }));
+        match &self.package.build_folder {
+            _ if files.is_empty() => {}
+            // Another module can have the same name.
+            Some(build_folder) => {
+                let stale: Vec<String> =
+                    out_dir::read_checked(&build_folder.join(out_dir::STALE)).unwrap_or_default();
+                files.retain(|file| stale.contains(&file.shown));
+            }
+            None => files.retain(|file| file.is_stale_under(None)),
+        }
+        let mut groups = Vec::new();
+        for folder in &self.package.baked_folders {
+            let own = files
+                .iter()
+                .filter(|file| file.path.parent() == Some(&folder.path));
+            let owner = BakedBy {
+                package: &self.package.name,
+                is_foreign: self.package.is_foreign,
+                folder,
+            };
+            groups.extend(StaleEntries::group(owner, own.copied(), |_| analysis));
+        }
+        groups
     }
 }

@@ -47,7 +47,9 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
         parts.add(&baked_index, program, span);
     }
     let compiled = Vec::from_iter(parts.index.iter().map(|(_, compiled, _)| *compiled));
-    parts.warnings.extend(baked_index.stale_warnings(&compiled));
+    parts
+        .warnings
+        .extend(baked_index.stale_warnings(&compiled, None));
     if recorded.is_empty() && parts.errors.is_empty() {
         parts.note_emptiness(&package, &folder);
     }

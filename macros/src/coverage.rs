@@ -2,7 +2,7 @@
 
 use crate::findings::Package;
 use clbake_coverage::baked::Folder;
-use clbake_coverage::{Audit, Coverage, Gap, Inventory, how_to_close};
+use clbake_coverage::{Audit, Coverage, Gap, Inventory, Reason, how_to_close};
 use clbake_syntax::out_dir;
 use std::collections::BTreeSet;
 
@@ -59,7 +59,13 @@ impl Records {
         if package.is_foreign {
             audit.rows.retain(|row| row.made.is_empty());
         }
-        if let Some(error) = complaint(&audit, "each listed target", &failed) {
+        if let Some(mut error) = complaint(&audit, "each listed target", &failed) {
+            let mut reasons = audit.gaps().map(|gap| &gap.reason);
+            if let Some(Reason::Stale(_, remedy)) =
+                reasons.find(|one| matches!(one, Reason::Stale(..)))
+            {
+                error += &format!("\n  = help: {remedy}");
+            }
             return Some(
                 error
                     + "\n  = help: to do without it, name the gap in `accepted-gaps` of Cargo.toml",

@@ -17,7 +17,7 @@ pub struct Embedding {
     pub entries: Vec<PathBuf>,
     pub packs: Vec<PathBuf>,
     /// Why a declared combination may have no entry, for `builds()` to tell.
-    pub why_none: &'static str,
+    pub why_none: String,
     pub inventory: Inventory,
     pub crashed_platforms: Vec<String>,
     pub errors: Vec<String>,
@@ -43,7 +43,7 @@ impl Embedding {
             None => package.mode.unwrap_or(Precompile::Try),
         };
         let mut embedding = Self {
-            why_none: why_none(package, record, mode),
+            why_none: why_none(package, record, mode).into(),
             made: vec![Made::new(); findings.analysis.digests.len()],
             ..Self::default()
         };
@@ -77,8 +77,12 @@ impl Embedding {
             made: &embedding.made,
             outcomes: record.map_or(&[], |record| &record.outcomes),
             records: &records.all,
-            why_not_compiled: (!was_compiled).then_some(embedding.why_none),
+            why_not_compiled: (!was_compiled).then_some(&embedding.why_none),
         });
+        // Many of a bundle's programs can have one name, so its stale entries are nobody's.
+        if declared.spec.recording.is_none() {
+            embedding.note_stale(baked_index, &findings.analysis);
+        }
         // The inventory is shipped, so it learns no path outside the package.
         let mut member_path = package.member_path_of(declared);
         embedding
@@ -87,7 +91,7 @@ impl Embedding {
         if mode == Precompile::Require && embedding.errors.is_empty() {
             embedding.errors.clone_from(&records.errors);
             if embedding.errors.is_empty() {
-                let error = records.require(package, &embedding.inventory, embedding.why_none);
+                let error = records.require(package, &embedding.inventory, &embedding.why_none);
                 embedding.errors.extend(error);
             }
         }
@@ -96,6 +100,15 @@ impl Embedding {
             *error = member_path.locate_in(&declared.name, error);
         }
         embedding
+    }
+
+    fn note_stale(&mut self, baked_index: &BakedIndex<'_>, analysis: &SourceAnalysis) {
+        for stale in baked_index.stale(&analysis.digests, Some(analysis)) {
+            self.inventory.note_stale(&stale);
+            if self.baked.is_empty() {
+                self.why_none = stale.notice();
+            }
+        }
     }
 
     fn add(&mut self, entry: &Entry, path: PathBuf) {

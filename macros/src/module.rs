@@ -89,7 +89,8 @@ fn program(
             errors.push(Error::new(name.span(), message));
         }
     }
-    let mut warnings = baked_index.stale_warnings(&findings.analysis.digests);
+    let mut warnings =
+        baked_index.stale_warnings(&findings.analysis.digests, Some(&findings.analysis));
     warnings.extend_from_slice(&embedding.warnings);
     if signatures.kernels.is_empty() && errors.is_empty() {
         warnings.push(format!("`{}` has no kernel; check its sources and defines, and `ignore_includes` for a header that defines `kernel` away", declared.name));

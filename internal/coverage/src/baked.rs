@@ -195,13 +195,6 @@ impl BakedFile {
         names.iter().any(|name| file_stem(name) == self.name)
     }
 
-    pub fn stale_warning(&self) -> String {
-        format!(
-            "the baked entry {} is stale and is not used; {HOW_TO_MEND}",
-            self.shown
-        )
-    }
-
     pub fn damage_warning(&self, miss: &Miss) -> String {
         format!(
             "the baked entry {} is not used: {miss}; {HOW_TO_MEND}",

@@ -8,6 +8,7 @@ use crate::outcome::{BuildRecord, CompilerOutcome};
 use crate::reason::{Reason, gist};
 use crate::record::Coverage;
 use crate::requested::RequestedTargets;
+use crate::stale::StaleEntries;
 use crate::subject::{Subject, kind_of_device};
 use clbake_data::wire::{Wire, put_slice, take_slice};
 use clbake_data::{Digest, Failure, wire_struct};
@@ -135,6 +136,24 @@ impl Inventory {
         })
     }
 
+    /// Gives the true cause for targets that were baked, and that no compiler has since judged.
+    pub fn note_stale(&mut self, stale: &StaleEntries) {
+        for holding in &mut self.combinations {
+            let mut lost = stale.targets.clone();
+            lost.retain(|id| !holding.made.iter().any(|(made, _)| settles(made, id)));
+            lost.retain(|id| {
+                let stated = holding.stated_reason(id);
+                matches!(
+                    stated,
+                    None | Some(Reason::Compiler(Failure::NoCompiler(_)))
+                )
+            });
+            if !lost.is_empty() {
+                holding.reasons.insert(0, (stale.reason(), lost));
+            }
+        }
+    }
+
     /// For places that only the macro can name.
     pub fn reword_rejections(&mut self, reword: impl Fn(&str) -> String) {
         let reasons = self.combinations.iter_mut();
@@ -171,17 +190,12 @@ impl Inventory {
 
     /// Why `holding` has no entry for this device or target.
     pub(crate) fn reason(&self, holding: &Holding, id: &str) -> Reason {
-        let names_it = |name: &String| settles(name, id) || id.split(':').next() == Some(name);
-        let mut stated = holding.reasons.iter();
-        let stated = stated.find(|(_, names)| names.iter().any(names_it));
         let is_in = |ids: &[String]| ids.iter().any(|known| known == id);
         let is_recorded = self.recorded.iter().any(|(known, _)| known == id);
-        match (stated, &self.why_not_compiled) {
-            (Some((reason, _)), _) if reason.is_excuse() || *reason == Reason::Lost => {
-                reason.clone()
-            }
+        match (holding.stated_reason(id), &self.why_not_compiled) {
+            (Some(reason), _) if reason.is_excuse() || *reason == Reason::Lost => reason.clone(),
             _ if self.requested.accepts_gap(id) => Reason::Accepted,
-            (Some((reason, _)), _) => reason.clone(),
+            (Some(reason), _) => reason.clone(),
             _ if self.package.is_empty() => Reason::NoEntry,
             _ if is_in(&self.requested.unknown) => Reason::Unknown,
             _ if is_recorded => Reason::NotBaked,
@@ -193,6 +207,13 @@ impl Inventory {
 }
 
 impl Holding {
+    fn stated_reason(&self, id: &str) -> Option<&Reason> {
+        let names_it = |name: &String| settles(name, id) || id.split(':').next() == Some(name);
+        let mut stated = self.reasons.iter();
+        let (reason, _) = stated.find(|(_, names)| names.iter().any(names_it))?;
+        Some(reason)
+    }
+
     fn add_reason(&mut self, reason: Reason, id: &str) {
         match self.reasons.iter_mut().find(|(known, _)| *known == reason) {
             Some((_, ids)) => ids.push(id.into()),

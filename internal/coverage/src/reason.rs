@@ -41,12 +41,14 @@ pub enum Reason {
     Unlaunchable(String),
     /// Its entry needs a newer driver than `oldest-drivers` allows.
     NewerDriver(String),
+    /// It was baked before this change, and nothing was compiled in its place. With the remedy.
+    Stale(String, String),
 }
 wire_enum!(Reason {
     16 => Inherited(cause), 17 => DroppedOut,
     0 => Devices, 1 => Requires, 2 => Recorded(cause), 3 => Accepted, 4 => Compiler(failure), 5 => Unknown,
     6 => NotListed, 7 => NotCompiled(cause), 8 => NotBaked, 9 => Lost, 10 => NoEntry, 11 => OtherVendor,
-    12 => UnknownName(message), 13 => Unlaunchable(cause), 14 => NewerDriver(cause)
+    12 => UnknownName(message), 13 => Unlaunchable(cause), 14 => NewerDriver(cause), 15 => Stale(change, remedy)
 });
 
 impl Reason {
@@ -107,6 +109,7 @@ impl Reason {
             Self::UnknownName(_) => "unknown-name",
             Self::Unlaunchable(_) => "work-group",
             Self::NewerDriver(_) => "newer-driver",
+            Self::Stale(..) => "stale",
         }
     }
 
@@ -130,6 +133,7 @@ impl Reason {
             Self::UnknownName(_) => "an unknown name excludes",
             Self::Unlaunchable(_) => "too large a work-group for",
             Self::NewerDriver(_) => "needs a newer driver on",
+            Self::Stale(..) => "stale for",
             Self::Lost | Self::NoEntry => "no entry for",
         }
     }
@@ -164,6 +168,7 @@ impl fmt::Display for Reason {
             | Self::Unlaunchable(cause)
             | Self::NewerDriver(cause) => f.write_str(cause),
             Self::NotBaked => f.write_str("no fresh entry is baked, and none was compiled"),
+            Self::Stale(change, _) => write!(f, "its baked code is stale, since {change}"),
             Self::Lost => f.write_str("its entry is damaged, or is one that clbake no longer uses"),
             Self::OtherVendor => f.write_str("`vendors` gives that another combination"),
             Self::NoEntry => f.write_str("there is no such entry"),

@@ -31,6 +31,8 @@ pub struct Header {
     pub figures: Vec<KernelFigures>,
     /// The system and the features that it was baked under, if a build script made its program.
     pub configuration: Option<String>,
+    /// If it was baked: each file's name and a short digest of its text, to tell which one has changed.
+    pub files: Vec<(String, String)>,
 }
 
 impl Header {
@@ -57,6 +59,7 @@ impl Header {
             installation: None,
             figures: Vec::new(),
             configuration: None,
+            files: Vec::new(),
         }
     }
 }

@@ -24,6 +24,7 @@ pub fn read_header(mut input: &[u8]) -> Option<(Header, Vec<StoredPart>)> {
         installation: None,
         figures: Vec::new(),
         configuration: None,
+        files: Vec::new(),
     };
     Some((header, Wire::from_bytes(input)?))
 }

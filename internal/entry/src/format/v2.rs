@@ -33,6 +33,7 @@ const COMPILER: &str = "compiler";
 const INSTALLATION: &str = "installation";
 const FIGURES: &str = "figures";
 const CONFIGURATION: &str = "configuration";
+const FILES: &str = "files";
 const PARTS: &str = "parts";
 
 /// The essential fields that this version knows.
@@ -74,6 +75,9 @@ pub fn write_header(header: &Header, parts: &Vec<StoredPart>) -> Vec<u8> {
     if let Some(configuration) = &header.configuration {
         put_field(CONFIGURATION, 0, configuration, &mut out);
     }
+    if !header.files.is_empty() {
+        put_field(FILES, 0, &header.files, &mut out);
+    }
     out
 }
 
@@ -106,6 +110,7 @@ pub fn read_header(bytes: &[u8]) -> Result<(Header, Vec<StoredPart>), Miss> {
         installation: fields.optional(INSTALLATION)?,
         figures: fields.optional(FIGURES)?.unwrap_or_default(),
         configuration: fields.optional(CONFIGURATION)?,
+        files: fields.optional(FILES)?.unwrap_or_default(),
     };
     Ok((header, fields.required(PARTS)?))
 }
