@@ -29,6 +29,7 @@ mod offline_built_ins;
 mod offline_bundles;
 mod offline_compilers;
 mod offline_get_ocloc;
+mod offline_libraries;
 mod offline_limits;
 mod offline_packs;
 mod offline_reach;

@@ -11,9 +11,15 @@ use std::process::Command;
 const LIBRARIES: &str = "../my libräries";
 const SHARING: &str =
     r#"fn main() { clbake_build::Build::new().share_headers("include").precompile(); }"#;
+const GENERATING: &str = r##"fn main() {
+    let made = std::path::Path::new(&std::env::var_os("OUT_DIR").unwrap()).join("made");
+    std::fs::create_dir_all(&made).unwrap();
+    std::fs::write(made.join("two.h"), "#define TWO 2").unwrap();
+    clbake_build::Build::new().share_headers("./include/").share_headers(made).precompile();
+}"##;
 const BASE: &str = "#pragma once\n#warning mind this\n#define BASE 40\n";
 
-/// `upper` shares a header that includes one of `lower`'s. The user names only `upper`.
+/// `upper` shares a header that includes one of `lower`'s, and one that its build.rs writes. The user names only `upper`.
 struct Layers(Consumer);
 
 impl Layers {
@@ -24,7 +30,7 @@ impl Layers {
         layers.library("upper", "links = \"upper\"", &["lower"]);
         layers.write(
             "upper/include/sum.h",
-            "#include \"base.h\"\n#define VALUE (BASE + 2)\n",
+            "#include \"base.h\"\n#include <two.h>\n#define VALUE (BASE + TWO)\n",
         );
         layers.0.write("kernels/outer.h", "#include \"sum.h\"\n");
         layers.0.declare(r#"include_dirs: [dep("upper")]"#);
@@ -50,7 +56,8 @@ impl Layers {
             manifest += &format!("{}.path = \"../{other}\"\n", self.package(other));
         }
         self.write(&format!("{name}/Cargo.toml"), &manifest);
-        self.write(&format!("{name}/build.rs"), SHARING);
+        let script = if name == "upper" { GENERATING } else { SHARING };
+        self.write(&format!("{name}/build.rs"), script);
         self.write(&format!("{name}/src/lib.rs"), "");
     }
 
@@ -69,7 +76,8 @@ impl Layers {
             .succeeds();
         user.run(Oclgrind).succeeds().has("Embedded 42");
         let bytes = fs::read(user.executable()).unwrap();
-        assert!(!String::from_utf8_lossy(&bytes).contains("lower/include"));
+        let text = String::from_utf8_lossy(&bytes);
+        assert!(!text.contains("lower/include") && !text.contains("out/made"));
         let [entry] = &entries_in(&user.executable())[..] else {
             panic!("not one entry");
         };
@@ -197,6 +205,7 @@ fn what_sharing_headers_lacks_is_an_error_with_the_line_to_add() {
 
     user.write("build.rs", SHARING);
     user.write("include/forgotten.h", "");
+    user.declare(r#"include_dirs: [dep("unshared"), dep("upper")]"#);
     layers.depend_by(&format!("path = \"{LIBRARIES}/upper\""));
     let manifest = fs::read_to_string(user.root.join("Cargo.toml")).unwrap();
     let keys = "[package]\nlinks = \"unshared\"\nexclude = [\"include\"]";
