@@ -65,9 +65,9 @@ def edit_loop(rounds: int, scratch: Path) -> Iterator[Comparison]:
 
     baseline = partial(edit_and_run, bare, "off")
     baseline()
-    for mode in ["quick", "try"]:
+    for mode, settings in [("", "default settings"), ("try", "`try`")]:
         edit_and_run(ours, "off")
-        what = f"from an edit of basic.cl to a result, with `{mode}`"
+        what = f"from an edit of basic.cl to a result, with {settings}"
         yield compare(rounds, what, partial(edit_and_run, ours, mode), "opencl3 alone", baseline)
 
 

@@ -125,7 +125,7 @@ class Crate:
 
     def run(self, command: list[str | Path], variables: Variables = {}) -> Sample:
         own = {"CARGO_TARGET_DIR": str(self.target), "CLBAKE_CACHE": "off", **driver_cache(self.target / "driver")}
-        return run(command, {**drivers.show(["pocl-3.1"]), **own, **variables}, self.root)
+        return run(command, {**drivers.show(["pocl-3.1"]), **own, "CLBAKE_PRECOMPILE": "try", **variables}, self.root)
 
     def build(self, variables: Variables = {}) -> Sample:
         return self.run(["cargo", "build", "--offline"], variables)

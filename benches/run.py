@@ -23,6 +23,7 @@ from report import Comparison, comparisons
 PARTS = ["startup", "generic", "steady", "copies", "tuning", "targets", "edits", "builds", "chart"]
 SAMPLED_PARTS = {"startup", "generic", "steady", "copies"}
 OUTPUT = ROOT / "target/bench"
+FINISHING = {"CLBAKE_PRECOMPILE": "try"}
 CHARTED = {"pocl-3.1": "PoCL 3.1", "nvidia": "NVIDIA"}
 
 
@@ -31,7 +32,7 @@ def build_samples(names: list[str], with_debug: bool) -> Path:
     samples.mkdir(parents=True, exist_ok=True)
     for profile, folder in [("release", "release"), ("dev", "debug")] if with_debug else [("release", "release")]:
         command = ["cargo", "build", "--package", "bench-sample", "--features", "darktable", "--profile", profile]
-        run(command, {**drivers.show(names), "CLBAKE_CACHE_DIR": str(OUTPUT / "cache")})
+        run(command, {**drivers.show(names), "CLBAKE_CACHE_DIR": str(OUTPUT / "cache"), **FINISHING})
         shutil.copy(ROOT / "target" / folder / "bench-sample", samples / folder)
     return samples
 

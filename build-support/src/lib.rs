@@ -12,7 +12,7 @@
 //!
 //! | variable | values |
 //! | --- | --- |
-//! | `CLBAKE_PRECOMPILE` | `try` (default), `quick`, `check`, `off`, `require`: see [`Precompile`] |
+//! | `CLBAKE_PRECOMPILE` | `quick` (default), `try`, `check`, `off`, `require`: see [`Precompile`] |
 //! | `CLBAKE_TARGETS` | devices to compile for that need not be present, such as `nvidia,amd:gfx1100`: see [`Build::targets`] |
 //! | `CLBAKE_ACCEPTED_GAPS` | targets that programs may lack, such as `intel:skl,pixlib::blur on amd`; it replaces `accepted-gaps` of Cargo.toml |
 //! | `CLBAKE_OLDEST_DRIVERS` | the oldest drivers to serve, such as `nvidia=535,amd=6.1`; it replaces `oldest-drivers` of Cargo.toml |

@@ -76,7 +76,7 @@ impl<'a> CompileJob<'a> {
     }
 
     /// Whether an entry takes many times as long as a verdict.
-    pub(crate) fn is_slow(&self) -> bool {
+    fn is_slow(&self) -> bool {
         let device = self.compiler.target().identity();
         self.goal == Goal::Entry
             && self.record.analysis.signatures.kernels.len() >= MANY_KERNELS

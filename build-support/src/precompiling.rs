@@ -14,8 +14,8 @@ use changes::LastBuild;
 use clbake_coverage::BuildRecord;
 use clbake_data::Failure;
 use clbake_entry::Target;
+use clbake_syntax::MemberPath;
 use clbake_syntax::out_dir::record_name;
-use clbake_syntax::{MemberPath, Precompile};
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -79,7 +79,6 @@ impl Precompiler<'_> {
         }
         let plan = self.plan(records, &devices, offline)?;
         self.explain(&plan);
-        self.suggest_quick(&plan);
         let results = self.finish(plan)?;
         let mut targets: Vec<Target> = devices
             .iter()
@@ -102,23 +101,6 @@ impl Precompiler<'_> {
         let last = LastBuild::read(self.destination.out);
         for compile_job in plan.jobs_to_compile() {
             eprintln!("clbake: {}", last.explain(compile_job));
-        }
-    }
-
-    fn suggest_quick(&self, plan: &Plan<'_>) {
-        if self.destination.is_unoptimised_dev_build
-            && self.destination.mode == Precompile::Try
-            && let Some(slow) = plan
-                .jobs_to_compile()
-                .find(|compile_job| compile_job.is_slow())
-        {
-            cargo::warning(&format!(
-                "each edit of `{}` has all its {} kernels compiled for {}. While you work on it, \
-                 CLBAKE_PRECOMPILE=quick only checks it, and a run compiles the kernels that it uses",
-                slow.record.name,
-                slow.record.analysis.signatures.kernels.len(),
-                slow.compiler.name()
-            ));
         }
     }
 

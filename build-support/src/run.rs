@@ -324,14 +324,14 @@ fn mode(
     if env::var_os(DOCS_RS).is_some() || env::var_os(SURVEY_VARIABLE).is_some() {
         return Ok((Precompile::Off, false));
     }
-    Ok(match chosen {
-        // `quick` may stay set in a shell, so it changes nothing but what it is for.
-        None | Some(Precompile::Quick) if Package::is_cross_build() && targets.is_empty() => {
+    let may_skip_code = is_unoptimised_dev_build() && env::var_os(RELEASE_VARIABLE).is_none();
+    Ok(match chosen.unwrap_or(Precompile::Quick) {
+        Precompile::Quick if Package::is_cross_build() && targets.is_empty() => {
             (Precompile::Off, false)
         }
-        None | Some(Precompile::Quick) if Package::is_cross_build() => (Precompile::Try, false),
-        Some(Precompile::Quick) if !is_unoptimised_dev_build() => (Precompile::Try, true),
-        mode => (mode.unwrap_or(Precompile::Try), true),
+        Precompile::Quick if Package::is_cross_build() => (Precompile::Try, false),
+        Precompile::Quick if !may_skip_code => (Precompile::Try, true),
+        mode => (mode, true),
     })
 }
 

@@ -197,7 +197,15 @@ fn why_none(package: &Package, record: Option<&BuildRecord>, mode: Precompile) -
         _ if record.outcomes.iter().all(Vec::is_empty) => {
             "the build machine had no OpenCL device for this program"
         }
-        Precompile::Quick => "CLBAKE_PRECOMPILE was `quick`",
+        Precompile::Quick
+            if record
+                .outcomes
+                .iter()
+                .flatten()
+                .any(|one| one.verdict.is_ok()) =>
+        {
+            "a dev build only checks so large a program, unless CLBAKE_PRECOMPILE is `try`"
+        }
         _ => "no driver on the build machine gave a binary",
     }
 }

@@ -15,7 +15,7 @@ pub enum Precompile {
     Off,
     /// Fail the build if a program is left without a binary.
     Require,
-    /// As `Try`, but an unoptimised dev build only checks a large program on PoCL, which would
+    /// The default. As `Try`, but an unoptimised dev build only checks a large program on PoCL, which would
     /// compile every kernel. That program then starts from source.
     Quick,
 }

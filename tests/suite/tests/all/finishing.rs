@@ -297,7 +297,7 @@ fn entries_are_the_same_wherever_they_are_made_on_new_pocl() {
 }
 
 #[test]
-fn quick_only_checks_a_large_program_and_only_in_a_dev_build() {
+fn by_default_a_large_program_is_only_checked_and_only_in_a_plain_dev_build() {
     let user = Consumer::new("quick");
     let with_kernels = |count: usize, body: &str| {
         let kernels = (1..count).map(|index| format!("kernel void k{index}(void) {{ {body} }}\n"));
@@ -306,11 +306,7 @@ fn quick_only_checks_a_large_program_and_only_in_a_dev_build() {
             format!("#define VALUE 42\n{}", String::from_iter(kernels)),
         );
     };
-    let quick = || {
-        let mut command = user.build(&[Pocl]);
-        command.env("CLBAKE_PRECOMPILE", "quick");
-        command
-    };
+    let quick = || user.build(&[Pocl]);
     with_kernels(2, "");
     quick().succeeds().lacks("warning");
     user.run(Pocl).succeeds().has("Embedded 42");
@@ -322,12 +318,13 @@ fn quick_only_checks_a_large_program_and_only_in_a_dev_build() {
     user.run(Pocl)
         .succeeds()
         .has("Source 42")
-        .has("CLBAKE_PRECOMPILE was `quick`");
+        .has("a dev build only checks so large a program");
 
-    user.build(&[Pocl])
-        .succeeds()
-        .has("all its 24 kernels")
-        .has("CLBAKE_PRECOMPILE=quick only checks it");
+    for mode in ["try", "require"] {
+        quick().env("CLBAKE_PRECOMPILE", mode).succeeds();
+        user.run(Pocl).succeeds().has("Embedded 42");
+    }
+    crate::command::clbake(&user, &[Pocl], "build").succeeds();
     user.run(Pocl).succeeds().has("Embedded 42");
     user.manifest(&format!(
         "[profile.dev.package.{}]\nopt-level = 1",
