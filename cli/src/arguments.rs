@@ -33,7 +33,11 @@ impl Arguments {
         if words.get(1).is_some_and(|word| word == "clbake") {
             words.remove(1);
         }
+        let of_cargo_check = take_cargo_checks_arguments(&mut words);
         let mut arguments = Self::parse_from(&words);
+        if let Command::Check { cargo, .. } = &mut arguments.command {
+            *cargo = of_cargo_check;
+        }
         // clap drops a `--` that comes before all of Cargo's arguments.
         if let Command::Test { cargo } = &mut arguments.command
             && words
@@ -71,6 +75,30 @@ impl Arguments {
     }
 }
 
+/// With a JSON `--message-format`, `check` stands in for `cargo check`, and all but our own flags are Cargo's.
+fn take_cargo_checks_arguments(words: &mut Vec<OsString>) -> Option<CargoArguments> {
+    let mut rest = CargoArguments {
+        words: words.get(1..)?.to_vec(),
+    };
+    let mut own = Vec::from(["cargo-clbake", "check"].map(OsString::from));
+    for flags in [["--quiet", "-q"], ["--json", "--json"], ["--help", "-h"]] {
+        if rest.take_flag(&flags) {
+            own.push(flags[0].into());
+        }
+    }
+    if let Some(when) = rest.take_values(&["--color"]).pop() {
+        own.extend(["--color".into(), when]);
+    }
+    let formats = rest.clone().take_values(&["--message-format"]);
+    let is_json = |format: &OsString| format.as_encoded_bytes().starts_with(b"json");
+    if rest.words.first()? != "check" || !formats.iter().any(is_json) {
+        return None;
+    }
+    rest.words.remove(0);
+    *words = own;
+    Some(rest)
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Run `cargo build` with the application's targets for every package, and verify what it makes
@@ -85,7 +113,7 @@ pub enum Command {
     },
     /// Run `cargo test` on Oclgrind, and fail on any stray access, race or divergent barrier
     Test {
-        /// Those of `cargo test`
+        /// Those of `cargo test`; and `--as VENDOR`, to run only under that vendor's defines and local sizes
         #[arg(
             value_name = "CARGO'S ARGUMENTS",
             trailing_var_arg = true,
@@ -145,6 +173,12 @@ pub enum Command {
     },
     /// Compile everything for errors only, and look for files that `cargo package` would leave out
     Check {
+        /// With json, also check the Rust code, print Cargo's messages, and take all of `cargo check`'s arguments
+        #[arg(long, value_name = "FORMAT", value_parser = ["human", "json"])]
+        message_format: Option<String>,
+        /// Those of `cargo check`, if the format is JSON.
+        #[arg(skip)]
+        cargo: Option<CargoArguments>,
         #[command(flatten)]
         packages: Selection,
     },

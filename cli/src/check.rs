@@ -1,5 +1,11 @@
 //! `check`.
 
+pub mod as_cargo;
+mod diagnostic;
+mod messages;
+mod script_warnings;
+mod span;
+
 use crate::baked_folder::BakedFolder;
 use crate::machine::{Machine, judge_all};
 use crate::packages::Package;

@@ -100,7 +100,10 @@ fn main() -> ExitCode {
             dependencies,
         } => dropping::drop(&shell, packages, names, *dependencies),
         Command::Targets { manifest_path } => targets::targets(&shell, manifest_path.as_deref()),
-        Command::Check { packages } => check::check(&shell, packages),
+        Command::Check {
+            cargo: Some(cargo), ..
+        } => check::as_cargo::check(&shell, cargo),
+        Command::Check { packages, .. } => check::check(&shell, packages),
         Command::Stats(arguments) => stats::stats(&shell, arguments),
         Command::Devices => devices::devices(&shell),
         Command::Doctor(arguments) => doctor::doctor(&shell, arguments),

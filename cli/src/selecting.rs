@@ -5,7 +5,7 @@ use crate::generated::Generated;
 use crate::packages::Package;
 use crate::selection::Selection;
 use crate::shell::Shell;
-use crate::survey::{Surveyed, name_in, survey};
+use crate::survey::{Survey, Surveyed, name_in, survey};
 use crate::workspace::{Workspace, root_of, uses_clbake};
 use crate::{Result, programs, unreached};
 use cargo_metadata::{Package as Member, PackageId};
@@ -82,6 +82,25 @@ pub fn select(
         }
         .into());
     }
+    share_results(&workspace, packages)
+}
+
+/// The selected members, in their order, as a build that has already run showed them.
+pub fn read_members(workspace: &Workspace, survey: &Survey) -> Result<Vec<Package>> {
+    let mut packages = Vec::new();
+    for member in &workspace.selected {
+        let manifest = Manifest::of(&root_of(member));
+        packages.push(read_member(
+            workspace,
+            member,
+            &manifest,
+            survey.get(&member.id),
+        )?);
+    }
+    share_results(workspace, packages)
+}
+
+fn share_results(workspace: &Workspace, mut packages: Vec<Package>) -> Result<Vec<Package>> {
     let metadata = &workspace.metadata;
     let build_folder = metadata
         .build_directory

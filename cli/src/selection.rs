@@ -1,6 +1,7 @@
 //! Which packages and features a command works on.
 
 use clap::Args;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 #[derive(Args, Clone, Default)]
@@ -27,6 +28,21 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// All of it, as Cargo takes it.
+    pub fn flags(&self) -> Vec<OsString> {
+        let mut flags = Vec::from_iter(self.feature_flags().into_iter().map(OsString::from));
+        for package in &self.packages {
+            flags.push(format!("--package={package}").into());
+        }
+        if self.workspace {
+            flags.push("--workspace".into());
+        }
+        if let Some(path) = &self.manifest_path {
+            flags.extend(["--manifest-path".into(), path.into()]);
+        }
+        flags
+    }
+
     /// As Cargo takes them.
     pub fn feature_flags(&self) -> Vec<String> {
         let mut flags = Vec::new();

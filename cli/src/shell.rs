@@ -36,6 +36,14 @@ impl Shell {
         }
     }
 
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
+    pub fn is_quiet(&self) -> bool {
+        self.quiet
+    }
+
     /// Those that make Cargo as quiet and as colourful.
     pub fn flags_for_cargo(&self) -> Vec<String> {
         let mut flags = Vec::new();

@@ -1,11 +1,11 @@
 //! Runs `cargo check`, to learn what only a build knows: each build script's `out_dir` sources and
-//! what it passes to `Build::declare`, and which dependencies declare programs. No driver is touched.
+//! what it passes to `Build::declare`, and which dependencies declare programs.
 
 use crate::Result;
 use crate::selection::Selection;
 use crate::shell::Shell;
-use crate::workspace::{Workspace, cargo_by_content};
-use cargo_metadata::{Artifact, Message, PackageId};
+use crate::workspace::{Workspace, cargo, cargo_by_content};
+use cargo_metadata::{Artifact, Message, Package as Member, PackageId};
 use clbake_build::__private::SURVEY_VARIABLE;
 use clbake_build::Error;
 use clbake_coverage::baked::DEPENDENCIES_VARIABLE;
@@ -13,6 +13,8 @@ use clbake_syntax::{Precompile, out_dir};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
+
+const MESSAGE_FORMAT: &str = "--message-format=json-render-diagnostics";
 
 /// What the build showed of one package.
 #[derive(Clone, Default)]
@@ -26,11 +28,51 @@ pub struct Surveyed {
     pub looks_in: Option<PathBuf>,
 }
 
-pub fn survey(
+pub type Survey = BTreeMap<PackageId, Surveyed>;
+
+/// In a folder of its own, with no driver touched. Any error fails it.
+pub fn survey(shell: &Shell, workspace: &Workspace, selection: &Selection) -> Result<Survey> {
+    let (survey, failure) = run(shell, workspace, cargo_check(workspace, selection))?;
+    failure.map_or(Ok(survey), Err)
+}
+
+/// With the user's own `cargo check`, whose results their builds share. Errors in the code do not
+/// matter, as long as the selected packages' build scripts have run.
+pub fn survey_in_place(
     shell: &Shell,
     workspace: &Workspace,
     selection: &Selection,
-) -> Result<BTreeMap<PackageId, Surveyed>> {
+) -> Result<Survey> {
+    let mut members = workspace.selected.iter();
+    if members.all(|member| !lacks_script_run(member, &Survey::new())) {
+        return Ok(Survey::new());
+    }
+    let mut command = cargo();
+    command.args(["check", "--quiet", "--keep-going", MESSAGE_FORMAT]);
+    command.args(selection.flags());
+    let (survey, failure) = run(shell, workspace, command)?;
+    let mut members = workspace.selected.iter();
+    match failure {
+        Some(error) if members.any(|member| lacks_script_run(member, &survey)) => Err(error),
+        _ => Ok(survey),
+    }
+}
+
+/// Whether the package has a build script, and that has not run to its end.
+pub fn lacks_script_run(member: &Member, survey: &Survey) -> bool {
+    let has_script = member.targets.iter().any(|target| target.is_custom_build());
+    has_script
+        && survey
+            .get(&member.id)
+            .is_none_or(|package| package.out_dir.is_none())
+}
+
+/// What Cargo showed, and its errors if it failed.
+fn run(
+    shell: &Shell,
+    workspace: &Workspace,
+    mut command: Command,
+) -> Result<(Survey, Option<Error>)> {
     let names: Vec<&str> = workspace
         .selected
         .iter()
@@ -40,50 +82,46 @@ pub fn survey(
     let spinner = shell
         .progress("Checking", None)
         .with_message("with cargo check");
-    let output = cargo_check(workspace, selection).output();
+    let output = command.output();
     drop(spinner);
     let output = output.map_err(Error::trying_to("run cargo"))?;
-    if !output.status.success() {
-        let printed = String::from_utf8_lossy(&output.stderr);
-        return Err(format!("`cargo check` failed:\n{}", printed.trim_end()).into());
-    }
-
-    let mut packages = BTreeMap::<PackageId, Surveyed>::new();
+    let mut survey = Survey::new();
     for message in Message::parse_stream(&output.stdout[..]).flatten() {
-        match message {
-            Message::BuildScriptExecuted(script) => {
-                let package = packages.entry(script.package_id).or_default();
-                package.calls_precompile = script
-                    .env
-                    .iter()
-                    .any(|(name, _)| name == out_dir::RAN_VARIABLE);
-                package.out_dir = Some(script.out_dir.into());
-            }
-            Message::CompilerArtifact(artifact) => {
-                let looks_in = variable_read_by(&artifact);
-                let package = packages.entry(artifact.package_id).or_default();
-                package.root = artifact.manifest_path.into();
-                package.root.pop();
-                package.features = artifact.features;
-                if looks_in.is_some() {
-                    package.looks_in = looks_in;
-                }
-            }
-            _ => {}
-        }
+        note_message(&mut survey, message);
     }
-    Ok(packages)
+    let printed = String::from_utf8_lossy(&output.stderr);
+    let failure = format!("`cargo check` failed:\n{}", printed.trim_end());
+    Ok((survey, (!output.status.success()).then(|| failure.into())))
+}
+
+pub fn note_message(packages: &mut Survey, message: Message) {
+    match message {
+        Message::BuildScriptExecuted(script) => {
+            let package = packages.entry(script.package_id).or_default();
+            package.calls_precompile = script
+                .env
+                .iter()
+                .any(|(name, _)| name == out_dir::RAN_VARIABLE);
+            package.out_dir = Some(script.out_dir.into());
+        }
+        Message::CompilerArtifact(artifact) => {
+            let looks_in = variable_read_by(&artifact);
+            let package = packages.entry(artifact.package_id).or_default();
+            package.root = artifact.manifest_path.into();
+            package.root.pop();
+            package.features = artifact.features;
+            if looks_in.is_some() {
+                package.looks_in = looks_in;
+            }
+        }
+        _ => {}
+    }
 }
 
 fn cargo_check(workspace: &Workspace, selection: &Selection) -> Command {
     let metadata = &workspace.metadata;
     let mut command = cargo_by_content();
-    command.args([
-        "check",
-        "--quiet",
-        "--all-targets",
-        "--message-format=json-render-diagnostics",
-    ]);
+    command.args(["check", "--quiet", "--all-targets", MESSAGE_FORMAT]);
     command
         .arg("--manifest-path")
         .arg(metadata.workspace_root.join("Cargo.toml"));

@@ -87,6 +87,16 @@ impl Workspace {
         Ok(Self { metadata, selected })
     }
 
+    /// For `--target-dir`, which `cargo metadata` does not take.
+    pub fn set_target_folder(&mut self, folder: &Path) {
+        let Ok(Ok(folder)) = std::path::absolute(folder).map(TryInto::try_into) else {
+            return;
+        };
+        let metadata = &mut self.metadata;
+        let default = std::mem::replace(&mut metadata.target_directory, folder);
+        metadata.build_directory.take_if(|build| *build == default);
+    }
+
     /// Where it keeps entries for its dependencies.
     pub fn dependencies_folder(&self) -> PathBuf {
         self.metadata

@@ -1,3 +1,4 @@
+mod cargo_messages;
 mod coverage;
 mod dependencies;
 mod freshness;
