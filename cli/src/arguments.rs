@@ -182,6 +182,11 @@ pub enum Command {
         #[command(flatten)]
         packages: Selection,
     },
+    /// Write compile_commands.json, with which clangd understands the kernels' files
+    Editor {
+        #[command(flatten)]
+        packages: Selection,
+    },
     /// Show each kernel's registers, spills and memory on each target; needs no GPU
     Stats(Stats),
     /// Show each device's identity, and how its binaries are finished

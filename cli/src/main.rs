@@ -15,6 +15,7 @@ mod devices;
 mod doctor;
 mod driver_needs;
 mod dropping;
+mod editor;
 mod expectation;
 mod generated;
 mod import;
@@ -104,6 +105,7 @@ fn main() -> ExitCode {
             cargo: Some(cargo), ..
         } => check::as_cargo::check(&shell, cargo),
         Command::Check { packages, .. } => check::check(&shell, packages),
+        Command::Editor { packages } => editor::editor(&shell, packages),
         Command::Stats(arguments) => stats::stats(&shell, arguments),
         Command::Devices => devices::devices(&shell),
         Command::Doctor(arguments) => doctor::doctor(&shell, arguments),

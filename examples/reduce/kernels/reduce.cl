@@ -1,3 +1,9 @@
+#ifdef CLBAKE_EDITOR
+#define T int
+#define IDENTITY 0
+T op(T a, T b);
+#endif
+
 // The caller gives T, IDENTITY and `T op(T a, T b)`. One work-group folds the whole input.
 kernel void reduce(global const T *in, uint count, global T *out, local T *partial) {
     uint own = get_local_id(0), items = get_local_size(0);

@@ -1,6 +1,8 @@
 mod cargo_messages;
+mod clangd;
 mod coverage;
 mod dependencies;
+mod editor;
 mod freshness;
 mod keeping;
 mod layouts;
