@@ -1,14 +1,14 @@
 //! What is checked in for a package, as its build script sees it.
 
-use crate::cargo::{self, Package};
+use crate::cargo::{self, ScriptPackage};
 use crate::error::Error;
 use crate::planner::CompileJob;
 use crate::watched::Watched;
 use clbake_coverage::baked::{
-    Claims, DEPENDENCIES, DEPENDENCIES_VARIABLE, Folder, configuration, how_to_set_variable,
+    DEPENDENCIES, DEPENDENCIES_VARIABLE, Folder, ProgramsByName, configuration, how_to_set_variable,
 };
 use clbake_coverage::{BakedBy, BuildRecord, StaleEntries, Verdict};
-use clbake_coverage::{Coverage, Limits, Made, Subject, id_of, vendor_of};
+use clbake_coverage::{Coverage, EntryLimits, Limits, Subject, id_of, vendor_of};
 use clbake_data::Digest;
 use clbake_driver::vendor;
 use clbake_entry::{Entry, Target};
@@ -29,14 +29,15 @@ pub struct BakedEntries {
 impl BakedEntries {
     /// Warns of those that are stale or damaged.
     pub fn read(
-        package: &Package,
+        package: &ScriptPackage,
         programs: &[BuildRecord],
         disabled: &[String],
         watched: &mut Watched,
     ) -> Result<Self, Error> {
         cargo::watch_variables([DEPENDENCIES_VARIABLE]);
         warn_of_unused_dependencies(package);
-        let claims = Claims::new(programs.iter().flat_map(|one| one.analysis.digests.clone()));
+        let claims =
+            ProgramsByName::new(programs.iter().flat_map(|one| one.analysis.digests.clone()));
         let features = std::env::var("CARGO_CFG_FEATURE").unwrap_or_default();
         let configuration = configuration(features.split(','));
         let mut baked = Self::default();
@@ -88,7 +89,7 @@ impl BakedEntries {
 
     /// Cargo hides a downloaded package's warnings. So that one hands on word of the programs that
     /// have lost all their GPU code, until it reaches a package that is the user's.
-    pub fn hand_on_losses(&self, package: &Package, programs: &[BuildRecord]) {
+    pub fn hand_on_losses(&self, package: &ScriptPackage, programs: &[BuildRecord]) {
         let mut notices = cargo::told_by_dependencies(STALE_KEY).concat();
         notices.sort();
         notices.dedup();
@@ -130,9 +131,9 @@ impl BakedEntries {
         self.of(program).next().is_some()
     }
 
-    pub fn made_for(&self, program: &BuildRecord, combination: usize) -> Made {
+    pub fn made_for(&self, program: &BuildRecord, combination: usize) -> EntryLimits {
         let analysis = &program.analysis;
-        let mut made = Made::new();
+        let mut made = EntryLimits::new();
         for Entry { header, .. } in self.of(analysis.digests[combination]) {
             made.insert(
                 id_of(&header.target),
@@ -177,7 +178,7 @@ fn named<'a>(programs: &'a [BuildRecord], stem: &str) -> Option<&'a BuildRecord>
 }
 
 /// The dependencies cannot tell, since only the variable would lead them to the application.
-fn warn_of_unused_dependencies(package: &Package) {
+fn warn_of_unused_dependencies(package: &ScriptPackage) {
     let is_set = std::env::var_os(DEPENDENCIES_VARIABLE).is_some_and(|value| !value.is_empty());
     if !is_set && !package.is_foreign() && package.root.join(DEPENDENCIES).is_dir() {
         cargo::warning(&format!(

@@ -5,13 +5,13 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub struct Package {
+pub struct ScriptPackage {
     pub name: String,
     pub root: PathBuf,
     pub out_dir: PathBuf,
 }
 
-impl Package {
+impl ScriptPackage {
     pub fn from_environment() -> Result<Self, Error> {
         let get = |name: &str| {
             env::var_os(name)

@@ -8,10 +8,10 @@ use std::{fmt, io};
 
 /// A wrong setting, or a file that could not be written.
 #[derive(Clone, Debug)]
-pub struct Error(Cause);
+pub struct Error(BuildCause);
 
 #[derive(Clone, Debug)]
-enum Cause {
+enum BuildCause {
     /// In words for the user, who has to change a setting or a declaration.
     Input(String),
     /// What could not be done, such as `write`, and to which file.
@@ -29,7 +29,7 @@ impl Error {
     #[doc(hidden)]
     pub fn on_file(action: &'static str, path: &Path) -> impl Fn(io::Error) -> Self {
         move |error| {
-            Self(Cause::Io(
+            Self(BuildCause::Io(
                 action,
                 Some(path.into()),
                 Arc::new(AssertUnwindSafe(error)),
@@ -40,7 +40,13 @@ impl Error {
     /// For `map_err`, where no file is involved.
     #[doc(hidden)]
     pub fn trying_to(action: &'static str) -> impl Fn(io::Error) -> Self {
-        move |error| Self(Cause::Io(action, None, Arc::new(AssertUnwindSafe(error))))
+        move |error| {
+            Self(BuildCause::Io(
+                action,
+                None,
+                Arc::new(AssertUnwindSafe(error)),
+            ))
+        }
     }
 }
 
@@ -48,41 +54,41 @@ impl Error {
 #[doc(hidden)]
 impl From<String> for Error {
     fn from(message: String) -> Self {
-        Self(Cause::Input(message))
+        Self(BuildCause::Input(message))
     }
 }
 
 #[doc(hidden)]
 impl From<&str> for Error {
     fn from(message: &str) -> Self {
-        Self(Cause::Input(message.into()))
+        Self(BuildCause::Input(message.into()))
     }
 }
 
 #[doc(hidden)]
 impl From<Miss> for Error {
     fn from(miss: Miss) -> Self {
-        Self(Cause::Entry(miss))
+        Self(BuildCause::Entry(miss))
     }
 }
 
 #[doc(hidden)]
 impl From<clbake_coverage::Error> for Error {
     fn from(error: clbake_coverage::Error) -> Self {
-        Self(Cause::Coverage(Arc::new(AssertUnwindSafe(error))))
+        Self(BuildCause::Coverage(Arc::new(AssertUnwindSafe(error))))
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Cause::Input(message) => f.write_str(message),
-            Cause::Io(action, Some(path), error) => {
+            BuildCause::Input(message) => f.write_str(message),
+            BuildCause::Io(action, Some(path), error) => {
                 write!(f, "cannot {action} `{}`: {}", path.display(), error.0)
             }
-            Cause::Io(action, None, error) => write!(f, "cannot {action}: {}", error.0),
-            Cause::Entry(miss) => miss.fmt(f),
-            Cause::Coverage(error) => error.0.fmt(f),
+            BuildCause::Io(action, None, error) => write!(f, "cannot {action}: {}", error.0),
+            BuildCause::Entry(miss) => miss.fmt(f),
+            BuildCause::Coverage(error) => error.0.fmt(f),
         }
     }
 }
@@ -90,9 +96,9 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         match &self.0 {
-            Cause::Io(.., error) => Some(&error.0),
-            Cause::Coverage(error) => error.0.source(),
-            Cause::Input(_) | Cause::Entry(_) => None,
+            BuildCause::Io(.., error) => Some(&error.0),
+            BuildCause::Coverage(error) => error.0.source(),
+            BuildCause::Input(_) | BuildCause::Entry(_) => None,
         }
     }
 }

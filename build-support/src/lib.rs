@@ -82,7 +82,9 @@ pub mod __private {
     pub use crate::drivers::{Drivers, isolate};
     pub use crate::find::{Cfgs, Found, find};
     pub use crate::manifest::Manifest;
-    pub use crate::planner::{CompileJob, CompileResult, Destination, Plan, ResultStore, Results};
+    pub use crate::planner::{
+        CompileJob, CompileResult, Destination, Plan, PlanResults, ResultStore,
+    };
     pub use crate::programs::tree_from_copies;
     pub use crate::requested::{note_unknown_targets, requested, warnings_of_gaps};
     pub use crate::run::{RELEASE_VARIABLE, SURVEY_VARIABLE};

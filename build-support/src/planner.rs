@@ -168,7 +168,7 @@ pub struct Plan<'a> {
 
 /// A finished plan's results, which no longer borrow the records.
 #[derive(Default)]
-pub struct Results {
+pub struct PlanResults {
     /// Each with the places of its program and its combination.
     pub outcomes: Vec<(usize, usize, CompilerOutcome)>,
     pub warnings: BTreeSet<String>,
@@ -321,8 +321,8 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    pub fn into_results(self) -> Results {
-        let mut finished = Results::default();
+    pub fn into_results(self) -> PlanResults {
+        let mut finished = PlanResults::default();
         let mut warnings = Warnings::default();
         let mut wide_groups = WideGroups::default();
         let rivals_of = |job: &CompileJob<'_>| {
@@ -377,7 +377,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-impl Results {
+impl PlanResults {
     pub fn add_to(self, records: &mut [BuildRecord]) {
         for (program, combination, outcome) in self.outcomes {
             records[program].outcomes[combination].push(outcome);

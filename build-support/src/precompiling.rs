@@ -7,7 +7,7 @@ use crate::cargo;
 use crate::compilers::{ClangCheck, Compiler, Goal, LiveDriver, OfflineCompiler, discover};
 use crate::drivers::Drivers;
 use crate::error::Error;
-use crate::planner::{Plan, Results};
+use crate::planner::{Plan, PlanResults};
 use crate::worker::Pool;
 use crate::worker_main::start_pool;
 use changes::LastBuild;
@@ -43,7 +43,7 @@ impl Precompiler<'_> {
         cargo::warning(&self.member_path.locate(about_a_kernel));
     }
 
-    fn finish(&self, mut plan: Plan<'_>) -> Result<Results, Error> {
+    fn finish(&self, mut plan: Plan<'_>) -> Result<PlanResults, Error> {
         if plan.open_jobs() > 0 {
             plan.run(self.pool()?, |_| {})?;
         }

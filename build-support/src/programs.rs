@@ -1,6 +1,6 @@
 //! Analyses each declared program, or takes last build's analysis if its files are unchanged.
 
-use crate::cargo::Package;
+use crate::cargo::ScriptPackage;
 use crate::error::Error;
 use crate::out_dir::OutDir;
 use crate::watched::Watched;
@@ -15,7 +15,7 @@ use std::sync::Arc;
 /// `None` if the declaration has a mistake, which the macro will report.
 pub fn analysis(
     spec: &Spec,
-    package: &Package,
+    package: &ScriptPackage,
     out: &OutDir,
     watched: &mut Watched,
     files: &mut StampChecker,

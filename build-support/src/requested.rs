@@ -3,7 +3,8 @@
 use crate::compilers::{Compiler, OfflineCompiler, TargetList};
 use clbake_coverage::BuildRecord;
 use clbake_coverage::{
-    AcceptedGap, Audit, Coverage, Inventory, Made, OldestDrivers, Reason, RequestedTargets, id_of,
+    AcceptedGap, Audit, Coverage, EntryLimits, Inventory, OldestDrivers, Reason, RequestedTargets,
+    id_of,
 };
 use std::collections::BTreeSet;
 
@@ -43,7 +44,7 @@ pub fn warnings_of_gaps(
     package: &str,
     records: &[BuildRecord],
     coverages: &[Coverage],
-    baked: impl Fn(&BuildRecord, usize) -> Made,
+    baked: impl Fn(&BuildRecord, usize) -> EntryLimits,
 ) -> Vec<String> {
     let mut audit = Audit::default();
     for record in records {

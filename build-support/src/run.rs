@@ -2,7 +2,7 @@
 
 use crate::baked_entries::BakedEntries;
 use crate::build_output::BuildOutput;
-use crate::cargo::{self, Package};
+use crate::cargo::{self, ScriptPackage};
 use crate::compilers::{Goal, OfflineCompiler, SEARCH_VARIABLES, TargetList};
 use crate::dependencies::{Application, libraries_of};
 use crate::drivers::Drivers;
@@ -44,7 +44,7 @@ const DOCS_RS: &str = "DOCS_RS";
 
 pub fn run(settings: &Settings) -> Result<(), Error> {
     watch_settings();
-    let package = Package::from_environment()?;
+    let package = ScriptPackage::from_environment()?;
     let foreign = package.is_foreign();
 
     let (cache, limit) = (
@@ -181,7 +181,7 @@ impl Lists {
 /// A record for each distinct program, with no outcome yet.
 fn analyse(
     declared: Vec<(String, Spec)>,
-    package: &Package,
+    package: &ScriptPackage,
     lists: &Lists,
     mode: Precompile,
     out: &OutDir,
@@ -229,7 +229,7 @@ fn compile(
     precompiler: &Precompiler<'_>,
     drivers: Option<&Drivers>,
     offline: &[OfflineCompiler],
-    package: &Package,
+    package: &ScriptPackage,
 ) -> Result<(), Error> {
     let BuildOutput { baked, mode, .. } = precompiler.destination;
     precompiler.ask(records, drivers, offline)?;
@@ -286,7 +286,7 @@ fn retry_after_failures(records: &[BuildRecord]) {
 /// Warns of libraries that the application's list does not reach.
 fn check_libraries(
     application: &Application<'_>,
-    package: &Package,
+    package: &ScriptPackage,
     manifest: &Manifest,
     mode: Precompile,
     watched: &mut Watched,
@@ -326,10 +326,10 @@ fn mode(
     }
     let may_skip_code = is_unoptimised_dev_build() && env::var_os(RELEASE_VARIABLE).is_none();
     Ok(match chosen.unwrap_or(Precompile::Quick) {
-        Precompile::Quick if Package::is_cross_build() && targets.is_empty() => {
+        Precompile::Quick if ScriptPackage::is_cross_build() && targets.is_empty() => {
             (Precompile::Off, false)
         }
-        Precompile::Quick if Package::is_cross_build() => (Precompile::Try, false),
+        Precompile::Quick if ScriptPackage::is_cross_build() => (Precompile::Try, false),
         Precompile::Quick if !may_skip_code => (Precompile::Try, true),
         mode => (mode, true),
     })
@@ -381,7 +381,11 @@ fn offline_compilers(
 }
 
 /// Asks Cargo only when the package's manifest or its workspace's has changed.
-fn manifest(package: &Package, out: &OutDir, watched: &mut Watched) -> Result<Manifest, Error> {
+fn manifest(
+    package: &ScriptPackage,
+    out: &OutDir,
+    watched: &mut Watched,
+) -> Result<Manifest, Error> {
     const NAME: &str = "package.manifest";
     let own = package.root.join("Cargo.toml");
     let stamps_of = |manifest: &Manifest| -> Vec<Stamp> {
@@ -406,7 +410,7 @@ fn manifest(package: &Package, out: &OutDir, watched: &mut Watched) -> Result<Ma
 
 fn declarations(
     settings: &Settings,
-    package: &Package,
+    package: &ScriptPackage,
     manifest: &Manifest,
     watched: &mut Watched,
 ) -> Result<Found, Error> {

@@ -3,7 +3,7 @@
 //! Each folder is one line, `clbake_headers_NUMBER=LINKS=PATH`. Frozen: a library and its user may
 //! build with different versions of clbake.
 
-use crate::cargo::{self, Package};
+use crate::cargo::{self, ScriptPackage};
 use crate::error::Error;
 use clbake_syntax::SharedHeaders;
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ use std::path::PathBuf;
 const KEY: &str = "clbake_headers";
 
 /// Shares the package's `own` folders. Returns all that its programs can name with `dep`.
-pub fn exchange(own: &[PathBuf], package: &Package) -> Result<Vec<SharedHeaders>, Error> {
+pub fn exchange(own: &[PathBuf], package: &ScriptPackage) -> Result<Vec<SharedHeaders>, Error> {
     let mut libraries = of_dependencies();
     if own.is_empty() {
         return Ok(libraries);
@@ -44,7 +44,7 @@ fn of_dependencies() -> Vec<SharedHeaders> {
     libraries
 }
 
-fn of_package(own: &[PathBuf], package: &Package) -> Result<SharedHeaders, Error> {
+fn of_package(own: &[PathBuf], package: &ScriptPackage) -> Result<SharedHeaders, Error> {
     let Some(links) = cargo::links() else {
         return Err(format!(
             "`share_headers` needs a name to share them by; add `links = {:?}` under `[package]` in Cargo.toml",

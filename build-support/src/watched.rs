@@ -3,7 +3,7 @@
 //! Cargo reruns a script if anything at or below a watched path is younger than the last run, and
 //! on every build if that path is missing or the build itself changes it.
 
-use crate::cargo::{self, Package};
+use crate::cargo::{self, ScriptPackage};
 use crate::out_dir::set_old_date;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ pub struct Watched {
 }
 
 impl Watched {
-    pub fn new(package: &Package) -> Self {
+    pub fn new(package: &ScriptPackage) -> Self {
         Self {
             root: real_path(&package.root),
             out_dir: real_path(&package.out_dir),

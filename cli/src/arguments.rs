@@ -12,7 +12,7 @@ use std::path::PathBuf;
 #[command(
     after_help = "Exit status: 0 if all is well, 1 if a problem was found, 2 if the command could not run."
 )]
-pub struct Arguments {
+pub struct CommandLine {
     #[command(subcommand)]
     pub command: Command,
     /// Print the result as one JSON document
@@ -26,7 +26,7 @@ pub struct Arguments {
     pub color: ColorChoice,
 }
 
-impl Arguments {
+impl CommandLine {
     pub fn read() -> Self {
         let mut words: Vec<_> = std::env::args_os().collect();
         // Cargo passes the subcommand's own name first.

@@ -3,7 +3,7 @@
 use crate::bake_output::{BakeOutput, BakeProgress};
 use crate::baked_folder::{BakedFolder, make_cargo_notice, redact_entries, remove, write_record};
 use crate::machine::{Machine, judge_all};
-use crate::packages::{Combination, Package};
+use crate::packages::{Package, PackageCombination};
 use crate::reminders::{remind, remind_of_devices};
 use crate::selecting::{Dependencies, select};
 use crate::selection::Selection;
@@ -110,7 +110,7 @@ fn bake_package(
         let subjects: Vec<_> = package
             .combinations()
             .iter()
-            .map(Combination::subject)
+            .map(PackageCombination::subject)
             .collect();
         let mut unseen = package.disabled.clone();
         unseen.extend(after.kept.iter().filter_map(|kept| kept.program.clone()));

@@ -1,13 +1,13 @@
 //! The state of a package's folder of baked entries, and changes to it.
 
 use crate::kept_files::{self, KeptFile};
-use crate::packages::{Combination, Package};
+use crate::packages::{Package, PackageCombination};
 use crate::shell::Shell;
 use crate::{Result, programs};
 use clbake_build::Error;
 use clbake_coverage::BuildRecord;
-use clbake_coverage::baked::{self, BakedFile, Claims, Folder};
-use clbake_coverage::{Coverage, Evidence, Inventory, Limits, Made, file_digests, id_of};
+use clbake_coverage::baked::{self, BakedFile, Folder, ProgramsByName};
+use clbake_coverage::{Coverage, EntryLimits, Evidence, Inventory, Limits, file_digests, id_of};
 use clbake_data::Digest;
 use clbake_driver::vendor;
 use clbake_entry::{Entry, Key, Miss, Reach, publish};
@@ -33,7 +33,12 @@ pub struct BakedFolder<'a> {
 
 impl<'a> BakedFolder<'a> {
     pub fn read(package: &'a Package) -> Result<Self> {
-        let claims = Claims::new(package.combinations().iter().map(Combination::digest));
+        let claims = ProgramsByName::new(
+            package
+                .combinations()
+                .iter()
+                .map(PackageCombination::digest),
+        );
         let mut folder = Self {
             package,
             current: BTreeMap::new(),
@@ -84,10 +89,10 @@ impl<'a> BakedFolder<'a> {
         self.keys.contains_key(&program)
     }
 
-    pub fn made_for(&self, program: &BuildRecord, combination: usize) -> Made {
+    pub fn made_for(&self, program: &BuildRecord, combination: usize) -> EntryLimits {
         let analysis = &program.analysis;
         let keys = self.keys.get(&analysis.digests[combination]);
-        let mut made = Made::new();
+        let mut made = EntryLimits::new();
         for key in keys.into_iter().flatten() {
             let header = &self.current[key].1.header;
             made.insert(
@@ -116,7 +121,7 @@ impl<'a> BakedFolder<'a> {
     }
 
     /// The entry under `key`, if it holds all that a build would make.
-    pub fn finished(&self, key: Key, combination: Combination<'_>) -> Option<&Entry> {
+    pub fn finished(&self, key: Key, combination: PackageCombination<'_>) -> Option<&Entry> {
         let (_, entry) = self.current.get(&key)?;
         vendor::is_complete(&entry.header, combination.local_sizes()).then_some(entry)
     }
@@ -124,7 +129,7 @@ impl<'a> BakedFolder<'a> {
     /// Writes `entry` unless it is there already, or a file to keep has its name. Returns its file's name if it was written.
     pub fn put(
         &self,
-        combination: Combination<'_>,
+        combination: PackageCombination<'_>,
         entry: &Entry,
         portable: bool,
     ) -> Result<Option<String>> {
@@ -205,7 +210,7 @@ pub fn write_record(folder: &Folder, coverage: &Coverage) -> Result<()> {
 }
 
 /// Every word of the program that could be an extension's macro.
-fn named_extensions(combination: Combination<'_>) -> Vec<String> {
+fn named_extensions(combination: PackageCombination<'_>) -> Vec<String> {
     let mut texts: Vec<&str> = Vec::new();
     for file in combination.tree.files.values() {
         texts.push(&file.text);

@@ -2,7 +2,7 @@
 
 use crate::baked_folder::{BakedFolder, make_cargo_notice, write_record};
 use crate::describe::entry_files;
-use crate::packages::{Combination, Package};
+use crate::packages::{Package, PackageCombination};
 use crate::reminders::remind;
 use crate::selecting::{Dependencies, select};
 use crate::selection::Selection;
@@ -67,13 +67,13 @@ pub fn import(
     })
 }
 
-fn rank(entry: &Entry, combination: Combination<'_>) -> (bool, usize) {
+fn rank(entry: &Entry, combination: PackageCombination<'_>) -> (bool, usize) {
     let is_complete = vendor::is_complete(&entry.header, combination.local_sizes());
     (is_complete, entry.binary_size())
 }
 
 /// A baked entry stays if it is finished, or holds as much code.
-fn improves_on(new: &Entry, baked: &Entry, combination: Combination<'_>) -> bool {
+fn improves_on(new: &Entry, baked: &Entry, combination: PackageCombination<'_>) -> bool {
     let old @ (is_complete, _) = rank(baked, combination);
     !is_complete && rank(new, combination) > old
 }
@@ -83,9 +83,9 @@ fn best_entries<'a>(
     shell: &Shell,
     package: &'a Package,
     files: &mut Vec<PathBuf>,
-) -> BTreeMap<Key, (Combination<'a>, Entry)> {
+) -> BTreeMap<Key, (PackageCombination<'a>, Entry)> {
     let combinations = package.combinations();
-    let mut best = BTreeMap::<Key, (Combination<'_>, Entry)>::new();
+    let mut best = BTreeMap::<Key, (PackageCombination<'_>, Entry)>::new();
     for path in std::mem::take(files) {
         let entry = match Entry::open(&path) {
             Ok(entry) => entry,

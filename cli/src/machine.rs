@@ -5,7 +5,7 @@ use crate::interrupt::Interrupt;
 use crate::packages::Package;
 use crate::shell::Shell;
 use clbake_build::__private::{
-    Compiler, Drivers, LiveDriver, OfflineCompiler, Plan, Pool, Results, TargetList, discover,
+    Compiler, Drivers, LiveDriver, OfflineCompiler, Plan, PlanResults, Pool, TargetList, discover,
     start_pool, time_limit,
 };
 use clbake_build::Error;
@@ -68,7 +68,7 @@ impl Machine {
     }
 
     /// An interrupt ends the process, once its workers have ended.
-    pub fn run(&self, shell: &Shell, mut plan: Plan<'_>) -> Result<Results> {
+    pub fn run(&self, shell: &Shell, mut plan: Plan<'_>) -> Result<PlanResults> {
         let bar = shell.progress("Compiling", Some(plan.open_jobs()));
         let ran = plan.run(&self.pool, |compile_job| {
             bar.set_message(compile_job.record.name.clone());

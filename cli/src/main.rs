@@ -41,7 +41,7 @@ mod unreached;
 mod verify;
 mod workspace;
 
-use arguments::{Arguments, Command};
+use arguments::{Command, CommandLine};
 use clbake_build::Error;
 use serde_json::{Value, json};
 use shell::Shell;
@@ -57,7 +57,7 @@ struct Report {
 type Result<T> = std::result::Result<T, Error>;
 
 fn main() -> ExitCode {
-    let arguments = Arguments::read();
+    let arguments = CommandLine::read();
     let shell = Shell::new(&arguments);
     let result = match &arguments.command {
         Command::Build { cargo } => building::build(

@@ -45,13 +45,13 @@ pub struct Package {
 
 /// One combination of one program's defines.
 #[derive(Clone, Copy)]
-pub struct Combination<'a> {
+pub struct PackageCombination<'a> {
     pub record: &'a BuildRecord,
     pub tree: &'a Tree,
     pub index: usize,
 }
 
-impl<'a> Combination<'a> {
+impl<'a> PackageCombination<'a> {
     pub fn digest(&self) -> Digest {
         self.record.analysis.digests[self.index]
     }
@@ -70,11 +70,11 @@ impl<'a> Combination<'a> {
 }
 
 impl Package {
-    pub fn combinations(&self) -> Vec<Combination<'_>> {
+    pub fn combinations(&self) -> Vec<PackageCombination<'_>> {
         let mut all = Vec::new();
         for (record, tree) in &self.programs {
             for index in 0..record.analysis.digests.len() {
-                all.push(Combination {
+                all.push(PackageCombination {
                     record,
                     tree,
                     index,
@@ -108,9 +108,9 @@ impl Package {
         )
     }
 
-    pub fn combination_of(&self, compile_job: &CompileJob<'_>) -> Combination<'_> {
+    pub fn combination_of(&self, compile_job: &CompileJob<'_>) -> PackageCombination<'_> {
         let (record, tree) = &self.programs[compile_job.program];
-        Combination {
+        PackageCombination {
             record,
             tree,
             index: compile_job.combination,

@@ -2,7 +2,7 @@
 
 use crate::baked_folder::BakedFolder;
 use crate::kept_files::KeptFile;
-use crate::packages::Combination;
+use crate::packages::PackageCombination;
 use crate::shell::Shell;
 use clbake_coverage::{Audit, Gap, Reason, Row, vendor_of, what_changed};
 use clbake_driver::vendor;
@@ -132,7 +132,7 @@ impl Problems {
         self.add(gap.reason.kind(), what);
     }
 
-    fn add_unfinished(&mut self, folder: &BakedFolder<'_>, combination: Combination<'_>) {
+    fn add_unfinished(&mut self, folder: &BakedFolder<'_>, combination: PackageCombination<'_>) {
         for (file, entry) in folder.current.values() {
             if entry.program == combination.digest()
                 && entry.header.local_sizes.is_some()

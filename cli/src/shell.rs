@@ -1,6 +1,6 @@
 //! Output in Cargo's manner: status lines on standard error, results on standard output.
 
-use crate::arguments::Arguments;
+use crate::arguments::CommandLine;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
@@ -23,7 +23,7 @@ fn to_stderr(style: Style, label: &str, text: &str) {
 }
 
 impl Shell {
-    pub fn new(arguments: &Arguments) -> Self {
+    pub fn new(arguments: &CommandLine) -> Self {
         match arguments.color {
             clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
             clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),

@@ -1,7 +1,7 @@
 //! A package's baked files and their records, read once for a declaration or for a whole bundle.
 
 use crate::coverage::Records;
-use crate::findings::Package;
+use crate::findings::MacroPackage;
 use clbake_coverage::baked::{BakedFile, claim_of};
 use clbake_coverage::{BakedBy, StaleEntries};
 use clbake_data::Digest;
@@ -11,7 +11,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct BakedIndex<'p> {
-    pub package: &'p Package,
+    pub package: &'p MacroPackage,
     /// Of the programs that it is read for, as files' names have them.
     names: BTreeSet<String>,
     files: BTreeMap<Option<u64>, Vec<BakedFile>>,
@@ -20,7 +20,7 @@ pub struct BakedIndex<'p> {
 }
 
 impl<'p> BakedIndex<'p> {
-    pub fn new<'n>(package: &'p Package, names: impl IntoIterator<Item = &'n String>) -> Self {
+    pub fn new<'n>(package: &'p MacroPackage, names: impl IntoIterator<Item = &'n String>) -> Self {
         let mut files = BTreeMap::<Option<u64>, Vec<BakedFile>>::new();
         for file in package
             .baked_folders

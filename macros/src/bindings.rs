@@ -1,7 +1,7 @@
 //! The Rust side of a program: its C types, its exports, and its typed launches.
 
 use crate::launches::Launches;
-use crate::names::Scope;
+use crate::names::RustNames;
 use crate::types::{Derives, Types};
 use crate::{constants, exports, text};
 use clbake_syntax::{ProgramSyntax, SourceAnalysis};
@@ -15,7 +15,7 @@ pub fn items(declared: &ProgramSyntax, analysis: &SourceAnalysis) -> syn::Result
     if !declared.spec.constants.is_empty() {
         reserved.push(constants::TYPE_NAME);
     }
-    let mut type_names = Scope::reserving(&reserved);
+    let mut type_names = RustNames::reserving(&reserved);
     // Kernels choose their names first: users type those.
     let kernels = analysis.launched_kernels();
     let launches = Launches::new(&kernels, &mut type_names);

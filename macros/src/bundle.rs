@@ -2,7 +2,7 @@
 
 use crate::baked_index::BakedIndex;
 use crate::embedding::Embedding;
-use crate::findings::{Findings, Package};
+use crate::findings::{Findings, MacroPackage};
 use crate::literals::{binaries, digest, fingerprint, include, list, watching, watching_variable};
 use crate::text::{self, warning};
 use clbake_coverage::{Holding, Inventory};
@@ -36,7 +36,7 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
         return Err(Error::new(Span::call_site(), "use `clbake::cl_bundle!`"));
     };
     let BundleSyntax { span, folder } = syn::parse2(tokens.collect())?;
-    let package = Package::from_environment()?;
+    let package = MacroPackage::from_environment()?;
     let mut parts = Parts {
         items: watching(&package),
         ..Parts::default()
@@ -97,7 +97,7 @@ fn first_few(messages: &[String], kind: &str) -> Vec<String> {
 impl Parts {
     fn read_folder(
         &mut self,
-        package: &Package,
+        package: &MacroPackage,
         folder: &Location,
         span: Span,
     ) -> syn::Result<Vec<RecordedProgram>> {
@@ -151,7 +151,7 @@ impl Parts {
     }
 
     /// A release must not ship an empty bundle in silence.
-    fn note_emptiness(&mut self, package: &Package, folder: &Location) {
+    fn note_emptiness(&mut self, package: &MacroPackage, folder: &Location) {
         let cause = format!("the bundle's folder `{folder}` holds no recording");
         let message = format!("{cause}; {}", how_to_record(folder));
         if package.mode == Some(Precompile::Require) && !package.is_foreign {

@@ -1,7 +1,7 @@
 //! The code of the field `constants`.
 
 use crate::docs;
-use crate::names::Scope;
+use crate::names::RustNames;
 use crate::types::Rust;
 use clbake_source::Scalar;
 use std::fmt::Write;
@@ -19,11 +19,12 @@ pub struct Constants {
 
 impl Constants {
     /// `field_names` are those of `Kernels`.
-    pub fn new(names: &[String], scalars: &[Scalar], field_names: &mut Scope) -> Self {
+    pub fn new(names: &[String], scalars: &[Scalar], field_names: &mut RustNames) -> Self {
         if names.is_empty() {
             return Self::default();
         }
-        let (mut fields, mut values, mut scope) = (String::new(), String::new(), Scope::default());
+        let (mut fields, mut values, mut scope) =
+            (String::new(), String::new(), RustNames::default());
         for (index, (name, scalar)) in names.iter().zip(scalars).enumerate() {
             let doc = docs::attribute(&docs::prose(&format!("The program's {name}.")));
             let (field, ty) = (scope.member(name, ""), Rust::scalar(*scalar).code);

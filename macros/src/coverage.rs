@@ -1,6 +1,6 @@
 //! What a program's embedded entries cover, and under `require`, whether that is all that is owed.
 
-use crate::findings::Package;
+use crate::findings::MacroPackage;
 use clbake_coverage::baked::Folder;
 use clbake_coverage::{Audit, Coverage, Gap, Inventory, Reason, how_to_close};
 use clbake_syntax::out_dir;
@@ -16,7 +16,7 @@ pub struct Records {
 
 impl Records {
     /// `names` are those of the programs that it is read for, as files' names have them.
-    pub fn read(package: &Package, names: &BTreeSet<String>, is_required: bool) -> Self {
+    pub fn read(package: &MacroPackage, names: &BTreeSet<String>, is_required: bool) -> Self {
         let mut records = Self::default();
         for folder in &package.baked_folders {
             let (mut coverage, error) = match Coverage::recorded_in(folder) {
@@ -38,7 +38,7 @@ impl Records {
     /// The error, if the program has a gap that `verify` would fail on, or no binary at all.
     pub fn require(
         &self,
-        package: &Package,
+        package: &MacroPackage,
         inventory: &Inventory,
         why_none: &str,
     ) -> Option<String> {
@@ -84,7 +84,7 @@ impl Records {
 fn add_entries(
     coverage: &mut Coverage,
     folder: &Folder,
-    package: &Package,
+    package: &MacroPackage,
     names: &BTreeSet<String>,
 ) {
     let mut files = folder.list();

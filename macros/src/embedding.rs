@@ -1,9 +1,9 @@
 //! Judges the build script's outcomes, and picks the entries to embed. Each is verified here.
 
 use crate::baked_index::BakedIndex;
-use crate::findings::{Findings, Package};
+use crate::findings::{Findings, MacroPackage};
 use clbake_coverage::{BuildRecord, judge};
-use clbake_coverage::{Evidence, Inventory, Limits, Made, RequestedTargets, id_of};
+use clbake_coverage::{EntryLimits, Evidence, Inventory, Limits, RequestedTargets, id_of};
 use clbake_data::Digest;
 use clbake_entry::{Entry, Key, Pack, Reach};
 use clbake_syntax::out_dir::strip_checksum;
@@ -26,7 +26,7 @@ pub struct Embedding {
     /// The program and the target's id of each entry in `packs`.
     packed: BTreeSet<(Digest, String)>,
     /// For each combination.
-    made: Vec<Made>,
+    made: Vec<EntryLimits>,
     /// The combinations that have a baked entry.
     baked: BTreeSet<usize>,
 }
@@ -44,7 +44,7 @@ impl Embedding {
         };
         let mut embedding = Self {
             why_none: why_none(package, record, mode).into(),
-            made: vec![Made::new(); findings.analysis.digests.len()],
+            made: vec![EntryLimits::new(); findings.analysis.digests.len()],
             ..Self::default()
         };
         embedding.add_built(package, declared, findings);
@@ -64,7 +64,7 @@ impl Embedding {
         }
         if mode == Precompile::Check {
             embedding.entries.clear();
-            embedding.made.fill(Made::new());
+            embedding.made.fill(EntryLimits::new());
         }
         let records = baked_index.records(mode == Precompile::Require);
         let was_compiled = record.is_some() && !matches!(mode, Precompile::Off | Precompile::Check);
@@ -128,7 +128,7 @@ impl Embedding {
         Some(())
     }
 
-    fn add_built(&mut self, package: &Package, declared: &ProgramSyntax, findings: &Findings) {
+    fn add_built(&mut self, package: &MacroPackage, declared: &ProgramSyntax, findings: &Findings) {
         let (Some(record), Some(build_folder)) = (&findings.record, &package.build_folder) else {
             return;
         };
@@ -184,7 +184,11 @@ impl Embedding {
     }
 }
 
-fn why_none(package: &Package, record: Option<&BuildRecord>, mode: Precompile) -> &'static str {
+fn why_none(
+    package: &MacroPackage,
+    record: Option<&BuildRecord>,
+    mode: Precompile,
+) -> &'static str {
     let Some(record) = record else {
         return match package.build_folder {
             None => "the package's build.rs does not call `clbake_build::precompile()`",

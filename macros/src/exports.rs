@@ -1,16 +1,16 @@
 //! The code of the field `export`.
 
 use crate::docs;
-use crate::names::{Scope, camel_case};
+use crate::names::{RustNames, camel_case};
 use crate::types::{Rust, Types};
 use clbake_source::{Constant, Item};
 use std::fmt::Write;
 
-pub fn code(names: &[String], items: &[Item], types: &Types, type_names: &mut Scope) -> String {
+pub fn code(names: &[String], items: &[Item], types: &Types, type_names: &mut RustNames) -> String {
     // A constant would hide the parameter `program`, and an enum's wrapper is a function too.
     let mut taken = vec!["PROGRAM", "program"];
     taken.extend(types.names());
-    let mut constant_names = Scope::reserving(&taken);
+    let mut constant_names = RustNames::reserving(&taken);
 
     let mut code = String::new();
     for (name, item) in names.iter().zip(items) {

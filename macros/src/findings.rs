@@ -14,7 +14,7 @@ use std::env;
 use std::path::PathBuf;
 use syn::Error;
 
-pub struct Package {
+pub struct MacroPackage {
     pub name: String,
     pub root: PathBuf,
     pub is_foreign: bool,
@@ -27,7 +27,7 @@ pub struct Package {
     files: RefCell<StampChecker>,
 }
 
-impl Package {
+impl MacroPackage {
     pub fn from_environment() -> syn::Result<Self> {
         let fail = |message: String| Error::new(Span::call_site(), message);
         let root = env::var_os("CARGO_MANIFEST_DIR")
@@ -107,7 +107,7 @@ pub struct Findings {
 }
 
 impl Findings {
-    pub fn gather(package: &Package, declared: &ProgramSyntax) -> syn::Result<Self> {
+    pub fn gather(package: &MacroPackage, declared: &ProgramSyntax) -> syn::Result<Self> {
         // `OUT_DIR` may still tell where the libraries were in an earlier build.
         if let (None, Some(index)) = (&package.build_folder, declared.spec.first_library()) {
             let span = declared.span_of(Blame::IncludeDir(index));

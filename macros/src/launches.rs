@@ -2,7 +2,7 @@
 
 use crate::constants::Constants;
 use crate::docs;
-use crate::names::Scope;
+use crate::names::RustNames;
 use crate::types::Types;
 use clbake_source::{Arg, Kernel, Scalar, Space, Type};
 use std::fmt::Write;
@@ -14,7 +14,7 @@ pub struct Launches<'a> {
 }
 
 impl<'a> Launches<'a> {
-    pub fn new(kernels: &'a [Kernel], type_names: &mut Scope) -> Self {
+    pub fn new(kernels: &'a [Kernel], type_names: &mut RustNames) -> Self {
         let mut names = Vec::new();
         for kernel in kernels {
             names.push(match kernel.unbound {
@@ -27,7 +27,7 @@ impl<'a> Launches<'a> {
 
     pub fn code(&self, types: &Types, constants: &[String], scalars: &[Scalar]) -> String {
         let (mut structs, mut fields, mut values) = (String::new(), String::new(), String::new());
-        let mut field_names = Scope::default();
+        let mut field_names = RustNames::default();
         for (index, kernel) in self.kernels.iter().enumerate() {
             let Some(name) = &self.names[index] else {
                 continue;
@@ -81,7 +81,7 @@ impl<'a> Launches<'a> {
 
 /// Writes the struct of a kernel's arguments, and returns the type that stands for the kernel.
 fn arguments(kernel: &Kernel, name: &str, doc: &str, types: &Types, out: &mut String) -> String {
-    let (mut fields, mut binds, mut scope) = (String::new(), String::new(), Scope::default());
+    let (mut fields, mut binds, mut scope) = (String::new(), String::new(), RustNames::default());
     let mut borrows = false;
     for (index, arg) in kernel.args.iter().enumerate() {
         let field = scope.member(&arg.name, &format!("arg{index}"));

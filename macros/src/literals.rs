@@ -1,7 +1,7 @@
 //! The code that a declaration and a bundle have in common. Users' text enters it only through `{:?}`.
 
 use crate::embedding::Embedding;
-use crate::findings::Package;
+use crate::findings::MacroPackage;
 use clbake_coverage::baked::DEPENDENCIES_VARIABLE;
 use clbake_data::wire::Wire;
 use clbake_data::{Digest, checksum};
@@ -32,7 +32,7 @@ pub fn watching_variable(name: &str) -> String {
 }
 
 /// Likewise, for all that the macros read beside a program's own files.
-pub fn watching(package: &Package) -> String {
+pub fn watching(package: &MacroPackage) -> String {
     let variables =
         [Precompile::VARIABLE, DEPENDENCIES_VARIABLE, RERUN_VARIABLE].map(watching_variable);
     let files = list(package.watched(), |path| include(&path));

@@ -2,7 +2,7 @@
 
 use crate::baked_index::BakedIndex;
 use crate::embedding::Embedding;
-use crate::findings::{Findings, Package};
+use crate::findings::{Findings, MacroPackage};
 use crate::text::{self, warning};
 use crate::{bindings, literals, recipe};
 use clbake_syntax::{MacroInput, ModuleSyntax, ProgramSyntax};
@@ -16,7 +16,7 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
         return Err(Error::new(Span::call_site(), "use `clbake::cl_program!`"));
     };
     let MacroInput(declarations) = syn::parse2(tokens.collect())?;
-    let package = Package::from_environment()?;
+    let package = MacroPackage::from_environment()?;
     let mut modules = TokenStream::new();
     for declaration in declarations {
         modules.extend(module(&krate, &package, declaration));
@@ -25,7 +25,7 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
 }
 
 /// Errors and warnings go inside the module, so that its `#[cfg]` removes them with it.
-fn module(krate: &TokenTree, package: &Package, declaration: ModuleSyntax) -> TokenStream {
+fn module(krate: &TokenTree, package: &MacroPackage, declaration: ModuleSyntax) -> TokenStream {
     let ModuleSyntax {
         attributes,
         visibility,
@@ -52,7 +52,7 @@ fn module(krate: &TokenTree, package: &Package, declaration: ModuleSyntax) -> To
 
 fn program_or_variants(
     krate: &TokenTree,
-    package: &Package,
+    package: &MacroPackage,
     programs: &[ProgramSyntax],
 ) -> TokenStream {
     let mut all = TokenStream::new();
@@ -71,7 +71,7 @@ fn program_or_variants(
 
 fn program(
     krate: &TokenTree,
-    package: &Package,
+    package: &MacroPackage,
     declared: &ProgramSyntax,
 ) -> syn::Result<TokenStream> {
     let findings = Findings::gather(package, declared)?;

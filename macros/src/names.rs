@@ -12,9 +12,9 @@ const KEYWORDS: [&str; 48] = [
 
 /// The identifiers of one scope. A name that is taken gets a number.
 #[derive(Default)]
-pub struct Scope(BTreeSet<String>);
+pub struct RustNames(BTreeSet<String>);
 
-impl Scope {
+impl RustNames {
     pub fn reserving(names: &[&str]) -> Self {
         Self(names.iter().map(|name| name.to_string()).collect())
     }

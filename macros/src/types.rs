@@ -9,7 +9,7 @@ pub use derives::Derives;
 pub use rust_type::Rust;
 
 use crate::docs;
-use crate::names::Scope;
+use crate::names::RustNames;
 use aggregate::RustLayout;
 use clbake_data::Hasher;
 use clbake_source::{Aggregate, Enumeration, Scalar, Signatures, Type};
@@ -35,7 +35,12 @@ impl Types {
     }
 
     /// Adds the types of `signatures` that are not here yet.
-    pub fn define(&mut self, signatures: &Signatures, scope: &mut Scope, derives: &mut Derives) {
+    pub fn define(
+        &mut self,
+        signatures: &Signatures,
+        scope: &mut RustNames,
+        derives: &mut Derives,
+    ) {
         for (key, enumeration) in &signatures.enumerations {
             if self.named.contains_key(key) {
                 continue;
@@ -125,7 +130,7 @@ fn enumeration_code(
         code: name.clone(),
         ..integer.clone()
     };
-    let mut scope = Scope::default();
+    let mut scope = RustNames::default();
     let mut constants = String::new();
     for (constant, value) in &enumeration.values {
         let constant = scope.member(constant, "");

@@ -41,7 +41,7 @@ impl Route {
 /// A worker's first words: its device's name, or why it has none.
 pub type Greeting = Result<String, String>;
 
-pub type Request = (Route, Test);
+pub type RouteTest = (Route, Test);
 
 /// An error means that the program did not load, or not by the route that was asked for.
 pub type Reply = Result<Results, String>;

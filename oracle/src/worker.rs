@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::device::OpenDevice;
-use crate::protocol::{self, Greeting, MARK, Reply, Request, Results, Route};
+use crate::protocol::{self, Greeting, MARK, Reply, Results, Route, RouteTest};
 use crate::test::Test;
 use clbake::opencl3::kernel::Kernel;
 use clbake::opencl3::program::Program as BareProgram;
@@ -25,7 +25,7 @@ pub fn serve(device: Result<OpenDevice>, printed: &Path) -> Result<()> {
     };
     protocol::send(io::stderr(), &Greeting::Ok(device.name.clone()))?;
     for line in io::stdin().lines() {
-        let (route, test): Request = serde_json::from_str(line?.trim_start_matches(MARK))?;
+        let (route, test): RouteTest = serde_json::from_str(line?.trim_start_matches(MARK))?;
         let reply: Reply =
             run(&device, &route, &test, &mut printed).map_err(|error| error.to_string());
         protocol::send(io::stderr(), &reply)?;

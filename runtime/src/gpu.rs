@@ -10,19 +10,19 @@ mod followed_event;
 mod images;
 mod journal;
 mod mapping;
-mod open_device;
 mod pinned;
 mod pixel;
 mod profile;
 mod profiler;
 mod queues;
 mod sampling;
+mod shared_device;
 mod span;
 mod staging;
 mod transfer;
 mod trial;
 
-pub(crate) use failures::Command;
+pub(crate) use failures::QueuedWork;
 pub(crate) use journal::Journal;
 pub use pinned::Pinned;
 pub use pixel::ImagePixel;
@@ -30,7 +30,7 @@ pub(crate) use profile::KernelName;
 pub use profile::{CopyTime, Direction, KernelTime, Profile};
 pub use sampling::Sampling;
 pub use transfer::Transfer;
-pub(crate) use trial::Trial;
+pub(crate) use trial::TrialStream;
 pub use trial::{Output, OutputOf};
 
 use crate::handles::sealed::Sealed;
@@ -40,7 +40,6 @@ use cl3::command_queue::enqueue_barrier_with_wait_list;
 use clbake_driver::DriverError;
 use command_log::CommandLog;
 use discovery::FoundDevice;
-use open_device::OpenDevice;
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 use opencl3::device::Device;
@@ -48,6 +47,7 @@ use opencl3::error_codes::ClError;
 use opencl3::event::Event;
 use opencl3::types::{cl_command_queue, cl_context, cl_device_id};
 use profiler::Profiler;
+use shared_device::SharedDevice;
 use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
@@ -70,7 +70,7 @@ pub struct Gpu {
     log: CommandLog,
     queue: CommandQueue,
     profiler: Option<Arc<Profiler>>,
-    shared: Arc<OpenDevice>,
+    shared: Arc<SharedDevice>,
 }
 
 /// Opening.
@@ -91,14 +91,14 @@ impl Gpu {
     }
 
     fn on(found: &FoundDevice) -> Result<Self, Error> {
-        let shared = Arc::new(OpenDevice::new(found)?);
+        let shared = Arc::new(SharedDevice::new(found)?);
         let profiler = Profiler::is_asked_for()?.then(|| Profiler::new(&shared, true));
         Self::with_queue(shared, profiler, None)
     }
 
     /// It learns of the failures of `sibling`, and of all that one's other siblings.
     fn with_queue(
-        shared: Arc<OpenDevice>,
+        shared: Arc<SharedDevice>,
         profiler: Option<Arc<Profiler>>,
         sibling: Option<&CommandLog>,
     ) -> Result<Self, Error> {
@@ -163,7 +163,8 @@ impl Gpu {
         // SAFETY: the list has one event, which is live and of this context.
         let barrier = unsafe { enqueue_barrier_with_wait_list(queue, 1, &event) };
         let barrier = barrier.map_err(|code| self.error("clEnqueueBarrierWithWaitList", code))?;
-        self.log.follow(queue, Command::Wait, &Event::new(barrier));
+        self.log
+            .follow(queue, QueuedWork::Wait, &Event::new(barrier));
         Ok(())
     }
 

@@ -6,13 +6,13 @@ mod search;
 
 pub use report::{Standing, TuningReport};
 
-use crate::gpu::Trial;
+use crate::gpu::TrialStream;
 use crate::{Builder, Error, Gpu, Output, OutputOf, Program, TuningKey};
 use clbake_data::Hasher;
 use clbake_driver::notes;
 use clbake_entry::{parse_choice, variable};
 use record::{RecordPlace, TuningRecord};
-use search::{Judge, Search};
+use search::{CandidateSearch, Comparison};
 use std::panic::Location;
 use std::time::{Duration, Instant};
 
@@ -105,8 +105,8 @@ impl<'g> Tuner<'g> {
         dst: &impl Output,
         run: impl FnMut(&Gpu, &K) -> Result<R, Error>,
     ) -> Result<K, Error> {
-        let judge = Judge {
-            read: &|gpu| Trial::bytes_of(gpu, dst),
+        let judge = Comparison {
+            read: &|gpu| TrialStream::bytes_of(gpu, dst),
             agrees: &|reference, candidate| reference == candidate,
         };
         self.choose(dst, judge, run)
@@ -121,8 +121,8 @@ impl<'g> Tuner<'g> {
         run: impl FnMut(&Gpu, &K) -> Result<R, Error>,
         agrees: impl Fn(&[T], &[T]) -> bool,
     ) -> Result<K, Error> {
-        let judge = Judge {
-            read: &|gpu| Trial::elements_of(gpu, dst),
+        let judge = Comparison {
+            read: &|gpu| TrialStream::elements_of(gpu, dst),
             agrees: &agrees,
         };
         self.choose(dst, judge, run)
@@ -137,7 +137,7 @@ impl<'g> Tuner<'g> {
     fn choose<K: Tunable, R, T>(
         &mut self,
         dst: &dyn Output,
-        judge: Judge<'_, T>,
+        judge: Comparison<'_, T>,
         mut run: impl FnMut(&Gpu, &K) -> Result<R, Error>,
     ) -> Result<K, Error> {
         let (started, gpu, program) = (Instant::now(), self.gpu, &self.program);
@@ -159,7 +159,7 @@ impl<'g> Tuner<'g> {
             .value(&(call.line(), call.column()))
             .value(&self.key);
         let place = RecordPlace::new(request, program, &candidates, identity);
-        let size = Trial::size_of(gpu, dst)? as u64;
+        let size = TrialStream::size_of(gpu, dst)? as u64;
         let known = place.read().filter(|_| mode == TuneMode::On);
 
         if let Some(record) = &known
@@ -169,8 +169,8 @@ impl<'g> Tuner<'g> {
             self.report.fill(record, Some(winner), true);
             return K::of(&loaded);
         }
-        let mut search = Search {
-            trial: Trial::new(gpu, dst)?,
+        let mut search = CandidateSearch {
+            trial: TrialStream::new(gpu, dst)?,
             program,
             candidates: &candidates,
             place: &place,

@@ -1,7 +1,7 @@
 //! Finds an application's libraries from inside its build script, when none of them need be built yet.
 
 use super::{CompiledFor, Library};
-use crate::cargo::{self, Package};
+use crate::cargo::{self, ScriptPackage};
 use crate::error::Error;
 use crate::find::{Cfgs, find_in_library};
 use crate::manifest::{Manifest, all_packages};
@@ -24,7 +24,7 @@ pub struct TreeLine {
 }
 
 /// Those that are linked into it, and that declare programs.
-pub fn libraries_of(package: &Package, watched: &mut Watched) -> Result<Vec<Library>, Error> {
+pub fn libraries_of(package: &ScriptPackage, watched: &mut Watched) -> Result<Vec<Library>, Error> {
     let manifest = package.root.join("Cargo.toml");
     let mut users = users_of_clbake(&ask(cargo_tree(&manifest, &package.id()), "--target")?);
     if users.iter().any(|user| user.root.is_none()) {

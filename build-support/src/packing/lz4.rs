@@ -19,7 +19,7 @@ struct Match {
     length: usize,
 }
 
-struct Finder<'a> {
+struct MatchFinder<'a> {
     bytes: &'a [u8],
     /// By the hash of four bytes: the latest place that has them.
     latest: Vec<usize>,
@@ -27,7 +27,7 @@ struct Finder<'a> {
     earlier: Vec<u32>,
 }
 
-impl Finder<'_> {
+impl MatchFinder<'_> {
     fn longest_at(&mut self, at: usize) -> Match {
         while self.earlier.len() <= at {
             let (bytes, place) = (self.bytes, self.earlier.len());
@@ -61,7 +61,7 @@ impl Finder<'_> {
 
 /// `bytes` are fewer than 4 GiB, as an entry's are.
 pub fn compress(bytes: &[u8]) -> Vec<u8> {
-    let mut finder = Finder {
+    let mut finder = MatchFinder {
         bytes,
         latest: vec![0; 1 << 16],
         earlier: Vec::with_capacity(bytes.len()),

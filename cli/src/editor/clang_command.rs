@@ -1,7 +1,7 @@
 //! The command with which clang reads a file as a typical device's compiler does.
 
 use super::context::FileContext;
-use super::copies::Copies;
+use super::copies::CopiedSources;
 use super::prefix::Piece;
 use crate::Result;
 use serde_json::json;
@@ -36,7 +36,7 @@ const KEPT_OPTIONS: [&str; 5] = [
     "-w",
 ];
 
-pub fn clang_command(file: &FileContext<'_>, copies: &Copies) -> Result<Vec<String>> {
+pub fn clang_command(file: &FileContext<'_>, copies: &CopiedSources) -> Result<Vec<String>> {
     let mut arguments = Vec::from(START.map(String::from));
     let options = file.spec.options_of(file.combination);
     let version = options
@@ -73,7 +73,7 @@ pub fn clang_command(file: &FileContext<'_>, copies: &Copies) -> Result<Vec<Stri
 }
 
 /// No order of folders could hide a header that lies beside the file that includes it.
-fn overlay_that_empties(headers: &BTreeSet<PathBuf>, copies: &Copies) -> Result<PathBuf> {
+fn overlay_that_empties(headers: &BTreeSet<PathBuf>, copies: &CopiedSources) -> Result<PathBuf> {
     let empty = copies.keep("empty", "h", "")?;
     let mut roots = Vec::new();
     for header in headers {

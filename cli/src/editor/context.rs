@@ -4,7 +4,7 @@
 //! it define before they include it.
 
 use super::paths::{include_folders, tidy};
-use super::prefix::{Piece, Prefix};
+use super::prefix::{Piece, Preamble};
 use crate::survey::Surveyed;
 use clbake_source::{File, Kind, Lexer, Tree};
 use clbake_syntax::Spec;
@@ -135,10 +135,10 @@ impl IncludeWalk<'_> {
 
     /// Returns the whole text, with includes that can be found from anywhere.
     fn read(&mut self, text: &str, folder: &Path, before: &[Piece]) -> Vec<Piece> {
-        let (mut lexer, mut prefix) = (Lexer::new(text), Prefix::default());
+        let (mut lexer, mut prefix) = (Lexer::new(text), Preamble::default());
         // The start of the code that is not in `prefix` yet.
         let mut code = None;
-        let push_code = |prefix: &mut Prefix, start: Option<usize>, end: usize| {
+        let push_code = |prefix: &mut Preamble, start: Option<usize>, end: usize| {
             if let Some(start) = start {
                 prefix.push(Piece::Text(format!("{}\n", &text[start..end])));
             }

@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 const CODE: &str = "copy";
 const NOTICE: &str = "// A copy that `cargo clbake editor` made. To change it, edit the original and run that again.";
 
-pub struct Copies {
+pub struct CopiedSources {
     folder: PathBuf,
 }
 
-impl Copies {
+impl CopiedSources {
     /// They lie beside clangd's own index. In the target folder, `cargo clean` would remove them.
     pub fn of_package(root: &Path) -> Self {
         Self {

@@ -1,7 +1,7 @@
 //! A package's `compile_commands.json`.
 
 use super::clang_command::START;
-use super::copies::Copies;
+use super::copies::CopiedSources;
 use super::paths::tidy;
 use crate::Result;
 use clbake_build::Error;
@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 pub struct Database {
     root: PathBuf,
     path: PathBuf,
-    pub copies: Copies,
+    pub copies: CopiedSources,
     entries: Vec<Value>,
 }
 
@@ -41,7 +41,7 @@ impl Database {
         Ok(Self {
             root: root.into(),
             path,
-            copies: Copies::of_package(root),
+            copies: CopiedSources::of_package(root),
             entries,
         })
     }

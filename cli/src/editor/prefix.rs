@@ -29,14 +29,14 @@ struct OpenConditional {
 
 /// A file, as far as it has been read.
 #[derive(Default)]
-pub struct Prefix {
+pub struct Preamble {
     /// Each with whether it leaves no bracket open.
     pieces: Vec<(Piece, bool)>,
     open: Vec<OpenConditional>,
     pub depth: usize,
 }
 
-impl Prefix {
+impl Preamble {
     pub fn push(&mut self, piece: Piece) {
         let piece = match piece {
             Piece::File(_) if self.depth > 0 => Piece::Text(piece.text()),

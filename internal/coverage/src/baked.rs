@@ -135,9 +135,9 @@ pub fn claim_of(program: Digest) -> u64 {
 }
 
 /// A package's programs, by what their files' names claim.
-pub struct Claims(BTreeMap<u64, Digest>);
+pub struct ProgramsByName(BTreeMap<u64, Digest>);
 
-impl Claims {
+impl ProgramsByName {
     pub fn new(programs: impl IntoIterator<Item = Digest>) -> Self {
         Self(
             programs

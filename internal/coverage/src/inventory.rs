@@ -2,7 +2,7 @@
 //! so that a built file can be judged with no driver, no compiler and no sources.
 
 use crate::known_names::UnknownName;
-use crate::limits::{Limits, Made};
+use crate::limits::{EntryLimits, Limits};
 use crate::names::{VENDOR_NAMES, describe, settles};
 use crate::outcome::{BuildRecord, CompilerOutcome};
 use crate::reason::{Reason, gist};
@@ -78,7 +78,7 @@ pub struct Evidence<'a> {
     pub requested: &'a RequestedTargets,
     /// This and `made` have an item for each combination, and so has `outcomes` unless it is empty.
     pub digests: &'a [Digest],
-    pub made: &'a [Made],
+    pub made: &'a [EntryLimits],
     pub outcomes: &'a [Vec<CompilerOutcome>],
     pub records: &'a [Coverage],
     pub why_not_compiled: Option<&'a str>,
@@ -111,7 +111,7 @@ impl Inventory {
         package: &str,
         record: &BuildRecord,
         records: &[Coverage],
-        baked: impl Fn(usize) -> Made,
+        baked: impl Fn(usize) -> EntryLimits,
     ) -> Self {
         let mut made = Vec::new();
         for (combination, outcomes) in record.outcomes.iter().enumerate() {

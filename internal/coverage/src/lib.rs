@@ -34,7 +34,7 @@ pub use audit::{Audit, Gap, Row};
 pub use error::Error;
 pub use inventory::{Evidence, Holding, INVENTORY_MAGIC, Inventory, OtherVersion};
 pub use judgement::{Complaints, judge, listed};
-pub use limits::{Limits, Made};
+pub use limits::{EntryLimits, Limits};
 pub use names::{VENDOR_NAMES, describe, goes_with, id_of, listed_as, vendor_of};
 pub use oldest_drivers::{OldestDrivers, driver_name};
 pub use outcome::{BuildRecord, CompilerOutcome, Verdict};

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 const MAX_NAMED: usize = 3;
 
 /// The entries of one combination, by the ids of their devices and targets.
-pub type Made = BTreeMap<String, Limits>;
+pub type EntryLimits = BTreeMap<String, Limits>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Limits {

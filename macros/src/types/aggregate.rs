@@ -3,7 +3,7 @@
 use super::derives::Derives;
 use super::rust_type::{Holds, Rust};
 use crate::docs;
-use crate::names::Scope;
+use crate::names::RustNames;
 use clbake_source::Aggregate;
 use std::fmt::Write;
 
@@ -27,7 +27,7 @@ struct RustField<'a> {
 impl<'a> RustLayout<'a> {
     /// `types` has each field's Rust type, if there is one.
     pub fn new(aggregate: &'a Aggregate, types: Vec<Option<Rust>>, comments: &'a [String]) -> Self {
-        let mut scope = Scope::default();
+        let mut scope = RustNames::default();
         let mut members = Vec::new();
         let mut packed = false;
         for ((field, rust), comment) in aggregate.fields.iter().zip(types).zip(comments) {
@@ -63,7 +63,7 @@ impl<'a> RustLayout<'a> {
         if self.packed { 1 } else { self.aggregate.align }
     }
 
-    fn place(&mut self, members: Vec<RustField<'a>>, scope: &mut Scope) {
+    fn place(&mut self, members: Vec<RustField<'a>>, scope: &mut RustNames) {
         let Aggregate { is_union, size, .. } = *self.aggregate;
         let mut padding = |size: u64| RustField {
             name: scope.member("_padding", ""),

@@ -2,7 +2,7 @@
 //!
 //! A queue does not remember: on most drivers, a read that comes after the failure succeeds.
 
-use super::failures::{Command, EnqueuedCommand, Failures, Moment};
+use super::failures::{EnqueuedCommand, Failures, Moment, QueuedWork};
 use super::followed_event::FollowedEvent;
 use super::journal::Journal;
 use super::profiler::Profiler;
@@ -87,7 +87,7 @@ impl CommandLog {
     }
 
     /// Takes note of a command that has just been enqueued on this stream's queue.
-    pub fn follow(&self, queue: cl_command_queue, command: Command, event: &Event) -> Moment {
+    pub fn follow(&self, queue: cl_command_queue, command: QueuedWork, event: &Event) -> Moment {
         let thread = this_thread();
         let mut all = self.lock();
         let AllStreams { streams, failures } = &mut *all;
@@ -222,11 +222,11 @@ impl StreamLog {
             (1.., ..) => return false,
             (status @ ..=-1, ..) => failures.note(*enqueued, status),
             (_, Some(profiler), Some(event)) => match enqueued.command {
-                Command::Launch(name) => profiler.add_launch(name, event),
-                Command::Copy(direction, bytes) => {
+                QueuedWork::Launch(name) => profiler.add_launch(name, event),
+                QueuedWork::Copy(direction, bytes) => {
                     profiler.add_copy(direction, bytes, profiler.time_of(event))
                 }
-                Command::EmptyLaunch(_) | Command::Wait => {}
+                QueuedWork::EmptyLaunch(_) | QueuedWork::Wait => {}
             },
             _ => {}
         }

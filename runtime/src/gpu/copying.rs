@@ -201,7 +201,7 @@ fn zeroed_vec<T: Plain>(len: usize) -> Result<Vec<T>, Error> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{OpenDevice, discovery};
+    use super::super::{SharedDevice, discovery};
     use super::*;
     use clbake_driver::Quirks;
     use std::sync::Arc;
@@ -209,7 +209,7 @@ mod tests {
     /// Only NVIDIA's driver stages, so another is told to.
     #[test]
     fn staged_copies_of_odd_sizes_arrive_whole() {
-        let mut device = discovery::with_devices(|found| OpenDevice::new(&found[0])).unwrap();
+        let mut device = discovery::with_devices(|found| SharedDevice::new(&found[0])).unwrap();
         device.quirks = Box::leak(Box::new(Quirks {
             copies_need_staging: true,
             ..*device.quirks

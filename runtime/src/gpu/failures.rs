@@ -16,7 +16,7 @@ const MAX_FAILURES: usize = 1024;
 pub type Moment = u64;
 
 #[derive(Clone, Copy)]
-pub enum Command {
+pub enum QueuedWork {
     Launch(KernelName),
     /// It runs nothing, so it is not timed.
     EmptyLaunch(KernelName),
@@ -27,7 +27,7 @@ pub enum Command {
 
 #[derive(Clone, Copy)]
 pub struct EnqueuedCommand {
-    pub command: Command,
+    pub command: QueuedWork,
     pub thread: ThreadId,
     pub at: Moment,
 }
@@ -137,7 +137,7 @@ impl FailedCommand {
     }
 }
 
-impl fmt::Display for Command {
+impl fmt::Display for QueuedWork {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Launch(name) | Self::EmptyLaunch(name) => {

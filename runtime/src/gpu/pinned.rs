@@ -3,7 +3,7 @@
 use super::Gpu;
 use super::buffers::bytes_of;
 use super::mapping::Mapping;
-use super::open_device::OpenDevice;
+use super::shared_device::SharedDevice;
 use crate::{Error, Plain};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
@@ -14,7 +14,7 @@ use std::{fmt, slice};
 pub struct Pinned<T> {
     // Before the context.
     mapping: Mapping,
-    pub(super) shared: Arc<OpenDevice>,
+    pub(super) shared: Arc<SharedDevice>,
     len: usize,
     elements: PhantomData<T>,
 }

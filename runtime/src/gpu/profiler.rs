@@ -1,7 +1,7 @@
 //! Gathers the profile of a `Gpu` and its streams.
 
-use super::open_device::OpenDevice;
 use super::profile::{Direction, KernelName, Profile};
+use super::shared_device::SharedDevice;
 use crate::Error;
 use clbake_driver::Quirks;
 use clbake_entry::{parse_choice, variable};
@@ -26,7 +26,7 @@ impl Profiler {
         Ok(is_on.map_err(Error::input)? == Some(true))
     }
 
-    pub fn new(device: &OpenDevice, prints_at_its_end: bool) -> Arc<Self> {
+    pub fn new(device: &SharedDevice, prints_at_its_end: bool) -> Arc<Self> {
         Arc::new(Self {
             profile: Mutex::default(),
             quirks: device.quirks,

@@ -2,7 +2,7 @@
 
 use super::Gpu;
 use super::command_log::CommandLog;
-use super::failures::{Command, Moment};
+use super::failures::{Moment, QueuedWork};
 use super::pinned::Pinned;
 use super::pixel::ImagePixel;
 use super::profile::Direction;
@@ -161,7 +161,7 @@ impl Gpu {
         Ok(RunningCopy {
             enqueued_at: self
                 .log
-                .follow(queue, Command::Copy(direction, span.bytes), &event),
+                .follow(queue, QueuedWork::Copy(direction, span.bytes), &event),
             event,
             direction,
             log: self.log.clone(),

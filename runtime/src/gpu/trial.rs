@@ -63,14 +63,14 @@ impl<P: ImagePixel> sealed::Elements<P> for Image {
 }
 
 /// Dropping it restores the memory too, as after a panic.
-pub struct Trial {
+pub struct TrialStream {
     pub gpu: Gpu,
     journal: Arc<Journal>,
     profiler: Arc<Profiler>,
     is_dirty: bool,
 }
 
-impl Trial {
+impl TrialStream {
     pub fn size_of(gpu: &Gpu, output: &dyn Output) -> Result<usize, Error> {
         Ok(output.whole(gpu)?.bytes)
     }
@@ -148,7 +148,7 @@ impl Trial {
     }
 }
 
-impl Drop for Trial {
+impl Drop for TrialStream {
     fn drop(&mut self) {
         let _ = self.restore();
     }

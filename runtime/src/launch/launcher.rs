@@ -7,7 +7,7 @@ use super::oclgrind_reporter::Extent;
 use super::ready::{Ready, learn_true_limit};
 use super::sizing::Sizes;
 use crate::declaration::EmbeddedProgram;
-use crate::gpu::{self, Command, Journal, KernelName};
+use crate::gpu::{self, Journal, KernelName, QueuedWork};
 use crate::on_device::OnDevice;
 use crate::{AsQueue, Error, KernelInfo, Program};
 use cl3::command_queue::{
@@ -216,9 +216,9 @@ impl Untyped {
                 kernel: name,
             };
             let launch = if sizes.is_empty() {
-                Command::EmptyLaunch(name)
+                QueuedWork::EmptyLaunch(name)
             } else {
-                Command::Launch(name)
+                QueuedWork::Launch(name)
             };
             if let Some(log) = &log {
                 log.follow(raw_queue, launch, &event);

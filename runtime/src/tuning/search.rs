@@ -4,7 +4,7 @@ use super::Tunable;
 use super::record::{RecordPlace, TuningRecord};
 use super::report::Standing;
 use crate::builder::{Candidate, describe_candidate};
-use crate::gpu::Trial;
+use crate::gpu::TrialStream;
 use crate::{Builder, Error, ErrorKind, Gpu};
 use std::time::{Duration, Instant};
 
@@ -12,24 +12,24 @@ use std::time::{Duration, Instant};
 const ENOUGH_TIME: Duration = Duration::from_micros(100);
 const MAX_REPEATS: usize = 8;
 
-pub struct Judge<'a, T> {
+pub struct Comparison<'a, T> {
     pub read: &'a dyn Fn(&Gpu) -> Result<Vec<T>, Error>,
     pub agrees: &'a dyn Fn(&[T], &[T]) -> bool,
 }
 
-pub struct Search<'a, K, T> {
-    pub trial: Trial,
+pub struct CandidateSearch<'a, K, T> {
+    pub trial: TrialStream,
     pub program: &'a Builder,
     pub candidates: &'a [Candidate],
     pub place: &'a RecordPlace,
     pub record: TuningRecord,
     pub loaded: Vec<Option<K>>,
     pub run: &'a mut dyn FnMut(&Gpu, &K) -> Result<(), Error>,
-    pub judge: Judge<'a, T>,
+    pub judge: Comparison<'a, T>,
     pub deadline: Option<Instant>,
 }
 
-impl<K: Tunable, T> Search<'_, K, T> {
+impl<K: Tunable, T> CandidateSearch<'_, K, T> {
     /// `size` is that of the output, in bytes.
     pub fn find_best(&mut self, size: u64, has_no_budget: bool) -> Result<usize, Error> {
         let at_first = (self.judge.read)(&self.trial.gpu)?;

@@ -8,7 +8,7 @@ pub use installations::ROCM_VARIABLE;
 
 use super::search::{Installed, Search};
 use super::toolchain::{
-    Catalogue, CompileError, Compiled, Invocation, OfflineVendor, is_standard_option, run_compiler,
+    Catalogue, ChipCode, CompileError, Invocation, OfflineVendor, is_standard_option, run_compiler,
 };
 use clbake_driver::vendor::amd;
 use clbake_entry::{Packing, Part, Payload, rocm};
@@ -16,7 +16,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-pub struct Amd;
+pub struct AmdCompiler;
 
 #[rustfmt::skip]
 static CATALOGUE: Catalogue = Catalogue {
@@ -137,7 +137,7 @@ fn link_libraries(clang: &mut Command, invocation: &Invocation<'_>) {
     }
 }
 
-impl OfflineVendor for Amd {
+impl OfflineVendor for AmdCompiler {
     fn catalogue(&self) -> &'static Catalogue {
         &CATALOGUE
     }
@@ -185,7 +185,7 @@ impl OfflineVendor for Amd {
         names
     }
 
-    fn compile(&self, invocation: Invocation<'_>) -> Result<Compiled, CompileError> {
+    fn compile(&self, invocation: Invocation<'_>) -> Result<ChipCode, CompileError> {
         let Invocation {
             toolchain,
             architecture: chip,
@@ -233,7 +233,7 @@ impl OfflineVendor for Amd {
         let assembly = String::from_utf8_lossy(&assembly);
         let (kernels, figures) = outputs::kernels_in(&assembly);
         if invocation.is_probe {
-            return Ok(Compiled::probe(kernels, log));
+            return Ok(ChipCode::probe(kernels, log));
         }
         let mut back_end = clang(BACK_END);
         if !links_first {
@@ -256,7 +256,7 @@ impl OfflineVendor for Amd {
             kind: format!("code object for {chip}"),
             parts: vec![part],
         };
-        Ok(Compiled {
+        Ok(ChipCode {
             kernels,
             payload: Some(payload),
             figures,

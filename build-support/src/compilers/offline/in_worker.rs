@@ -3,11 +3,9 @@
 use super::device_macros;
 use super::macro_uses::{DeviceMacros, device_macros_used};
 use super::selection::VENDORS;
-use super::toolchain::{CompileError, Compiled, Invocation, Objection, OfflineVendor};
+use super::toolchain::{ChipCode, CompileError, Invocation, Objection, OfflineVendor};
 use crate::worker::{OfflineOrder, Task};
-use clbake_data::{
-    BuildLog, Compiled as Attempt, Diagnostic, KernelSummary, ReportedKernel, TypeVerdict,
-};
+use clbake_data::{BuildLog, Compiled, Diagnostic, KernelSummary, ReportedKernel, TypeVerdict};
 use clbake_driver::finishing::{Failure, Output};
 use clbake_entry::extensions::Exceptions;
 use clbake_entry::{
@@ -130,7 +128,7 @@ impl OfflineRun<'_> {
         source: &str,
         options: &[String],
         is_probe: bool,
-    ) -> Result<Compiled, CompileError> {
+    ) -> Result<ChipCode, CompileError> {
         let OfflineOrder {
             target, toolchain, ..
         } = self.order;
@@ -154,7 +152,7 @@ impl OfflineRun<'_> {
     fn compile_judged(
         &self,
         source: &Spliced,
-    ) -> Result<(Compiled, Option<Judgement>), CompileError> {
+    ) -> Result<(ChipCode, Option<Judgement>), CompileError> {
         let Task {
             options, requires, ..
         } = self.task;
@@ -170,12 +168,12 @@ impl OfflineRun<'_> {
                         .iter()
                         .map(|kernel| kernel.name.clone())
                         .collect();
-                    Attempt::Built(compiled, Some(names))
+                    Compiled::Built(compiled, Some(names))
                 }
                 Err(CompileError::Rejected(log)) => {
-                    Attempt::Rejected(CompileError::Rejected(log.clone()), log)
+                    Compiled::Rejected(CompileError::Rejected(log.clone()), log)
                 }
-                Err(error) => Attempt::Broken(error),
+                Err(error) => Compiled::Broken(error),
             }
         })
     }

@@ -5,7 +5,7 @@ mod zebin;
 
 use super::search::{Installed, Search, TOOL_FOLDERS};
 use super::toolchain::{
-    Catalogue, CompileError, Compiled, Invocation, Objection, OfflineVendor, is_standard_option,
+    Catalogue, ChipCode, CompileError, Invocation, Objection, OfflineVendor, is_standard_option,
     run_compiler,
 };
 use crate::compilers::tools;
@@ -20,7 +20,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use zebin::DescribedKernel;
 
-pub struct Intel;
+pub struct IntelCompiler;
 
 #[rustfmt::skip]
 static CATALOGUE: Catalogue = Catalogue {
@@ -95,7 +95,7 @@ fn toolchain(ocloc: PathBuf, search: &Search<'_>) -> Result<Toolchain, Error> {
     })
 }
 
-impl OfflineVendor for Intel {
+impl OfflineVendor for IntelCompiler {
     fn catalogue(&self) -> &'static Catalogue {
         &CATALOGUE
     }
@@ -142,7 +142,7 @@ impl OfflineVendor for Intel {
             .then_some("22.49")
     }
 
-    fn compile(&self, invocation: Invocation<'_>) -> Result<Compiled, CompileError> {
+    fn compile(&self, invocation: Invocation<'_>) -> Result<ChipCode, CompileError> {
         let Invocation {
             toolchain,
             architecture: product,
@@ -172,7 +172,7 @@ impl OfflineVendor for Intel {
             return Err(Failure::LeftOut("its binary lists no kernel".into()).into());
         }
         if invocation.is_probe {
-            return Ok(Compiled::probe(kernels, log));
+            return Ok(ChipCode::probe(kernels, log));
         }
         let mut products = intel::PRODUCTS.iter();
         let design = products.find(|known| known.name == product);
@@ -184,7 +184,7 @@ impl OfflineVendor for Intel {
         let figures = described
             .iter()
             .map(|kernel| figures_of(kernel, design, &log));
-        Ok(Compiled {
+        Ok(ChipCode {
             kernels,
             figures: figures.collect(),
             payload: Some(Payload {

@@ -12,7 +12,7 @@ pub use sought::Sought;
 
 use clbake_data::Place;
 use clbake_source::{Kind, Lexer, Macro, Spliced, Token};
-use pasting::{Definition, Pasting};
+use pasting::{Pasting, PastingMacro};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
@@ -26,7 +26,7 @@ pub struct DeviceMacros {
 
 /// Errs towards listing too many.
 pub fn device_macros_used(program: &Spliced, sought: &Sought) -> DeviceMacros {
-    let mut scan = Scan {
+    let mut scan = UseScan {
         sought,
         used: BTreeSet::new(),
         owned: HashMap::new(),
@@ -45,7 +45,7 @@ pub fn device_macros_used(program: &Spliced, sought: &Sought) -> DeviceMacros {
     }
 }
 
-struct Scan<'a> {
+struct UseScan<'a> {
     sought: &'a Sought,
     used: BTreeSet<String>,
     /// For each name that the program has defined or undefined: in which branch.
@@ -59,7 +59,7 @@ struct Scan<'a> {
 /// `None` is the text outside all conditionals; otherwise a depth and a number.
 type Branch = Option<(usize, usize)>;
 
-impl<'a> Scan<'a> {
+impl<'a> UseScan<'a> {
     fn read(&mut self, text: &'a str) {
         let mut lexer = Lexer::new(text);
         while let Some(token) = lexer.next() {
@@ -166,7 +166,7 @@ impl<'a> Scan<'a> {
         let Some(parsed) = Macro::parse(rest) else {
             return;
         };
-        let definition = Definition {
+        let definition = PastingMacro {
             parsed: Rc::new(parsed),
             is_conditional: !self.branches.is_empty(),
         };

@@ -5,7 +5,7 @@ mod assembler_log;
 
 use super::search::{Installed, Search};
 use super::toolchain::{
-    Catalogue, CompileError, Compiled, Invocation, OfflineVendor, is_standard_option, work_group_in,
+    Catalogue, ChipCode, CompileError, Invocation, OfflineVendor, is_standard_option, work_group_in,
 };
 use crate::error::Error;
 use crate::libraries;
@@ -21,7 +21,7 @@ use std::ffi::{CStr, CString, c_char, c_int, c_uint};
 use std::path::{Path, PathBuf};
 use std::ptr;
 
-pub struct Nvidia;
+pub struct NvidiaCompiler;
 
 static CATALOGUE: Catalogue = Catalogue {
     name: "nvidia",
@@ -110,7 +110,7 @@ fn systems_own() -> Result<Toolchain, Error> {
     toolchain(locate(FRONT_END)?, locate(ptx_compiler::LIBRARY)?)
 }
 
-impl OfflineVendor for Nvidia {
+impl OfflineVendor for NvidiaCompiler {
     fn catalogue(&self) -> &'static Catalogue {
         &CATALOGUE
     }
@@ -154,7 +154,7 @@ impl OfflineVendor for Nvidia {
         Some(300)
     }
 
-    fn compile(&self, invocation: Invocation<'_>) -> Result<Compiled, CompileError> {
+    fn compile(&self, invocation: Invocation<'_>) -> Result<ChipCode, CompileError> {
         let Invocation {
             toolchain,
             architecture,
@@ -170,7 +170,7 @@ impl OfflineVendor for Nvidia {
         let (ptx, log) = run_front_end(&toolchain.files[0], source, &words)?;
         let kernels = kernels_in(&ptx);
         if invocation.is_probe {
-            return Ok(Compiled::probe(kernels, log));
+            return Ok(ChipCode::probe(kernels, log));
         }
         // PTX too is assembled once, so that what an assembler refuses shows now.
         let options =
@@ -193,7 +193,7 @@ impl OfflineVendor for Nvidia {
                 Part::new(nvidia::PTX, ptx.into(), Packing::Small),
             )
         };
-        Ok(Compiled {
+        Ok(ChipCode {
             kernels,
             payload: Some(Payload {
                 kind,
@@ -223,7 +223,8 @@ fn run_front_end(
     let broke = |error: dlopen2::Error| {
         Failure::Broke(format!("cannot use `{}`: {error}", library.display()))
     };
-    let loaded = std::mem::ManuallyDrop::new(dlopen2::raw::Library::open(library).map_err(broke)?);
+    let loaded =
+        std::mem::ManuallyDrop::new(dlopen2::raw::DriverLibrary::open(library).map_err(broke)?);
     let text = [source.as_bytes(), b"\0"].concat();
     let options = CString::new(options).map_err(|error| Failure::Broke(error.to_string()))?;
     let (mut log, mut ptx) = (ptr::null(), ptr::null());

@@ -1,9 +1,9 @@
 //! From a user's list of targets to the compilers for them.
 
-use super::amd::Amd;
+use super::amd::AmdCompiler;
 use super::compiler::OfflineCompiler;
-use super::intel::Intel;
-use super::nvidia::Nvidia;
+use super::intel::IntelCompiler;
+use super::nvidia::NvidiaCompiler;
 use super::search::{Installed, Search};
 use super::toolchain::{Catalogue, OfflineVendor};
 use crate::worker::{Pool, Toolchain};
@@ -11,7 +11,7 @@ use clbake_entry::{OfflineTarget, Target};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-pub static VENDORS: [&dyn OfflineVendor; 3] = [&Nvidia, &Amd, &Intel];
+pub static VENDORS: [&dyn OfflineVendor; 3] = [&NvidiaCompiler, &AmdCompiler, &IntelCompiler];
 
 /// Stands for an empty list, which an empty variable cannot.
 const NONE: &str = "none";
@@ -29,7 +29,7 @@ struct WantedTargets {
 }
 
 #[derive(Default)]
-pub struct Selection {
+pub struct CompilerSelection {
     /// One for each target that a compiler knows. Then, with word of what is missing, one for each
     /// other target that was named one by one, or for a bare vendor that has no compiler at all.
     /// A usual target that no compiler knows has none: that is how builds tell, and warn of it.
@@ -127,9 +127,9 @@ impl TargetList {
     }
 
     /// Looks for each vendor's compilers, which runs some of them briefly.
-    pub fn select(&self, pool: &Pool) -> Selection {
+    pub fn select(&self, pool: &Pool) -> CompilerSelection {
         let search = Search::new(pool);
-        let mut selection = Selection::default();
+        let mut selection = CompilerSelection::default();
         for vendor in VENDORS {
             let catalogue = vendor.catalogue();
             let Some(wanted) = self.by_vendor.get(catalogue.name) else {

@@ -46,7 +46,7 @@ pub struct Invocation<'a> {
     pub folder: &'a Path,
 }
 
-pub struct Compiled {
+pub struct ChipCode {
     pub kernels: Vec<ReportedKernel>,
     /// `None` for a probe.
     pub payload: Option<Payload>,
@@ -54,7 +54,7 @@ pub struct Compiled {
     pub log: String,
 }
 
-impl Compiled {
+impl ChipCode {
     pub fn probe(kernels: Vec<ReportedKernel>, log: String) -> Self {
         Self {
             kernels,
@@ -149,7 +149,7 @@ pub trait OfflineVendor: Sync {
     }
 
     /// Runs inside a worker.
-    fn compile(&self, invocation: Invocation<'_>) -> Result<Compiled, CompileError>;
+    fn compile(&self, invocation: Invocation<'_>) -> Result<ChipCode, CompileError>;
 }
 
 /// The options of the standard that every vendor's compiler knows.

@@ -9,7 +9,7 @@
 //! a label in its text and as its file name, since drivers show one or the other.
 
 use crate::checking::conditions::{Line, PRELUDE, TypeWalk, described, has_type};
-use crate::checking::subject::Subject;
+use crate::checking::subject::CheckedKernel;
 use crate::preprocessing::branches::NO_WARNINGS;
 use crate::signatures::reader::Reading;
 use crate::signatures::wording::WrittenArg;
@@ -45,7 +45,7 @@ pub struct Claims {
 impl Claims {
     /// With `may_be_absent`, a kernel under a device's own `#if` is claimed only if that condition
     /// holds at the end of the program. Otherwise the claim is that there is no such kernel.
-    pub fn new(subjects: &[&Subject<'_>], may_be_absent: bool) -> Self {
+    pub fn new(subjects: &[&CheckedKernel<'_>], may_be_absent: bool) -> Self {
         let mut claims = Self {
             text: String::new(),
             claims: Vec::new(),
@@ -133,7 +133,7 @@ impl Claims {
     }
 
     /// The structs and enums behind the arguments, once for each name that arguments know them by.
-    fn types(&mut self, subjects: &[&Subject<'_>], markers: &[Option<String>]) {
+    fn types(&mut self, subjects: &[&CheckedKernel<'_>], markers: &[Option<String>]) {
         let mut roots: BTreeMap<(String, String), (&Type, BTreeSet<usize>)> = BTreeMap::new();
         for (index, subject) in subjects.iter().enumerate() {
             for (arg, written) in subject.args() {
@@ -185,7 +185,7 @@ impl Claims {
         }
     }
 
-    fn kernel(&mut self, subject: &Subject<'_>, marker: Option<&str>) {
+    fn kernel(&mut self, subject: &CheckedKernel<'_>, marker: Option<&str>) {
         let name = &subject.kernel.name;
         self.groups.push(vec![name.clone()]);
         if let Some(marker) = marker {
@@ -209,7 +209,12 @@ impl Claims {
         }
     }
 
-    fn declare_again(&mut self, subject: &Subject<'_>, parameters: &[&str], complaint: String) {
+    fn declare_again(
+        &mut self,
+        subject: &CheckedKernel<'_>,
+        parameters: &[&str],
+        complaint: String,
+    ) {
         let inline = if subject.written.is_inline {
             "inline "
         } else {
@@ -225,7 +230,7 @@ impl Claims {
     }
 
     /// No expression tells images and samplers apart, so the kernel is declared without their typedefs.
-    fn opaque_typedefs(&mut self, subject: &Subject<'_>, texts: &[&str]) {
+    fn opaque_typedefs(&mut self, subject: &CheckedKernel<'_>, texts: &[&str]) {
         let mut parameters = texts.to_vec();
         let mut wishes = Vec::new();
         for (index, (arg, written)) in subject.args().enumerate() {
@@ -244,7 +249,12 @@ impl Claims {
         }
     }
 
-    fn arguments(&mut self, subject: &Subject<'_>, texts: &[&str], can_be_declared_again: bool) {
+    fn arguments(
+        &mut self,
+        subject: &CheckedKernel<'_>,
+        texts: &[&str],
+        can_be_declared_again: bool,
+    ) {
         let other_parameters =
             FailedClaim::Type(format!("its parameters are not `({})`", texts.join(", ")));
         let start = format!(
@@ -317,7 +327,7 @@ fn argument(
 }
 
 /// A call of the kernel with its own parameters.
-fn call(subject: &Subject<'_>) -> String {
+fn call(subject: &CheckedKernel<'_>) -> String {
     let mut values = Vec::new();
     for (arg, written) in subject.args() {
         values.push(if written.has_own_tag { "0" } else { &*arg.name });
@@ -326,7 +336,7 @@ fn call(subject: &Subject<'_>) -> String {
 }
 
 /// Undoes what the program has left behind that would change the meaning of `body`.
-fn reset(subjects: &[&Subject<'_>], body: &str) -> String {
+fn reset(subjects: &[&CheckedKernel<'_>], body: &str) -> String {
     let mut readings: Vec<&Reading> = Vec::new();
     for subject in subjects {
         if !readings

@@ -7,7 +7,7 @@ use crate::{Arg, Kernel, Space, Type};
 use std::collections::BTreeMap;
 
 /// One kernel, as one reading has it.
-pub struct Subject<'r> {
+pub struct CheckedKernel<'r> {
     pub reading: &'r Reading,
     pub kernel: &'r Kernel,
     pub written: &'r WrittenKernel,
@@ -15,7 +15,7 @@ pub struct Subject<'r> {
     pub local_elements: BTreeMap<usize, usize>,
 }
 
-impl<'r> Subject<'r> {
+impl<'r> CheckedKernel<'r> {
     /// `None` for a kernel that has no typed launch.
     pub fn new(reading: &'r Reading, kernel: &'r Kernel) -> Option<Self> {
         if kernel.unbound.is_some() {

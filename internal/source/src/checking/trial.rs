@@ -2,7 +2,7 @@
 
 use crate::Judgement;
 use crate::checking::claims::{Claims, FailedClaim};
-use crate::checking::subject::Subject;
+use crate::checking::subject::CheckedKernel;
 use crate::signatures::reader::{Reading, by_name};
 use crate::{Assumptions, BranchProbe, Spliced};
 use clbake_data::{Finding, LocalElement, TypeVerdict};
@@ -61,7 +61,7 @@ pub fn settle_kernels(
 
 /// A kernel that is not confirmed yet.
 struct Case<'r> {
-    subject: Subject<'r>,
+    subject: CheckedKernel<'r>,
     /// Whether the reading under the device's own branches is still to be tried.
     has_second_reading: bool,
     size_guesses: usize,
@@ -73,7 +73,7 @@ struct Trial<'r, 'f> {
     /// The reading under the branches that the compiler takes, once it was asked for them.
     on_device: &'r OnceCell<Reading>,
     open: HashMap<String, Case<'r>>,
-    confirmed: Vec<Subject<'r>>,
+    confirmed: Vec<CheckedKernel<'r>>,
     findings: BTreeMap<String, Finding>,
     probes: usize,
 }
@@ -85,7 +85,7 @@ impl<'r> Trial<'r, '_> {
         for name in kernels {
             let subject = read
                 .get(&**name)
-                .and_then(|kernel| Subject::new(typical, kernel));
+                .and_then(|kernel| CheckedKernel::new(typical, kernel));
             match subject {
                 Some(subject) if first_passed => self.confirmed.push(subject),
                 Some(subject) => self.open_case(subject, true),
@@ -100,7 +100,7 @@ impl<'r> Trial<'r, '_> {
         Some(())
     }
 
-    fn open_case(&mut self, subject: Subject<'r>, has_second_reading: bool) {
+    fn open_case(&mut self, subject: CheckedKernel<'r>, has_second_reading: bool) {
         let name = subject.kernel.name.clone();
         let case = Case {
             subject,
@@ -111,7 +111,7 @@ impl<'r> Trial<'r, '_> {
     }
 
     /// The outer `None` means that the compiler broke down.
-    fn subject_on_device(&mut self, name: &str) -> Option<Option<Subject<'r>>> {
+    fn subject_on_device(&mut self, name: &str) -> Option<Option<CheckedKernel<'r>>> {
         if self.on_device.get().is_none() {
             let ReadProgram {
                 program,
@@ -134,7 +134,7 @@ impl<'r> Trial<'r, '_> {
             .kernels
             .iter()
             .find(|kernel| kernel.name == name);
-        Some(kernel.and_then(|kernel| Subject::new(reading, kernel)))
+        Some(kernel.and_then(|kernel| CheckedKernel::new(reading, kernel)))
     }
 
     /// Compiles the claims of these kernels until each is confirmed or refused.
@@ -156,7 +156,7 @@ impl<'r> Trial<'r, '_> {
                 return Some(());
             }
             self.probes += 1;
-            let subjects: Vec<&Subject<'_>> =
+            let subjects: Vec<&CheckedKernel<'_>> =
                 names.iter().map(|name| &self.open[name].subject).collect();
             let claims = Claims::new(&subjects, false);
             let log = match (self.probe)(&format!("{}{}", self.read.program.text(), claims.text)) {

@@ -1,7 +1,7 @@
 //! Compiles a program and gets the compiler's verdict on its signatures: in one compile, when all is well.
 
 use crate::checking::claims::Claims;
-use crate::checking::subject::Subject;
+use crate::checking::subject::CheckedKernel;
 use crate::checking::trial::{Probed, ReadProgram, settle_kernels};
 use crate::signatures::reader::Reading;
 use crate::{Assumptions, Signatures, Spliced};
@@ -26,7 +26,7 @@ impl<'p> TypeCheck<'p> {
         let typical = Reading::typical(program, &assumptions).unwrap_or_default();
         let mut subjects = Vec::new();
         for kernel in &typical.signatures.kernels {
-            subjects.extend(Subject::new(&typical, kernel));
+            subjects.extend(CheckedKernel::new(&typical, kernel));
         }
         let claims = Claims::new(&subjects.iter().collect::<Vec<_>>(), true);
         let read = ReadProgram {

@@ -6,8 +6,8 @@ mod comment;
 mod expression;
 mod parser;
 
-use crate::signatures::layout::Packing;
-use crate::signatures::pack::{Pack, is_pack};
+use crate::signatures::layout::AggregatePacking;
+use crate::signatures::pack::{PragmaPack, is_pack};
 use crate::signatures::wording::{Wording, WrittenKernel};
 use crate::tokens::lexer::{Kind, Lexer, Token, join};
 use crate::{Arg, Assumptions, Constant, Kernel, Scalar, Signatures, Space, Type};
@@ -31,7 +31,7 @@ pub struct Declarations {
     /// Those that were named outside any parameter list, with or without a body.
     declared_tags: BTreeSet<String>,
     /// From declarations of a tag that come before its body.
-    early_attributes: HashMap<String, Packing>,
+    early_attributes: HashMap<String, AggregatePacking>,
     /// Each type that a typedef gives another alignment.
     realigned: Vec<(Type, u64)>,
     enumerators: HashMap<String, i64>,
@@ -41,7 +41,7 @@ pub struct Declarations {
     varying: BTreeSet<String>,
     /// `reqd_work_group_size` from prototypes.
     work_groups: HashMap<String, [usize; 3]>,
-    pack: Pack,
+    pack: PragmaPack,
     /// How many of the pragmas inside the current declaration the parser has reached.
     pragmas_obeyed: usize,
     single_precision_constants: bool,

@@ -31,25 +31,25 @@ impl Signatures {
     }
 }
 
-pub struct Member {
+pub struct FieldLayout {
     pub name: String,
     pub ty: Type,
     /// The built-in type under all typedefs.
     pub built_in: String,
     /// From an `aligned` attribute on the member's typedef, which replaces the type's own.
     pub type_align: Option<u64>,
-    pub packing: Packing,
+    pub packing: AggregatePacking,
     pub comment: String,
 }
 
 /// The attributes of a struct or of one member.
 #[derive(Clone, Copy, Default)]
-pub struct Packing {
+pub struct AggregatePacking {
     pub packed: bool,
     pub aligned: Option<u64>,
 }
 
-impl Packing {
+impl AggregatePacking {
     pub fn add(&mut self, other: Self) {
         self.packed |= other.packed;
         self.aligned = self.aligned.max(other.aligned);
@@ -61,8 +61,8 @@ pub fn lay_out(
     known: &Signatures,
     name: &str,
     is_union: bool,
-    members: &[Member],
-    packing: Packing,
+    members: &[FieldLayout],
+    packing: AggregatePacking,
     pragma_pack: Option<u64>,
 ) -> Option<Aggregate> {
     let mut aggregate = Aggregate {

@@ -5,7 +5,7 @@ use crate::Scalar;
 use crate::tokens::lexer::{Kind, Lexer, Token};
 
 #[derive(Default)]
-pub struct Pack {
+pub struct PragmaPack {
     /// The limit on the alignment of fields.
     pub limit: Option<u64>,
     /// Each earlier limit, with the label that it was pushed under.
@@ -20,7 +20,7 @@ pub fn is_pack(pragma: &str) -> bool {
         .is_some_and(|word| word.is("pack"))
 }
 
-impl Pack {
+impl PragmaPack {
     /// A malformed pragma is ignored whole.
     pub fn obey(&mut self, pragma: &Token<'_>) {
         self.varies |= pragma.dependence.conditional || pragma.dependence.varies;
@@ -77,7 +77,7 @@ mod tests {
     use super::*;
 
     fn limit_after(pragmas: &str) -> Option<u64> {
-        let mut pack = Pack::default();
+        let mut pack = PragmaPack::default();
         for text in pragmas.split("; ") {
             let token = Lexer::new("#").next().unwrap();
             pack.obey(&token.with(Kind::Pragma, format!("pack({text})")));

@@ -17,22 +17,26 @@ pub struct Sources {
     pub probed: ProbedPaths,
 }
 
-type Faults = (BlamedErrors, ProbedPaths);
+type SourceErrors = (BlamedErrors, ProbedPaths);
 
-fn needs_script(blame: Blame) -> Faults {
+fn needs_script(blame: Blame) -> SourceErrors {
     let mistake = Diagnostic::error("`out_dir` needs a build script");
     (vec![(blame, mistake)], Vec::new())
 }
 
 impl Sources {
-    pub fn read(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Result<Self, Faults> {
+    pub fn read(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Result<Self, SourceErrors> {
         match &spec.recording {
             Some(file) => Self::recorded(file, root, out_dir),
             None => Self::gathered(spec, root, out_dir),
         }
     }
 
-    fn recorded(file: &Location, root: &Path, out_dir: Option<&Path>) -> Result<Self, Faults> {
+    fn recorded(
+        file: &Location,
+        root: &Path,
+        out_dir: Option<&Path>,
+    ) -> Result<Self, SourceErrors> {
         let path = root.join(file.path(out_dir).ok_or(needs_script(Blame::Source(0)))?);
         let probed = vec![Stamp::of(&path)];
         let fault = |mistake: Diagnostic| (vec![(Blame::Source(0), mistake)], probed.clone());
@@ -49,7 +53,7 @@ impl Sources {
         })
     }
 
-    fn gathered(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Result<Self, Faults> {
+    fn gathered(spec: &Spec, root: &Path, out_dir: Option<&Path>) -> Result<Self, SourceErrors> {
         let folders = IncludeDirs::of(spec, out_dir).map_err(|mistakes| (mistakes, Vec::new()))?;
         let inputs = inputs(spec, &folders, root, out_dir).map_err(needs_script)?;
         // Gathering covers every mix of these, and so the inherited combinations too.

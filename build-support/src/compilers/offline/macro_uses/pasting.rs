@@ -14,12 +14,12 @@ const MAX_ROUNDS: usize = 8;
 /// Spelling takes time by the square of a name's length. Longer names are taken to be spelled.
 const MAX_SPELLED_LENGTH: usize = 100;
 
-pub struct Definition<'a> {
+pub struct PastingMacro<'a> {
     pub parsed: Rc<Macro<'a>>,
     pub is_conditional: bool,
 }
 
-impl<'a> Definition<'a> {
+impl<'a> PastingMacro<'a> {
     /// The body, without the parameters.
     pub fn own_tokens(&self) -> impl Iterator<Item = &Token<'a>> {
         let tokens = self.parsed.body.iter().zip(&self.parsed.parameter);
@@ -36,7 +36,7 @@ pub struct Pasted {
 
 #[derive(Default)]
 pub struct Pasting<'a> {
-    definitions: HashMap<String, Vec<Definition<'a>>>,
+    definitions: HashMap<String, Vec<PastingMacro<'a>>>,
     undefined: HashSet<String>,
     /// Each outermost use of a macro, with all the brackets that follow it.
     uses: Vec<Vec<Token<'a>>>,
@@ -49,11 +49,11 @@ pub struct Pasting<'a> {
 }
 
 impl<'a> Pasting<'a> {
-    fn definitions_of(&self, name: &str) -> &[Definition<'a>] {
+    fn definitions_of(&self, name: &str) -> &[PastingMacro<'a>] {
         self.definitions.get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub fn define(&mut self, name: &str, definition: Definition<'a>) {
+    pub fn define(&mut self, name: &str, definition: PastingMacro<'a>) {
         let count = |text: &str| {
             definition
                 .own_tokens()
@@ -170,7 +170,7 @@ impl<'a> Pasting<'a> {
     fn pasting_macros(&self) -> HashSet<&str> {
         let mut users: HashMap<&str, Vec<&str>> = HashMap::new();
         for (name, definitions) in &self.definitions {
-            for token in definitions.iter().flat_map(Definition::own_tokens) {
+            for token in definitions.iter().flat_map(PastingMacro::own_tokens) {
                 if token.kind == Kind::Name || token.is("##") {
                     users.entry(&token.text).or_default().push(name);
                 }

@@ -1,7 +1,7 @@
 //! The bodies of structs, unions and enums.
 
 use super::parser::{Attributes, Parser};
-use crate::signatures::layout::{Member, lay_out};
+use crate::signatures::layout::{FieldLayout, lay_out};
 use crate::tokens::lexer::{Kind, Token};
 use crate::{Enumeration, Type};
 
@@ -91,7 +91,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         Some(Type::Aggregate(key))
     }
 
-    fn members(&mut self) -> Option<Vec<Member>> {
+    fn members(&mut self) -> Option<Vec<FieldLayout>> {
         let mut members = Vec::new();
         while let Some(first) = self.tokens.first() {
             if first.kind == Kind::Pragma {
@@ -105,7 +105,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         Some(members)
     }
 
-    fn member_declaration(&mut self, members: &mut Vec<Member>) -> Option<()> {
+    fn member_declaration(&mut self, members: &mut Vec<FieldLayout>) -> Option<()> {
         let start = self.tokens;
         let (base, attributes) = self.specifiers()?;
         // With no declarator, only an anonymous struct or union takes room.
@@ -128,7 +128,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         }
         let declaration = self.read_since(start);
         for (member, tokens) in declared {
-            members.push(Member {
+            members.push(FieldLayout {
                 name: member.name,
                 ty: member.of.ty,
                 built_in: member.of.built_in,

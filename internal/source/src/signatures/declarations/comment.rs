@@ -74,7 +74,7 @@ impl Comments<'_, '_> {
         while lexer.next().is_some() {
             start = previous.offset + lexer.position;
         }
-        let gap = Gap::at(self.text, start);
+        let gap = BetweenTokens::at(self.text, start);
         let free = &gap.comments[gap.trailing(previous.is(";"))..];
         let detached = free.iter().rposition(|comment| comment.line_ends > 1);
         wording(&free[detached.map_or(0, |index| index + 1)..])
@@ -87,7 +87,7 @@ impl Comments<'_, '_> {
         let later = self.tokens.partition_point(|at| at.offset <= last.offset);
         let separator = self.tokens.get(later);
         let separator = separator.filter(|next| matches!(&*next.text, "," | ";" | ")"));
-        let inside = Gap::at(self.text, self.end_of(last));
+        let inside = BetweenTokens::at(self.text, self.end_of(last));
         let inside = wording(&inside.comments[..inside.trailing(separator.is_some())]);
         let Some(separator) = separator.filter(|_| inside.is_empty()) else {
             return inside;
@@ -97,7 +97,7 @@ impl Comments<'_, '_> {
         if separator.is(")") && !line_start.ends_with('\n') {
             return String::new();
         }
-        let outside = Gap::at(self.text, self.end_of(separator));
+        let outside = BetweenTokens::at(self.text, self.end_of(separator));
         wording(&outside.comments[..outside.trailing(!separator.is(","))])
     }
 
@@ -135,13 +135,13 @@ impl Comment<'_> {
 }
 
 /// What stands between two tokens.
-struct Gap<'t> {
+struct BetweenTokens<'t> {
     /// How many lines end before the first comment.
     line_ends: usize,
     comments: Vec<Comment<'t>>,
 }
 
-impl<'t> Gap<'t> {
+impl<'t> BetweenTokens<'t> {
     fn at(text: &'t str, start: usize) -> Self {
         let mut rest = &text[start..];
         let line_ends = skip_space(&mut rest);

@@ -2,7 +2,7 @@
 
 use super::Declarations;
 use super::comment::Comments;
-use crate::signatures::layout::{MAX_NESTING, Packing};
+use crate::signatures::layout::{AggregatePacking, MAX_NESTING};
 use crate::signatures::wording::WrittenArg;
 use crate::tokens::lexer::{Kind, Token, closing, join};
 use crate::{Scalar, Space, Type};
@@ -60,7 +60,7 @@ impl Qualified {
 
 #[derive(Clone, Copy, Default)]
 pub struct Attributes {
-    pub packing: Packing,
+    pub packing: AggregatePacking,
     pub work_group: Option<[usize; 3]>,
     pub lanes: Option<u64>,
     /// Set by an attribute that changes a layout in a way that is not followed here.

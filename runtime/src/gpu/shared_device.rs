@@ -10,7 +10,7 @@ use opencl3::context::Context;
 use opencl3::device::Device;
 use std::sync::{Arc, Mutex, OnceLock};
 
-pub struct OpenDevice {
+pub struct SharedDevice {
     /// Made for the first copy that needs it.
     pub staging: Mutex<Option<Staging>>,
     side_queue: OnceLock<Arc<CommandQueue>>,
@@ -20,7 +20,7 @@ pub struct OpenDevice {
     pub quirks: &'static Quirks,
 }
 
-impl OpenDevice {
+impl SharedDevice {
     pub fn new(found: &FoundDevice) -> Result<Self, Error> {
         let quirks = &vendor::of_platform(&found.platform).quirks;
         if let Some(make_thread_safe) = quirks.make_thread_safe {
