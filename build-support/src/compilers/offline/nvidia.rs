@@ -223,8 +223,7 @@ fn run_front_end(
     let broke = |error: dlopen2::Error| {
         Failure::Broke(format!("cannot use `{}`: {error}", library.display()))
     };
-    let loaded =
-        std::mem::ManuallyDrop::new(dlopen2::raw::DriverLibrary::open(library).map_err(broke)?);
+    let loaded = std::mem::ManuallyDrop::new(dlopen2::raw::Library::open(library).map_err(broke)?);
     let text = [source.as_bytes(), b"\0"].concat();
     let options = CString::new(options).map_err(|error| Failure::Broke(error.to_string()))?;
     let (mut log, mut ptx) = (ptr::null(), ptr::null());
