@@ -26,11 +26,11 @@ use clbake_coverage::{AcceptedGap, OldestDrivers};
 use clbake_coverage::{BuildRecord, Complaints, judge};
 use clbake_data::wire::Wire;
 use clbake_driver::CacheSettings;
-use clbake_source::{Stamp, StampChecker};
+use clbake_source::Stamp;
 use clbake_syntax::out_dir::{
     DISABLED, RAN_VARIABLE, RERUN_VARIABLE, SHARED_HEADERS, STALE, record_name,
 };
-use clbake_syntax::{Location, MemberPath, Precompile, Spec};
+use clbake_syntax::{Location, MemberPath, Precompile, Spec, StampChecker};
 use std::collections::BTreeSet;
 use std::env;
 use std::path::Path;

@@ -3,10 +3,10 @@
 use clbake_coverage::BuildRecord;
 use clbake_coverage::baked::Folder;
 use clbake_data::Diagnostic;
-use clbake_source::{StampChecker, Tree};
+use clbake_source::Tree;
 use clbake_syntax::{
     Analysed, Blame, InlineSource, MemberPath, Precompile, ProgramSyntax, SharedHeaders, Source,
-    SourceAnalysis, is_foreign, out_dir,
+    SourceAnalysis, StampChecker, is_foreign, out_dir,
 };
 use proc_macro2::Span;
 use std::cell::RefCell;

@@ -68,6 +68,7 @@ impl Entry {
 
     /// The same binary under another header. Fields from a later version are left behind, since
     /// they may speak of what has changed.
+    #[inline]
     pub fn with_header(&self, mut header: Header) -> Result<Self, Miss> {
         let key = if header.target.includes(&self.header.target) {
             self.key

@@ -63,6 +63,7 @@ impl<'a> Pack<'a> {
         Entry::unverified(self.unpack(place).ok_or(DAMAGED)?.into())
     }
 
+    #[inline]
     fn sound_entries(&self) -> Vec<Entry> {
         let mut entries = Vec::new();
         for (place, member) in self.members.iter().enumerate() {
@@ -101,6 +102,7 @@ impl<'a> Pack<'a> {
 }
 
 /// The sound entries of whichever `bytes` start with: an entry, or a pack.
+#[inline]
 pub fn entries_at_start_of(bytes: &[u8]) -> Vec<Entry> {
     match Pack::at_start_of(bytes) {
         Some(pack) => pack.sound_entries(),

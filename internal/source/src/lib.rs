@@ -31,7 +31,7 @@ pub use includes::disk::{Input, Inputs, ProbedPaths};
 pub use includes::file::File;
 pub use includes::gather::{GatherError, Gathered};
 pub use includes::source_map::Spliced;
-pub use includes::stamp::{Stamp, StampChecker};
+pub use includes::stamp::Stamp;
 pub use includes::tree::{KeyParts, Tree, keyed_digest, program_digest, use_has_include};
 pub use macros::defines::{Define, Defines, spell_f32, spell_f64};
 pub use macros::definition::Macro;

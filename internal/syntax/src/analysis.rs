@@ -6,10 +6,10 @@ mod tuning;
 mod unread;
 
 use crate::out_dir::text_name;
-use crate::{Blame, Spec};
+use crate::{Blame, Spec, StampChecker};
 use clbake_data::{Diagnostic, Digest, LocalSizes, wire_struct};
 use clbake_source::{
-    Constant, Exports, GroupUse, Kernel, ProbedPaths, Scalar, Signatures, StampChecker, Tree, Type,
+    Constant, Exports, GroupUse, Kernel, ProbedPaths, Scalar, Signatures, Tree, Type,
     read_signatures,
 };
 use sources::Sources;

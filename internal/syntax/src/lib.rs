@@ -16,6 +16,7 @@ pub mod out_dir;
 mod package;
 mod recordings;
 mod spec;
+mod stamp_checker;
 
 pub use analysis::{Analysed, AnalysedFile, SourceAnalysis};
 pub use grammar::{BundleSyntax, MacroInput, ModuleSyntax, ProgramSyntax};
@@ -26,3 +27,4 @@ pub use mode::Precompile;
 pub use package::is_foreign;
 pub use recordings::{RecordedProgram, Recordings};
 pub use spec::{Blame, Location, Source, Spec};
+pub use stamp_checker::StampChecker;

@@ -60,6 +60,7 @@ impl Spliced {
     }
 
     /// Where a function or a variable is first named, unless a macro makes its name.
+    #[inline]
     pub fn place_of_name(&self, name: &str) -> Option<Place> {
         let mut lexer = Lexer::new(&self.text);
         while let Some(token) = lexer.next() {

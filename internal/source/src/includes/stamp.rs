@@ -2,7 +2,6 @@
 
 use crate::tokens::text::MAX_FILE_BYTES;
 use clbake_data::{checksum, wire_enum, wire_struct};
-use std::collections::HashMap;
 use std::fs;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -61,20 +60,4 @@ fn read_bounded(path: &Path) -> io::Result<Option<RawFile>> {
         .read_to_end(&mut bytes)?;
     let real_path = path.canonicalize()?;
     Ok(Some(RawFile { bytes, real_path }))
-}
-
-/// Reads each path once, however many programs share it. Keep one no longer than a single run.
-#[derive(Default)]
-pub struct StampChecker {
-    current: HashMap<PathBuf, Content>,
-}
-
-impl StampChecker {
-    pub fn is_fresh(&mut self, stamp: &Stamp) -> bool {
-        let current = self
-            .current
-            .entry(stamp.path.clone())
-            .or_insert_with(|| Stamp::of(&stamp.path).content);
-        *current == stamp.content
-    }
 }

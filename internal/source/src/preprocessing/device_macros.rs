@@ -28,6 +28,7 @@ const NUMBERS: &str = "E LOG2E LOG10E LN2 LN10 PI PI_2 PI_4 1_PI 2_PI 2_SQRTPI S
 const SINGLE_NAMES: [&str; 3] = ["HUGE_VAL", "FP_ILOGB0", "FP_ILOGBNAN"];
 
 /// Those that come with `cl_khr_fp16`.
+#[inline]
 pub fn macros_of_half() -> Vec<String> {
     let mut names = vec![String::from("FP_FAST_FMA_HALF")];
     names.extend(LIMITS.split(' ').map(|limit| format!("HALF_{limit}")));

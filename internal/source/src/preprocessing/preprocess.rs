@@ -578,6 +578,7 @@ pub fn reaches_error(program: &Spliced, assumptions: &Assumptions) -> bool {
 }
 
 /// The text of every token on the typical device, without pragmas: for comparing with other compilers.
+#[inline]
 pub fn preprocessed_tokens(
     program: &Spliced,
     assumptions: &Assumptions,
