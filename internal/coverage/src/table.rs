@@ -148,6 +148,7 @@ mod tests {
             made: Vec::from_iter(ids(made).into_iter().map(|id| (id, Limits::default()))),
             reasons,
             doubts: Vec::new(),
+            is_passed_over: false,
         }
     }
 
