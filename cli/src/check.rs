@@ -27,7 +27,7 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
         let setup = check_list(shell, package)?;
         all_errors.extend(setup.errors);
         all_warnings.extend(setup.warnings);
-        if package.programs.is_empty() {
+        if package.programs.is_empty() && package.shared_folders.is_empty() {
             continue;
         }
         let records = ask_compilers(shell, &machine, package)?;

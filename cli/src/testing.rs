@@ -10,10 +10,11 @@ mod transcript;
 use crate::cargo_arguments::CargoArguments;
 use crate::interrupt::Interrupt;
 use crate::shell::{Shell, count};
-use crate::workspace::{Workspace, cargo};
-use crate::{Report, Result};
+use crate::workspace::{Workspace, cargo, root_of};
+use crate::{Report, Result, programs};
 use clbake_build::Error;
 use clbake_driver::notes;
+use clbake_syntax::MemberPath;
 use findings::{Fault, Faults};
 use loads::{Loads, NotLoaded};
 use oclgrind::Oclgrind;
@@ -93,9 +94,7 @@ pub fn test(shell: &Shell, arguments: &CargoArguments) -> Result<Report> {
             .not_loaded(folder, &workspace, &arguments, &chosen);
     }
     warn_of_not_loaded(shell, &not_loaded);
-    for fault in &results.faults {
-        shell.error(&format!("{fault}\n"));
-    }
+    show_faults(shell, &workspace, &results.faults);
     let mut error = results.error();
     if error.is_none() && launches == 0 {
         error = Some("no kernel ran on Oclgrind, so nothing was checked".into());
@@ -111,6 +110,27 @@ pub fn test(shell: &Shell, arguments: &CargoArguments) -> Result<Report> {
             "launches": launches, "findings": results.faults, "runs": runs, "not_loaded": not_loaded, "error": error,
         }),
     })
+}
+
+/// A fault in `inline("…")` is shown at its line of Rust.
+fn show_faults(shell: &Shell, workspace: &Workspace, faults: &[Fault]) {
+    let mut messages = Vec::from_iter(faults.iter().map(|fault| format!("{fault}\n")));
+    for root in workspace.selected.iter().map(root_of) {
+        if !messages
+            .iter()
+            .any(|message| message.contains("--> <inline"))
+        {
+            break;
+        }
+        let mut member_path = MemberPath::new(&root, &root);
+        for (program, index, source) in programs::declarations(&root).inline {
+            member_path.add_inline(&program, index, source);
+        }
+        for message in &mut messages {
+            *message = member_path.locate(message);
+        }
+    }
+    messages.iter().for_each(|message| shell.error(message));
 }
 
 impl TestResults {

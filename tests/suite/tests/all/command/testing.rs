@@ -50,6 +50,17 @@ mod tests {
     #[test]
     fn launches_nothing() {}
 
+    clbake::cl_program! { mod q { sources: [inline("kernel void next(global int *out) { out[1] = 1; }")] } }
+
+    #[test]
+    #[ignore]
+    fn in_a_literal() {
+        let gpu = Gpu::open().unwrap();
+        let (kernels, out) = (q::Kernels::new(&q::PROGRAM.load(&gpu).unwrap()).unwrap(), &gpu.zeros(1).unwrap());
+        unsafe { kernels.next.launch(&gpu, Grid::new([1]), q::NextArgs { out }) }.unwrap();
+        gpu.read(out).unwrap();
+    }
+
     #[test]
     fn is_wrong() {
         all_is_well();
@@ -72,6 +83,9 @@ fn each_fault_fails_with_its_test_and_line_and_so_does_a_check_of_nothing() {
         .has("4 |     out[get_global_id(0) + 3] = in[0];")
         .has("reaches 12 bytes past the end of the argument `out`, which has 32 bytes")
         .has("Oclgrind reported 1 fault");
+    exits(1, test("-- --ignored in_a_literal"))
+        .has("--> src/main.rs:")
+        .lacks("<inline");
     exits(1, test("races"))
         .has("data race in global memory, in the kernel `racy` of the test `tests::races`")
         .has("7 |     out[0] = get_global_id(0);");
