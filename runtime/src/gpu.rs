@@ -35,7 +35,7 @@ pub use trial::{Output, OutputOf};
 
 use crate::handles::sealed::Sealed;
 use crate::launch::prepare_wait;
-use crate::{AsContext, AsDevice, AsEvent, AsQueue, Error};
+use crate::{AsContext, AsDevice, AsQueue, Error, OwnedEvent};
 use cl3::command_queue::enqueue_barrier_with_wait_list;
 use clbake_driver::DriverError;
 use command_log::CommandLog;
@@ -150,7 +150,7 @@ impl Gpu {
     }
 
     /// Makes all later work on this stream wait for a launch's event or a [`Transfer`]. Returns at once.
-    pub fn wait_for(&self, event: &impl AsEvent) -> Result<(), Error> {
+    pub fn wait_for(&self, event: &impl OwnedEvent) -> Result<(), Error> {
         let (event, queue) = (event.as_raw_event(), self.queue.get());
         let name = |_| "the event of `wait_for`".into();
         prepare_wait(

@@ -109,6 +109,15 @@ handle_trait! {
     AsEvent::as_raw_event -> cl_event { Event: |event| event.get(), cl_event: |raw| *raw }
 }
 
+/// An event that is sure to be live, as a safe call needs: any [`AsEvent`] but a raw `cl_event`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an event that clbake can tell is live",
+    note = "pass an `opencl3::event::Event` or a `clbake::Transfer`"
+)]
+pub trait OwnedEvent: AsEvent {}
+through_pointers!(impl OwnedEvent: {});
+impl OwnedEvent for Event {}
+
 handle_trait! {
     /// An image argument: opencl3's, or a [`RawImage`].
     #[diagnostic::on_unimplemented(message = "the kernel takes an image here, not `{Self}`", note = "pass an `opencl3::memory::Image`, or wrap a raw handle in `clbake::RawImage`")]

@@ -85,8 +85,8 @@ pub use gpu::{
     Transfer,
 };
 pub use handles::{
-    AsContext, AsDevice, AsEvent, AsImage, AsQueue, AsSampler, RawContext, RawImage, RawQueue,
-    RawSampler,
+    AsContext, AsDevice, AsEvent, AsImage, AsQueue, AsSampler, OwnedEvent, RawContext, RawImage,
+    RawQueue, RawSampler,
 };
 pub use kernel_info::{ArgInfo, KernelInfo};
 pub use key::Key;

@@ -47,6 +47,7 @@ impl AsDevice for ocl::Device {
 }
 
 impl Sealed for ocl::Event {}
+impl crate::OwnedEvent for ocl::Event {}
 impl AsEvent for ocl::Event {
     fn as_raw_event(&self) -> cl_event {
         // SAFETY: the handle is only passed to a launch. That of an empty event is null, which drivers refuse.

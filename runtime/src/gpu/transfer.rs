@@ -10,7 +10,7 @@ use super::span::Span;
 use crate::handles::RawMemory;
 use crate::handles::sealed::Sealed;
 use crate::launch::status_of;
-use crate::{AsEvent, Error, ErrorKind, Plain};
+use crate::{AsEvent, Error, ErrorKind, OwnedEvent, Plain};
 use cl3::event::CL_COMPLETE;
 use opencl3::event::Event;
 use opencl3::memory::{Buffer, Image};
@@ -211,6 +211,7 @@ impl<T> Drop for Transfer<T> {
 
 impl<T> Sealed for Transfer<T> {}
 
+impl<T> OwnedEvent for Transfer<T> {}
 impl<T> AsEvent for Transfer<T> {
     fn as_raw_event(&self) -> cl_event {
         self.copy.event.get()
