@@ -116,7 +116,8 @@ impl TrialStream {
         let _ = self.gpu.queue.finish();
         let on_host = started.elapsed();
         let has_ended_well = self.gpu.log.check(None, self.gpu.name());
-        worked.and(has_ended_well)?;
+        // A launch that failed is the cause of whatever the closure met after it.
+        has_ended_well.and(worked)?;
         let profile = self.profiler.take();
         let kernels = profile.kernels();
         if kernels.is_empty() {
