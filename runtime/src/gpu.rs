@@ -146,6 +146,11 @@ impl Gpu {
     /// If one stream copies into a buffer while another copies into or out of it, each byte that
     /// both touch may be old or new, even within one element. No other memory is affected.
     pub fn stream(&self) -> Result<Self, Error> {
+        if self.log.journal.is_some() {
+            return Err(Error::input(
+                "cannot make a stream while tuning: its work would be neither timed nor restored",
+            ));
+        }
         Self::with_queue(self.shared.clone(), self.profiler.clone(), Some(&self.log))
     }
 

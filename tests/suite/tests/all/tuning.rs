@@ -275,6 +275,14 @@ fn memory_is_restored_after_an_error_or_a_panic_and_misuse_is_an_error() {
                 .to_string()
                 .contains("no typed launch on the `Gpu`")
         );
+        let streaming = job
+            .tuner()
+            .best(&job.sum, |gpu, _: &ways::Kernels| gpu.stream());
+        let error = streaming.err().unwrap().to_string();
+        assert!(
+            error.contains("cannot make a stream while tuning"),
+            "{error}"
+        );
         let shared = job
             .tuner()
             .best(&job.sum, |gpu, kernels: &ways::Kernels| unsafe {
