@@ -127,6 +127,22 @@ impl CommandLog {
         })
     }
 
+    /// Waits for what is under way on all streams. A failure is for [`Self::check`] to tell.
+    pub fn wait_for_all(&self) {
+        let mut events = Vec::new();
+        for stream in &self.lock().streams {
+            events.extend(
+                stream
+                    .under_way
+                    .iter()
+                    .filter_map(|(event, _)| event.share()),
+            );
+        }
+        for event in events {
+            let _ = event.wait();
+        }
+    }
+
     /// Lets go of all that has ended, and adds it to the profile.
     pub fn settle(&self) {
         self.lock().settle();

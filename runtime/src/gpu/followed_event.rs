@@ -19,9 +19,7 @@ pub enum FollowedEvent {
 
 impl FollowedEvent {
     pub fn new(event: &Event, only_until_it_ends: bool) -> Result<Self, i32> {
-        // SAFETY: the event is live, and the new `Event` releases this reference.
-        unsafe { retain_event(event.get()) }?;
-        let own = Event::new(event.get());
+        let own = retained(event)?;
         if !only_until_it_ends {
             return Ok(Self::Kept(own));
         }
@@ -41,18 +39,29 @@ impl FollowedEvent {
         }
     }
 
+    /// Another reference to it, unless it is known to have ended well.
+    pub fn share(&self) -> Option<Arc<Event>> {
+        match self {
+            Self::Kept(event) => retained(event).ok().map(Arc::new),
+            Self::UntilItEnds(slot) => slot.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+        }
+    }
+
     /// Above `CL_COMPLETE` while the launch is under way, and below it if it failed.
     pub fn status(&self) -> i32 {
         // A driver that cannot answer has lost the device.
         let ask = |event: &Event| status_of(event.get()).unwrap_or_else(|code| code);
         match self {
             Self::Kept(event) => ask(event),
-            Self::UntilItEnds(slot) => {
-                let held = slot.lock().unwrap_or_else(PoisonError::into_inner).clone();
-                held.map_or(CL_COMPLETE, |event| ask(&event))
-            }
+            Self::UntilItEnds(_) => self.share().map_or(CL_COMPLETE, |event| ask(&event)),
         }
     }
+}
+
+fn retained(event: &Event) -> Result<Event, i32> {
+    // SAFETY: the event is live, and the new `Event` releases this reference.
+    unsafe { retain_event(event.get()) }?;
+    Ok(Event::new(event.get()))
 }
 
 /// A failed launch's event stays, since not every driver calls back for one.

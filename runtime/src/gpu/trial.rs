@@ -83,9 +83,11 @@ impl TrialStream {
         output.elements(gpu)
     }
 
-    /// It starts once the work on `parent` has ended, which is never told of a trial's failure.
+    /// It starts once the work on all streams of `parent` has ended. None is told of a trial's failure.
     pub fn new(parent: &Gpu, output: &dyn Output) -> Result<Self, Error> {
         let _ = parent.queue.finish();
+        // Restoring would undo a write that ended after the memory was saved.
+        parent.log.wait_for_all();
         // The input may be stale, and so would a winner's check be.
         parent.log.check(None, parent.name())?;
         let profiler = Profiler::new(&parent.shared, false);

@@ -1,6 +1,6 @@
 //! `Tuner`, and the traps that tuners fall into.
 
-use clbake::opencl3::event::Event;
+use clbake::opencl3::event::{Event, create_user_event, set_user_event_status};
 use clbake::opencl3::memory::Buffer;
 use clbake::{Error, ErrorKind, Gpu, Grid, Origin, Standing, Tuner, TuningReport};
 use clbake_tests::Driver::{self, Oclgrind, Pocl, Rusticl};
@@ -408,5 +408,27 @@ fn the_example_multiplies_with_the_best_that_it_had_time_for() {
         product.launch(&gpu, &kernels).unwrap();
         assert!(product.is_right(&gpu).unwrap());
         assert_eq!(tuner.report().candidates().len(), 36);
+    });
+}
+
+#[test]
+fn what_another_stream_is_still_writing_is_not_undone() {
+    in_child(&[Pocl], &[], |_| {
+        let job = Job::new(8);
+        let side = job.gpu.stream().unwrap();
+        let gate = Event::new(create_user_event(job.gpu.context().get()).unwrap());
+        job.gpu.write(&job.sum, &[0; 8]).unwrap();
+        let mut values = side.pinned::<i32>(8).unwrap();
+        values.fill(100);
+        side.wait_for(&gate).unwrap();
+        let sent = side.upload(&job.sum, values).unwrap();
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(Duration::from_millis(300));
+                set_user_event_status(gate.get(), 0).unwrap();
+            });
+            job.tune(job.tuner());
+        });
+        sent.wait().unwrap();
     });
 }
