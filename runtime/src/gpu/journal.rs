@@ -2,7 +2,7 @@
 
 use super::failed;
 use super::images::span_of;
-use super::span::{Span, ended};
+use super::span::{Placement, Span, ended};
 use crate::handles::{AsQueue, RawMemory};
 use crate::launch::memory::Pointer;
 use crate::{Error, RawQueue};
@@ -45,6 +45,22 @@ pub fn whole_of(memory: cl_mem) -> Result<Span, Error> {
     )
 }
 
+/// Where an object's bytes are. A sub-buffer, or an image of a buffer, has another's.
+fn storage_of(memory: cl_mem) -> Result<Span, Error> {
+    let whole = whole_of(memory)?;
+    let parent = view(memory).associated_memobject().ok();
+    match (parent.filter(|parent| !parent.is_null()), whole.place) {
+        (None, _) => Ok(whole),
+        (Some(parent), Placement::Image(_)) => storage_of(parent),
+        (Some(parent), Placement::Buffer(_)) => {
+            let offset = view(memory)
+                .offset()
+                .map_err(failed("clGetMemObjectInfo"))?;
+            Ok(Span::of_buffer(parent, offset, whole.bytes))
+        }
+    }
+}
+
 impl Journal {
     pub fn new(queue: RawQueue) -> Self {
         Self {
@@ -68,20 +84,13 @@ impl Journal {
     }
 
     /// `memory` must be live, and of the queue's context.
-    pub fn save(&self, mut memory: cl_mem) -> Result<(), Error> {
-        // Two objects can share their bytes, which only the one that holds both gets right.
-        while let Some(parent) = view(memory)
-            .associated_memobject()
-            .ok()
-            .filter(|parent| !parent.is_null())
-        {
-            memory = parent;
-        }
+    pub fn save(&self, memory: cl_mem) -> Result<(), Error> {
+        let original = storage_of(memory)?;
+        let memory = original.memory;
         let mut saved = self.lock();
-        if saved.iter().any(|known| known.original.memory == memory) {
+        if saved.iter().any(|known| known.original == original) {
             return Ok(());
         }
-        let original = whole_of(memory)?;
         let context = view(memory)
             .context()
             .map_err(failed("clGetMemObjectInfo"))?;
@@ -104,7 +113,8 @@ impl Journal {
 
     pub fn restore(&self) -> Result<(), Error> {
         let mut saved = self.lock();
-        for SavedMemory { original, copy, .. } in saved.iter() {
+        // Where two overlap, only the earlier was saved before any trial wrote there.
+        for SavedMemory { original, copy, .. } in saved.iter().rev() {
             let spare = Span::of_buffer(copy.get(), 0, original.bytes);
             ended(spare.copy_to(self.queue.as_raw_queue(), *original)).map_err(Error::driver)?;
         }

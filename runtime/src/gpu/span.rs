@@ -12,14 +12,14 @@ use std::ptr::null;
 const ORIGIN: [usize; 3] = [0; 3];
 
 /// It lies within its memory object, which whoever made it has borrowed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Span {
     pub memory: cl_mem,
     pub place: Placement,
     pub bytes: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Placement {
     /// With the offset in bytes.
     Buffer(usize),

@@ -432,3 +432,27 @@ fn what_another_stream_is_still_writing_is_not_undone() {
         sent.wait().unwrap();
     });
 }
+
+#[test]
+fn only_the_part_of_a_buffer_that_was_passed_is_restored() {
+    in_child(&[Pocl, Rusticl], &[], |_| {
+        let gpu = Gpu::open().unwrap();
+        let whole = gpu.buffer(&[2.0f32; 4096]).unwrap();
+        let part = |first| unsafe { whole.create_sub_buffer(0, first, 2048).unwrap() };
+        let (x, overlapping) = (part(1024), part(2048));
+        let scale = |trial: &Gpu, kernels: &widths::Kernels| unsafe {
+            assert_eq!(trial.read(&whole)?[1..], [2.0; 4095]);
+            let items = [2048 / kernels.constants().WIDTH as usize];
+            for x in [&x, &overlapping] {
+                kernels
+                    .scale
+                    .launch(trial, Grid::new(items), widths::ScaleArgs { x })?;
+                trial.queue().finish().unwrap();
+            }
+            gpu.write_at(&whole, 0, &[7.0])
+        };
+        Tuner::new(&gpu, widths::PROGRAM).best(&x, scale).unwrap();
+        let values = gpu.read(&whole).unwrap();
+        assert!(values[0] == 7.0 && values[1..] == [2.0; 4095]);
+    });
+}
