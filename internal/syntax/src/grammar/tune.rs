@@ -2,7 +2,7 @@
 
 use super::defines::{Axis, axes, combinations};
 use super::items::Mistakes;
-use clbake_source::Defines;
+use clbake_source::{Define, Defines};
 use proc_macro2::Span;
 use syn::parse::ParseStream;
 use syn::{Error, Result, token};
@@ -76,6 +76,15 @@ impl TuneSyntax {
                 let message = format!(
                     "the candidate {} is given twice",
                     Vec::from_iter(values).join(", ")
+                );
+                return Err(Error::new(span, message));
+            }
+            let first = self.candidates.first().unwrap_or(&mix);
+            let differs = |(first, own): &(&Define, &Define)| first.head() != own.head();
+            if let Some((first, own)) = first.iter().zip(mix.iter()).find(differs) {
+                let (first, own) = (first.head(), own.head());
+                let message = format!(
+                    "every row of `tune` must give the same parameters: `{first}`, not `{own}`"
                 );
                 return Err(Error::new(span, message));
             }
