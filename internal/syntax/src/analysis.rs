@@ -210,8 +210,14 @@ fn signatures(spec: &Spec, tree: &Tree) -> Result<(Signatures, usize), Diagnosti
     if spec.incomplete > 0 && signatures.kernels.iter().any(names_unknown_type) {
         (signatures, typed) = (read(spec, tree, spec.incomplete)?, spec.incomplete);
     }
-    let later = spec.stated().filter(|index| *index > typed);
-    let mut others: BTreeSet<usize> = later.take(MAX_READINGS).collect();
+    // Rivals have the same kernels. A tuner must know what every other combination may write.
+    let is_new = |index: &usize| *index > typed && spec.rivals(*index).start == *index;
+    let limit = if spec.tuned.is_empty() {
+        MAX_READINGS
+    } else {
+        usize::MAX
+    };
+    let mut others: BTreeSet<usize> = spec.stated().filter(is_new).take(limit).collect();
     others.extend(first_of_each_vendor(spec, typed));
     for index in others {
         signatures.merge(read(spec, tree, index)?);
