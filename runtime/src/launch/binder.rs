@@ -33,6 +33,8 @@ pub trait Arguments {
 /// What a kernel on one device asks of its arguments.
 pub(super) struct Demands {
     pub args: &'static [ArgInfo],
+    /// Whether the build has read these very defines, and so knows which arguments are written.
+    pub is_access_known: bool,
     /// The address of the program's context.
     pub context: usize,
     /// Where only the compiler knows the size of a `local` argument's element: its index, and that size.
@@ -149,7 +151,7 @@ impl<'k> Binder<'k> {
     fn note_if_written(&mut self, memory: Pointer) {
         if let Some(written) = &mut self.written
             && let Some(arg) = self.demands.args.get(self.index as usize)
-            && arg.is_written
+            && (arg.is_written || !self.demands.is_access_known && arg.address_space == "global")
         {
             written.push((arg.name, memory));
         }

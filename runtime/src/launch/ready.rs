@@ -71,6 +71,9 @@ impl Ready {
         let own_bytes = own_bytes.map(u64::from).ok().filter(|bytes| *bytes > 1);
         let demands = Demands {
             args: info.args,
+            is_access_known: declaration
+                .index_of(request.resolved.selected())
+                .is_some_and(|index| !declaration.is_optional(index)),
             context: target.context.raw() as usize,
             local_elements: local_elements(loaded, info),
             own_local_bytes: own_bytes.unwrap_or(0),

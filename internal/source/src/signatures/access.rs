@@ -7,7 +7,7 @@ impl Kernel {
     #[inline]
     pub fn written_args(&self) -> Vec<bool> {
         let mut parameters = self.words_of_parameters();
-        if parameters.len() != self.args.len() {
+        if self.access_varies || parameters.len() != self.args.len() {
             parameters = vec![Vec::new(); self.args.len()];
         }
         let is_written = |(ty, words): (&Type, Vec<String>)| match ty {

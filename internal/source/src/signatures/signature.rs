@@ -2,7 +2,7 @@
 
 use crate::{Aggregate, Enumeration, Space, Type};
 use clbake_data::wire_struct;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Arg {
@@ -41,6 +41,8 @@ pub struct Kernel {
     pub work_group: Option<[usize; 3]>,
     /// Whether some device, or some declared defines, may lack it.
     pub optional: bool,
+    /// Whether another device or other defines let it write other arguments than `declaration` does.
+    pub access_varies: bool,
     /// Why no typed launch can be made for it.
     pub unbound: Option<String>,
 }
@@ -52,6 +54,7 @@ wire_struct!(Kernel {
     declaration,
     work_group,
     optional,
+    access_varies,
     unbound
 });
 
@@ -81,6 +84,17 @@ impl Signatures {
         };
         let ours = names(&self.kernels);
         let theirs = names(&other.kernels);
+        let by_name: HashMap<&str, &Kernel> = other
+            .kernels
+            .iter()
+            .map(|kernel| (&*kernel.name, kernel))
+            .collect();
+        for kernel in &mut self.kernels {
+            if let Some(other) = by_name.get(&*kernel.name) {
+                let is_same = kernel.declaration == other.declaration && !other.access_varies;
+                kernel.access_varies |= !is_same && kernel.written_args() != other.written_args();
+            }
+        }
         for kernel in other.kernels {
             if !ours.contains(&kernel.name) {
                 self.kernels.push(kernel);

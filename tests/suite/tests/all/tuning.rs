@@ -33,6 +33,35 @@ clbake::cl_program! {
         local_sizes: [[GROUP]],
     }
 
+    mod in_place {
+        sources: [inline("
+            #if IN_PLACE
+            #define INPUT global int
+            #else
+            #define INPUT global const int
+            #endif
+            kernel void step(INPUT *from, global int *to) {
+                *to = *from + WAY - WAY;
+            #if IN_PLACE
+                ++*from;
+            #endif
+            }
+            #if LATER
+            #define LATE global int
+            #else
+            #define LATE global const int
+            #endif
+            kernel void late(LATE *from, global int *to) {
+                *to += *from;
+            #if LATER
+                ++*from;
+            #endif
+            }
+        ")],
+        defines: { IN_PLACE: [0, 1], LATER: 0 },
+        tune: { WAY: [1, 2] },
+    }
+
     mod widths {
         sources: [inline("
             #if WIDTH == 4
@@ -454,5 +483,27 @@ fn only_the_part_of_a_buffer_that_was_passed_is_restored() {
         Tuner::new(&gpu, widths::PROGRAM).best(&x, scale).unwrap();
         let values = gpu.read(&whole).unwrap();
         assert!(values[0] == 7.0 && values[1..] == [2.0; 4095]);
+    });
+}
+
+#[test]
+fn an_argument_that_only_other_defines_write_is_restored() {
+    in_child(&[Pocl], &[], |_| {
+        let gpu = Gpu::open().unwrap();
+        let (from, to) = (&gpu.buffer(&[5]).unwrap(), &gpu.zeros(1).unwrap());
+        let run = |gpu: &Gpu, kernels: &in_place::Kernels| unsafe {
+            assert_eq!(gpu.read(from)?, [5]);
+            kernels
+                .step
+                .launch(gpu, Grid::new([1]), in_place::StepArgs { from, to })?;
+            kernels
+                .late
+                .launch(gpu, Grid::new([1]), in_place::LateArgs { from, to })
+        };
+        for name in ["IN_PLACE", "LATER"] {
+            let program = in_place::PROGRAM.define(name, 1);
+            Tuner::new(&gpu, program).best(to, run).unwrap();
+            assert_eq!(gpu.read(from).unwrap(), [5]);
+        }
     });
 }
