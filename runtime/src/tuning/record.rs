@@ -40,6 +40,33 @@ impl TuningRecord {
         };
     }
 
+    /// Whether every candidate has had its turn.
+    pub fn is_complete(&self) -> bool {
+        self.winner.is_some() && !self.standings.contains(&Standing::Untried)
+    }
+
+    /// Takes the reference's time out, if the times are those of another size of the output.
+    pub fn leave_size(&mut self, size: u64, reference: usize) -> Option<Standing> {
+        let is_other = self.sizes.first() != Some(&size);
+        is_other.then(|| std::mem::replace(&mut self.standings[reference], Standing::Untried))
+    }
+
+    /// Changes the others' times as the reference's has changed, so that they compare with new ones.
+    pub fn rescale(&mut self, reference: usize, earlier: &Standing) {
+        let ratio = match (&self.standings[reference], earlier) {
+            (Standing::Timed(now), Standing::Timed(then)) => now.div_duration_f64(*then),
+            _ => f64::NAN,
+        };
+        for (index, standing) in self.standings.iter_mut().enumerate() {
+            if let Standing::Timed(time) = standing
+                && index != reference
+            {
+                let scaled = Duration::try_from_secs_f64(time.as_secs_f64() * ratio);
+                *standing = scaled.map_or(Standing::Untried, Standing::Timed);
+            }
+        }
+    }
+
     /// Those that are still in the race, the fastest first.
     pub fn ranking(&self) -> Vec<usize> {
         let mut timed: Vec<(Duration, usize)> = Vec::new();
@@ -70,9 +97,7 @@ impl TuningRecord {
     /// If nothing is left to do. A tile that is right at one size can be wrong at another.
     pub fn winner_for(&self, size: u64) -> Option<usize> {
         let fastest = *self.ranking().first()?;
-        let is_settled =
-            self.is_checked(fastest, size) && !self.standings.contains(&Standing::Untried);
-        is_settled.then_some(fastest)
+        (self.is_checked(fastest, size) && self.is_complete()).then_some(fastest)
     }
 
     /// Frozen: users' caches hold it.
@@ -178,6 +203,21 @@ impl RecordPlace {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn times_of_another_size_change_as_the_references_does() {
+        let mut record = TuningRecord::new(3);
+        record.add_time(0, Duration::from_secs(8));
+        record.add_time(1, Duration::from_secs(4));
+        record.set_winner(1, 4096);
+        assert_eq!(record.leave_size(4096, 0), None);
+        let earlier = record.leave_size(64, 0).unwrap();
+        record.add_time(0, Duration::from_secs(2));
+        record.rescale(0, &earlier);
+        assert_eq!(record.standings[1], Standing::Timed(Duration::from_secs(1)));
+        record.rescale(0, &Standing::Untried);
+        assert_eq!(record.ranking(), [0]);
+    }
 
     #[test]
     fn a_record_of_format_1_opens_and_no_part_of_one_does() {

@@ -33,7 +33,7 @@ impl<K: Tunable, T> CandidateSearch<'_, K, T> {
     /// `size` is that of the output, in bytes.
     pub fn find_best(&mut self, size: u64, has_no_budget: bool) -> Result<usize, Error> {
         let at_first = (self.judge.read)(&self.trial.gpu)?;
-        let reference = self.run_reference()?;
+        let (reference, _) = self.run_reference()?;
         let expected = (self.judge.read)(&self.trial.gpu)?;
         if (self.judge.agrees)(&expected, &at_first) {
             let name = self.program.name();
@@ -44,7 +44,7 @@ impl<K: Tunable, T> CandidateSearch<'_, K, T> {
         }
         drop(at_first);
         let winner = self
-            .time_all(reference, has_no_budget)
+            .time_all(reference, size, has_no_budget)
             .and_then(|()| self.check_fastest(reference, &expected, size));
         self.place.write(&self.record);
         winner
@@ -52,11 +52,14 @@ impl<K: Tunable, T> CandidateSearch<'_, K, T> {
 
     /// Fails unless every candidate that runs agrees with the reference, which it returns.
     pub fn check_all(&mut self) -> Result<usize, Error> {
-        let reference = self.run_reference()?;
+        let (reference, time) = self.run_reference()?;
+        self.record.add_time(reference, time);
         let expected = (self.judge.read)(&self.trial.gpu)?;
         let mut wrong = Vec::new();
         for index in reference + 1..self.candidates.len() {
-            self.passes(index, &expected)?;
+            if let Some(time) = self.time_if_right(index, &expected)? {
+                self.record.add_time(index, time);
+            }
             if self.record.standings[index] == Standing::Disagreed {
                 wrong.push(describe_candidate(&self.candidates[index]));
             }
@@ -73,14 +76,14 @@ impl<K: Tunable, T> CandidateSearch<'_, K, T> {
     }
 
     /// Runs the first candidate that does not drop out.
-    fn run_reference(&mut self) -> Result<usize, Error> {
+    fn run_reference(&mut self) -> Result<(usize, Duration), Error> {
         // One that could not be launched at an earlier size may be the only one that can at this.
         let may_serve =
             |standing: &Standing| !matches!(standing, Standing::Disagreed | Standing::Died);
         let (mut first, earlier) = (None, self.record.standings.clone());
         for index in (0..earlier.len()).filter(|index| may_serve(&earlier[*index])) {
             match self.call(index) {
-                Ok(_) => return Ok(index),
+                Ok(time) => return Ok((index, time)),
                 Err(error) if error.is_dropout() => first = first.or(Some((index, error))),
                 Err(error) => {
                     self.place.write(&self.record);
@@ -92,14 +95,19 @@ impl<K: Tunable, T> CandidateSearch<'_, K, T> {
         Err(self.program.all_dropped_out(&self.candidates[index], error))
     }
 
-    fn time_all(&mut self, reference: usize, has_no_budget: bool) -> Result<(), Error> {
-        let mut untried = Vec::from_iter(0..self.candidates.len());
-        untried.retain(|index| self.record.standings[*index] == Standing::Untried);
-        if has_no_budget || untried.is_empty() && self.record.winner.is_some() {
+    fn time_all(&mut self, reference: usize, size: u64, has_no_budget: bool) -> Result<(), Error> {
+        if has_no_budget || self.record.is_complete() {
             return Ok(());
         }
-        // Its first call may have woken the device, or compiled.
-        self.measure(reference, 1)?;
+        let earlier = self.record.leave_size(size, reference);
+        // Its first call, which may have woken the device or compiled, does not count.
+        let measured = self.measure(reference, 1);
+        if let Some(earlier) = earlier {
+            self.record.rescale(reference, &earlier);
+        }
+        measured?;
+        let mut untried = Vec::from_iter(0..self.candidates.len());
+        untried.retain(|index| self.record.standings[*index] == Standing::Untried);
         let calls = if self.place.first_launch_may_compile() {
             2
         } else {
@@ -131,6 +139,7 @@ impl<K: Tunable, T> CandidateSearch<'_, K, T> {
             let Some(time) = unless_dropout(self.call(index))? else {
                 break;
             };
+            self.record.add_time(index, time);
             (total, calls) = (total + time, calls + 1);
         }
         Ok(())
@@ -148,7 +157,7 @@ impl<K: Tunable, T> CandidateSearch<'_, K, T> {
                 // The record still has a faster one to check, so a later run goes on.
                 continue;
             }
-            if is_known || self.passes(index, expected)? {
+            if is_known || self.time_if_right(index, expected)?.is_some() {
                 self.record.set_winner(index, size);
                 return Ok(index);
             }
@@ -156,15 +165,13 @@ impl<K: Tunable, T> CandidateSearch<'_, K, T> {
         Ok(reference)
     }
 
-    fn passes(&mut self, index: usize, expected: &[T]) -> Result<bool, Error> {
-        if unless_dropout(self.call(index))?.is_none() {
-            return Ok(false);
-        }
-        let agrees = (self.judge.agrees)(expected, &(self.judge.read)(&self.trial.gpu)?);
-        if !agrees {
+    fn time_if_right(&mut self, index: usize, expected: &[T]) -> Result<Option<Duration>, Error> {
+        let time = unless_dropout(self.call(index))?;
+        if time.is_some() && !(self.judge.agrees)(expected, &(self.judge.read)(&self.trial.gpu)?) {
             self.record.standings[index] = Standing::Disagreed;
+            return Ok(None);
         }
-        Ok(agrees)
+        Ok(time)
     }
 
     fn is_late(&self) -> bool {
@@ -172,7 +179,7 @@ impl<K: Tunable, T> CandidateSearch<'_, K, T> {
             .is_some_and(|deadline| Instant::now() >= deadline)
     }
 
-    /// Runs a candidate once, and notes its time or that it dropped out.
+    /// Runs a candidate once, and notes if it dropped out.
     fn call(&mut self, index: usize) -> Result<Duration, Error> {
         let Ok(called) = self
             .place
@@ -184,12 +191,10 @@ impl<K: Tunable, T> CandidateSearch<'_, K, T> {
             self.place.write(&self.record);
             return Err(died());
         };
-        match &called {
-            Ok(time) => self.record.add_time(index, *time),
-            Err(error) if error.is_dropout() => {
-                self.record.standings[index] = Standing::DroppedOut(error.to_string())
-            }
-            Err(_) => {}
+        if let Err(error) = &called
+            && error.is_dropout()
+        {
+            self.record.standings[index] = Standing::DroppedOut(error.to_string());
         }
         called
     }

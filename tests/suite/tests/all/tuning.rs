@@ -222,6 +222,11 @@ fn a_winner_is_remembered_and_is_checked_again_at_another_size() {
         let (way, report) = large.tune(large.tuner().key([1, 2]));
         assert!([3, 7].contains(&way) && !report.is_remembered(), "{report}");
         assert!(large.tune(large.tuner().key([1, 2])).1.is_remembered());
+        // A smaller job's times would beat those of all that it does not run.
+        let smallest = Job::new(1);
+        smallest.gpu.write(&smallest.step, &[5, 0]).unwrap();
+        let (_, checked) = smallest.tune(smallest.tuner().key([1, 2]));
+        assert!(!checked.is_remembered() && checked.candidates() == report.candidates());
 
         let [record] = &records(scratch)[..] else {
             panic!("expected one record")
