@@ -186,17 +186,28 @@ impl<K: Tunable, T> CandidateSearch<'_, K, T> {
             .crash_guard(index)
             .run(|| Ok(self.load_and_run(index)))
         else {
-            self.record.standings[index] = Standing::Died;
-            // Now, since the next candidate may kill this process.
-            self.place.write(&self.record);
+            self.note_death(index);
             return Err(died());
         };
+        // A fault in a kernel can cost the process its context, which is as bad as dying.
+        if called.is_err()
+            && let Err(error) = self.trial.restore()
+        {
+            self.note_death(index);
+            return Err(error);
+        }
         if let Err(error) = &called
             && error.is_dropout()
         {
             self.record.standings[index] = Standing::DroppedOut(error.to_string());
         }
         called
+    }
+
+    fn note_death(&mut self, index: usize) {
+        self.record.standings[index] = Standing::Died;
+        // Now, since the next candidate may kill this process.
+        self.place.write(&self.record);
     }
 
     fn load_and_run(&mut self, index: usize) -> Result<Duration, Error> {
