@@ -158,7 +158,8 @@ impl<'g> Tuner<'g> {
         identity = identity
             .value(&(call.line(), call.column()))
             .value(&self.key);
-        let place = RecordPlace::new(request, program, &candidates, identity);
+        let mut place = RecordPlace::new(request, program, &candidates, identity);
+        place.is_forgetful = mode == TuneMode::CheckAll;
         let size = TrialStream::size_of(gpu, dst)? as u64;
         let known = place.read().filter(|_| mode == TuneMode::On);
 

@@ -144,6 +144,8 @@ pub struct RecordPlace {
     request: Request,
     tag: String,
     candidates: usize,
+    /// Set for a test, which must run every candidate each time, and change no user's record.
+    pub is_forgetful: bool,
 }
 
 impl RecordPlace {
@@ -165,6 +167,7 @@ impl RecordPlace {
             request,
             tag: format!("tuning-{}", call.finish().short()),
             candidates: candidates.len(),
+            is_forgetful: false,
         }
     }
 
@@ -179,6 +182,7 @@ impl RecordPlace {
     pub fn write(&self, record: &TuningRecord) {
         if let Ok(store) = &self.request.store
             && store.is_writable()
+            && !self.is_forgetful
             && let Err(miss) = store.write_record(self.request.key, &self.tag, &record.to_bytes())
         {
             log::warn!(
@@ -190,8 +194,11 @@ impl RecordPlace {
 
     pub fn crash_guard(&self, candidate: usize) -> CrashGuard {
         let name = format!("{} {candidate}", self.tag);
-        self.request
-            .crash_guard(Risk::Trying(checksum(name.as_bytes())))
+        let risk = Risk::Trying(checksum(name.as_bytes()));
+        if self.is_forgetful {
+            return CrashGuard::forgetful(risk);
+        }
+        self.request.crash_guard(risk)
     }
 
     pub fn first_launch_may_compile(&self) -> bool {
