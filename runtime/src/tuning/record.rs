@@ -40,6 +40,16 @@ impl TuningRecord {
         };
     }
 
+    /// Forgets all but the deaths of other candidates.
+    fn start_anew_with(&mut self, reference: usize) {
+        for (index, standing) in self.standings.iter_mut().enumerate() {
+            if index == reference || *standing != Standing::Died {
+                *standing = Standing::Untried;
+            }
+        }
+        self.winner = None;
+    }
+
     /// Whether every candidate has had its turn.
     pub fn is_complete(&self) -> bool {
         self.winner.is_some() && !self.standings.contains(&Standing::Untried)
@@ -173,10 +183,17 @@ impl RecordPlace {
 
     pub fn read(&self) -> Option<TuningRecord> {
         let store = self.request.store.as_ref().ok()?;
-        TuningRecord::from_bytes(
-            &store.read_record(self.request.key, &self.tag)?,
-            self.candidates,
-        )
+        let bytes = store.read_record(self.request.key, &self.tag)?;
+        let mut record = TuningRecord::from_bytes(&bytes, self.candidates)?;
+        // A record in which another candidate stood in for the reference must not outlast a Ctrl-C.
+        let is_in = |standing: &Standing| !matches!(standing, Standing::DroppedOut(_));
+        if let Some(reference) = record.standings.iter().position(is_in)
+            && record.standings[reference] == Standing::Died
+            && self.crash_guard(reference).forgives_its_death()
+        {
+            record.start_anew_with(reference);
+        }
+        Some(record)
     }
 
     pub fn write(&self, record: &TuningRecord) {

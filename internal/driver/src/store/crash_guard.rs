@@ -188,6 +188,11 @@ impl CrashGuard {
         self.history.strikes >= STRIKES_TO_PAUSE
     }
 
+    /// Whether only one process has died, which may have been Ctrl-C, and the pause for it is over.
+    pub fn forgives_its_death(&mut self) -> bool {
+        self.history.strikes == STRIKES_TO_PAUSE && self.check().is_ok()
+    }
+
     /// Fails during a pause.
     pub fn check(&mut self) -> Result<(), Miss> {
         let History {

@@ -8,6 +8,7 @@ use clbake_tests::{Run, in_child};
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
 
 clbake::cl_program! {
@@ -353,36 +354,52 @@ fn memory_is_restored_after_an_error_or_a_panic_and_misuse_is_an_error() {
     });
 }
 
-#[test]
-fn a_candidate_that_killed_the_process_is_not_tried_again() {
-    if std::env::var_os("TEST_TUNES").is_some() {
-        let job = Job::new(64);
-        let mut tuner = job.tuner();
-        let run = |gpu: &Gpu, kernels: &ways::Kernels| match kernels.constants().WAY {
-            4 | 7 => std::process::abort(),
-            _ => job.run(gpu, kernels),
-        };
-        tuner.best(&job.sum, run).unwrap();
-        return println!("{}", tuner.report());
-    }
-    let scratch = tempfile::tempdir().unwrap();
-    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+/// The current test in a process of its own, where it tunes and the given ways abort.
+fn tuning_process(scratch: &Path, deadly_ways: &str) -> Command {
+    let mut command = Command::new(std::env::current_exe().unwrap());
     command.args([
         std::thread::current().name().unwrap(),
         "--exact",
         "--nocapture",
     ]);
-    Driver::show(&[Pocl], scratch.path(), &mut command);
-    command.env("TEST_TUNES", "1");
+    Driver::show(&[Pocl], scratch, &mut command);
+    command.env("TEST_DEADLY_WAYS", deadly_ways);
+    command
+}
+
+#[test]
+fn a_candidate_that_killed_the_process_is_not_tried_again() {
+    if let Ok(deadly_ways) = std::env::var("TEST_DEADLY_WAYS") {
+        let job = Job::new(64);
+        let mut tuner = job.tuner();
+        let run = |gpu: &Gpu, kernels: &ways::Kernels| {
+            if deadly_ways.contains(&kernels.constants().WAY.to_string()) {
+                std::process::abort();
+            }
+            job.run(gpu, kernels)
+        };
+        tuner.best(&job.sum, run).unwrap();
+        return println!("{}", tuner.report());
+    }
+    let scratch = tempfile::tempdir().unwrap();
+    let mut command = tuning_process(scratch.path(), "4 7");
     command.fails();
     command.fails();
     let said = command.succeeds();
-    assert_eq!(
-        said.text.matches("a process ended while").count(),
-        2,
-        "{}",
-        said.text
-    );
+    let deaths = said.text.matches("a process ended while").count();
+    assert_eq!(deaths, 2, "{}", said.text);
+
+    // The reference gets another chance after a pause, since its stand-in may be wrong.
+    let scratch = tempfile::tempdir().unwrap();
+    tuning_process(scratch.path(), "3").fails();
+    let mut command = tuning_process(scratch.path(), "");
+    command.succeeds().has("a process ended while");
+    for item in scratch.path().join("clbake").read_dir().unwrap() {
+        let file = std::fs::File::open(item.unwrap().path()).unwrap();
+        let an_hour_ago = std::time::SystemTime::now() - Duration::from_secs(3600);
+        file.set_modified(an_hour_ago).unwrap();
+    }
+    command.succeeds().lacks("a process ended while");
 }
 
 fn vectors_images_and_a_comparison_of_ones_own() {
