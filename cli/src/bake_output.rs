@@ -140,6 +140,11 @@ impl Destination for BakeOutput<'_> {
                 {
                     coverage.omit(subject, &id, omission(None));
                 }
+                Err(Failure::Rejected(log))
+                    if log.is_dropout() && !subject.spec.tuned.is_empty() =>
+                {
+                    coverage.omit(subject, &id, omission(Some(Omission::DROPOUT.into())));
+                }
                 Ok(_) | Err(Failure::Rejected(_)) => coverage.forget_omission(subject, &id),
                 _ => {}
             }

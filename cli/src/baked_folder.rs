@@ -115,6 +115,7 @@ impl<'a> BakedFolder<'a> {
             digests,
             made: &made,
             outcomes: &[],
+            stopped: &program.analysis.stopped,
             records: std::slice::from_ref(&self.coverage),
             why_not_compiled: None,
         })

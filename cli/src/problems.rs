@@ -174,7 +174,9 @@ pub fn warn_of_omissions(shell: &Shell, folder: &BakedFolder<'_>) {
     for combination in folder.package.combinations() {
         let mut by_cause = BTreeMap::<&str, BTreeSet<&str>>::new();
         for (id, omission) in folder.coverage.omissions_of(combination.subject()) {
-            if let Some(cause) = &omission.cause {
+            if let Some(cause) = &omission.cause
+                && !omission.is_dropout()
+            {
                 by_cause.entry(cause).or_default().insert(id);
             }
         }

@@ -76,6 +76,7 @@ impl Embedding {
             digests: &findings.analysis.digests,
             made: &embedding.made,
             outcomes: record.map_or(&[], |record| &record.outcomes),
+            stopped: &findings.analysis.stopped,
             records: &records.all,
             why_not_compiled: (!was_compiled).then_some(&embedding.why_none),
         });

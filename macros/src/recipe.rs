@@ -52,7 +52,12 @@ fn kernel(kernel: &Kernel) -> String {
     )
 }
 
-fn combination(spec: &Spec, analysis: &SourceAnalysis, index: usize) -> String {
+fn combination(
+    spec: &Spec,
+    analysis: &SourceAnalysis,
+    embedding: &Embedding,
+    index: usize,
+) -> String {
     let vendor = spec.vendor_of(index);
     let default = spec.combinations[0]
         .clone()
@@ -78,9 +83,12 @@ fn combination(spec: &Spec, analysis: &SourceAnalysis, index: usize) -> String {
     let constants = list(&analysis.constants[index], encoded);
     let has_exports = !analysis.unread_exports.contains(&index);
     let is_stopped = analysis.stopped.contains(&index);
+    let mut holdings = embedding.inventory.combinations.iter();
+    let has_dropped_out =
+        holdings.any(|one| one.digest == analysis.digests[index] && one.has_dropped_out());
     let ignores_group = String::from_iter(letters);
     format!(
-        "__clbake::Combination {{ vendor: {:?}, defines: &[{}], requires: &{:?}, local_sizes: &[{local_sizes}], ignores_group: {ignores_group:?}, has_exports: {has_exports}, constants: &[{constants}], is_stopped: {is_stopped} }}",
+        "__clbake::Combination {{ vendor: {:?}, defines: &[{}], requires: &{:?}, local_sizes: &[{local_sizes}], ignores_group: {ignores_group:?}, has_exports: {has_exports}, constants: &[{constants}], is_stopped: {is_stopped}, has_dropped_out: {has_dropped_out} }}",
         vendor.map_or("", |vendor| &vendor.name),
         list(changed, define),
         spec.set_requires[index],
@@ -139,7 +147,7 @@ pub fn code(declared: &ProgramSyntax, findings: &Findings, embedding: &Embedding
         local_sizes = list(&spec.local_sizes, declared_size),
         vendors = list(&spec.vendors, |own| vendor(spec, own)),
         digests = list(&analysis.digests, digest),
-        combinations = list(0..spec.combinations.len(), |index| combination(spec, analysis, index)),
+        combinations = list(0..spec.combinations.len(), |index| combination(spec, analysis, embedding, index)),
         incomplete = spec.incomplete,
         candidates = list(&spec.candidates, |one| format!("&[{}]", list(one.iter(), define))),
         any_width = analysis.any_width,

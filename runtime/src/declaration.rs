@@ -79,6 +79,8 @@ pub struct Combination {
     pub constants: &'static [&'static [u8]],
     /// Whether it is a candidate that reaches an `#error`, so that the build did not read it.
     pub is_stopped: bool,
+    /// Whether it is a candidate that some target's compiler has ruled out.
+    pub has_dropped_out: bool,
 }
 
 impl Combination {

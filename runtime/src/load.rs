@@ -44,14 +44,15 @@ pub fn has_binary(request: &Request) -> bool {
 pub fn known_dropout(request: &Request) -> Option<&'static str> {
     let declaration = request.resolved.declaration?;
     let index = declaration.index_of(request.resolved.selected())?;
-    if declaration.combinations[index].is_stopped {
+    let combination = &declaration.combinations[index];
+    if combination.is_stopped {
         return Some("it reaches an `#error`");
     }
     let has_code = |request: &Request| {
         let found = embedded::candidates(request);
         !(found.ready.is_empty() && found.intermediate.is_empty())
     };
-    if !request.resolved.is_declared() || has_code(request) {
+    if !combination.has_dropped_out || !request.resolved.is_declared() || has_code(request) {
         return None;
     }
     let count = declaration.candidates.len().max(1);

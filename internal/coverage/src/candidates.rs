@@ -3,15 +3,21 @@
 use crate::inventory::{Evidence, Holding};
 use crate::outcome::{BuildRecord, CompilerOutcome};
 use crate::reason::Reason;
+use crate::record::Omission;
+use crate::subject::Subject;
 use clbake_data::Failure;
 use std::collections::BTreeSet;
 
 impl CompilerOutcome {
     fn is_dropout(&self) -> bool {
-        matches!(&self.verdict, Err(Failure::Rejected(log)) if log.is_dropout())
+        match &self.verdict {
+            Err(Failure::Rejected(log)) => log.is_dropout(),
+            Err(Failure::LeftOut(cause)) => cause == Omission::DROPOUT,
+            _ => false,
+        }
     }
 
-    /// Whether it says nothing against a candidate but that the target does without it.
+    /// Whether it needs no warning where a rival tells of the target.
     fn is_excusable(&self) -> bool {
         self.is_dropout() || matches!(self.verdict, Err(Failure::NoCompiler(_)))
     }
@@ -53,7 +59,23 @@ impl BuildRecord {
 }
 
 impl Evidence<'_> {
-    pub(crate) fn excuse_if_dropped_out(&self, combination: usize, holding: &mut Holding) {
+    /// A candidate that only lacks an entry may be newer than the bake, so it is owed.
+    fn is_known_to_drop_out(&self, subject: Subject<'_>, id: &str) -> bool {
+        let combination = subject.combination;
+        let mut outcomes = self.outcomes.get(combination).into_iter().flatten();
+        let mut omissions = self
+            .records
+            .iter()
+            .flat_map(|record| record.omissions_of(subject));
+        let entry = self.made[combination].get(id);
+        self.stopped.contains(&combination)
+            || entry.is_some_and(|limits| limits.unlaunchable.is_some())
+            || outcomes.any(|outcome| outcome.target == id && outcome.is_dropout())
+            || omissions.any(|(omitted, omission)| omitted == id && omission.is_dropout())
+    }
+
+    pub(crate) fn excuse_if_dropped_out(&self, subject: Subject<'_>, holding: &mut Holding) {
+        let combination = subject.combination;
         let mut rivals = self
             .spec
             .rivals(combination)
@@ -62,13 +84,11 @@ impl Evidence<'_> {
         for (id, limits) in rivals.clone().flat_map(|rival| &self.made[rival]) {
             covered.extend(limits.unlaunchable.is_none().then_some(id));
         }
-        for outcome in self.outcomes.get(combination).into_iter().flatten() {
-            if outcome.verdict.is_err() && !outcome.is_excusable() {
-                covered.remove(&outcome.target);
-            }
-        }
-        holding.is_passed_over =
-            holding.made.is_empty() && rivals.any(|rival| !self.made[rival].is_empty());
+        let rivals_targets = covered.len();
+        covered.retain(|id| self.is_known_to_drop_out(subject, id));
+        holding.is_passed_over = holding.made.is_empty()
+            && covered.len() == rivals_targets
+            && rivals.any(|rival| !self.made[rival].is_empty());
         holding
             .made
             .retain(|(id, limits)| limits.unlaunchable.is_none() || !covered.contains(id));

@@ -80,6 +80,8 @@ pub struct Evidence<'a> {
     pub digests: &'a [Digest],
     pub made: &'a [EntryLimits],
     pub outcomes: &'a [Vec<CompilerOutcome>],
+    /// The candidates of `tune` that reach an `#error` on every device.
+    pub stopped: &'a [usize],
     pub records: &'a [Coverage],
     pub why_not_compiled: Option<&'a str>,
 }
@@ -131,6 +133,7 @@ impl Inventory {
             digests: &record.analysis.digests,
             made: &made,
             outcomes: &record.outcomes,
+            stopped: &record.analysis.stopped,
             records,
             why_not_compiled: None,
         })
@@ -214,6 +217,13 @@ impl Holding {
         Some(reason)
     }
 
+    /// Whether it is a candidate of `tune` that some target does without.
+    pub fn has_dropped_out(&self) -> bool {
+        self.reasons
+            .iter()
+            .any(|(reason, _)| *reason == Reason::DroppedOut)
+    }
+
     fn add_reason(&mut self, reason: Reason, id: &str) {
         match self.reasons.iter_mut().find(|(known, _)| *known == reason) {
             Some((_, ids)) => ids.push(id.into()),
@@ -281,6 +291,7 @@ impl Evidence<'_> {
             }
             for (id, omission) in record.omissions_of(subject) {
                 match &omission.cause {
+                    Some(_) if omission.is_dropout() => {}
                     Some(cause) => holding.add_reason(Reason::Recorded(gist(cause)), id),
                     None => holding.add_reason(Reason::Requires, id),
                 }
@@ -291,7 +302,7 @@ impl Evidence<'_> {
                 holding.add_reason(Reason::of(failure), &outcome.target);
             }
         }
-        self.excuse_if_dropped_out(combination, &mut holding);
+        self.excuse_if_dropped_out(subject, &mut holding);
         self.excuse_if_inherited(combination, &mut holding);
         holding
     }

@@ -38,6 +38,14 @@ pub struct Omission {
 }
 
 impl Omission {
+    /// The cause for a candidate of `tune`. Frozen: users' records hold it.
+    pub const DROPOUT: &str = "it is a candidate that drops out";
+
+    /// It excuses a target only if that has another candidate.
+    pub fn is_dropout(&self) -> bool {
+        self.cause.as_deref() == Some(Self::DROPOUT)
+    }
+
     pub fn verdict(&self) -> Verdict {
         match &self.cause {
             Some(cause) => Err(Failure::LeftOut(cause.clone())),

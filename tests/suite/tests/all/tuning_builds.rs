@@ -75,3 +75,25 @@ fn cargo_clbake_test_runs_every_candidate_and_fails_on_one_that_disagrees() {
         .has("disagree with the reference, GROUP=1, TILE=1:\n  GROUP=1, TILE=2\n")
         .lacks("no test loaded");
 }
+
+#[test]
+fn a_baked_dropout_is_excused_and_a_candidate_that_was_never_baked_is_owed() {
+    let user = Consumer::new("tuned-baked");
+    user.manifest("[package.metadata.clbake]\ntargets = [\"nvidia:sm_86\"]");
+    let without_compilers = |arguments: &str| clbake(&user, &[], arguments);
+    declare(&user, "{ TILE: [3, 100000, 1], GROUP: 1 }", "");
+    with_compilers(clbake(&user, &[], "bake"))
+        .succeeds()
+        .lacks("warning");
+    without_compilers("bake --check")
+        .succeeds()
+        .lacks("warning");
+    without_compilers("build").succeeds().lacks("warning");
+
+    declare(&user, "{ TILE: [3, 100000, 1, 4], GROUP: 1 }", "");
+    without_compilers("bake --check")
+        .fails()
+        .has("TILE=4")
+        .lacks("TILE=100000");
+    without_compilers("build").fails().has("TILE=4");
+}
