@@ -59,7 +59,7 @@ fn offline_targets_pass_over_a_candidate_in_silence_and_need_one() {
         .has("0 B  GROUP=1, TILE=3");
 
     declare(&user, too_large, "");
-    command("build").fails().has("exceeds limit");
+    command("build").fails().has("where 1024 is the limit");
     declare(&user, "{ TILE: [1, 2], GROUP: 1 }", "+ missing");
     command("build")
         .fails()
