@@ -324,7 +324,11 @@ fn by_default_a_large_program_is_only_checked_and_only_in_a_plain_dev_build() {
         quick().env("CLBAKE_PRECOMPILE", mode).succeeds();
         user.run(Pocl).succeeds().has("Embedded 42");
     }
-    crate::command::clbake(&user, &[Pocl], "build").succeeds();
+    quick().succeeds();
+    // It builds, and then finds no target to verify.
+    crate::command::clbake(&user, &[Pocl], "build")
+        .fails()
+        .has("nothing to hold");
     user.run(Pocl).succeeds().has("Embedded 42");
     user.manifest(&format!(
         "[profile.dev.package.{}]\nopt-level = 1",
