@@ -22,6 +22,7 @@ mod staging;
 mod transfer;
 mod trial;
 
+pub(crate) use command_log::CommandLog;
 pub(crate) use failures::QueuedWork;
 pub(crate) use journal::Journal;
 pub use pinned::Pinned;
@@ -38,7 +39,6 @@ use crate::launch::prepare_wait;
 use crate::{AsContext, AsDevice, AsQueue, Error, OwnedEvent};
 use cl3::command_queue::enqueue_barrier_with_wait_list;
 use clbake_driver::DriverError;
-use command_log::CommandLog;
 use discovery::FoundDevice;
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
@@ -105,7 +105,7 @@ impl Gpu {
         let properties = profiler.as_ref().map_or(0, |_| CL_QUEUE_PROFILING_ENABLE);
         let queue = CommandQueue::create_default(&shared.context, properties)
             .map_err(failed("clCreateCommandQueue"))?;
-        let log = CommandLog::new(sibling, shared.quirks, profiler.clone());
+        let log = CommandLog::new(sibling, &shared, profiler.clone());
         queues::register(queue.get(), &log);
         Ok(Self {
             log,

@@ -6,6 +6,7 @@ use super::failures::{EnqueuedCommand, Failures, Moment, QueuedWork};
 use super::followed_event::FollowedEvent;
 use super::journal::Journal;
 use super::profiler::Profiler;
+use super::shared_device::SharedDevice;
 use crate::Error;
 use cl3::command_queue::flush;
 use cl3::event::{CL_COMPLETE, wait_for_events};
@@ -30,6 +31,8 @@ pub struct CommandLog {
     stream: Moment,
     quirks: &'static Quirks,
     all: Arc<Mutex<AllStreams>>,
+    /// The address of the queue's context.
+    pub context: usize,
     /// For the stream of a tuner's trials.
     pub journal: Option<Arc<Journal>>,
 }
@@ -58,13 +61,14 @@ fn this_thread() -> ThreadId {
 impl CommandLog {
     pub fn new(
         sibling: Option<&Self>,
-        quirks: &'static Quirks,
+        device: &SharedDevice,
         profiler: Option<Arc<Profiler>>,
     ) -> Self {
         let all = sibling.map_or_else(Arc::default, |sibling| sibling.all.clone());
         let mut log = Self {
             stream: 0,
-            quirks,
+            quirks: device.quirks,
+            context: device.context.get() as usize,
             all,
             journal: None,
         };

@@ -7,7 +7,7 @@ use super::oclgrind_reporter::Extent;
 use super::ready::{Ready, learn_true_limit};
 use super::sizing::Sizes;
 use crate::declaration::EmbeddedProgram;
-use crate::gpu::{self, Journal, KernelName, QueuedWork};
+use crate::gpu::{self, CommandLog, Journal, KernelName, QueuedWork};
 use crate::on_device::OnDevice;
 use crate::{AsQueue, Error, KernelInfo, Program};
 use cl3::command_queue::{
@@ -104,10 +104,10 @@ impl Untyped {
         }
     }
 
-    /// Which of the program's devices the queue is for.
-    fn device_index(&self, queue: &dyn AsQueue) -> Result<usize, Error> {
-        let context = match queue.as_clbake_gpu() {
-            Some(gpu) => gpu.context().get(),
+    /// Which of the program's devices the queue is for. A `Gpu`'s log saves a call to the driver.
+    fn device_index(&self, queue: &dyn AsQueue, log: Option<&CommandLog>) -> Result<usize, Error> {
+        let context = match log {
+            Some(log) => log.context as cl_context,
             None => handle_of(queue, CL_QUEUE_CONTEXT)? as cl_context,
         };
         // A program has at least one device, and all in one context.
@@ -144,9 +144,10 @@ impl Untyped {
     fn with_kernel<T>(
         &self,
         queue: &dyn AsQueue,
+        log: Option<&CommandLog>,
         work: impl FnOnce(&mut Ready, &OnDevice) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let index = self.device_index(queue)?;
+        let index = self.device_index(queue, log)?;
         let loaded = &self.program.devices()[index];
         let mut slot = self.kernels[index]
             .lock()
@@ -162,7 +163,7 @@ impl Untyped {
     }
 
     fn local_size(&self, queue: &dyn AsQueue, grid: &Shape) -> Result<Option<[usize; 3]>, Error> {
-        self.with_kernel(queue, |ready, loaded| {
+        self.with_kernel(queue, None, |ready, loaded| {
             Ok(ready.choose_sizes(loaded, grid)?.local)
         })
     }
@@ -177,7 +178,7 @@ impl Untyped {
     ) -> Result<Event, Error> {
         let (name, raw_queue) = (self.info.name, queue.as_raw_queue());
         let log = gpu::log_of(queue);
-        self.with_kernel(queue, |ready, loaded| {
+        self.with_kernel(queue, log.as_deref(), |ready, loaded| {
             let sizes = ready.choose_sizes(loaded, grid).map_err(Error::dropout)?;
             let journal = log.as_ref().and_then(|log| log.journal.as_deref());
             let extents = self.set_arguments(ready, grid, &sizes, journal, bind)?;
