@@ -47,7 +47,7 @@ pub fn check(shell: &Shell, selection: &Selection) -> Result<Report> {
                 package.name
             ));
         }
-        errors.extend(left_out_of_package(package)?);
+        errors.extend(left_out_of_package(shell, package)?);
         for error in &errors {
             shell.error(error);
         }

@@ -2,15 +2,23 @@
 
 use crate::Result;
 use crate::packages::Package;
+use crate::shell::Shell;
 use crate::workspace::cargo;
 use clbake_build::Error;
 use clbake_syntax::SharedHeaders;
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-pub fn left_out_of_package(package: &Package) -> Result<Vec<String>> {
+pub fn left_out_of_package(shell: &Shell, package: &Package) -> Result<Vec<String>> {
+    let packaged = packaged_files(package)?;
+    if packaged.contains(Path::new("compile_commands.json")) {
+        shell.warning(&format!(
+            "`cargo package` would put `compile_commands.json`, with this machine's paths, into `{}`; add it to .gitignore",
+            package.name
+        ));
+    }
     let mut errors = Vec::new();
-    for path in needed_files(package).difference(&packaged_files(package)?) {
+    for path in needed_files(package).difference(&packaged) {
         let help = if path.is_absolute() || path.starts_with("..") {
             "it is outside the package"
         } else {

@@ -210,8 +210,10 @@ fn what_sharing_headers_lacks_is_an_error_with_the_line_to_add() {
     let manifest = fs::read_to_string(user.root.join("Cargo.toml")).unwrap();
     let keys = "[package]\nlinks = \"unshared\"\nexclude = [\"include\"]";
     user.write("Cargo.toml", manifest.replace("[package]", keys));
+    user.write("compile_commands.json", "[]");
     clbake(user, &[Oclgrind], "check")
         .fails()
+        .has("would put `compile_commands.json`")
         .has("would leave `include/forgotten.h` out")
         .has("`unshared` has 1 problem");
 }
