@@ -85,7 +85,7 @@ impl StaleEntries {
             return format!(
                 "to compile `{package}` again, list your `targets`, get the compilers that `cargo clbake targets` \
                 names, and run `cargo clbake build --release`; or run `cargo clbake bake --dependencies` on a machine \
-                that has them; or undo the update that changed it, with `cargo update LIBRARY --precise VERSION`"
+                that has them; or go back to the earlier version of the library that changed"
             );
         }
         let has_device = self.targets.iter().any(|id| vendor_of(id).is_none());
