@@ -9,7 +9,7 @@ pub use attempt::DeviceOutcome;
 
 use crate::on_device::OnDevice;
 use crate::request::Request;
-use attempt::{Attempt, attempt};
+use attempt::attempt;
 use clbake_data::Digest;
 use clbake_driver::Built;
 use clbake_entry::Entry;
@@ -30,9 +30,7 @@ pub fn on_each(requests: Vec<Request>) -> Vec<DeviceOutcome> {
 
 /// `twin` has the same program on a device of the same kind.
 pub fn on_one(request: Request, twin: Option<&OnDevice>) -> DeviceOutcome {
-    attempt(request, |attempt: &mut Attempt<'_>| {
-        attempt.by_any_route(twin)
-    })
+    attempt(request, Box::new(|attempt| attempt.by_any_route(twin)))
 }
 
 /// Whether a load would need no compiler.
@@ -70,13 +68,16 @@ pub fn known_dropout(request: &Request) -> Option<&'static str> {
 /// `binary` must be whole, and made by the device's driver.
 pub unsafe fn from_binary(request: Request, binary: &[u8]) -> DeviceOutcome {
     // SAFETY: as the caller vouches.
-    attempt(request, |attempt| unsafe { attempt.by_binary(binary) })
+    attempt(
+        request,
+        Box::new(|attempt| unsafe { attempt.by_binary(binary) }),
+    )
 }
 
 pub fn from_entry(request: Request, entry: &Entry) -> DeviceOutcome {
-    attempt(request, |attempt| attempt.by_entry(entry))
+    attempt(request, Box::new(|attempt| attempt.by_entry(entry)))
 }
 
 pub fn from_built(request: Request, built: Built) -> DeviceOutcome {
-    attempt(request, |attempt| Ok(attempt.by_adopting(built)))
+    attempt(request, Box::new(|attempt| Ok(attempt.by_adopting(built))))
 }

@@ -132,6 +132,7 @@ impl Program {
     }
 
     /// Every kernel by its name, for a program on one device.
+    #[inline]
     pub fn kernels(&self) -> Result<BTreeMap<String, Kernel>, Error> {
         self.kernels_on(self.only("kernels")?.request.handle.id())
     }

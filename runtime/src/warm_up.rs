@@ -108,6 +108,8 @@ fn storing_all(builder: Builder) -> Result<Builder, Error> {
     })
 }
 
+/// Inline, so that only a program that warms up has its channel compiled.
+#[inline]
 fn run_all(jobs: Vec<CombinationLoad>, report: &mut dyn FnMut(&str, WarmUpResult)) {
     let mut requests = jobs.iter().flat_map(|job| &job.requests);
     let mut threads = 0;

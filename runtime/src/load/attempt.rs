@@ -32,10 +32,9 @@ pub struct Attempt<'r> {
 /// A program, and the entry that it was loaded from or stored as.
 pub type Served = (Built, Option<Entry>);
 
-pub fn attempt(
-    request: Request,
-    serve: impl FnOnce(&mut Attempt<'_>) -> Result<Served, Error>,
-) -> DeviceOutcome {
+type Route<'a> = Box<dyn FnOnce(&mut Attempt<'_>) -> Result<Served, Error> + 'a>;
+
+pub fn attempt(request: Request, serve: Route<'_>) -> DeviceOutcome {
     let started = Instant::now();
     let info = BuildInfo {
         device: request.handle.id() as usize,
