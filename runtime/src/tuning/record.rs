@@ -185,11 +185,13 @@ impl RecordPlace {
         let store = self.request.store.as_ref().ok()?;
         let bytes = store.read_record(self.request.key, &self.tag)?;
         let mut record = TuningRecord::from_bytes(&bytes, self.candidates)?;
-        // A record in which another candidate stood in for the reference must not outlast a Ctrl-C.
+        // The reference gets a second chance, once its pause is over.
         let is_in = |standing: &Standing| !matches!(standing, Standing::DroppedOut(_));
         if let Some(reference) = record.standings.iter().position(is_in)
             && record.standings[reference] == Standing::Died
-            && self.crash_guard(reference).forgives_its_death()
+            && let mut guard = self.crash_guard(reference)
+            && guard.has_one_death()
+            && guard.check().is_ok()
         {
             record.start_anew_with(reference);
         }

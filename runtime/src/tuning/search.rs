@@ -33,7 +33,10 @@ impl<K: Tunable, T> CandidateSearch<'_, K, T> {
     /// `size` is that of the output, in bytes.
     pub fn find_best(&mut self, size: u64, has_no_budget: bool) -> Result<usize, Error> {
         let at_first = (self.judge.read)(&self.trial.gpu)?;
-        let (reference, _) = self.run_reference()?;
+        let (reference, time) = self.run_reference()?;
+        if time.is_none() {
+            return Ok(reference);
+        }
         let expected = (self.judge.read)(&self.trial.gpu)?;
         if (self.judge.agrees)(&expected, &at_first) {
             let name = self.program.name();
@@ -53,7 +56,7 @@ impl<K: Tunable, T> CandidateSearch<'_, K, T> {
     /// Fails unless every candidate that runs agrees with the reference, which it returns.
     pub fn check_all(&mut self) -> Result<usize, Error> {
         let (reference, time) = self.run_reference()?;
-        self.record.add_time(reference, time);
+        self.record.add_time(reference, time.unwrap_or_default());
         let expected = (self.judge.read)(&self.trial.gpu)?;
         let mut wrong = Vec::new();
         for index in reference + 1..self.candidates.len() {
@@ -75,20 +78,29 @@ impl<K: Tunable, T> CandidateSearch<'_, K, T> {
         )))
     }
 
-    /// Runs the first candidate that does not drop out.
-    fn run_reference(&mut self) -> Result<(usize, Duration), Error> {
-        // One that could not be launched at an earlier size may be the only one that can at this.
-        let may_serve =
-            |standing: &Standing| !matches!(standing, Standing::Disagreed | Standing::Died);
-        let (mut first, earlier) = (None, self.record.standings.clone());
-        for index in (0..earlier.len()).filter(|index| may_serve(&earlier[*index])) {
-            match self.call(index) {
-                Ok(time) => return Ok((index, time)),
-                Err(error) if error.is_dropout() => first = first.or(Some((index, error))),
-                Err(error) => {
-                    self.place.write(&self.record);
-                    return Err(error);
+    /// Runs the first candidate that does not drop out. It has no time if its last trial was cut short.
+    fn run_reference(&mut self) -> Result<(usize, Option<Duration>), Error> {
+        let mut first = None;
+        for index in 0..self.candidates.len() {
+            // One that could not be launched at an earlier size may be the only one that can at this.
+            if !matches!(
+                self.record.standings[index],
+                Standing::Disagreed | Standing::Died
+            ) {
+                match self.call(index) {
+                    Ok(time) => return Ok((index, Some(time))),
+                    Err(error) if error.is_dropout() => first = first.or(Some((index, error))),
+                    Err(error) => {
+                        self.place.write(&self.record);
+                        return Err(error);
+                    }
                 }
+            }
+            // Ctrl-C must not make a judge of the next candidate, which may be wrong.
+            if self.record.standings[index] == Standing::Died
+                && self.place.crash_guard(index).has_one_death()
+            {
+                return Ok((index, None));
             }
         }
         let (index, error) = first.unwrap_or((0, died()));

@@ -188,9 +188,9 @@ impl CrashGuard {
         self.history.strikes >= STRIKES_TO_PAUSE
     }
 
-    /// Whether only one process has died, which may have been Ctrl-C, and the pause for it is over.
-    pub fn forgives_its_death(&mut self) -> bool {
-        self.history.strikes == STRIKES_TO_PAUSE && self.check().is_ok()
+    /// Whether only one process has died, which may have been Ctrl-C.
+    pub fn has_one_death(&self) -> bool {
+        self.history.strikes == STRIKES_TO_PAUSE
     }
 
     /// Fails during a pause.

@@ -389,11 +389,13 @@ fn a_candidate_that_killed_the_process_is_not_tried_again() {
     let deaths = said.text.matches("a process ended while").count();
     assert_eq!(deaths, 2, "{}", said.text);
 
-    // The reference gets another chance after a pause, since its stand-in may be wrong.
+    // The next way is wrong, and must not stand in for a reference that was only interrupted.
     let scratch = tempfile::tempdir().unwrap();
     tuning_process(scratch.path(), "3").fails();
     let mut command = tuning_process(scratch.path(), "");
-    command.succeeds().has("a process ended while");
+    command
+        .succeeds()
+        .has("a process ended while it was being tried, the winner");
     for item in scratch.path().join("clbake").read_dir().unwrap() {
         let file = std::fs::File::open(item.unwrap().path()).unwrap();
         let an_hour_ago = std::time::SystemTime::now() - Duration::from_secs(3600);
