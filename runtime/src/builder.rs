@@ -8,7 +8,7 @@ mod resolving;
 mod under_test;
 mod vendors;
 
-pub(crate) use candidates::{Candidate, describe as describe_candidate};
+pub(crate) use candidates::{Candidate, describe_candidate};
 pub(crate) use combinations::CombinationLoad;
 
 use crate::bundle::Bundle;

@@ -10,7 +10,7 @@ pub(crate) type Candidate = Vec<(&'static str, &'static str)>;
 /// Gives a builder's request for each device that is to be loaded.
 pub(crate) type Requests<'a> = &'a dyn Fn(&Builder) -> Result<Vec<Request>, Error>;
 
-pub(crate) fn describe(candidate: &Candidate) -> String {
+pub(crate) fn describe_candidate(candidate: &Candidate) -> String {
     let values = candidate
         .iter()
         .map(|(head, value)| format!("{head}={value}"));
@@ -87,7 +87,7 @@ impl Builder {
     }
 
     pub(crate) fn all_dropped_out(&self, first: &Candidate, error: Error) -> Error {
-        let (name, first) = (&self.name, describe(first));
+        let (name, first) = (&self.name, describe_candidate(first));
         error.reworded(|cause| {
             format!("every candidate of `{name}` drops out. With {first}: {cause}")
         })
