@@ -2,12 +2,10 @@
 
 use super::copying::as_bytes;
 use super::profile::Direction;
-use super::span::Span;
+use super::span::{Span, enqueued};
 use super::{Gpu, failed};
 use crate::{Error, Plain};
 use cl3::command_queue::enqueue_fill_buffer;
-use clbake_driver::DriverError;
-use opencl3::event::Event;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::{cl_mem, cl_mem_flags};
 use std::ffi::c_void;
@@ -232,11 +230,7 @@ impl Gpu {
                     ptr::null(),
                 )
             };
-            self.wait(
-                filled
-                    .map(Event::new)
-                    .map_err(DriverError::of("clEnqueueFillBuffer")),
-            )?;
+            self.wait(enqueued("clEnqueueFillBuffer", filled))?;
         }
         Ok(())
     }

@@ -2,13 +2,11 @@
 
 use super::copying::as_bytes;
 use super::pixel::{Format, ImagePixel, PixelLayout};
-use super::span::{Placement, Span};
+use super::span::{Placement, Span, enqueued};
 use super::{Gpu, failed};
 use crate::{Error, ErrorKind};
 use cl3::command_queue::enqueue_fill_image;
-use clbake_driver::DriverError;
 use opencl3::error_codes::ClError;
-use opencl3::event::Event;
 use opencl3::memory::{
     CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_MEM_OBJECT_IMAGE2D,
     CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_MEM_OBJECT_IMAGE3D, CL_MEM_READ_WRITE, ClMem, Image,
@@ -168,11 +166,7 @@ impl Gpu {
                 ptr::null(),
             )
         };
-        self.wait(
-            filled
-                .map(Event::new)
-                .map_err(DriverError::of("clEnqueueFillImage")),
-        )?;
+        self.wait(enqueued("clEnqueueFillImage", filled))?;
         Ok(())
     }
 

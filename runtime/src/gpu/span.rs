@@ -29,7 +29,7 @@ pub enum Placement {
 
 pub type Enqueued = Result<Event, DriverError>;
 
-fn enqueued(call: &'static str, event: Result<cl_event, i32>) -> Enqueued {
+pub fn enqueued(call: &'static str, event: Result<cl_event, i32>) -> Enqueued {
     event.map(Event::new).map_err(DriverError::of(call))
 }
 
