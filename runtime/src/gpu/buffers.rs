@@ -106,7 +106,8 @@ impl Gpu {
             )));
         }
         let (start, count) = (start as usize, (end - start) as usize);
-        let source = self.part_of(from, start, count, "copy")?;
+        let element = size_of::<T>();
+        let source = Span::of_buffer(from.get(), start * element, count * element);
         let target = self.part_of(to, first, count, "copy into")?;
         if count == 0 {
             return Ok(());
